@@ -1,0 +1,1 @@
+minimal_example = executable('minimal', 'minimal.c', dependencies: penstock)

@@ -1,0 +1,152 @@
+/* A batch: one submission to a pipeline, and its result. The general rules are in penstock.h. */
+#ifndef PENSTOCK_BATCH_H
+#define PENSTOCK_BATCH_H
+
+#include <penstock/common.h>
+#include <penstock/pipeline.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum penstock_binding_kind {
+    PENSTOCK_BIND_NOTHING = 0, /* for constants, counts and optional slots */
+    PENSTOCK_BIND_BUFFER = 1,  /* for inputs and outputs */
+    PENSTOCK_BIND_INT = 2,     /* numbers are converted to the parameter's type, and refused */
+    PENSTOCK_BIND_UINT = 3,    /* if they do not fit; only floating-point parameters round */
+    PENSTOCK_BIND_FLOAT = 4,
+    PENSTOCK_BIND_BYTES = 5 /* for an opaque parameter of exactly that size; copied at submit */
+} penstock_binding_kind;
+
+/* As a range's size: what the batch's items take, or in an ANY_SIZE slot the rest of the buffer. */
+#define PENSTOCK_FITTING_SIZE UINT64_MAX
+
+/* What one batch gives one slot. The functions below fill it. */
+typedef struct penstock_binding {
+    uint32_t kind;  /* penstock_binding_kind */
+    uint32_t flags; /* none is defined */
+    union {
+        penstock_buffer *buffer;
+        int64_t i;
+        uint64_t u;
+        double f;
+        const void *bytes;
+    } value;
+    uint64_t offset; /* into the buffer, in bytes */
+    uint64_t size;   /* in bytes */
+} penstock_binding;
+
+static inline penstock_binding penstock_bind_nothing(void)
+{
+    penstock_binding binding = {PENSTOCK_BIND_NOTHING, 0, {NULL}, 0, 0};
+    return binding;
+}
+
+static inline penstock_binding penstock_bind_range(penstock_buffer *buffer, uint64_t offset,
+                                                   uint64_t size)
+{
+    penstock_binding binding = {PENSTOCK_BIND_BUFFER, 0, {buffer}, offset, size};
+    return binding;
+}
+
+static inline penstock_binding penstock_bind_buffer(penstock_buffer *buffer)
+{
+    return penstock_bind_range(buffer, 0, PENSTOCK_FITTING_SIZE);
+}
+
+static inline penstock_binding penstock_bind_int(int64_t value)
+{
+    penstock_binding binding = {PENSTOCK_BIND_INT, 0, {NULL}, 0, 0};
+    binding.value.i = value;
+    return binding;
+}
+
+static inline penstock_binding penstock_bind_uint(uint64_t value)
+{
+    penstock_binding binding = {PENSTOCK_BIND_UINT, 0, {NULL}, 0, 0};
+    binding.value.u = value;
+    return binding;
+}
+
+static inline penstock_binding penstock_bind_float(double value)
+{
+    penstock_binding binding = {PENSTOCK_BIND_FLOAT, 0, {NULL}, 0, 0};
+    binding.value.f = value;
+    return binding;
+}
+
+static inline penstock_binding penstock_bind_bytes(const void *bytes, size_t size)
+{
+    penstock_binding binding = {PENSTOCK_BIND_BYTES, 0, {NULL}, 0, size};
+    binding.value.bytes = bytes;
+    return binding;
+}
+
+/* Valid during the callback only. A failed batch's outputs are undefined. */
+typedef struct penstock_result {
+    /* 0: every launch ran and every output arrived whole. Or else:
+     *   EFAULT        one of this batch's kernels faulted
+     *   ELAUNCH       a kernel could not be loaded, or launched in this shape
+     *   ENOMEM        the device has no room for the batch or for a constant
+     *   EWORKERLOST   the worker died, or another batch's fault took it down
+     *   EDEVICELOST   the worker would not exit; the batch's buffers never return to the pool
+     *   ECANCELED     the runtime was closed with ABORT */
+    int32_t status;
+    uint32_t attempts;   /* how often the batch was handed to a worker */
+    const char *message; /* the cause, or "" */
+    uint64_t id;
+    penstock_pipeline *pipeline;
+    const uint64_t *used; /* for each slot, the bytes that came back in it */
+    size_t slot_count;
+} penstock_result;
+
+/* Runs on the callback thread. From its start, nothing touches the batch's buffers, and the batch
+ * no longer counts against the queue limit. */
+typedef void penstock_done_fn(const penstock_result *result, void *user);
+
+typedef struct penstock_batch {
+    size_t size;
+    size_t binding_stride;
+    size_t shape_stride;
+
+    /* The units of work. A batch of none succeeds without a launch, and only its zeroed outputs
+     * come back. */
+    uint64_t items;
+
+    const penstock_binding *bindings; /* in the order of the slots; the rest get nothing */
+    size_t binding_count;
+
+    const penstock_shape *shapes; /* in the order of the launches; the rest keep their own */
+    size_t shape_count;
+
+    penstock_done_fn *on_done; /* required, except by penstock_submit_wait() */
+    void *user;
+} penstock_batch;
+
+#define PENSTOCK_BATCH_INIT                                                                        \
+    PENSTOCK_SIZE_FIELD(size, penstock_batch),                                                     \
+        PENSTOCK_SIZE_FIELD(binding_stride, penstock_binding),                                     \
+        PENSTOCK_SIZE_FIELD(shape_stride, penstock_shape)
+
+/* Never waits for the device. An accepted batch gets exactly one callback, in the pipeline's order
+ * of submission, and until then its ranges are the library's: do not write to its inputs, and
+ * neither touch its outputs nor bind them to another batch. A refused batch gets no callback.
+ *
+ * `id`, which may be NULL, receives a number that is not 0 and is unique in the runtime. Returns:
+ *   EAGAIN        the queue is full; on_queue_room is armed
+ *   EINVAL        a binding does not fit its slot, or an output overlaps another range
+ *   E2BIG         a shape is past the device's limits
+ *   EDEVICELOST   the worker has failed; close this runtime and open another
+ *   ECLOSED */
+PENSTOCK_API int penstock_submit(penstock_pipeline *pipeline, const penstock_batch *batch,
+                                 uint64_t *id);
+
+/* Without a loop: waits for room, submits, and runs callbacks until this batch has ended. Returns
+ * the refusal or the batch's status, with the message in penstock_last_error(). */
+PENSTOCK_API int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batch);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,33 @@
+/* Pinned memory that the device reads and writes in place. The general rules are in penstock.h. */
+#ifndef PENSTOCK_BUFFER_H
+#define PENSTOCK_BUFFER_H
+
+#include <penstock/common.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Buffers start at a multiple of this, and take a multiple of it from the pool. */
+#define PENSTOCK_BUFFER_ALIGNMENT 256
+
+/* Takes `size` bytes, with undefined contents, from the pool. Never waits. Returns:
+ *   EAGAIN   no free stretch is that long now; on_pool_room is armed
+ *   E2BIG    the whole pool is smaller
+ *   ECLOSED */
+PENSTOCK_API int penstock_buffer_acquire(penstock_runtime *runtime, uint64_t size,
+                                         penstock_buffer **buffer);
+
+/* Gives the buffer up. If open batches use it, its memory returns to the pool when they end.
+ * A second release returns EINVAL, unless 1,024 later releases have let the handle be reused. */
+PENSTOCK_API int penstock_buffer_release(penstock_buffer *buffer);
+
+/* NULL and 0 for a released buffer. */
+PENSTOCK_API void *penstock_buffer_data(const penstock_buffer *buffer);
+PENSTOCK_API uint64_t penstock_buffer_size(const penstock_buffer *buffer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * Penstock streams batches through CUDA kernels and calls back on your loop.
+ *
+ *     penstock_open(&options, &runtime);                     runtime.h
+ *     penstock_compile(runtime, &source, &program);          program.h
+ *     penstock_pipeline_create(runtime, &plan, &pipeline);   pipeline.h
+ *     for each batch:
+ *         penstock_buffer_acquire(runtime, size, &buffer);   buffer.h
+ *         penstock_submit(pipeline, &batch, NULL);           batch.h
+ *     penstock_close(runtime, PENSTOCK_CLOSE_DRAIN, on_closed, user);
+ *
+ * These rules hold for every header.
+ *
+ * Errors. A call returns 0 or a negative penstock_status, and penstock_last_error() then gives
+ * the cause. A call that fails changes nothing and sets the handle that it would return to NULL.
+ * Besides the codes listed with it, a call can return EINVAL, ENOMEM, ENOTSUP and EFORKED.
+ *
+ * Structs that you fill. Start each with its PENSTOCK_*_INIT, which records the struct sizes that
+ * you compiled against, and leave zero whatever should have its default. Structs only grow at the
+ * end; a library that finds a non-zero field it does not know returns ENOTSUP. A struct, and all
+ * that it points to, is borrowed for the call only.
+ *
+ * Structs that you are handed. They belong to the library and also grow at the end, so use the
+ * pointer and do not allocate them.
+ *
+ * Threads. Any thread may make any call, except that a runtime with a loop is opened on that
+ * loop's thread. Callbacks run one at a time on the "callback thread": the loop's thread, or with
+ * no loop, a thread that is inside penstock_dispatch() or a *_wait() call. They never run from
+ * inside another call. A callback may make any call that does not block.
+ *
+ * Lifetimes. Releasing NULL is fine. A released object lives on for as long as accepted work needs
+ * it. Closing frees whatever is left: no thread may use a runtime, or anything made from it, once
+ * its close callback is due.
+ */
+#ifndef PENSTOCK_PENSTOCK_H
+#define PENSTOCK_PENSTOCK_H
+
+#include <penstock/batch.h>
+#include <penstock/buffer.h>
+#include <penstock/common.h>
+#include <penstock/pipeline.h>
+#include <penstock/program.h>
+#include <penstock/runtime.h>
+#include <penstock/status.h>
+
+#endif

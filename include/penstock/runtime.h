@@ -1,0 +1,104 @@
+/* A runtime: a device, its worker process and the pool. The general rules are in penstock.h. */
+#ifndef PENSTOCK_RUNTIME_H
+#define PENSTOCK_RUNTIME_H
+
+#include <penstock/common.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct uv_loop_s;
+
+#define PENSTOCK_MAX_DEPTH 64
+
+/* Both run on the callback thread. */
+typedef void penstock_pool_room_fn(penstock_runtime *runtime, void *user);
+typedef void penstock_closed_fn(void *user);
+
+typedef struct penstock_options {
+    size_t size;
+
+    /* The uv_loop_t to call back on, which the runtime keeps alive until it has closed.
+     * Default: none; see penstock_dispatch(). */
+    struct uv_loop_s *loop;
+
+    /* "cuda", "cuda:N", "cpu", or "auto", which takes the CPU only if there is no driver or no
+     * visible GPU. Default: $PENSTOCK_DEVICE, or else "cuda". */
+    const char *device;
+
+    /* Pinned memory for buffers, all reserved at open. Default: 256 MiB. */
+    uint64_t pool_bytes;
+
+    /* Batches on the device at once: 1 is serial, 2 is double buffering. Device memory in use is
+     * this many times the largest batch. Default: 6. */
+    uint32_t depth;
+
+    /* How long a worker may take to start, and to exit once killed. Default: 60,000. */
+    uint32_t worker_timeout_ms;
+
+    /* The penstock-worker executable. Default: $PENSTOCK_WORKER, or else the one that was built or
+     * installed with this library. */
+    const char *worker_path;
+
+    /* Called when a size that penstock_buffer_acquire() refused with EAGAIN would fit. Another
+     * thread can still take the room first, and the new EAGAIN arms this again. Default: none. */
+    penstock_pool_room_fn *on_pool_room;
+    void *user;
+} penstock_options;
+
+#define PENSTOCK_OPTIONS_INIT PENSTOCK_SIZE_FIELD(size, penstock_options)
+
+/* Starts the worker and blocks until the device is ready, which takes a GPU about half a second.
+ * `options` may be NULL. Returns ENODEVICE, ESETUP, ESYSTEM or ETIMEDOUT. */
+PENSTOCK_API int penstock_open(const penstock_options *options, penstock_runtime **runtime);
+
+typedef enum penstock_close_mode {
+    PENSTOCK_CLOSE_DRAIN = 0, /* accepted batches run to their end */
+    PENSTOCK_CLOSE_ABORT = 1  /* unfinished batches fail with ECANCELED */
+} penstock_close_mode;
+
+/* Refuses new work, cancels compiles and returns at once. `on_closed`, which may be NULL, is the
+ * runtime's last callback: by then its processes have exited and its memory is freed.
+ * A second call returns ECLOSED, except that ABORT with no callback cuts a drain short. */
+PENSTOCK_API int penstock_close(penstock_runtime *runtime, penstock_close_mode mode,
+                                penstock_closed_fn *on_closed, void *user);
+
+typedef struct penstock_device_info {
+    const char *id;     /* "cuda:0" or "cpu" */
+    const char *name;   /* "NVIDIA H200" */
+    const char *uuid;   /* "GPU-...", or "" */
+    const char *arch;   /* "sm_90", or the host's, such as "x86_64" */
+    const char *driver; /* "CUDA 13.0", or "" */
+    const char *note;   /* why "auto" took the CPU, or "" */
+    uint64_t memory_bytes;
+    uint32_t multiprocessors;
+    uint32_t copy_engines;
+} penstock_device_info;
+
+/* The runtime's devices, from 0, or NULL past the last. Valid until the runtime has closed. */
+PENSTOCK_API const penstock_device_info *penstock_device(const penstock_runtime *runtime,
+                                                         size_t index);
+
+/*
+ * Without a loop. These, and the other *_wait() calls, return EINVAL on a runtime that has a loop.
+ * Several threads may block at once; they take turns at running the callbacks.
+ */
+
+/* A descriptor that is readable while penstock_dispatch() has work, or a negative code. Only poll
+ * it. It is closed just before the close callback. */
+PENSTOCK_API int penstock_fd(const penstock_runtime *runtime);
+
+/* Runs due callbacks for about a millisecond at most. If there is none, it first waits for one for
+ * `timeout_ms`, or for good if that is negative. Returns 0 whether or not any ran, or ECLOSED when
+ * this call has finished a close and the runtime is gone. */
+PENSTOCK_API int penstock_dispatch(penstock_runtime *runtime, int timeout_ms);
+
+/* Closes, or joins a close that has begun, and runs callbacks until the runtime is gone. */
+PENSTOCK_API int penstock_close_wait(penstock_runtime *runtime, penstock_close_mode mode);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,12 @@
+kernels_include = include_directories('.')
+
+embed = find_program('embed')
+preludes = {
+  'ps_host_prelude': files('cpu/prelude.cuh', 'cpu/entry.h', 'cpu/grid.cuh', 'signature.cuh'),
+  'ps_nvrtc_prelude': files('signature.cuh'),
+}
+embedded_preludes = []
+foreach name, parts : preludes
+  embedded_preludes += custom_target(
+    input: parts, output: name + '.c', command: [embed, name, '@INPUT@'], capture: true)
+endforeach

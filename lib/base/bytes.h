@@ -1,0 +1,52 @@
+/* Building and reading byte strings. A failure sticks, so callers check once, at the end. */
+#ifndef PS_BASE_BYTES_H
+#define PS_BASE_BYTES_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All zeros is empty. A NUL that `size` does not count follows the contents. */
+struct ps_bytes {
+    char *data;
+    size_t size;
+    size_t capacity;
+    bool failed; /* memory ran out */
+};
+
+void ps_bytes_free(struct ps_bytes *bytes);
+void ps_bytes_put(struct ps_bytes *bytes, const void *data, size_t size);
+void ps_bytes_printf(struct ps_bytes *bytes, const char *format, ...) PS_PRINTF(2, 3);
+void ps_bytes_put_u64(struct ps_bytes *bytes, uint64_t value);
+
+/* A length, the data and a NUL, for ps_read_blob() and ps_read_string(). */
+void ps_bytes_put_blob(struct ps_bytes *bytes, const void *data, size_t size);
+void ps_bytes_put_string(struct ps_bytes *bytes, const char *text);
+
+static inline const char *ps_bytes_text(const struct ps_bytes *bytes)
+{
+    return bytes->data ? bytes->data : "";
+}
+
+struct ps_reader {
+    const char *next;
+    size_t left;
+    bool failed; /* the data ended early or was malformed; reads then give zeros and "" */
+};
+
+/* Steps over `size` bytes and returns their start, or NULL. */
+const char *ps_read_in_place(struct ps_reader *reader, size_t size);
+
+void ps_read(struct ps_reader *reader, void *out, size_t size);
+uint64_t ps_read_u64(struct ps_reader *reader);
+
+/* Fails the reader if the number is above `limit`. */
+uint64_t ps_read_at_most(struct ps_reader *reader, uint64_t limit);
+
+/* Both point into the reader's data. */
+const char *ps_read_blob(struct ps_reader *reader, size_t *size);
+const char *ps_read_string(struct ps_reader *reader);
+
+#endif

@@ -1,0 +1,43 @@
+/* Monotonic time and deadlines, in nanoseconds. */
+#ifndef PS_BASE_CLOCK_H
+#define PS_BASE_CLOCK_H
+
+#include "base/numbers.h"
+
+#include <limits.h>
+#include <time.h>
+
+#define PS_MICROSECOND UINT64_C(1000)
+#define PS_MILLISECOND UINT64_C(1000000)
+#define PS_SECOND UINT64_C(1000000000)
+#define PS_NEVER UINT64_MAX
+
+static inline uint64_t ps_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * PS_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline struct timespec ps_timespec(uint64_t nanoseconds)
+{
+    return (struct timespec){.tv_sec = (time_t)(nanoseconds / PS_SECOND),
+                             .tv_nsec = (long)(nanoseconds % PS_SECOND)};
+}
+
+/* A negative wait never ends. */
+static inline uint64_t ps_deadline_in(int64_t milliseconds)
+{
+    return milliseconds < 0 ? PS_NEVER : ps_now() + (uint64_t)milliseconds * PS_MILLISECOND;
+}
+
+/* The timeout that makes poll() return at `deadline` and not before. */
+static inline int ps_poll_timeout(uint64_t deadline)
+{
+    if (deadline == PS_NEVER)
+        return -1;
+    uint64_t now = ps_now();
+    return deadline <= now ? 0 : (int)ps_min(ps_divide_up(deadline - now, PS_MILLISECOND), INT_MAX);
+}
+
+#endif

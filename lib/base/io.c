@@ -1,0 +1,98 @@
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+void ps_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+uint64_t ps_file_size_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return UINT64_MAX;
+    return limit.rlim_cur;
+}
+
+int ps_write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+    if (offset + size > ps_file_size_limit())
+        return -EFBIG;
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done));
+        if (count < 0 && errno != EINTR)
+            return -errno;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return 0;
+}
+
+int ps_write_file(const char *path, const void *data, size_t size)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return -errno;
+    int status = ps_write_at(fd, data, size, 0);
+    return close(fd) != 0 && status == 0 ? -errno : status;
+}
+
+int ps_read_whole(int fd, size_t limit, struct ps_bytes *out)
+{
+    char chunk[16384];
+    for (size_t done = 0; done <= limit;) {
+        ssize_t count = pread(fd, chunk, sizeof chunk, (off_t)done);
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count < 0)
+            return -errno;
+        ps_bytes_put(out, chunk, (size_t)count);
+        if (out->failed)
+            return -ENOMEM;
+        if (count == 0)
+            return 0;
+        done += (size_t)count;
+    }
+    return -EFBIG;
+}
+
+int ps_read_file(const char *path, size_t limit, struct ps_bytes *out)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    int status = ps_read_whole(fd, limit, out);
+    close(fd);
+    return status;
+}
+
+int ps_memfd_from(const char *name, const void *data, size_t size)
+{
+    int fd = memfd_create(name, MFD_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    int status = ps_write_at(fd, data, size, 0);
+    if (status == 0)
+        return fd;
+    close(fd);
+    return status;
+}
+
+void ps_eventfd_signal(int fd)
+{
+    /* It fails only on a full counter, which is readable already. */
+    (void)eventfd_write(fd, 1);
+}
+
+void ps_eventfd_clear(int fd)
+{
+    eventfd_t count;
+    (void)eventfd_read(fd, &count);
+}

@@ -1,0 +1,27 @@
+/* Whole reads and writes on descriptors. Failures come back as a negative errno. */
+#ifndef PS_BASE_IO_H
+#define PS_BASE_IO_H
+
+#include "base/bytes.h"
+
+/* Closes a descriptor that is not negative, and sets it to -1. */
+void ps_close(int *fd);
+
+int ps_write_at(int fd, const void *data, size_t size, uint64_t offset);
+int ps_write_file(const char *path, const void *data, size_t size);
+
+/* Both append from the file's start, and give -EFBIG past `limit` bytes. */
+int ps_read_whole(int fd, size_t limit, struct ps_bytes *out);
+int ps_read_file(const char *path, size_t limit, struct ps_bytes *out);
+
+/* RLIMIT_FSIZE. It covers memfds too, and going past it raises SIGXFSZ, so check first. */
+uint64_t ps_file_size_limit(void);
+
+/* Returns a new memfd with these contents. */
+int ps_memfd_from(const char *name, const void *data, size_t size);
+
+/* For non-blocking eventfds. */
+void ps_eventfd_signal(int fd);
+void ps_eventfd_clear(int fd);
+
+#endif

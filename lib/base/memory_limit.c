@@ -1,0 +1,92 @@
+#include "base/memory_limit.h"
+
+#include "base/io.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_FILE_BYTES = 1 << 16 };
+
+/* The number after `key` in a file, or `fallback` if there is none, as in a limit of "max". */
+static uint64_t read_number(const char *folder, const char *file, const char *key,
+                            uint64_t fallback)
+{
+    char path[PATH_MAX];
+    ps_format(path, sizeof path, "%s/%s", folder, file);
+    struct ps_bytes text = {0};
+    const char *found =
+        ps_read_file(path, MAX_FILE_BYTES, &text) == 0 ? strstr(ps_bytes_text(&text), key) : NULL;
+    uint64_t number = fallback;
+    if (found) {
+        char *end;
+        uint64_t parsed = strtoull(found + strlen(key), &end, 10);
+        number = end == found + strlen(key) ? fallback : parsed;
+    }
+    ps_bytes_free(&text);
+    return number;
+}
+
+static void tighten(struct ps_memory_limit *limit, uint64_t bytes, const char *name)
+{
+    if (bytes < limit->bytes)
+        *limit = (struct ps_memory_limit){bytes, name};
+}
+
+struct cgroup_layout {
+    const char *line; /* what stands before the group's path in /proc/self/cgroup */
+    const char *mount;
+    const char *limit_file;
+    /* Entries of memory.stat that cannot be reclaimed, unlike the page cache. */
+    const char *anonymous;
+    const char *shared;
+    const char *name;
+};
+
+static void tighten_by_cgroup(struct ps_memory_limit *limit, const char *root, const char *groups,
+                              const struct cgroup_layout *layout)
+{
+    const char *group = strstr(groups, layout->line);
+    if (!group)
+        return;
+    group += strlen(layout->line);
+    char folder[PATH_MAX];
+    ps_format(folder, sizeof folder, "%s%s", root, layout->mount);
+    size_t top = strlen(folder);
+    ps_format_append(folder, sizeof folder, "%.*s", (int)strcspn(group, "\n"), group);
+
+    for (char *cut = folder + strlen(folder); cut && cut >= folder + top;
+         cut = strrchr(folder, '/')) {
+        *cut = '\0';
+        uint64_t most = read_number(folder, layout->limit_file, "", UINT64_MAX);
+        if (most == UINT64_MAX)
+            continue;
+        uint64_t held = read_number(folder, "memory.stat", layout->anonymous, 0) +
+                        read_number(folder, "memory.stat", layout->shared, 0);
+        tighten(limit, most > held ? most - held : 0, layout->name);
+    }
+}
+
+struct ps_memory_limit ps_memory_limit(const char *root)
+{
+    static const struct cgroup_layout version2 = {
+        "0::", "/sys/fs/cgroup", "memory.max", "anon ", "\nshmem ", "the cgroup's memory.max"};
+    static const struct cgroup_layout version1 = {
+        ":memory:",   "/sys/fs/cgroup/memory", "memory.limit_in_bytes",
+        "total_rss ", "total_shmem ",          "the cgroup's memory.limit_in_bytes"};
+
+    struct ps_memory_limit limit = {UINT64_MAX, ""};
+    uint64_t available_kib = read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX);
+    if (available_kib != UINT64_MAX)
+        tighten(&limit, available_kib * 1024, "the machine's available memory");
+
+    char path[PATH_MAX];
+    ps_format(path, sizeof path, "%s/proc/self/cgroup", root);
+    struct ps_bytes groups = {0};
+    if (ps_read_file(path, MAX_FILE_BYTES, &groups) == 0) {
+        tighten_by_cgroup(&limit, root, ps_bytes_text(&groups), &version2);
+        tighten_by_cgroup(&limit, root, ps_bytes_text(&groups), &version1);
+    }
+    ps_bytes_free(&groups);
+    return limit;
+}

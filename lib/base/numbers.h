@@ -1,0 +1,36 @@
+/* Small integer helpers. */
+#ifndef PS_BASE_NUMBERS_H
+#define PS_BASE_NUMBERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PS_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline uint64_t ps_min(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t ps_max(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t ps_divide_up(uint64_t value, uint64_t unit)
+{
+    return value / unit + (value % unit != 0);
+}
+
+static inline uint64_t ps_round_up(uint64_t value, uint64_t unit)
+{
+    return ps_divide_up(value, unit) * unit;
+}
+
+/* Whether [offset, offset + size) lies inside [0, total), without overflow. */
+static inline bool ps_range_fits(uint64_t offset, uint64_t size, uint64_t total)
+{
+    return offset <= total && size <= total - offset;
+}
+
+#endif

@@ -1,0 +1,39 @@
+/*
+ * Hands out stretches of an address space, and merges them when they come back. The bookkeeping is
+ * kept outside that space, where no device or worker can damage it.
+ */
+#ifndef PS_BASE_RANGES_H
+#define PS_BASE_RANGES_H
+
+#include "base/list.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct ps_range {
+    uint64_t offset;
+    uint64_t size;
+    bool free;
+    struct ps_node by_address;
+    struct ps_node in_bin; /* while free or spare */
+};
+
+/* All zeros may be freed. Not thread-safe. */
+struct ps_ranges {
+    uint64_t capacity;
+    uint64_t unit;
+    struct ps_list by_address;
+    struct ps_list bins[64]; /* free ranges, by the highest bit of their size */
+    struct ps_list spare;    /* records kept so that steady use allocates nothing */
+};
+
+/* The capacity is rounded down to the unit. Returns 0 or -ENOMEM. */
+int ps_ranges_init(struct ps_ranges *ranges, uint64_t capacity, uint64_t unit);
+void ps_ranges_free(struct ps_ranges *ranges);
+
+/* Returns 0, -E2BIG, -ENOMEM, or -EAGAIN if no free stretch is long enough. */
+int ps_ranges_take(struct ps_ranges *ranges, uint64_t size, struct ps_range **range);
+void ps_ranges_give(struct ps_ranges *ranges, struct ps_range *range);
+bool ps_ranges_has_room(const struct ps_ranges *ranges, uint64_t size);
+
+#endif

@@ -1,0 +1,22 @@
+/* Checking a batch against its pipeline's plan, and writing the request for the worker. */
+#ifndef PS_CLIENT_BINDING_H
+#define PS_CLIENT_BINDING_H
+
+#include "client/plan.h"
+
+#include <penstock/batch.h>
+
+/* Where the results go. The arrays have an entry for each slot. */
+struct ps_bound {
+    struct ps_wire_batch *record;
+    penstock_buffer **buffers; /* NULL where there is none */
+    uint64_t *output_bytes;
+};
+
+size_t ps_batch_record_size(const struct ps_plan *plan);
+
+/* Wants the lock held, and changes nothing but `bound`. The record's header is the caller's. */
+int ps_bind(const penstock_runtime *runtime, const struct ps_plan *plan,
+            const penstock_batch *batch, const struct ps_bound *bound, struct ps_error *error);
+
+#endif

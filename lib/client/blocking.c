@@ -1,0 +1,184 @@
+/* The calls for a runtime without a loop. */
+#include "base/condition.h"
+#include "client/batch.h"
+#include "client/close.h"
+#include "client/dispatch.h"
+
+typedef bool condition_fn(const void *subject);
+
+static int check_loopless(const penstock_runtime *runtime)
+{
+    if (runtime->options.loop)
+        return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL,
+                       "this call is for a runtime without a loop: use the callbacks");
+    return 0;
+}
+
+static int enter_to_block(penstock_runtime *runtime)
+{
+    int status = check_loopless(runtime);
+    if (status == 0)
+        status = ps_enter(runtime);
+    if (status != 0)
+        return status;
+    if (runtime->turn_taken && pthread_equal(runtime->turn_thread, pthread_self()))
+        return ps_leave(runtime,
+                        PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "a callback must not block"));
+    runtime->blocked_threads++;
+    return 0;
+}
+
+static int leave_after_blocking(penstock_runtime *runtime, int status)
+{
+    runtime->blocked_threads--;
+    if (runtime->being_freed)
+        pthread_cond_broadcast(&runtime->turn_ended);
+    return ps_leave(runtime, status);
+}
+
+static void take_turn(penstock_runtime *runtime, uint64_t deadline)
+{
+    runtime->turn_taken = true;
+    runtime->turn_thread = pthread_self();
+    int timeout = ps_poll_timeout(deadline);
+    if (!runtime->tasks.awake && timeout != 0) {
+        pthread_mutex_unlock(&runtime->lock);
+        poll(&(struct pollfd){.fd = runtime->tasks.fd, .events = POLLIN}, 1, timeout);
+        pthread_mutex_lock(&runtime->lock);
+    }
+    runtime->busy_turns += ps_run_due(runtime);
+    runtime->turn_taken = false;
+    pthread_cond_broadcast(&runtime->turn_ended);
+}
+
+/* Only a turn can make the condition true, whichever thread takes it. */
+static void block_until(penstock_runtime *runtime, condition_fn *is_met, const void *subject,
+                        uint64_t deadline)
+{
+    for (bool in_time = true; in_time && !is_met(subject); in_time = ps_now() < deadline) {
+        if (runtime->turn_taken)
+            ps_condition_wait(&runtime->turn_ended, &runtime->lock, deadline);
+        else
+            take_turn(runtime, deadline);
+    }
+}
+
+static bool is_finished(const void *subject)
+{
+    const penstock_runtime *runtime = subject;
+    return ps_is_finished(runtime) && !runtime->turn_taken;
+}
+
+/* The first thread to see the end frees the runtime, after the other blocked ones have left. */
+static void leave_finished(penstock_runtime *runtime)
+{
+    bool frees = !runtime->being_freed;
+    runtime->being_freed = true;
+    while (frees && runtime->blocked_threads > 1)
+        pthread_cond_wait(&runtime->turn_ended, &runtime->lock);
+    leave_after_blocking(runtime, 0);
+    if (frees)
+        ps_runtime_free(runtime);
+}
+
+int penstock_fd(const penstock_runtime *runtime)
+{
+    int status = runtime ? check_loopless(runtime) : PS_FAIL_NULL("runtime");
+    if (status == 0)
+        status = ps_check_owner(runtime);
+    return status == 0 ? runtime->tasks.fd : status;
+}
+
+struct progress {
+    const penstock_runtime *runtime;
+    uint64_t busy_turns;
+};
+
+static bool has_progressed(const void *subject)
+{
+    const struct progress *before = subject;
+    return before->runtime->busy_turns != before->busy_turns || is_finished(before->runtime);
+}
+
+int penstock_dispatch(penstock_runtime *runtime, int timeout_ms)
+{
+    int status = runtime ? enter_to_block(runtime) : PS_FAIL_NULL("runtime");
+    if (status != 0)
+        return status;
+    struct progress before = {runtime, runtime->busy_turns};
+    block_until(runtime, has_progressed, &before, ps_deadline_in(timeout_ms));
+    if (!is_finished(runtime))
+        return leave_after_blocking(runtime, 0);
+    leave_finished(runtime);
+    return PS_FAIL(ps_thread_error(), PENSTOCK_ECLOSED, "the runtime has closed");
+}
+
+int penstock_close_wait(penstock_runtime *runtime, penstock_close_mode mode)
+{
+    if (!runtime)
+        return 0;
+    int status = enter_to_block(runtime);
+    if (status != 0)
+        return status;
+    status = ps_begin_close(runtime, mode);
+    if (status != 0)
+        return leave_after_blocking(runtime, status);
+    block_until(runtime, is_finished, runtime, PS_NEVER);
+    leave_finished(runtime);
+    return 0;
+}
+
+static bool has_called_back(const void *program)
+{
+    return ((const penstock_program *)program)->called_back;
+}
+
+int penstock_program_wait(penstock_program *program, int timeout_ms)
+{
+    if (!program)
+        return PS_FAIL_NULL("program");
+    penstock_runtime *runtime = program->runtime;
+    int status = enter_to_block(runtime);
+    if (status != 0)
+        return status;
+    /* The callback may release it. */
+    program->references++;
+    block_until(runtime, has_called_back, program, ps_deadline_in(timeout_ms));
+    status = penstock_program_status(program);
+    ps_program_unref(program);
+    return leave_after_blocking(runtime, status);
+}
+
+static bool has_room(const void *pipeline)
+{
+    return ps_pipeline_has_room(pipeline);
+}
+
+static bool has_ended(const void *outcome)
+{
+    return ((const struct ps_batch_outcome *)outcome)->ended;
+}
+
+int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batch)
+{
+    if (!pipeline)
+        return PS_FAIL_NULL("pipeline");
+    penstock_runtime *runtime = pipeline->runtime;
+    int status = enter_to_block(runtime);
+    if (status != 0)
+        return status;
+    /* A callback may release it. */
+    pipeline->references++;
+    block_until(runtime, has_room, pipeline, PS_NEVER);
+    struct ps_batch_outcome outcome;
+    outcome.ended = false;
+    status = ps_batch_submit(pipeline, batch, &outcome, NULL);
+    ps_pipeline_unref(pipeline);
+    if (status == 0) {
+        block_until(runtime, has_ended, &outcome, PS_NEVER);
+        status = outcome.error.code;
+        if (status != 0)
+            *ps_thread_error() = outcome.error;
+    }
+    return leave_after_blocking(runtime, status);
+}

@@ -1,0 +1,44 @@
+#include "client/state.h"
+
+int penstock_buffer_acquire(penstock_runtime *runtime, uint64_t size, penstock_buffer **buffer)
+{
+    if (!buffer)
+        return PS_FAIL_NULL("buffer");
+    *buffer = NULL;
+    int status = runtime ? ps_enter(runtime) : PS_FAIL_NULL("runtime");
+    if (status != 0)
+        return status;
+    status = ps_check_open(runtime);
+    if (status == 0)
+        status = ps_pool_acquire(&runtime->pool, size, buffer, ps_thread_error());
+    if (status == 0)
+        (*buffer)->runtime = runtime;
+    return ps_leave(runtime, status);
+}
+
+int penstock_buffer_release(penstock_buffer *buffer)
+{
+    if (!buffer)
+        return 0;
+    penstock_runtime *runtime = buffer->runtime;
+    int status = ps_enter(runtime);
+    if (status != 0)
+        return status;
+    if (!buffer->data)
+        return ps_leave(
+            runtime, PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "the buffer was released before"));
+    buffer->data = NULL;
+    buffer->size = 0;
+    ps_pool_drop_hold(&runtime->pool, buffer);
+    return ps_leave(runtime, 0);
+}
+
+void *penstock_buffer_data(const penstock_buffer *buffer)
+{
+    return buffer && !ps_is_forked(buffer->runtime) ? buffer->data : NULL;
+}
+
+uint64_t penstock_buffer_size(const penstock_buffer *buffer)
+{
+    return buffer && !ps_is_forked(buffer->runtime) ? buffer->size : 0;
+}

@@ -1,0 +1,75 @@
+#include "client/close.h"
+
+#include "client/pipeline.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+int ps_begin_close(penstock_runtime *runtime, penstock_close_mode mode)
+{
+    if (mode != PENSTOCK_CLOSE_DRAIN && mode != PENSTOCK_CLOSE_ABORT)
+        return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "%d is not a close mode", (int)mode);
+    if (!runtime->closing && mode == PENSTOCK_CLOSE_DRAIN) {
+        /* It stands behind every accepted batch, and the worker exits once it has run them. */
+        runtime->stop_record.type = PS_REQUEST_STOP;
+        runtime->stop = (struct ps_request){.record = &runtime->stop_record,
+                                            .size = sizeof runtime->stop_record};
+        ps_link_send(&runtime->link, &runtime->stop);
+    }
+    runtime->closing = true;
+    runtime->aborting |= mode == PENSTOCK_CLOSE_ABORT;
+    ps_eventfd_signal(runtime->supervisor_fd);
+    return 0;
+}
+
+int penstock_close(penstock_runtime *runtime, penstock_close_mode mode,
+                   penstock_closed_fn *on_closed, void *user)
+{
+    int status = runtime ? ps_enter(runtime) : PS_FAIL_NULL("runtime");
+    if (status != 0)
+        return status;
+    bool cuts_short = runtime->closing && mode == PENSTOCK_CLOSE_ABORT && !on_closed;
+    status = cuts_short ? 0 : ps_check_open(runtime);
+    if (status == 0)
+        status = ps_begin_close(runtime, mode);
+    if (status == 0 && !cuts_short) {
+        runtime->on_closed = on_closed;
+        runtime->closed_user = user;
+    }
+    return ps_leave(runtime, status);
+}
+
+static void free_leftover_objects(penstock_runtime *runtime)
+{
+    for (uint32_t id = 0; id < runtime->pipelines.capacity; id++)
+        if (runtime->pipelines.items[id])
+            ps_pipeline_free(runtime->pipelines.items[id]);
+    for (uint32_t id = 0; id < runtime->programs.capacity; id++)
+        if (runtime->programs.items[id])
+            ps_program_free(runtime->programs.items[id]);
+    ps_id_table_free(&runtime->pipelines);
+    ps_id_table_free(&runtime->programs);
+}
+
+void ps_runtime_free(penstock_runtime *runtime)
+{
+    if (runtime->has_supervisor)
+        pthread_join(runtime->supervisor, NULL);
+    free_leftover_objects(runtime);
+    ps_pool_free(&runtime->pool);
+    ps_link_close(&runtime->link);
+    ps_store_close(&runtime->store);
+    ps_launcher_close(&runtime->launcher);
+    ps_close(&runtime->tasks.fd);
+    ps_close(&runtime->supervisor_fd);
+    if (runtime->owner_page)
+        munmap(runtime->owner_page, 1);
+    pthread_cond_destroy(&runtime->turn_ended);
+    pthread_mutex_destroy(&runtime->lock);
+
+    penstock_closed_fn *on_closed = runtime->on_closed;
+    void *user = runtime->closed_user;
+    free(runtime);
+    if (on_closed)
+        on_closed(user);
+}

@@ -1,0 +1,17 @@
+/* Running due callbacks. Both want the lock held, by the one thread that runs callbacks. */
+#ifndef PS_CLIENT_DISPATCH_H
+#define PS_CLIENT_DISPATCH_H
+
+#include "client/state.h"
+
+/* Runs them for a bounded time, and leaves the descriptor readable if there is more to do.
+ * Returns whether any ran. */
+bool ps_run_due(penstock_runtime *runtime);
+
+/* Whether only the close callback is left. */
+static inline bool ps_is_finished(const penstock_runtime *runtime)
+{
+    return runtime->processes_ended && !runtime->tasks.due.first;
+}
+
+#endif

@@ -1,0 +1,40 @@
+#include "client/intake.h"
+
+#include "base/failure.h"
+#include "base/numbers.h"
+
+/* A larger size is a field that was never set, and reading that far could fault. */
+enum { MAX_STRUCT_BYTES = 4096 };
+
+int ps_take_element(const struct ps_struct_kind *kind, void *out, const void *array, size_t stride,
+                    size_t index, struct ps_error *error)
+{
+    if (!array)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "a pointer to a %s is NULL", kind->name);
+    if (stride < kind->first_size || stride > MAX_STRUCT_BYTES)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the size of a %s is given as %zu: start with %s",
+                       kind->name, stride, kind->initializer);
+    const char *given = (const char *)array + index * stride;
+    for (size_t offset = kind->size; offset < stride; offset++)
+        if (given[offset] != 0)
+            return PS_FAIL(error, PENSTOCK_ENOTSUP,
+                           "a %s sets a field at offset %zu, which Penstock %s does not have",
+                           kind->name, offset, penstock_version());
+    memset(out, 0, kind->size);
+    memcpy(out, given, ps_min(stride, kind->size));
+    return 0;
+}
+
+int ps_take_struct(const struct ps_struct_kind *kind, void *out, const void *given,
+                   struct ps_error *error)
+{
+    return ps_take_element(kind, out, given, given ? *(const size_t *)given : 0, 0, error);
+}
+
+int ps_check_flags(uint32_t flags, uint32_t known, const char *owner, struct ps_error *error)
+{
+    if (flags & ~known)
+        return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s does not know the flags 0x%x of %s",
+                       penstock_version(), flags & ~known, owner);
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* Reading structs from callers that were compiled against an older or a newer header. */
+#ifndef PS_CLIENT_INTAKE_H
+#define PS_CLIENT_INTAKE_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct ps_struct_kind {
+    const char *name;
+    const char *initializer; /* the macro that records its size */
+    size_t size;
+    size_t first_size; /* in the first release that had it */
+};
+
+/* `last` is the last field of the first release, and stays so when the struct grows. */
+#define PS_STRUCT_KIND(type, initializer, last)                                                    \
+    {                                                                                              \
+#type, #initializer, sizeof(type),                                                         \
+            offsetof(type, last) + sizeof(__typeof__(((type *)0)->last))                           \
+    }
+
+/* Copies a struct that starts with its size. Fields that the caller does not have become zero. */
+int ps_take_struct(const struct ps_struct_kind *kind, void *out, const void *given,
+                   struct ps_error *error);
+
+/* The same for one element of an array. */
+int ps_take_element(const struct ps_struct_kind *kind, void *out, const void *array, size_t stride,
+                    size_t index, struct ps_error *error);
+
+/* Returns ENOTSUP if a flag is set that this release does not know. */
+int ps_check_flags(uint32_t flags, uint32_t known, const char *owner, struct ps_error *error);
+
+#endif

@@ -1,0 +1,10 @@
+/* Running callbacks on the user's libuv loop. */
+#ifndef PS_CLIENT_LOOP_H
+#define PS_CLIENT_LOOP_H
+
+#include "client/state.h"
+
+/* On success the loop's handle owns the runtime, and frees it when it is finished. */
+int ps_loop_attach(penstock_runtime *runtime, struct ps_error *error);
+
+#endif

@@ -1,0 +1,170 @@
+/* The start of a runtime. */
+#include "base/condition.h"
+#include "client/close.h"
+#include "client/intake.h"
+#include "client/loop.h"
+#include "client/supervisor.h"
+#include "client/worker.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+
+enum { DEFAULT_POOL_BYTES = 256 << 20, DEFAULT_DEPTH = 6, DEFAULT_WORKER_TIMEOUT_MS = 60000 };
+
+static const struct ps_struct_kind options_kind =
+    PS_STRUCT_KIND(penstock_options, PENSTOCK_OPTIONS_INIT, user);
+
+static int take_options(const penstock_options *given, penstock_options *options,
+                        struct ps_error *error)
+{
+    static const penstock_options defaults = {PENSTOCK_OPTIONS_INIT};
+    int status = ps_take_struct(&options_kind, options, given ? given : &defaults, error);
+    if (status != 0)
+        return status;
+    if (options->depth > PENSTOCK_MAX_DEPTH)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "depth is %u, but it is at most %d", options->depth,
+                       PENSTOCK_MAX_DEPTH);
+    const char *origin = options->device ? "the device" : "PENSTOCK_DEVICE";
+    if (!options->device) {
+        const char *preset = getenv("PENSTOCK_DEVICE");
+        options->device = preset && preset[0] ? preset : "cuda";
+    }
+    struct ps_device_choice choice;
+    if (!ps_device_choice_parse(options->device, &choice))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s is \"%.64s\", and not auto, cpu, cuda or cuda:N",
+                       origin, options->device);
+    if (options->pool_bytes == 0)
+        options->pool_bytes = DEFAULT_POOL_BYTES;
+    if (options->depth == 0)
+        options->depth = DEFAULT_DEPTH;
+    if (options->worker_timeout_ms == 0)
+        options->worker_timeout_ms = DEFAULT_WORKER_TIMEOUT_MS;
+    return 0;
+}
+
+static void tell_of_pool_room(struct ps_task *task)
+{
+    penstock_runtime *runtime = PS_CONTAINER(task, penstock_runtime, pool.room_task);
+    if (runtime->closing || !ps_pool_take_room_notice(&runtime->pool))
+        return;
+    pthread_mutex_unlock(&runtime->lock);
+    runtime->options.on_pool_room(runtime, runtime->options.user);
+    pthread_mutex_lock(&runtime->lock);
+}
+
+/* Makes a runtime that holds nothing yet, and that ps_runtime_free() accepts. */
+static penstock_runtime *make_empty(const penstock_options *options)
+{
+    penstock_runtime *runtime = calloc(1, sizeof *runtime);
+    if (!runtime)
+        return NULL;
+    runtime->options = *options;
+    runtime->options.device = runtime->options.worker_path = NULL;
+    runtime->supervisor_fd = runtime->tasks.fd = runtime->link.doorbell_fd = -1;
+    runtime->launcher.executable_fd = runtime->launcher.host_fd = -1;
+    runtime->pool.room_task.run = options->on_pool_room ? tell_of_pool_room : NULL;
+    pthread_mutex_init(&runtime->lock, NULL);
+    ps_store_init(&runtime->store);
+    ps_condition_init(&runtime->turn_ended);
+    return runtime;
+}
+
+/* Unlike getpid() it costs no system call, and unlike pthread_atfork() it leaves nothing behind. */
+static int make_owner_page(penstock_runtime *runtime, struct ps_error *error)
+{
+    char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return ps_fail_system(error, errno, "map a page");
+    runtime->owner_page = page;
+    *page = 1;
+    return madvise(page, 1, MADV_WIPEONFORK) == 0
+               ? 0
+               : ps_fail_system(error, errno, "use MADV_WIPEONFORK");
+}
+
+static int make_eventfd(int *fd, struct ps_error *error)
+{
+    *fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return *fd >= 0 ? 0 : ps_fail_system(error, errno, "make an eventfd");
+}
+
+static int acquire_resources(penstock_runtime *runtime, const char *worker_path,
+                             struct ps_error *error)
+{
+    int status = make_owner_page(runtime, error);
+    if (status == 0)
+        status = ps_launcher_open(&runtime->launcher, worker_path, error);
+    if (status == 0)
+        status = make_eventfd(&runtime->tasks.fd, error);
+    if (status == 0)
+        status = make_eventfd(&runtime->supervisor_fd, error);
+    if (status == 0)
+        status = ps_store_open(&runtime->store, error);
+    if (status == 0)
+        status = ps_link_open(&runtime->link, error);
+    if (status == 0)
+        status = ps_pool_open(&runtime->pool, runtime->options.pool_bytes, &runtime->tasks, error);
+    return status;
+}
+
+static void publish_device(penstock_runtime *runtime)
+{
+    const struct ps_device_facts *facts = &runtime->facts;
+    runtime->device = (penstock_device_info){.id = facts->id,
+                                             .name = facts->name,
+                                             .uuid = facts->uuid,
+                                             .arch = facts->arch,
+                                             .driver = facts->driver,
+                                             .note = facts->note,
+                                             .memory_bytes = facts->memory_bytes,
+                                             .multiprocessors = facts->multiprocessors,
+                                             .copy_engines = facts->copy_engines};
+}
+
+static int start(penstock_runtime *runtime, const penstock_options *options, struct ps_error *error)
+{
+    int status = acquire_resources(runtime, options->worker_path, error);
+    if (status == 0)
+        status = ps_worker_start(runtime, options->device, error);
+    if (status != 0)
+        return status;
+    publish_device(runtime);
+    status = ps_supervisor_start(runtime, error);
+    if (status != 0) {
+        ps_worker_discard(runtime);
+        return status;
+    }
+    /* This comes last, because a handle cannot be taken back without a turn of the loop. */
+    if (options->loop && (status = ps_loop_attach(runtime, error)) != 0) {
+        pthread_mutex_lock(&runtime->lock);
+        ps_leave(runtime, ps_begin_close(runtime, PENSTOCK_CLOSE_ABORT));
+    }
+    return status;
+}
+
+int penstock_open(const penstock_options *options, penstock_runtime **runtime)
+{
+    struct ps_error *error = ps_thread_error();
+    if (!runtime)
+        return PS_FAIL_NULL("runtime");
+    *runtime = NULL;
+    penstock_options taken;
+    int status = take_options(options, &taken, error);
+    if (status != 0)
+        return status;
+    penstock_runtime *made = make_empty(&taken);
+    if (!made)
+        return ps_fail_no_memory(error);
+    status = start(made, &taken, error);
+    if (status == 0)
+        *runtime = made;
+    else
+        ps_runtime_free(made);
+    return status;
+}
+
+const penstock_device_info *penstock_device(const penstock_runtime *runtime, size_t index)
+{
+    return runtime && index == 0 ? &runtime->device : NULL;
+}

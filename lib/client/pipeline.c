@@ -1,0 +1,185 @@
+#include "client/pipeline.h"
+
+#include "client/intake.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_QUEUE_LIMIT = 1024 };
+
+static const struct ps_struct_kind options_kind =
+    PS_STRUCT_KIND(penstock_pipeline_options, PENSTOCK_PIPELINE_INIT, user);
+
+void ps_pipeline_free(penstock_pipeline *pipeline)
+{
+    for (size_t i = 0; pipeline->constants && i < pipeline->plan.slot_count; i++)
+        ps_store_drop(&pipeline->runtime->store, &pipeline->constants[i]);
+    for (struct ps_node *spare; (spare = ps_list_pop(&pipeline->spare_batches));)
+        free(spare);
+    free(pipeline->constants);
+    ps_bytes_free(&pipeline->load_record);
+    ps_plan_free(&pipeline->plan);
+    free(pipeline);
+}
+
+static void on_dropped(struct ps_request *request, int status, const char *message)
+{
+    (void)status;
+    (void)message;
+    penstock_pipeline *pipeline = PS_CONTAINER(request, penstock_pipeline, drop);
+    for (size_t i = 0; i < pipeline->plan.launch_count; i++)
+        ps_program_unref(pipeline->plan.launches[i].program);
+    ps_id_table_remove(&pipeline->runtime->pipelines, pipeline->id);
+    ps_pipeline_free(pipeline);
+}
+
+void ps_pipeline_unref(penstock_pipeline *pipeline)
+{
+    if (--pipeline->references > 0)
+        return;
+    pipeline->drop_record = (struct ps_wire_header){PS_REQUEST_DROP_PIPELINE, pipeline->id, 0};
+    pipeline->drop = (struct ps_request){
+        .record = &pipeline->drop_record, .size = sizeof pipeline->drop_record, .done = on_dropped};
+    ps_link_send(&pipeline->runtime->link, &pipeline->drop);
+}
+
+static void tell_of_room(struct ps_task *task)
+{
+    penstock_pipeline *pipeline = PS_CONTAINER(task, penstock_pipeline, room_task);
+    penstock_runtime *runtime = pipeline->runtime;
+    /* If a callback has taken the room, the wish stands until the next batch ends. */
+    if (ps_pipeline_has_room(pipeline) && !pipeline->released && !runtime->closing) {
+        pipeline->room_wanted = false;
+        pthread_mutex_unlock(&runtime->lock);
+        pipeline->on_queue_room(pipeline, pipeline->user);
+        pthread_mutex_lock(&runtime->lock);
+    }
+    ps_pipeline_unref(pipeline);
+}
+
+void ps_pipeline_free_a_place(penstock_pipeline *pipeline)
+{
+    pipeline->open_batches--;
+    if (pipeline->room_wanted && pipeline->on_queue_room &&
+        ps_tasks_post(&pipeline->runtime->tasks, &pipeline->room_task))
+        pipeline->references++;
+}
+
+static int store_constants(penstock_pipeline *pipeline, struct ps_error *error)
+{
+    struct ps_plan *plan = &pipeline->plan;
+    pipeline->constants = calloc(ps_max(plan->slot_count, 1), sizeof *pipeline->constants);
+    if (!pipeline->constants)
+        return ps_fail_no_memory(error);
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        struct ps_plan_slot *slot = &plan->slots[i];
+        if (slot->data && ps_store_put(&pipeline->runtime->store, "a constant", slot->data,
+                                       slot->data_size, &pipeline->constants[i], error) != 0)
+            return ps_error_wrap(error, "slot \"%s\"", slot->name);
+        slot->data = NULL;
+    }
+    return 0;
+}
+
+static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *error)
+{
+    const struct ps_plan *plan = &pipeline->plan;
+    struct ps_bytes *record = &pipeline->load_record;
+    struct ps_wire_pipeline head = {.header = {.type = PS_REQUEST_LOAD_PIPELINE},
+                                    .slot_count = plan->slot_count,
+                                    .launch_count = plan->launch_count};
+    ps_bytes_put(record, &head, sizeof head);
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        struct ps_wire_slot slot = {.kind = plan->slots[i].kind,
+                                    .flags = plan->slots[i].flags,
+                                    .constant = pipeline->constants[i].place};
+        ps_bytes_put(record, &slot, sizeof slot);
+    }
+    for (size_t i = 0; i < plan->launch_count; i++) {
+        const struct ps_plan_launch *launch = &plan->launches[i];
+        char name[PENSTOCK_MAX_NAME_BYTES + 1];
+        ps_format(name, sizeof name, "%s", launch->kernel->public.name);
+        ps_bytes_put(record, &launch->layout, sizeof launch->layout);
+        ps_bytes_put_string(record, name);
+        ps_bytes_put_string(record, launch->kernel->symbol);
+    }
+    return record->failed ? ps_fail_no_memory(error) : 0;
+}
+
+static int prepare(penstock_pipeline *pipeline, const penstock_pipeline_options *given,
+                   struct ps_error *error)
+{
+    penstock_pipeline_options options;
+    int status = ps_take_struct(&options_kind, &options, given, error);
+    if (status == 0)
+        status = ps_check_flags(options.flags, 0, "a pipeline", error);
+    if (status != 0)
+        return status;
+    if (options.queue_limit > PENSTOCK_MAX_QUEUE_LIMIT)
+        return PS_FAIL(error, PENSTOCK_E2BIG, "queue_limit is at most %u",
+                       PENSTOCK_MAX_QUEUE_LIMIT);
+    pipeline->queue_limit = options.queue_limit ? options.queue_limit : DEFAULT_QUEUE_LIMIT;
+    pipeline->on_queue_room = options.on_queue_room;
+    pipeline->user = options.user;
+
+    status = ps_plan_make(&pipeline->plan, pipeline->runtime, &options, error);
+    if (status == 0)
+        status = store_constants(pipeline, error);
+    return status == 0 ? encode_load_record(pipeline, error) : status;
+}
+
+static int send_to_worker(penstock_pipeline *pipeline, struct ps_error *error)
+{
+    penstock_runtime *runtime = pipeline->runtime;
+    pthread_mutex_lock(&runtime->lock);
+    int status = ps_check_working(runtime);
+    if (status == 0 && !ps_id_table_add(&runtime->pipelines, pipeline, &pipeline->id))
+        status = ps_fail_no_memory(error);
+    if (status != 0)
+        return ps_leave(runtime, status);
+
+    for (size_t i = 0; i < pipeline->plan.launch_count; i++)
+        ps_program_hold_for_pipeline(pipeline->plan.launches[i].program);
+    pipeline->load = (struct ps_request){.record = (void *)pipeline->load_record.data,
+                                         .size = pipeline->load_record.size};
+    pipeline->load.record->object = pipeline->id;
+    ps_link_send(&runtime->link, &pipeline->load);
+    return ps_leave(runtime, 0);
+}
+
+int penstock_pipeline_create(penstock_runtime *runtime, const penstock_pipeline_options *options,
+                             penstock_pipeline **pipeline)
+{
+    struct ps_error *error = ps_thread_error();
+    if (!pipeline)
+        return PS_FAIL_NULL("pipeline");
+    *pipeline = NULL;
+    /* A forked child must not get as far as the store, which it shares with its parent. */
+    int status = runtime ? ps_check_owner(runtime) : PS_FAIL_NULL("runtime");
+    if (status != 0)
+        return status;
+
+    penstock_pipeline *made = malloc(sizeof *made);
+    if (!made)
+        return ps_fail_no_memory(error);
+    *made = (penstock_pipeline){.runtime = runtime, .references = 1, .room_task.run = tell_of_room};
+    status = prepare(made, options, error);
+    if (status == 0)
+        status = send_to_worker(made, error);
+    if (status == 0)
+        *pipeline = made;
+    else
+        ps_pipeline_free(made);
+    return status;
+}
+
+void penstock_pipeline_release(penstock_pipeline *pipeline)
+{
+    if (!pipeline || ps_enter(pipeline->runtime) != 0)
+        return;
+    penstock_runtime *runtime = pipeline->runtime;
+    if (!pipeline->released) {
+        pipeline->released = true;
+        ps_pipeline_unref(pipeline);
+    }
+    ps_leave(runtime, 0);
+}

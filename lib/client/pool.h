@@ -1,0 +1,47 @@
+/* The pinned pool and its buffers. The runtime's lock guards all of it. */
+#ifndef PS_CLIENT_POOL_H
+#define PS_CLIENT_POOL_H
+
+#include "base/ranges.h"
+#include "client/shared_memory.h"
+#include "client/tasks.h"
+
+#include <penstock/buffer.h>
+
+struct penstock_buffer {
+    penstock_runtime *runtime;
+    char *data; /* NULL once the user has released it */
+    uint64_t size;
+    struct ps_range *range;
+    uint64_t holds; /* the user's, and one for each range that an open batch binds */
+    struct ps_node node;
+};
+
+/* All zeros may be freed. */
+struct ps_pool {
+    struct ps_shared_memory memory;
+    struct ps_ranges ranges;
+    struct ps_list in_use;
+    struct ps_list retired; /* handles, kept for a while so that a second release can be refused */
+    size_t retired_count;
+
+    /* The sizes refused with EAGAIN lie between these. Both are 0 if nobody waits. */
+    uint64_t least_wanted;
+    uint64_t most_wanted;
+    struct ps_tasks *tasks;
+    struct ps_task room_task; /* whoever opens the pool sets what it runs */
+};
+
+int ps_pool_open(struct ps_pool *pool, uint64_t size, struct ps_tasks *tasks,
+                 struct ps_error *error);
+void ps_pool_free(struct ps_pool *pool);
+
+/* The buffer comes with one hold. */
+int ps_pool_acquire(struct ps_pool *pool, uint64_t size, penstock_buffer **buffer,
+                    struct ps_error *error);
+void ps_pool_drop_hold(struct ps_pool *pool, penstock_buffer *buffer);
+
+/* For the room task: whether a refused size would fit now. */
+bool ps_pool_take_room_notice(struct ps_pool *pool);
+
+#endif

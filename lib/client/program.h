@@ -1,0 +1,43 @@
+/* Programs, from the request to compile until the worker has dropped them. */
+#ifndef PS_CLIENT_PROGRAM_H
+#define PS_CLIENT_PROGRAM_H
+
+#include "client/state.h"
+#include "wire/compile.h"
+
+struct penstock_program {
+    penstock_runtime *runtime;
+    uint32_t id;
+    uint32_t timeout_ms;
+    penstock_compiled_fn *on_done;
+    void *user;
+
+    /* The supervisor's until `status` leaves EPENDING, and then fixed. */
+    _Atomic int status;
+    struct ps_bytes request;
+    struct ps_error error;
+    struct ps_bytes head; /* which `reply` points into */
+    struct ps_compile_reply reply;
+    struct ps_stored image;
+
+    uint64_t references; /* the user's, the callback's, and one for each launch in a pipeline */
+    bool released;
+    bool called_back;
+    bool loaded;
+    struct ps_node waiting; /* in the runtime's waiting_compiles */
+    struct ps_task task;
+    struct ps_wire_program load_record;
+    struct ps_wire_header drop_record;
+    struct ps_request load;
+    struct ps_request drop;
+};
+
+/* These want the lock held. The first gives the outcome that is in the program's `error`. */
+void ps_program_finish(penstock_program *program);
+void ps_program_hold_for_pipeline(penstock_program *program);
+void ps_program_unref(penstock_program *program);
+
+/* Also for a closed runtime, whatever references are left. */
+void ps_program_free(penstock_program *program);
+
+#endif

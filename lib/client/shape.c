@@ -1,0 +1,55 @@
+#include "client/shape.h"
+
+#include "client/intake.h"
+
+static const struct ps_struct_kind shape_kind =
+    PS_STRUCT_KIND(penstock_shape, PENSTOCK_PIPELINE_INIT or PENSTOCK_BATCH_INIT, flags);
+
+static int overlay_extent(uint32_t *extent, const uint32_t *given, const uint32_t *limit,
+                          const char *name, struct ps_error *error)
+{
+    if (given[0] == 0 && (given[1] != 0 || given[2] != 0))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the %s has a y or a z, but no x", name);
+    for (size_t axis = 0; given[0] != 0 && axis < 3; axis++) {
+        if (given[axis] > limit[axis])
+            return PS_FAIL(error, PENSTOCK_E2BIG, "the %s's %c is %u, but the device's limit is %u",
+                           name, "xyz"[axis], given[axis], limit[axis]);
+        extent[axis] = given[axis] ? given[axis] : 1;
+    }
+    return 0;
+}
+
+int ps_shape_overlay(struct ps_wire_shape *shape, const penstock_shape *given, size_t stride,
+                     size_t index, const struct ps_launch_limits *limits, struct ps_error *error)
+{
+    penstock_shape taken;
+    int status = ps_take_element(&shape_kind, &taken, given, stride, index, error);
+    if (status == 0)
+        status = ps_check_flags(taken.flags, 0, "a shape", error);
+    if (status == 0)
+        status = overlay_extent(shape->grid, taken.grid, limits->grid, "grid", error);
+    if (status == 0)
+        status = overlay_extent(shape->block, taken.block, limits->block, "block", error);
+    if (status != 0)
+        return status;
+
+    uint64_t threads = (uint64_t)shape->block[0] * shape->block[1] * shape->block[2];
+    if (threads > limits->block_threads)
+        return PS_FAIL(error, PENSTOCK_E2BIG,
+                       "a block has %ju threads, but the device's limit is %u", (uintmax_t)threads,
+                       limits->block_threads);
+    if (taken.shared_bytes != 0)
+        shape->shared_bytes = taken.shared_bytes == PENSTOCK_OFF ? 0 : taken.shared_bytes;
+    if (shape->shared_bytes > limits->shared_bytes)
+        return PS_FAIL(error, PENSTOCK_E2BIG,
+                       "a block has %ju bytes of shared memory, but the device's limit is %u",
+                       (uintmax_t)shape->shared_bytes, limits->shared_bytes);
+    return 0;
+}
+
+int ps_shape_check_complete(const struct ps_wire_shape *shape, struct ps_error *error)
+{
+    if (shape->grid[0] == 0 && (shape->block[1] > 1 || shape->block[2] > 1))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "a block with a y or a z needs a grid");
+    return 0;
+}

@@ -1,0 +1,77 @@
+#include "client/shared_memory.h"
+
+#include "base/failure.h"
+#include "base/io.h"
+#include "base/memory_limit.h"
+#include "base/numbers.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    /* Reading the limits takes longer than reserving less than this. */
+    WORTH_CHECKING_BYTES = 4 << 20,
+    /* A signal undoes a whole fallocate(), so under a profiler a large one might never end. */
+    RESERVE_STEP_BYTES = 1 << 20
+};
+
+int ps_shared_memory_check(const char *what, uint64_t size, uint64_t end, struct ps_error *error)
+{
+    struct ps_memory_limit limit = {ps_file_size_limit(), "the limit on file size (ulimit -f)"};
+    if (end <= limit.bytes) {
+        if (size < WORTH_CHECKING_BYTES)
+            return 0;
+        limit = ps_memory_limit("");
+        if (size <= limit.bytes)
+            return 0;
+    }
+    return PS_FAIL(error, PENSTOCK_ENOMEM, "%s needs %ju bytes, but %s leaves %ju", what,
+                   (uintmax_t)size, limit.name, (uintmax_t)limit.bytes);
+}
+
+static int reserve(int fd, uint64_t size)
+{
+    for (uint64_t done = 0; done < size;) {
+        uint64_t step = ps_min(size - done, RESERVE_STEP_BYTES);
+        if (fallocate(fd, 0, (off_t)done, (off_t)step) == 0)
+            done += step;
+        else if (errno != EINTR)
+            return -1;
+    }
+    /* A worker that could shrink it could raise SIGBUS in the host. */
+    return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+}
+
+int ps_shared_memory_create(struct ps_shared_memory *memory, const char *what, uint64_t size,
+                            struct ps_error *error)
+{
+    int status = ps_shared_memory_check(what, size, size, error);
+    if (status != 0)
+        return status;
+    size = ps_round_up(size, (uint64_t)sysconf(_SC_PAGESIZE));
+    int fd = memfd_create("penstock", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    void *data = fd >= 0 && reserve(fd, size) == 0
+                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                     : MAP_FAILED;
+    if (data == MAP_FAILED) {
+        int number = errno == ENOSPC ? ENOMEM : errno;
+        char action[128];
+        ps_format(action, sizeof action, "reserve %ju bytes for %s", (uintmax_t)size, what);
+        ps_close(&fd);
+        return ps_fail_system(error, number, action);
+    }
+    /* A forked child would otherwise write to its parent's batches. */
+    madvise(data, size, MADV_DONTFORK);
+    *memory = (struct ps_shared_memory){.data = data, .size = size, .fd = fd};
+    return 0;
+}
+
+void ps_shared_memory_free(struct ps_shared_memory *memory)
+{
+    if (memory->data) {
+        munmap(memory->data, memory->size);
+        close(memory->fd);
+    }
+    *memory = (struct ps_shared_memory){0};
+}

@@ -1,0 +1,24 @@
+/* Memory that a worker can map. It is a memfd, so the size of /dev/shm does not matter. */
+#ifndef PS_CLIENT_SHARED_MEMORY_H
+#define PS_CLIENT_SHARED_MEMORY_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* All zeros may be freed. */
+struct ps_shared_memory {
+    void *data;
+    uint64_t size;
+    int fd;
+};
+
+/* Reserves every page, so that no later access can raise SIGBUS. `what` is as in "the pool". */
+int ps_shared_memory_create(struct ps_shared_memory *memory, const char *what, uint64_t size,
+                            struct ps_error *error);
+void ps_shared_memory_free(struct ps_shared_memory *memory);
+
+/* Returns ENOMEM, naming the limit, if a memfd cannot take `size` more bytes and end at `end`. */
+int ps_shared_memory_check(const char *what, uint64_t size, uint64_t end, struct ps_error *error);
+
+#endif

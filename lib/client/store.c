@@ -1,0 +1,72 @@
+#include "client/store.h"
+
+#include "base/io.h"
+#include "client/shared_memory.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Only what is written takes memory. */
+#define CAPACITY_BYTES (UINT64_C(1) << 44)
+
+void ps_store_init(struct ps_store *store)
+{
+    *store = (struct ps_store){.fd = -1};
+    pthread_mutex_init(&store->lock, NULL);
+}
+
+int ps_store_open(struct ps_store *store, struct ps_error *error)
+{
+    store->fd = memfd_create("penstock-store", MFD_CLOEXEC);
+    if (store->fd < 0)
+        return ps_fail_system(error, errno, "make a memfd");
+    if (ps_ranges_init(&store->ranges, CAPACITY_BYTES, (uint64_t)sysconf(_SC_PAGESIZE)) != 0)
+        return ps_fail_no_memory(error);
+    return 0;
+}
+
+void ps_store_close(struct ps_store *store)
+{
+    ps_close(&store->fd);
+    ps_ranges_free(&store->ranges);
+    pthread_mutex_destroy(&store->lock);
+}
+
+int ps_store_put(struct ps_store *store, const char *what, const void *data, uint64_t size,
+                 struct ps_stored *stored, struct ps_error *error)
+{
+    pthread_mutex_lock(&store->lock);
+    int status = ps_ranges_take(&store->ranges, size, &stored->range);
+    pthread_mutex_unlock(&store->lock);
+    if (status == -ENOMEM)
+        return ps_fail_no_memory(error);
+    if (status != 0)
+        return PS_FAIL(error, PENSTOCK_E2BIG, "%s of %ju bytes is too large", what,
+                       (uintmax_t)size);
+
+    stored->place = (struct ps_wire_range){stored->range->offset, size};
+    status = ps_shared_memory_check(what, size, stored->place.offset + size, error);
+    int failure = status == 0 ? ps_write_at(store->fd, data, size, stored->place.offset) : 0;
+    if (failure != 0) {
+        char action[64];
+        ps_format(action, sizeof action, "keep a copy of %s", what);
+        status = ps_fail_system(error, failure == -ENOSPC ? ENOMEM : failure, action);
+    }
+    if (status != 0)
+        ps_store_drop(store, stored);
+    return status;
+}
+
+void ps_store_drop(struct ps_store *store, struct ps_stored *stored)
+{
+    if (!stored->range)
+        return;
+    /* If this fails, the pages stay until they are written again or the runtime closes. */
+    (void)fallocate(store->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                    (off_t)stored->range->offset, (off_t)stored->range->size);
+    pthread_mutex_lock(&store->lock);
+    ps_ranges_give(&store->ranges, stored->range);
+    pthread_mutex_unlock(&store->lock);
+    *stored = (struct ps_stored){0};
+}

@@ -1,0 +1,35 @@
+/*
+ * The client's copy of program images and constants, in a sparse memfd from which any worker can
+ * load them. It has a lock of its own, so that a large write holds up no batch.
+ */
+#ifndef PS_CLIENT_STORE_H
+#define PS_CLIENT_STORE_H
+
+#include "base/ranges.h"
+#include "wire/messages.h"
+
+#include <pthread.h>
+
+struct ps_store {
+    int fd;
+    pthread_mutex_t lock; /* guards `ranges` */
+    struct ps_ranges ranges;
+};
+
+/* All zeros holds nothing. */
+struct ps_stored {
+    struct ps_range *range;
+    struct ps_wire_range place;
+};
+
+/* Once it is initialised it may be closed, whether or not it has opened. */
+void ps_store_init(struct ps_store *store);
+int ps_store_open(struct ps_store *store, struct ps_error *error);
+void ps_store_close(struct ps_store *store);
+
+/* `what` is as in "a constant". */
+int ps_store_put(struct ps_store *store, const char *what, const void *data, uint64_t size,
+                 struct ps_stored *stored, struct ps_error *error);
+void ps_store_drop(struct ps_store *store, struct ps_stored *stored);
+
+#endif

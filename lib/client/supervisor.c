@@ -1,0 +1,127 @@
+#include "client/supervisor.h"
+
+#include "base/clock.h"
+#include "client/compile_job.h"
+#include "client/worker.h"
+
+enum { MAX_COMPILES = 4 };
+
+struct supervisor {
+    penstock_runtime *runtime;
+    struct ps_compile_job jobs[MAX_COMPILES];
+};
+
+static bool is_unwanted(const penstock_program *program)
+{
+    return program->released || program->runtime->closing;
+}
+
+static void cancel_unwanted_compiles(struct supervisor *supervisor)
+{
+    penstock_runtime *runtime = supervisor->runtime;
+    pthread_mutex_lock(&runtime->lock);
+    for (struct ps_node *node = runtime->waiting_compiles.first; node;) {
+        penstock_program *program = PS_CONTAINER(node, penstock_program, waiting);
+        node = node->next;
+        if (!is_unwanted(program))
+            continue;
+        ps_list_remove(&runtime->waiting_compiles, &program->waiting);
+        ps_fail_compile_cancelled(&program->error);
+        ps_program_finish(program);
+    }
+    bool unwanted[MAX_COMPILES];
+    for (size_t i = 0; i < MAX_COMPILES; i++)
+        unwanted[i] = supervisor->jobs[i].program && is_unwanted(supervisor->jobs[i].program);
+    pthread_mutex_unlock(&runtime->lock);
+
+    for (size_t i = 0; i < MAX_COMPILES; i++)
+        if (unwanted[i])
+            ps_compile_job_cancel(&supervisor->jobs[i]);
+}
+
+static void start_compiles(struct supervisor *supervisor)
+{
+    penstock_runtime *runtime = supervisor->runtime;
+    for (size_t i = 0; i < MAX_COMPILES; i++) {
+        while (!supervisor->jobs[i].program) {
+            pthread_mutex_lock(&runtime->lock);
+            struct ps_node *node = ps_list_pop(&runtime->waiting_compiles);
+            pthread_mutex_unlock(&runtime->lock);
+            if (!node)
+                return;
+            ps_compile_job_start(&supervisor->jobs[i],
+                                 PS_CONTAINER(node, penstock_program, waiting));
+        }
+    }
+}
+
+static bool try_to_end(struct supervisor *supervisor)
+{
+    penstock_runtime *runtime = supervisor->runtime;
+    bool busy = runtime->worker.child.running;
+    for (size_t i = 0; i < MAX_COMPILES; i++)
+        busy |= supervisor->jobs[i].program != NULL;
+    if (busy)
+        return false;
+    pthread_mutex_lock(&runtime->lock);
+    bool ends = runtime->closing && !runtime->waiting_compiles.first;
+    if (ends) {
+        runtime->processes_ended = true;
+        ps_tasks_wake(&runtime->tasks);
+    }
+    pthread_mutex_unlock(&runtime->lock);
+    return ends;
+}
+
+static void await_events(struct supervisor *supervisor, uint64_t deadline)
+{
+    enum {
+        WORKER = 1,
+        JOBS = WORKER + PS_WATCH_COUNT,
+        ENTRY_COUNT = JOBS + MAX_COMPILES * PS_WATCH_COUNT
+    };
+    penstock_runtime *runtime = supervisor->runtime;
+    struct pollfd entries[ENTRY_COUNT] = {{.fd = runtime->supervisor_fd, .events = POLLIN}};
+    ps_child_watch(&runtime->worker.child, runtime->worker.may_report, entries + WORKER);
+    for (size_t i = 0; i < MAX_COMPILES; i++) {
+        const struct ps_compile_job *job = &supervisor->jobs[i];
+        ps_child_watch(&job->helper, false, entries + JOBS + i * PS_WATCH_COUNT);
+        if (job->program)
+            deadline = ps_min(deadline, job->deadline);
+    }
+    if (poll(entries, ENTRY_COUNT, ps_poll_timeout(deadline)) < 0)
+        return;
+    if (entries[0].revents)
+        ps_eventfd_clear(runtime->supervisor_fd);
+    ps_worker_update(runtime, entries + WORKER);
+    for (size_t i = 0; i < MAX_COMPILES; i++)
+        if (supervisor->jobs[i].program)
+            ps_compile_job_update(&supervisor->jobs[i], entries + JOBS + i * PS_WATCH_COUNT);
+}
+
+static void *supervise(void *runtime)
+{
+    pthread_setname_np(pthread_self(), "penstock");
+    struct supervisor supervisor = {.runtime = runtime};
+    for (;;) {
+        uint64_t deadline = ps_worker_steer(runtime);
+        cancel_unwanted_compiles(&supervisor);
+        start_compiles(&supervisor);
+        if (try_to_end(&supervisor))
+            return NULL;
+        await_events(&supervisor, deadline);
+    }
+}
+
+int ps_supervisor_start(penstock_runtime *runtime, struct ps_error *error)
+{
+    /* The host's signals are for the host's threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&runtime->supervisor, NULL, supervise, runtime);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    runtime->has_supervisor = failure == 0;
+    return failure == 0 ? 0 : ps_fail_system(error, failure, "start a thread");
+}

@@ -1,0 +1,280 @@
+#include "device/cpu/cpu.h"
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "device/cpu/faults.h"
+#include "device/cpu/stream.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* Unmapped space on both sides of an allocation, so that a stray access faults. */
+#define GUARD_BYTES (UINT64_C(1) << 26)
+
+/* Those of current GPUs, so that a shape that passes here also passes there. */
+static const struct ps_launch_limits gpu_like_limits = {.grid = {INT32_MAX, 65535, 65535},
+                                                        .block = {1024, 1024, 64},
+                                                        .block_threads = 1024,
+                                                        .shared_bytes = 48 << 10};
+
+static void *at(uint64_t address)
+{
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+static int pin(struct ps_device *device, void *host, uint64_t size, uint64_t *address)
+{
+    (void)device;
+    (void)size;
+    *address = (uintptr_t)host;
+    return 0;
+}
+
+static int allocate(struct ps_device *device, uint64_t size, uint64_t *address)
+{
+    char *start = mmap(NULL, size + 2 * GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start != MAP_FAILED && mprotect(start + GUARD_BYTES, size, PROT_READ | PROT_WRITE) == 0) {
+        *address = (uintptr_t)start + GUARD_BYTES;
+        return 0;
+    }
+    int status = ps_fail_system(&device->error, errno, "map memory");
+    if (start != MAP_FAILED)
+        munmap(start, size + 2 * GUARD_BYTES);
+    return status;
+}
+
+static void release(struct ps_device *device, uint64_t address, uint64_t size)
+{
+    (void)device;
+    munmap(at(address - GUARD_BYTES), size + 2 * GUARD_BYTES);
+}
+
+struct ps_module {
+    void *library;
+    int fd; /* stays open, because dlopen() knows a library by its path, which has this number */
+    char path[32];
+};
+
+static int load(struct ps_device *device, const void *image, size_t size, struct ps_module **module)
+{
+    struct ps_module made = {.fd = ps_memfd_from("penstock-module", image, size)};
+    if (made.fd < 0)
+        return ps_fail_system(&device->error, made.fd, "hold a program");
+    ps_format(made.path, sizeof made.path, "/proc/self/fd/%d", made.fd);
+    made.library = dlopen(made.path, RTLD_NOW | RTLD_LOCAL);
+    *module = made.library ? malloc(sizeof made) : NULL;
+    if (*module) {
+        **module = made;
+        return 0;
+    }
+    int status = made.library ? ps_fail_no_memory(&device->error)
+                              : PS_FAIL(&device->error, PENSTOCK_ELAUNCH, "%s", dlerror());
+    if (made.library)
+        dlclose(made.library);
+    close(made.fd);
+    return status;
+}
+
+static void unload(struct ps_device *device, struct ps_module *module)
+{
+    (void)device;
+    dlclose(module->library);
+    /* A library that would not go keeps its path, or the next program would get its kernels. */
+    if (!dlopen(module->path, RTLD_NOW | RTLD_NOLOAD))
+        close(module->fd);
+    free(module);
+}
+
+static int find(struct ps_device *device, struct ps_module *module, const char *symbol,
+                struct ps_function *function)
+{
+    *function = (struct ps_function){.handle = dlsym(module->library, symbol),
+                                     .best_threads = PS_DEFAULT_BLOCK_THREADS,
+                                     .max_threads = gpu_like_limits.block_threads,
+                                     .max_shared_bytes = gpu_like_limits.shared_bytes};
+    return function->handle ? 0 : PS_FAIL(&device->error, PENSTOCK_ELAUNCH, "%s", dlerror());
+}
+
+static int create_stream(struct ps_device *device, struct ps_stream **stream)
+{
+    return ps_stream_start(stream, &device->error);
+}
+
+static int create_event(struct ps_device *device, struct ps_event **event)
+{
+    *event = calloc(1, sizeof **event);
+    return *event ? 0 : ps_fail_no_memory(&device->error);
+}
+
+static int synchronize(struct ps_device *device, struct ps_stream *stream)
+{
+    /* A stream whose kernel has faulted never reaches its end. */
+    struct ps_event end = ps_stream_end(stream);
+    while (!ps_event_await(end, ps_deadline_in(1)) && ps_faults_check(&device->error) == 0)
+        continue;
+    return ps_faults_check(&device->error);
+}
+
+static int query(struct ps_device *device, struct ps_event *event)
+{
+    int status = ps_faults_check(&device->error);
+    return status == 0 && !ps_event_await(*event, 0) ? PENSTOCK_EPENDING : status;
+}
+
+static int record(struct ps_device *device, struct ps_stream *stream, struct ps_event *event)
+{
+    (void)device;
+    *event = ps_stream_end(stream);
+    return 0;
+}
+
+struct small_step {
+    struct ps_step step;
+    struct ps_event event;
+    void *to;
+    const void *from;
+    uint64_t number; /* a size, or a mark */
+};
+
+static int push(struct ps_device *device, struct ps_stream *stream,
+                void (*run)(struct ps_step *step), struct small_step contents)
+{
+    struct small_step *step = malloc(sizeof *step);
+    if (!step)
+        return ps_fail_no_memory(&device->error);
+    *step = contents;
+    step->step.run = run;
+    ps_stream_push(stream, &step->step);
+    return 0;
+}
+
+static void run_wait(struct ps_step *step)
+{
+    ps_event_await(((struct small_step *)step)->event, PS_NEVER);
+}
+
+static void run_copy(struct ps_step *step)
+{
+    struct small_step *copy = (struct small_step *)step;
+    memcpy(copy->to, copy->from, copy->number);
+}
+
+static void run_zero(struct ps_step *step)
+{
+    struct small_step *fill = (struct small_step *)step;
+    memset(fill->to, 0, fill->number);
+}
+
+static void run_mark(struct ps_step *step)
+{
+    struct small_step *write = (struct small_step *)step;
+    atomic_store((_Atomic uint32_t *)write->to, (uint32_t)write->number);
+}
+
+static int wait_for(struct ps_device *device, struct ps_stream *stream, struct ps_event *event)
+{
+    return push(device, stream, run_wait, (struct small_step){.event = *event});
+}
+
+static int download(struct ps_device *device, struct ps_stream *stream, void *to, uint64_t from,
+                    uint64_t size)
+{
+    return push(device, stream, run_copy,
+                (struct small_step){.to = to, .from = at(from), .number = size});
+}
+
+static int upload(struct ps_device *device, struct ps_stream *stream, uint64_t to, const void *from,
+                  uint64_t size)
+{
+    return download(device, stream, at(to), (uintptr_t)from, size);
+}
+
+static int zero(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t size)
+{
+    return push(device, stream, run_zero, (struct small_step){.to = at(to), .number = size});
+}
+
+static int mark(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint32_t value)
+{
+    return push(device, stream, run_mark, (struct small_step){.to = at(to), .number = value});
+}
+
+struct launch_step {
+    struct ps_step step;
+    penstock_cpu_entry *entry;
+    struct penstock_cpu_launch launch;
+    const void *params[]; /* and after them the values */
+};
+
+static void run_launch(struct ps_step *step)
+{
+    struct launch_step *kernel = (struct launch_step *)step;
+    ps_faults_run_kernel(kernel->entry, &kernel->launch);
+}
+
+static int launch(struct ps_device *device, struct ps_stream *stream, const struct ps_launch *work)
+{
+    const struct ps_wire_launch *layout = work->layout;
+    struct launch_step *kernel =
+        malloc(sizeof *kernel + layout->param_count * sizeof(void *) + layout->argument_bytes);
+    if (!kernel)
+        return ps_fail_no_memory(&device->error);
+    char *values = (char *)(kernel->params + layout->param_count);
+    memcpy(values, work->arguments, layout->argument_bytes);
+    for (uint32_t i = 0; i < layout->param_count; i++)
+        kernel->params[i] = values + layout->params[i].offset;
+
+    kernel->step.run = run_launch;
+    memcpy(&kernel->entry, &work->function->handle, sizeof kernel->entry);
+    memcpy(kernel->launch.grid, work->shape.grid, sizeof kernel->launch.grid);
+    memcpy(kernel->launch.block, work->shape.block, sizeof kernel->launch.block);
+    kernel->launch.params = kernel->params;
+    ps_stream_push(stream, &kernel->step);
+    return 0;
+}
+
+static const struct ps_device_ops cpu_ops = {
+    .pin = pin,
+    .allocate = allocate,
+    .release = release,
+    .load = load,
+    .unload = unload,
+    .find = find,
+    .create_stream = create_stream,
+    .create_event = create_event,
+    .synchronize = synchronize,
+    .query = query,
+    .record = record,
+    .wait = wait_for,
+    .upload = upload,
+    .download = download,
+    .zero = zero,
+    .mark = mark,
+    .launch = launch,
+};
+
+int ps_cpu_open(struct ps_device **device, struct ps_error *error)
+{
+    struct ps_device *cpu = calloc(1, sizeof *cpu);
+    if (!cpu)
+        return ps_fail_no_memory(error);
+    cpu->ops = &cpu_ops;
+    cpu->facts = (struct ps_device_facts){.id = "cpu",
+                                          .name = "host processor",
+                                          .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) *
+                                                          (uint64_t)sysconf(_SC_PAGESIZE),
+                                          .multiprocessors = 1,
+                                          .copy_engines = 2,
+                                          .target = {.kind = PS_DEVICE_CPU},
+                                          .limits = gpu_like_limits};
+    struct utsname host;
+    if (uname(&host) == 0)
+        ps_format(cpu->facts.arch, sizeof cpu->facts.arch, "%s", host.machine);
+    ps_faults_catch();
+    *device = cpu;
+    return 0;
+}

@@ -1,0 +1,61 @@
+/* The CUDA driver's entry points, loaded at run time. */
+#ifndef PS_DEVICE_CUDA_DRIVER_H
+#define PS_DEVICE_CUDA_DRIVER_H
+
+#include "base/error.h"
+
+#include <cudaTypedefs.h>
+
+/* Entry points are asked for as they were in this release, whichever toolkit built us. */
+enum { PS_DRIVER_API_VERSION = 12000 };
+
+/* Each with the revision of its signature that was current in that release. */
+#define PS_DRIVER_CALLS(X)                                                                         \
+    X(Init, 2000)                                                                                  \
+    X(GetErrorName, 6000)                                                                          \
+    X(GetErrorString, 6000)                                                                        \
+    X(DriverGetVersion, 2020)                                                                      \
+    X(DeviceGetCount, 2000)                                                                        \
+    X(DeviceGet, 2000)                                                                             \
+    X(DeviceGetName, 2000)                                                                         \
+    X(DeviceGetUuid, 11040)                                                                        \
+    X(DeviceGetAttribute, 2000)                                                                    \
+    X(DeviceTotalMem, 3020)                                                                        \
+    X(DevicePrimaryCtxRetain, 7000)                                                                \
+    X(CtxSetCurrent, 4000)                                                                         \
+    X(MemHostRegister, 6050)                                                                       \
+    X(MemHostGetDevicePointer, 3020)                                                               \
+    X(MemAlloc, 3020)                                                                              \
+    X(MemFree, 3020)                                                                               \
+    X(MemcpyHtoDAsync, 3020)                                                                       \
+    X(MemcpyDtoHAsync, 3020)                                                                       \
+    X(MemsetD8Async, 3020)                                                                         \
+    X(ModuleLoadData, 2000)                                                                        \
+    X(ModuleUnload, 2000)                                                                          \
+    X(ModuleGetFunction, 2000)                                                                     \
+    X(FuncGetAttribute, 2020)                                                                      \
+    X(FuncSetAttribute, 9000)                                                                      \
+    X(OccupancyMaxPotentialBlockSize, 6050)                                                        \
+    X(LaunchKernel, 4000)                                                                          \
+    X(StreamCreate, 2000)                                                                          \
+    X(StreamSynchronize, 2000)                                                                     \
+    X(StreamWaitEvent, 3020)                                                                       \
+    X(StreamWriteValue32, 11070)                                                                   \
+    X(EventCreate, 2000)                                                                           \
+    X(EventRecord, 2000)                                                                           \
+    X(EventQuery, 2000)
+
+struct ps_driver {
+#define PS_DRIVER_FIELD(name, version) PFN_cu##name##_v##version name;
+    PS_DRIVER_CALLS(PS_DRIVER_FIELD)
+#undef PS_DRIVER_FIELD
+};
+
+/* Loads and initialises the driver. Returns ENODEVICE or ESETUP. */
+int ps_driver_load(struct ps_driver *driver, struct ps_error *error);
+
+/* Turns a result into a status: 0, EFAULT, ENOMEM, or else `otherwise`. */
+int ps_driver_check(const struct ps_driver *driver, CUresult result, const char *call,
+                    int otherwise, struct ps_error *error);
+
+#endif

@@ -1,0 +1,285 @@
+#include "device/cuda/gpu.h"
+
+#include "device/cuda/driver.h"
+
+#include <stdlib.h>
+
+struct gpu {
+    struct ps_device base;
+    struct ps_driver driver;
+    CUdevice ordinal;
+};
+
+static struct ps_driver *driver_of(struct ps_device *device)
+{
+    return &((struct gpu *)device)->driver;
+}
+
+/* Makes a driver call, and gives the status `otherwise` to errors that have none of their own. */
+#define CALL_OR(otherwise, device, name, ...)                                                      \
+    ps_driver_check(driver_of(device), driver_of(device)->name(__VA_ARGS__), "cu" #name,           \
+                    (otherwise), &(device)->error)
+#define CALL(device, name, ...) CALL_OR(PENSTOCK_ESYSTEM, device, name, __VA_ARGS__)
+
+static int pin(struct ps_device *device, void *host, uint64_t size, uint64_t *address)
+{
+    CUdeviceptr pointer = 0;
+    int status = CALL(device, MemHostRegister, host, size, CU_MEMHOSTREGISTER_DEVICEMAP);
+    if (status == 0)
+        status = CALL(device, MemHostGetDevicePointer, &pointer, host, 0);
+    *address = pointer;
+    return status;
+}
+
+static int allocate(struct ps_device *device, uint64_t size, uint64_t *address)
+{
+    CUdeviceptr pointer = 0;
+    int status = CALL(device, MemAlloc, &pointer, size);
+    *address = pointer;
+    return status;
+}
+
+/* This and unload() fail only after a sticky error, which the next call reports again. */
+static void release(struct ps_device *device, uint64_t address, uint64_t size)
+{
+    (void)size;
+    driver_of(device)->MemFree(address);
+}
+
+static int load(struct ps_device *device, const void *image, size_t size, struct ps_module **module)
+{
+    (void)size;
+    return CALL_OR(PENSTOCK_ELAUNCH, device, ModuleLoadData, (CUmodule *)module, image);
+}
+
+static void unload(struct ps_device *device, struct ps_module *module)
+{
+    driver_of(device)->ModuleUnload((CUmodule)module);
+}
+
+static int find(struct ps_device *device, struct ps_module *module, const char *symbol,
+                struct ps_function *function)
+{
+    CUfunction kernel = NULL;
+    int max_threads = 0;
+    int static_bytes = 0;
+    int status =
+        CALL_OR(PENSTOCK_ELAUNCH, device, ModuleGetFunction, &kernel, (CUmodule)module, symbol);
+    if (status == 0)
+        status = CALL_OR(PENSTOCK_ELAUNCH, device, FuncGetAttribute, &max_threads,
+                         CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel);
+    if (status == 0)
+        status = CALL_OR(PENSTOCK_ELAUNCH, device, FuncGetAttribute, &static_bytes,
+                         CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel);
+
+    /* Without this, static and dynamic shared memory together stop at 48 KiB. */
+    int dynamic_bytes = (int)device->facts.limits.shared_bytes - static_bytes;
+    if (status == 0)
+        status = CALL_OR(PENSTOCK_ELAUNCH, device, FuncSetAttribute, kernel,
+                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic_bytes);
+
+    int blocks_to_fill = 0;
+    int best_threads = 0;
+    if (status == 0)
+        status = CALL_OR(PENSTOCK_ELAUNCH, device, OccupancyMaxPotentialBlockSize, &blocks_to_fill,
+                         &best_threads, kernel, NULL, 0, PS_DEFAULT_BLOCK_THREADS);
+    *function = (struct ps_function){.handle = kernel,
+                                     .best_threads = best_threads > 0 ? (uint32_t)best_threads : 1,
+                                     .max_threads = (uint32_t)max_threads,
+                                     .max_shared_bytes = (uint32_t)dynamic_bytes};
+    return status;
+}
+
+static int create_stream(struct ps_device *device, struct ps_stream **stream)
+{
+    return CALL(device, StreamCreate, (CUstream *)stream, CU_STREAM_NON_BLOCKING);
+}
+
+static int create_event(struct ps_device *device, struct ps_event **event)
+{
+    return CALL(device, EventCreate, (CUevent *)event, CU_EVENT_DISABLE_TIMING);
+}
+
+static int synchronize(struct ps_device *device, struct ps_stream *stream)
+{
+    return CALL(device, StreamSynchronize, (CUstream)stream);
+}
+
+static int query(struct ps_device *device, struct ps_event *event)
+{
+    CUresult result = driver_of(device)->EventQuery((CUevent)event);
+    if (result == CUDA_ERROR_NOT_READY)
+        return PENSTOCK_EPENDING;
+    return ps_driver_check(driver_of(device), result, "cuEventQuery", PENSTOCK_ESYSTEM,
+                           &device->error);
+}
+
+static int record(struct ps_device *device, struct ps_stream *stream, struct ps_event *event)
+{
+    return CALL(device, EventRecord, (CUevent)event, (CUstream)stream);
+}
+
+static int wait_for(struct ps_device *device, struct ps_stream *stream, struct ps_event *event)
+{
+    return CALL(device, StreamWaitEvent, (CUstream)stream, (CUevent)event, 0);
+}
+
+static int upload(struct ps_device *device, struct ps_stream *stream, uint64_t to, const void *from,
+                  uint64_t size)
+{
+    return CALL(device, MemcpyHtoDAsync, to, from, size, (CUstream)stream);
+}
+
+static int download(struct ps_device *device, struct ps_stream *stream, void *to, uint64_t from,
+                    uint64_t size)
+{
+    return CALL(device, MemcpyDtoHAsync, to, from, size, (CUstream)stream);
+}
+
+static int zero(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t size)
+{
+    return CALL(device, MemsetD8Async, to, 0, size, (CUstream)stream);
+}
+
+static int mark(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint32_t value)
+{
+    return CALL(device, StreamWriteValue32, (CUstream)stream, to, value,
+                CU_STREAM_WRITE_VALUE_DEFAULT);
+}
+
+static int launch(struct ps_device *device, struct ps_stream *stream, const struct ps_launch *work)
+{
+    void *params[PENSTOCK_MAX_PARAMS];
+    for (uint32_t i = 0; i < work->layout->param_count; i++)
+        params[i] = work->arguments + work->layout->params[i].offset;
+    const uint32_t *grid = work->shape.grid;
+    const uint32_t *block = work->shape.block;
+    return CALL_OR(PENSTOCK_ELAUNCH, device, LaunchKernel, work->function->handle, grid[0], grid[1],
+                   grid[2], block[0], block[1], block[2], (unsigned)work->shape.shared_bytes,
+                   (CUstream)stream, params, NULL);
+}
+
+static const struct ps_device_ops gpu_ops = {
+    .pin = pin,
+    .allocate = allocate,
+    .release = release,
+    .load = load,
+    .unload = unload,
+    .find = find,
+    .create_stream = create_stream,
+    .create_event = create_event,
+    .synchronize = synchronize,
+    .query = query,
+    .record = record,
+    .wait = wait_for,
+    .upload = upload,
+    .download = download,
+    .zero = zero,
+    .mark = mark,
+    .launch = launch,
+};
+
+static int read_attributes(struct gpu *gpu)
+{
+    struct ps_device_facts *facts = &gpu->base.facts;
+    uint32_t major = 0;
+    uint32_t minor = 0;
+    const struct {
+        CUdevice_attribute attribute;
+        uint32_t *value;
+    } wanted[] = {
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &facts->multiprocessors},
+        {CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, &facts->copy_engines},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &facts->limits.grid[0]},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &facts->limits.grid[1]},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &facts->limits.grid[2]},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &facts->limits.block[0]},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, &facts->limits.block[1]},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, &facts->limits.block[2]},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &facts->limits.block_threads},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &facts->limits.shared_bytes},
+    };
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < PS_LENGTH(wanted); i++)
+        status = CALL(&gpu->base, DeviceGetAttribute, (int *)wanted[i].value, wanted[i].attribute,
+                      gpu->ordinal);
+    facts->target.sm = 10 * major + minor;
+    return status;
+}
+
+/* As nvidia-smi prints it, and as CUDA_VISIBLE_DEVICES takes it. */
+static void format_uuid(const CUuuid *uuid, char *text, size_t capacity)
+{
+    ps_format(text, capacity, "GPU");
+    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
+        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        ps_format_append(text, capacity, "%s%02x", starts_group ? "-" : "",
+                         (unsigned char)uuid->bytes[i]);
+    }
+}
+
+static int read_facts(struct gpu *gpu, int index)
+{
+    struct ps_device *device = &gpu->base;
+    struct ps_device_facts *facts = &device->facts;
+    CUuuid uuid = {0};
+    size_t memory_bytes = 0;
+    int version = 0;
+    int status = read_attributes(gpu);
+    if (status == 0)
+        status = CALL(device, DeviceGetName, facts->name, sizeof facts->name, gpu->ordinal);
+    if (status == 0)
+        status = CALL(device, DeviceGetUuid, &uuid, gpu->ordinal);
+    if (status == 0)
+        status = CALL(device, DeviceTotalMem, &memory_bytes, gpu->ordinal);
+    if (status == 0)
+        status = CALL(device, DriverGetVersion, &version);
+
+    facts->memory_bytes = memory_bytes;
+    facts->target.kind = PS_DEVICE_CUDA;
+    facts->target.driver_version = (uint32_t)version;
+    ps_format(facts->id, sizeof facts->id, "cuda:%d", index);
+    ps_format(facts->arch, sizeof facts->arch, "sm_%u", facts->target.sm);
+    ps_format(facts->driver, sizeof facts->driver, "CUDA %d.%d", version / 1000,
+              version % 1000 / 10);
+    format_uuid(&uuid, facts->uuid, sizeof facts->uuid);
+    return status;
+}
+
+static int start(struct gpu *gpu, int index)
+{
+    struct ps_device *device = &gpu->base;
+    int count = 0;
+    int status = ps_driver_load(&gpu->driver, &device->error);
+    if (status == 0)
+        status = CALL(device, DeviceGetCount, &count);
+    if (status == 0 && index >= count)
+        return PS_FAIL(&device->error, PENSTOCK_ENODEVICE,
+                       "there is no cuda:%d: the number of visible GPUs is %d", index, count);
+    CUcontext context = NULL;
+    if (status == 0)
+        status = CALL(device, DeviceGet, &gpu->ordinal, index);
+    if (status == 0)
+        status = read_facts(gpu, index);
+    if (status == 0)
+        status = CALL(device, DevicePrimaryCtxRetain, &context, gpu->ordinal);
+    return status == 0 ? CALL(device, CtxSetCurrent, context) : status;
+}
+
+int ps_gpu_open(int index, struct ps_device **device, struct ps_error *error)
+{
+    struct gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return ps_fail_no_memory(error);
+    gpu->base.ops = &gpu_ops;
+    int status = start(gpu, index);
+    if (status != 0) {
+        *error = gpu->base.error;
+        free(gpu);
+        return status;
+    }
+    *device = &gpu->base;
+    return 0;
+}

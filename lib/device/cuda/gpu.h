@@ -1,0 +1,10 @@
+/* The "cuda" device. */
+#ifndef PS_DEVICE_CUDA_GPU_H
+#define PS_DEVICE_CUDA_GPU_H
+
+#include "device/device.h"
+
+/* Returns ENODEVICE only if there is no driver or no such GPU. */
+int ps_gpu_open(int index, struct ps_device **device, struct ps_error *error);
+
+#endif

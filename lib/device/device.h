@@ -1,0 +1,75 @@
+/*
+ * The narrow table through which the engine drives a device. One thread makes all calls. A device,
+ * its streams and its events last as long as the process, which is the only way to be rid of a
+ * faulted CUDA context anyway.
+ *
+ * A call returns 0 or a penstock_status, with the cause in the device's `error`. EFAULT is sticky:
+ * a kernel faulted, at any earlier time, and the device is of no further use.
+ */
+#ifndef PS_DEVICE_DEVICE_H
+#define PS_DEVICE_DEVICE_H
+
+#include "base/failure.h"
+#include "wire/messages.h"
+#include "wire/startup.h"
+
+struct ps_stream;
+struct ps_event;
+struct ps_module;
+
+/* The most threads in a block that nobody chose. More rarely helps a kernel that streams. */
+enum { PS_DEFAULT_BLOCK_THREADS = 256 };
+
+struct ps_function {
+    void *handle;
+    uint32_t best_threads;     /* for a block, by occupancy */
+    uint32_t max_threads;      /* for a block, given the kernel's registers and launch bounds */
+    uint32_t max_shared_bytes; /* dynamic, beside the kernel's static shared memory */
+};
+
+/* Borrowed for the call. */
+struct ps_launch {
+    const struct ps_function *function;
+    struct ps_wire_shape shape;
+    const struct ps_wire_launch *layout; /* of `arguments` */
+    char *arguments;
+};
+
+struct ps_device {
+    const struct ps_device_ops *ops;
+    struct ps_device_facts facts;
+    struct ps_error error;
+};
+
+struct ps_device_ops {
+    /* Makes host memory fit for asynchronous copies, and gives the device's address for it. */
+    int (*pin)(struct ps_device *device, void *host, uint64_t size, uint64_t *address);
+    int (*allocate)(struct ps_device *device, uint64_t size, uint64_t *address);
+    void (*release)(struct ps_device *device, uint64_t address, uint64_t size);
+
+    int (*load)(struct ps_device *device, const void *image, size_t size,
+                struct ps_module **module);
+    void (*unload)(struct ps_device *device, struct ps_module *module);
+    int (*find)(struct ps_device *device, struct ps_module *module, const char *symbol,
+                struct ps_function *function);
+
+    int (*create_stream)(struct ps_device *device, struct ps_stream **stream);
+    int (*create_event)(struct ps_device *device, struct ps_event **event);
+    int (*synchronize)(struct ps_device *device, struct ps_stream *stream);
+    /* EPENDING, with no message, until the work before the event's last record has ended. */
+    int (*query)(struct ps_device *device, struct ps_event *event);
+
+    /* These only queue work. A stream runs its own in order, and only events order two streams. */
+    int (*record)(struct ps_device *device, struct ps_stream *stream, struct ps_event *event);
+    int (*wait)(struct ps_device *device, struct ps_stream *stream, struct ps_event *event);
+    int (*upload)(struct ps_device *device, struct ps_stream *stream, uint64_t to, const void *from,
+                  uint64_t size);
+    int (*download)(struct ps_device *device, struct ps_stream *stream, void *to, uint64_t from,
+                    uint64_t size);
+    int (*zero)(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t size);
+    int (*mark)(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint32_t value);
+    int (*launch)(struct ps_device *device, struct ps_stream *stream,
+                  const struct ps_launch *launch);
+};
+
+#endif

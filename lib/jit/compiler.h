@@ -1,0 +1,33 @@
+/*
+ * What differs between the compilers. Source is compiled twice: once to learn which kernels it has,
+ * and once more with a request for the signature of each.
+ */
+#ifndef PS_JIT_COMPILER_H
+#define PS_JIT_COMPILER_H
+
+#include "base/failure.h"
+#include "jit/jit.h"
+#include "jit/names.h"
+
+/* Both replace the log. With ECOMPILE they leave the message to the caller. */
+struct ps_compiler {
+    /* Gives the kernels' symbols. */
+    int (*list)(struct ps_jit *jit, struct ps_names *symbols);
+
+    /* Builds the image. For each expression that takes a kernel's address, it gives the symbol to
+     * launch, and the mangled name of that kernel's penstock_signature<>. */
+    int (*build)(struct ps_jit *jit, const struct ps_names *expressions, struct ps_names *symbols,
+                 struct ps_names *signatures);
+};
+
+extern const struct ps_compiler ps_host_compiler;
+extern const struct ps_compiler ps_nvrtc_compiler;
+
+/* The texts from kernels/ that are read before the user's source. */
+extern const char ps_host_prelude[];
+extern const char ps_nvrtc_prelude[];
+
+/* Takes an index and an expression. */
+#define PS_SIGNATURE_FORMAT "penstock_signature<%zu, decltype(penstock_describe(%s))>"
+
+#endif

@@ -1,0 +1,132 @@
+lib_include = [include_directories('.'), public_include]
+
+base_sources = files(
+  'base/bytes.c',
+  'base/error.c',
+  'base/id_table.c',
+  'base/io.c',
+  'base/memory_limit.c',
+  'base/ranges.c',
+)
+wire_sources = files(
+  'wire/compile.c',
+  'wire/ring.c',
+  'wire/startup.c',
+)
+wire_headers = files(
+  'wire/channel.h',
+  'wire/compile.h',
+  'wire/messages.h',
+  'wire/ring.h',
+  'wire/startup.h',
+)
+client_sources = files(
+  'client/batch.c',
+  'client/binding.c',
+  'client/blocking.c',
+  'client/buffer.c',
+  'client/child.c',
+  'client/close.c',
+  'client/compile_job.c',
+  'client/dispatch.c',
+  'client/intake.c',
+  'client/launcher.c',
+  'client/link.c',
+  'client/loop.c',
+  'client/open.c',
+  'client/pipeline.c',
+  'client/plan.c',
+  'client/pool.c',
+  'client/program.c',
+  'client/scalar.c',
+  'client/shape.c',
+  'client/shared_memory.c',
+  'client/status.c',
+  'client/store.c',
+  'client/supervisor.c',
+  'client/worker.c',
+)
+worker_sources = files(
+  'device/cpu/cpu.c',
+  'device/cpu/faults.c',
+  'device/cpu/stream.c',
+  'device/open.c',
+  'jit/command.c',
+  'jit/elf_symbols.c',
+  'jit/host_compiler.c',
+  'jit/jit.c',
+  'jit/names.c',
+  'jit/signature.c',
+  'worker/arenas.c',
+  'worker/catalog.c',
+  'worker/compile_helper.c',
+  'worker/engine.c',
+  'worker/job.c',
+  'worker/lifeline.c',
+  'worker/serve.c',
+  'worker/worker.c',
+)
+cuda_sources = files(
+  'device/cuda/driver.c',
+  'device/cuda/gpu.c',
+  'jit/nvrtc_compiler.c',
+  'jit/nvrtc_library.c',
+)
+
+build_id = custom_target(
+  input: [base_sources, wire_sources, wire_headers, client_sources, worker_sources],
+  output: 'build_id.c',
+  command: [find_program('wire/make-build-id'), '@INPUT@'],
+  capture: true)
+
+common_library = static_library('penstock-common', base_sources, wire_sources, build_id,
+  include_directories: lib_include,
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+
+worker_folder = get_option('prefix') / get_option('libexecdir') / 'penstock'
+library_folder = get_option('prefix') / get_option('libdir')
+
+# The paths are relative where they can be, so that an installed prefix can be moved.
+routes = {
+  'worker': [library_folder, worker_folder],
+  'library': [get_option('prefix') / get_option('bindir'), library_folder],
+}
+relative_paths = {}
+foreach name, ends : routes
+  relative_paths += {name: run_command('realpath', '--canonicalize-missing', '--no-symlinks',
+    '--relative-to', ends[0], ends[1], check: true).stdout().strip()}
+endforeach
+
+library = shared_library('penstock', client_sources,
+  include_directories: lib_include,
+  c_args: [
+    '-DPS_VERSION="@0@"'.format(meson.project_version()),
+    '-DPS_WORKER_FOLDER="@0@/"'.format(worker_folder),
+    '-DPS_WORKER_FROM_LIBDIR="@0@/"'.format(relative_paths['worker']),
+  ],
+  link_with: common_library,
+  dependencies: [libuv, threads, libdl],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true)
+penstock = declare_dependency(link_with: library, include_directories: public_include)
+import('pkgconfig').generate(library,
+  description: 'Stream-pipelined batch processing on NVIDIA GPUs')
+
+# The worker wants only the demangler from the C++ library.
+libstdcxx = declare_dependency(link_args: '-l:libstdc++.so.6')
+worker_parts = declare_dependency(
+  include_directories: [lib_include, kernels_include],
+  link_with: [static_library('penstock-worker',
+    worker_sources, have_cuda ? cuda_sources : [], embedded_preludes,
+    include_directories: [lib_include, kernels_include],
+    c_args: ['-DPS_HAVE_CUDA=@0@'.format(have_cuda.to_int()),
+             '-DPS_CUDA_ROOT="@0@"'.format(cuda_root)],
+    dependencies: cuda_headers), common_library],
+  dependencies: [threads, libdl, libstdcxx])
+
+worker = executable('penstock-worker', 'worker/main.c',
+  dependencies: worker_parts,
+  install: true,
+  install_dir: worker_folder)

@@ -1,0 +1,84 @@
+/*
+ * How a client starts penstock-worker, and what the two say over their socket.
+ *
+ *     penstock-worker BUILD_ID serve DEVICE DEPTH
+ *     penstock-worker BUILD_ID compile
+ */
+#ifndef PS_WIRE_STARTUP_H
+#define PS_WIRE_STARTUP_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A hash of the library's sources. Nothing in lib/wire has to be stable, since both sides match. */
+extern const char ps_build_id[];
+
+/* The descriptors that a child starts with. */
+enum {
+    PS_FD_SOCKET = 3,
+    PS_FD_HOST, /* a pidfd */
+    PS_FD_EXECUTABLE,
+    PS_FD_FIRST_OF_ROLE,
+
+    PS_FD_CHANNEL = PS_FD_FIRST_OF_ROLE,
+    PS_FD_POOL,
+    PS_FD_STORE,
+    PS_FD_REQUEST_DOORBELL,
+    PS_FD_REPLY_DOORBELL,
+    PS_FD_SERVE_END,
+
+    PS_FD_COMPILE_REQUEST = PS_FD_FIRST_OF_ROLE,
+    PS_FD_COMPILE_REPLY,
+    PS_FD_COMPILE_END
+};
+
+enum ps_device_kind { PS_DEVICE_CUDA, PS_DEVICE_CPU, PS_DEVICE_AUTO };
+
+struct ps_device_choice {
+    enum ps_device_kind kind;
+    int index;
+};
+
+/* Reads "cuda", "cuda:N", "cpu" or "auto". */
+bool ps_device_choice_parse(const char *text, struct ps_device_choice *choice);
+
+/* What a compiler has to know of a device. */
+struct ps_target {
+    uint32_t kind;           /* CUDA or CPU */
+    uint32_t sm;             /* 90 for sm_90 */
+    uint32_t driver_version; /* 13000 for CUDA 13.0 */
+};
+
+struct ps_launch_limits {
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t block_threads;
+    uint32_t shared_bytes;
+};
+
+struct ps_device_facts {
+    char id[32];
+    char name[128];
+    char uuid[48];
+    char arch[32];
+    char driver[32];
+    char note[PS_MESSAGE_BYTES];
+    uint64_t memory_bytes;
+    uint32_t multiprocessors;
+    uint32_t copy_engines;
+    struct ps_target target;
+    struct ps_launch_limits limits;
+};
+
+/* A serving worker sends one when it has started or failed to, and one if it fails later. */
+struct ps_report {
+    struct ps_error error;
+    struct ps_device_facts facts;
+};
+
+/* Makes the strings of a report from another process safe to read. */
+void ps_report_terminate_strings(struct ps_report *report);
+
+#endif

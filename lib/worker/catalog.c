@@ -1,0 +1,169 @@
+#include "worker/catalog.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+struct loaded_program {
+    struct ps_error error;
+    struct ps_module *module;
+};
+
+int ps_catalog_open(struct ps_catalog *catalog, struct ps_device *device, int store_fd)
+{
+    *catalog = (struct ps_catalog){.device = device, .store_fd = store_fd};
+    return device->ops->create_stream(device, &catalog->stream);
+}
+
+static int map_stored(struct ps_catalog *catalog, struct ps_wire_range range, void **data)
+{
+    *data = mmap(NULL, range.size, PROT_READ, MAP_SHARED, catalog->store_fd, (off_t)range.offset);
+    return *data == MAP_FAILED ? ps_fail_system(&catalog->device->error, errno, "map the store")
+                               : 0;
+}
+
+/* Files a failure with the object that it belongs to. A fault belongs to none, and ends all. */
+static int keep_failure(struct ps_catalog *catalog, int status, struct ps_error *kept)
+{
+    if (status != 0)
+        *kept = catalog->device->error;
+    return status == PENSTOCK_EFAULT ? status : 0;
+}
+
+static int add(struct ps_catalog *catalog, struct ps_id_table *table, uint32_t id, void *object)
+{
+    if (object && ps_id_table_set(table, id, object))
+        return 0;
+    free(object);
+    return ps_fail_no_memory(&catalog->device->error);
+}
+
+static int load_program(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
+{
+    struct ps_device *device = catalog->device;
+    struct ps_wire_range stored;
+    ps_read(body, &stored, sizeof stored);
+    struct loaded_program *program = calloc(1, sizeof *program);
+    int status = add(catalog, &catalog->programs, id, program);
+    if (status != 0)
+        return status;
+
+    void *image;
+    status = map_stored(catalog, stored, &image);
+    if (status == 0) {
+        status = device->ops->load(device, image, stored.size, &program->module);
+        munmap(image, stored.size);
+    }
+    return keep_failure(catalog, status, &program->error);
+}
+
+static int drop_program(struct ps_catalog *catalog, uint32_t id)
+{
+    struct loaded_program *program = ps_id_table_get(&catalog->programs, id);
+    if (!program)
+        return ps_fail_malformed(&catalog->device->error);
+    if (program->error.code == 0)
+        catalog->device->ops->unload(catalog->device, program->module);
+    ps_id_table_remove(&catalog->programs, id);
+    free(program);
+    return 0;
+}
+
+static int find_kernel(struct ps_catalog *catalog, struct ps_loaded_launch *launch,
+                       struct ps_reader *body)
+{
+    struct ps_device *device = catalog->device;
+    ps_read(body, &launch->layout, sizeof launch->layout);
+    ps_format(launch->name, sizeof launch->name, "%s", ps_read_string(body));
+    const char *symbol = ps_read_string(body);
+    struct loaded_program *program = ps_id_table_get(&catalog->programs, launch->layout.program);
+    if (body->failed || !program)
+        return ps_fail_malformed(&device->error);
+
+    int status = program->error.code;
+    if (status != 0)
+        device->error = program->error;
+    else
+        status = device->ops->find(device, program->module, symbol, &launch->function);
+    if (status != 0 && status != PENSTOCK_EFAULT)
+        ps_error_wrap(&device->error, "cannot load the kernel %s", launch->name);
+    return status;
+}
+
+/* An empty constant has an address too, since NULL would say that it is missing. */
+static uint64_t allocated_size(const struct ps_wire_slot *slot)
+{
+    return ps_max(slot->constant.size, 1);
+}
+
+static int upload_constant(struct ps_catalog *catalog, const struct ps_wire_slot *slot,
+                           uint64_t *address)
+{
+    struct ps_device *device = catalog->device;
+    int status = device->ops->allocate(device, allocated_size(slot), address);
+    if (status == PENSTOCK_ENOMEM)
+        return ps_error_wrap(&device->error, "the device has no room for a constant of %ju bytes",
+                             (uintmax_t)slot->constant.size);
+    if (status != 0 || slot->constant.size == 0)
+        return status;
+    void *data;
+    status = map_stored(catalog, slot->constant, &data);
+    if (status != 0)
+        return status;
+    status = device->ops->upload(device, catalog->stream, *address, data, slot->constant.size);
+    if (status == 0)
+        status = device->ops->synchronize(device, catalog->stream);
+    munmap(data, slot->constant.size);
+    return status;
+}
+
+static int load_pipeline(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
+{
+    uint32_t slot_count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_SLOTS);
+    uint32_t launch_count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_LAUNCHES);
+    struct ps_loaded_pipeline *pipeline =
+        calloc(1, sizeof *pipeline + launch_count * sizeof *pipeline->launches);
+    int status = add(catalog, &catalog->pipelines, id, pipeline);
+    if (status != 0)
+        return status;
+    pipeline->slot_count = slot_count;
+    pipeline->launch_count = launch_count;
+    ps_read(body, pipeline->slots, slot_count * sizeof *pipeline->slots);
+
+    for (uint32_t i = 0; status == 0 && i < launch_count; i++)
+        status = find_kernel(catalog, &pipeline->launches[i], body);
+    for (uint32_t i = 0; status == 0 && i < slot_count; i++)
+        if (pipeline->slots[i].kind == PENSTOCK_SLOT_CONSTANT)
+            status = upload_constant(catalog, &pipeline->slots[i], &pipeline->constants[i]);
+    return keep_failure(catalog, status, &pipeline->error);
+}
+
+static int drop_pipeline(struct ps_catalog *catalog, uint32_t id)
+{
+    struct ps_loaded_pipeline *pipeline = ps_id_table_get(&catalog->pipelines, id);
+    if (!pipeline)
+        return ps_fail_malformed(&catalog->device->error);
+    for (uint32_t i = 0; i < pipeline->slot_count; i++)
+        if (pipeline->constants[i])
+            catalog->device->ops->release(catalog->device, pipeline->constants[i],
+                                          allocated_size(&pipeline->slots[i]));
+    ps_id_table_remove(&catalog->pipelines, id);
+    free(pipeline);
+    return 0;
+}
+
+int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *header,
+                     struct ps_reader *body)
+{
+    switch (header->type) {
+    case PS_REQUEST_LOAD_PROGRAM:
+        return load_program(catalog, header->object, body);
+    case PS_REQUEST_DROP_PROGRAM:
+        return drop_program(catalog, header->object);
+    case PS_REQUEST_LOAD_PIPELINE:
+        return load_pipeline(catalog, header->object, body);
+    case PS_REQUEST_DROP_PIPELINE:
+        return drop_pipeline(catalog, header->object);
+    default:
+        return ps_fail_malformed(&catalog->device->error);
+    }
+}

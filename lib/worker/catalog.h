@@ -1,0 +1,40 @@
+/*
+ * The programs and pipelines that a worker has loaded. One that cannot be loaded is kept with its
+ * error, which its batches then get.
+ */
+#ifndef PS_WORKER_CATALOG_H
+#define PS_WORKER_CATALOG_H
+
+#include "base/bytes.h"
+#include "base/id_table.h"
+#include "device/device.h"
+
+struct ps_loaded_launch {
+    struct ps_wire_launch layout;
+    struct ps_function function;
+    char name[PENSTOCK_MAX_NAME_BYTES + 1];
+};
+
+struct ps_loaded_pipeline {
+    struct ps_error error;
+    uint32_t slot_count;
+    uint32_t launch_count;
+    struct ps_wire_slot slots[PENSTOCK_MAX_SLOTS];
+    uint64_t constants[PENSTOCK_MAX_SLOTS]; /* addresses on the device, or 0 */
+    struct ps_loaded_launch launches[];
+};
+
+struct ps_catalog {
+    struct ps_device *device;
+    struct ps_stream *stream; /* for constants, so that they wait for no batch */
+    int store_fd;
+    struct ps_id_table programs;
+    struct ps_id_table pipelines;
+};
+
+/* Both fail only if the worker cannot go on, with the cause in the device's error. */
+int ps_catalog_open(struct ps_catalog *catalog, struct ps_device *device, int store_fd);
+int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *header,
+                     struct ps_reader *body);
+
+#endif

@@ -1,0 +1,54 @@
+/*
+ * Runs batches through upload, compute and download, each stage on a stream of its own:
+ *
+ *     upload    | 1 | 2 | 3 | 4 |
+ *     compute       | 1 | 2 | 3 |
+ *     download          | 1 | 2 |
+ *
+ * Events join the stages of one batch. Nothing joins two batches: a place in the ring, and its
+ * memory, are reused only after the host has seen their download end.
+ *
+ * A failure that a call returns ends the worker, and its cause is in the device's error. One that
+ * only concerns a batch comes out in that batch's turn, as its outcome.
+ */
+#ifndef PS_WORKER_ENGINE_H
+#define PS_WORKER_ENGINE_H
+
+#include "worker/arenas.h"
+#include "worker/job.h"
+
+/* One place in the ring. */
+struct ps_flight {
+    struct ps_event *uploaded;
+    struct ps_event *computed;
+    struct ps_event *downloaded;
+    struct ps_arena *arena; /* NULL if the batch failed before it reached the device */
+    uint64_t ticket;
+    struct ps_error outcome;
+};
+
+struct ps_engine {
+    struct ps_device *device;
+    char *pool;
+    uint64_t mark_address;
+    struct ps_stream *upload;
+    struct ps_stream *compute;
+    struct ps_stream *download;
+    struct ps_arenas arenas;
+    uint32_t depth;
+    uint32_t oldest;
+    uint32_t in_flight;
+    struct ps_flight ring[PENSTOCK_MAX_DEPTH];
+};
+
+/* `pool` is pinned, and `mark_address` is where the device notes each launch that it starts. */
+int ps_engine_open(struct ps_engine *engine, struct ps_device *device, uint32_t depth, char *pool,
+                   uint64_t mark_address);
+
+/* Queues a job's work. Returns EAGAIN if an earlier batch has to be retired first. */
+int ps_engine_start(struct ps_engine *engine, struct ps_job *job);
+
+/* Takes the oldest batch if it has ended, or returns EPENDING. Read it before the next start. */
+int ps_engine_retire(struct ps_engine *engine, const struct ps_flight **ended);
+
+#endif

@@ -1,0 +1,102 @@
+#include "worker/job.h"
+
+/* What cuMemAlloc gives, and so what kernels assume of their pointers. */
+enum { SLOT_ALIGNMENT = 256 };
+
+static uint64_t bytes_in_arena(struct ps_wire_range range)
+{
+    return ps_round_up(range.size, SLOT_ALIGNMENT);
+}
+
+bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_t pool_size,
+                   char *request, size_t size)
+{
+    struct ps_reader reader = {.next = request, .left = size};
+    struct ps_wire_batch batch;
+    ps_read(&reader, &batch, sizeof batch);
+    const struct ps_loaded_pipeline *pipeline =
+        ps_id_table_get(&catalog->pipelines, batch.header.object);
+    if (!pipeline)
+        return false;
+    job->pipeline = pipeline;
+    job->ticket = batch.header.ticket;
+    job->items = batch.items;
+    job->arena_bytes = 0;
+
+    ps_read(&reader, job->ranges, pipeline->slot_count * sizeof *job->ranges);
+    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
+        struct ps_wire_range range = job->ranges[i];
+        if (range.size > 0 && !ps_range_fits(range.offset, range.size, pool_size))
+            return false;
+        job->arena_bytes += bytes_in_arena(range);
+    }
+    for (uint32_t i = 0; i < pipeline->launch_count; i++) {
+        struct ps_launch *launch = &job->launches[i];
+        launch->function = &pipeline->launches[i].function;
+        launch->layout = &pipeline->launches[i].layout;
+        ps_read(&reader, &launch->shape, sizeof launch->shape);
+        launch->arguments = request + (size - reader.left);
+        ps_read_in_place(&reader, launch->layout->argument_bytes);
+    }
+    return !reader.failed;
+}
+
+static int settle_shape(struct ps_launch *launch, uint64_t items,
+                        const struct ps_launch_limits *limits, struct ps_error *error)
+{
+    const struct ps_function *function = launch->function;
+    uint32_t *block = launch->shape.block;
+    uint32_t *grid = launch->shape.grid;
+    if (block[0] == 0) {
+        block[0] = function->best_threads;
+        block[1] = block[2] = 1;
+    }
+    uint32_t threads = block[0] * block[1] * block[2];
+    if (threads > function->max_threads)
+        return PS_FAIL(error, PENSTOCK_ELAUNCH,
+                       "a block has %u threads, but its registers or launch bounds allow %u",
+                       threads, function->max_threads);
+    if (launch->shape.shared_bytes > function->max_shared_bytes)
+        return PS_FAIL(error, PENSTOCK_ELAUNCH,
+                       "%ju bytes of dynamic shared memory were asked for, but %u fit beside its "
+                       "static shared memory",
+                       (uintmax_t)launch->shape.shared_bytes, function->max_shared_bytes);
+    if (grid[0] != 0)
+        return 0;
+    uint64_t blocks = ps_divide_up(items, block[0]);
+    if (blocks > limits->grid[0])
+        return PS_FAIL(error, PENSTOCK_ELAUNCH,
+                       "%ju items need %ju blocks of %u threads, but a grid holds %u: give a grid, "
+                       "or use smaller batches",
+                       (uintmax_t)items, (uintmax_t)blocks, block[0], limits->grid[0]);
+    grid[0] = (uint32_t)blocks;
+    grid[1] = grid[2] = 1;
+    return 0;
+}
+
+int ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits *limits,
+                         struct ps_error *error)
+{
+    for (uint32_t i = 0; job->items > 0 && i < job->pipeline->launch_count; i++)
+        if (settle_shape(&job->launches[i], job->items, limits, error) != 0)
+            return ps_error_wrap(error, "cannot launch %s", job->pipeline->launches[i].name);
+    return 0;
+}
+
+void ps_job_place(struct ps_job *job, uint64_t arena)
+{
+    const struct ps_loaded_pipeline *pipeline = job->pipeline;
+    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
+        job->addresses[i] = job->ranges[i].offset == PS_UNBOUND ? pipeline->constants[i] : arena;
+        arena += bytes_in_arena(job->ranges[i]);
+    }
+    for (uint32_t i = 0; i < pipeline->launch_count; i++) {
+        const struct ps_launch *launch = &job->launches[i];
+        for (uint32_t p = 0; p < launch->layout->param_count; p++) {
+            struct ps_wire_param param = launch->layout->params[p];
+            if (ps_slot_is_pointer(pipeline->slots[param.slot].kind))
+                memcpy(launch->arguments + param.offset, &job->addresses[param.slot],
+                       sizeof *job->addresses);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+/* A batch's request, made ready for the device: where its slots lie, and what each launch gets. */
+#ifndef PS_WORKER_JOB_H
+#define PS_WORKER_JOB_H
+
+#include "worker/catalog.h"
+
+struct ps_job {
+    const struct ps_loaded_pipeline *pipeline;
+    uint64_t ticket;
+    uint64_t items;
+    uint64_t arena_bytes;
+    struct ps_wire_range ranges[PENSTOCK_MAX_SLOTS]; /* in the pool */
+    uint64_t addresses[PENSTOCK_MAX_SLOTS];          /* on the device, once placed */
+    struct ps_launch launches[PENSTOCK_MAX_LAUNCHES];
+};
+
+/* The job points into the request. Returns false if that is malformed. */
+bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_t pool_size,
+                   char *request, size_t size);
+
+/* Fills in default blocks and grids. Returns ELAUNCH if a kernel cannot run in its shape. */
+int ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits *limits,
+                         struct ps_error *error);
+
+/* Lays the slots out from `arena`, and writes their addresses into the arguments. */
+void ps_job_place(struct ps_job *job, uint64_t arena);
+
+#endif

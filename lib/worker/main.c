@@ -1,0 +1,7 @@
+#include "device/open.h"
+#include "worker/worker.h"
+
+int main(int argc, char **argv)
+{
+    return ps_worker_main(argc, argv, ps_device_open);
+}

@@ -1,0 +1,108 @@
+#include "worker/worker.h"
+
+#include "worker/compile_helper.h"
+#include "worker/lifeline.h"
+#include "worker/serve.h"
+
+#include <penstock/runtime.h>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2, EXIT_HANDLER_SECONDS = 10 };
+
+/* Whatever the host opened without O_CLOEXEC, such as a listening socket, must not live on here,
+ * and our own descriptors must not reach a compiler. */
+static void tidy_descriptors(int end)
+{
+    DIR *listing = opendir("/proc/self/fd");
+    if (!listing)
+        return;
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd <= STDERR_FILENO || fd == dirfd(listing))
+            continue;
+        if (fd < end)
+            fcntl(fd, F_SETFD, FD_CLOEXEC);
+        else
+            close(fd);
+    }
+    closedir(listing);
+}
+
+static void settle_in(const char *name, int descriptor_end)
+{
+    /* A service manager signals every process of a service, and the host may want to drain. */
+    static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    for (size_t i = 0; i < PS_LENGTH(ignored); i++)
+        (void)signal(ignored[i], SIG_IGN);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    prctl(PR_SET_NAME, name);
+    tidy_descriptors(descriptor_end);
+}
+
+/* The cpu device holds a descriptor for each program. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void exit_at_once(void)
+{
+    _exit(EXIT_FAILURE);
+}
+
+static int run_server(struct ps_device_choice choice, uint32_t depth, ps_device_opener *open_device)
+{
+    raise_descriptor_limit();
+    struct ps_error error;
+    struct ps_device *device = NULL;
+    int status = ps_lifeline_start(exit_at_once, &error);
+    if (status == 0)
+        status = open_device(choice, &device, &error);
+    if (status == 0 && (status = ps_serve(device, depth)) != 0)
+        error = device->error;
+    if (status != 0) {
+        ps_report_failure(&error);
+        exit_at_once();
+    }
+    /* Exit handlers run, for the sake of profilers, but they cannot hold up a close for long. */
+    alarm(EXIT_HANDLER_SECONDS);
+    return EXIT_SUCCESS;
+}
+
+int ps_worker_main(int argc, char **argv, ps_device_opener *open_device)
+{
+    if (argc >= 3 && strcmp(argv[1], ps_build_id) != 0) {
+        (void)fprintf(stderr, "this worker is of build %s, but the library is of build %s\n",
+                      ps_build_id, argv[1]);
+        return EXIT_USAGE;
+    }
+    if (argc == 3 && strcmp(argv[2], "compile") == 0) {
+        settle_in("penstock-jit", PS_FD_COMPILE_END);
+        ps_compile_helper_run();
+    }
+    struct ps_device_choice choice;
+    unsigned long depth = argc == 5 ? strtoul(argv[4], NULL, 10) : 0;
+    if (depth >= 1 && depth <= PENSTOCK_MAX_DEPTH && strcmp(argv[2], "serve") == 0 &&
+        ps_device_choice_parse(argv[3], &choice)) {
+        settle_in("penstock-worker", PS_FD_SERVE_END);
+        return run_server(choice, (uint32_t)depth, open_device);
+    }
+    (void)fputs("penstock-worker is started by the Penstock library. The command is `penstock`.\n",
+                stderr);
+    return EXIT_USAGE;
+}
