@@ -1,0 +1,12 @@
+/* The same work through the public API, on a libuv loop, with a callback for every batch. */
+#ifndef BENCH_THROUGH_PENSTOCK_H
+#define BENCH_THROUGH_PENSTOCK_H
+
+#include "workload.h"
+
+#include <penstock/penstock.h>
+
+/* A depth of 0 is the default. The runtime stays open until the process ends. */
+const penstock_device_info *enter_penstock(struct field *field, size_t total_bytes, unsigned depth);
+
+#endif

@@ -1,0 +1,55 @@
+/* The work that every contender does, and the check of its results. */
+#ifndef BENCH_WORKLOAD_H
+#define BENCH_WORKLOAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The kernel is scramble(const uint4 *in, uint4 *out, unsigned count, unsigned rounds). */
+extern const char kernel_source[];
+enum { ITEM_BYTES = 16, BLOCK_THREADS = 256 };
+
+struct workload {
+    const char *name;
+    size_t batch_bytes;
+    size_t total_bytes; /* each way in one run; every batch has memory of its own */
+    unsigned rounds;
+};
+
+struct host_data {
+    char *in;
+    char *out;
+};
+
+/* One way of doing the work. Only `run` is timed. */
+struct contender {
+    char name[48];
+    enum { CEILING, SERIAL_PAGEABLE, SERIAL_PINNED, BY_HAND, PENSTOCK, PENSTOCK_DEPTH } role;
+    struct host_data data;
+    unsigned depth;
+    void *state;
+    void (*prepare)(struct contender *self, const struct workload *work); /* may be NULL */
+    void (*run)(struct contender *self, const struct workload *work);
+    void (*tidy)(struct contender *self, const struct workload *work); /* may be NULL */
+};
+
+enum { MAX_CONTENDERS = 48 };
+
+struct field {
+    struct contender all[MAX_CONTENDERS];
+    size_t count;
+};
+
+struct contender *enter(struct field *field, struct contender contender);
+
+/* Fills the input with random bytes, and the output with what is wrong for any work. */
+void fill(struct host_data data, size_t size);
+
+/* Returns whether every word is right, and makes every word wrong for the next run. */
+bool check_and_poison(struct host_data data, const struct workload *work);
+
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void *allocate(size_t size);
+
+#endif

@@ -1,0 +1,30 @@
+/* What the parts of the `penstock` command share. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include <penstock/penstock.h>
+
+#include <stdbool.h>
+
+/* The exit statuses. Functions that can fail print the cause and return one of these. */
+enum { CLI_DONE = 0, CLI_BAD_INPUT = 1, CLI_BAD_USAGE = 2, CLI_BATCH_FAILED = 3 };
+
+/* Prints "penstock: ..." as a line on standard error. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#define FAIL(status, ...) (say(__VA_ARGS__), (status))
+#define FAIL_FROM_LIBRARY() FAIL(CLI_BAD_INPUT, "%s", penstock_last_error())
+
+/* --device if it was given, or else $PENSTOCK_DEVICE, or else "auto". */
+const char *choose_device(const char *given);
+
+/* Takes `argv[*index]` if it is "--name=VALUE", or it and the next if it is "--name VALUE". A
+ * missing value is "". */
+bool take_option(char **argv, int *index, const char *name, const char **value);
+
+int check_device_option(const char *text);
+
+int run_command(char **argv);
+int info_command(char **argv);
+
+#endif

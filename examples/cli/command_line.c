@@ -1,0 +1,163 @@
+#include "command_line.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Reads digits and steps over them. Returns false for none, or for a number above `most`. */
+static bool read_count(const char **text, uint64_t most, uint64_t *number)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    errno = 0;
+    *number = strtoull(*text, &end, 10);
+    *text = end;
+    return errno == 0 && *number <= most;
+}
+
+static int parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
+                       uint64_t *number)
+{
+    const char *next = text;
+    if (read_count(&next, most, number) && *next == '\0' && *number >= least)
+        return CLI_DONE;
+    return FAIL(CLI_BAD_USAGE, "%s takes a number from %ju to %ju, not \"%s\"", option,
+                (uintmax_t)least, (uintmax_t)most, text);
+}
+
+static int parse_extent(const char *option, const char *text, uint32_t *extent)
+{
+    const char *next = text;
+    extent[1] = extent[2] = 0;
+    uint64_t number;
+    for (size_t axis = 0; axis < 3 && read_count(&next, UINT32_MAX, &number) && number > 0;
+         axis++) {
+        extent[axis] = (uint32_t)number;
+        if (*next == '\0')
+            return CLI_DONE;
+        if (*next++ != ',')
+            break;
+    }
+    return FAIL(CLI_BAD_USAGE, "%s takes X, X,Y or X,Y,Z, each at least 1, not \"%s\"", option,
+                text);
+}
+
+static int parse_option(char **argv, int *index, struct command_line *line)
+{
+    const char *value;
+    if (take_option(argv, index, "--name", &line->kernel))
+        return line->kernel[0] ? CLI_DONE : FAIL(CLI_BAD_USAGE, "--name takes a kernel's name");
+    if (take_option(argv, index, "--device", &line->device))
+        return check_device_option(line->device);
+    if (take_option(argv, index, "--batch", &value))
+        return parse_count("--batch", value, 1, UINT64_C(1) << 40, &line->batch_items);
+    if (take_option(argv, index, "--block", &value))
+        return parse_extent("--block", value, line->shape.block);
+    if (take_option(argv, index, "--grid", &value))
+        return parse_extent("--grid", value, line->shape.grid);
+    if (take_option(argv, index, "--shared", &value)) {
+        uint64_t bytes = 0;
+        int status = parse_count("--shared", value, 0, INT32_MAX, &bytes);
+        line->shape.shared_bytes = (uint32_t)bytes;
+        return status;
+    }
+    return FAIL(CLI_BAD_USAGE, "there is no option %s: see penstock --help", argv[*index]);
+}
+
+/* Integers are kept apart from other numbers, since a double cannot hold all of 64 bits. */
+static int parse_number(const char *text, penstock_binding *value)
+{
+    const char *digits = text + (text[0] == '-' || text[0] == '+');
+    int base = digits[0] == '0' && tolower((unsigned char)digits[1]) == 'x' ? 16 : 10;
+    char *end;
+    errno = 0;
+    *value = text[0] == '-' ? penstock_bind_int(strtoll(text, &end, base))
+                            : penstock_bind_uint(strtoull(text, &end, base));
+    if (isdigit((unsigned char)digits[0]) && *end == '\0')
+        return errno == 0
+                   ? CLI_DONE
+                   : FAIL(CLI_BAD_INPUT, "%s does not fit in 64 bits; as a real number, write %s.0",
+                          text, text);
+
+    errno = 0;
+    *value = penstock_bind_float(strtod(text, &end));
+    if (end == text || *end != '\0' || isspace((unsigned char)text[0]))
+        return FAIL(CLI_BAD_USAGE, "\"%s\" is not in:PATH, out:PATH, const:PATH, count or a number",
+                    text);
+    /* ERANGE is also set for a small number that has only lost digits. */
+    bool lost = errno != 0 && !(value->value.f != 0 && value->value.f > -1 && value->value.f < 1);
+    return lost ? FAIL(CLI_BAD_INPUT, "%s does not fit in a double", text) : CLI_DONE;
+}
+
+static int check_path(const struct argument *argument)
+{
+    size_t length = strlen(argument->path);
+    if (length == 0)
+        return FAIL(CLI_BAD_USAGE, "\"%s\" needs a path", argument->text);
+    if (length >= 4 && strcasecmp(argument->path + length - 4, ".npy") == 0)
+        return FAIL(
+            CLI_BAD_INPUT,
+            "%s: only raw arrays are read and written, as by NumPy's tofile(), and not .npy",
+            argument->path);
+    return CLI_DONE;
+}
+
+static int parse_argument(const char *text, struct argument *argument)
+{
+    static const struct {
+        const char *prefix;
+        uint32_t kind;
+    } files[] = {{"in:", PENSTOCK_SLOT_INPUT},
+                 {"out:", PENSTOCK_SLOT_OUTPUT},
+                 {"const:", PENSTOCK_SLOT_CONSTANT}};
+    argument->text = text;
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        if (strncmp(text, files[i].prefix, strlen(files[i].prefix)) == 0) {
+            argument->kind = files[i].kind;
+            argument->path = text + strlen(files[i].prefix);
+            return check_path(argument);
+        }
+    }
+    argument->kind = strcmp(text, "count") == 0 ? PENSTOCK_SLOT_COUNT : PENSTOCK_SLOT_SCALAR;
+    return argument->kind == PENSTOCK_SLOT_COUNT ? CLI_DONE : parse_number(text, &argument->value);
+}
+
+static int check_whole(const struct command_line *line)
+{
+    if (!line->source_path)
+        return FAIL(CLI_BAD_USAGE, "run needs a source file: see penstock --help");
+    size_t inputs = 0;
+    size_t readers_of_stdin = strcmp(line->source_path, "-") == 0;
+    for (const struct argument *each = line->arguments;
+         each < line->arguments + line->argument_count; each++) {
+        inputs += each->kind == PENSTOCK_SLOT_INPUT;
+        readers_of_stdin +=
+            each->path && each->kind != PENSTOCK_SLOT_OUTPUT && strcmp(each->path, "-") == 0;
+    }
+    if (inputs == 0)
+        return FAIL(CLI_BAD_USAGE, "run needs an in:PATH, which gives the number of items");
+    if (readers_of_stdin > 1)
+        return FAIL(CLI_BAD_USAGE, "only one file can be standard input");
+    if ((line->shape.block[1] > 1 || line->shape.block[2] > 1) && line->shape.grid[0] == 0)
+        return FAIL(CLI_BAD_USAGE, "a --block with Y or Z needs --grid");
+    return CLI_DONE;
+}
+
+int parse_command_line(char **argv, struct command_line *line)
+{
+    int status = CLI_DONE;
+    for (int i = 0; status == CLI_DONE && argv[i]; i++) {
+        if (strncmp(argv[i], "--", 2) == 0)
+            status = parse_option(argv, &i, line);
+        else if (!line->source_path)
+            line->source_path = argv[i];
+        else if (line->argument_count == PENSTOCK_MAX_PARAMS)
+            status =
+                FAIL(CLI_BAD_USAGE, "a kernel takes at most %d arguments", PENSTOCK_MAX_PARAMS);
+        else
+            status = parse_argument(argv[i], &line->arguments[line->argument_count++]);
+    }
+    return status == CLI_DONE ? check_whole(line) : status;
+}

@@ -1,0 +1,87 @@
+#include "input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int fail_to_read(const struct input *input, int number)
+{
+    return FAIL(CLI_BAD_INPUT, "cannot read %s: %s", input->name, strerror(number));
+}
+
+int input_open(struct input *input, const char *path)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    *input = (struct input){.name = is_stdin ? "standard input" : path,
+                            .fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
+    struct stat facts;
+    if (input->fd < 0 || fstat(input->fd, &facts) != 0)
+        return fail_to_read(input, errno);
+    if (S_ISDIR(facts.st_mode))
+        return fail_to_read(input, EISDIR);
+    /* Files of /proc and /sys take no blocks, and the size that they claim is not true. */
+    off_t position = lseek(input->fd, 0, SEEK_CUR);
+    input->size_known =
+        S_ISREG(facts.st_mode) && facts.st_blocks > 0 && position >= 0 && position <= facts.st_size;
+    input->size = input->size_known ? (uint64_t)(facts.st_size - position) : 0;
+    return CLI_DONE;
+}
+
+void input_close(struct input *input)
+{
+    if (input->fd > STDERR_FILENO)
+        close(input->fd);
+}
+
+int input_read(struct input *input, void *data, uint64_t size, uint64_t *count)
+{
+    for (*count = 0; *count < size;) {
+        ssize_t more = read(input->fd, (char *)data + *count, size - *count);
+        if (more == 0)
+            break;
+        if (more > 0)
+            *count += (uint64_t)more;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, -1);
+        else if (errno != EINTR)
+            return fail_to_read(input, errno);
+    }
+    input->bytes_read += *count;
+    return CLI_DONE;
+}
+
+int read_whole_file(const char *path, uint64_t limit, char **data, uint64_t *size)
+{
+    struct input input;
+    *data = NULL;
+    *size = 0;
+    int status = input_open(&input, path);
+    /* Asking for a byte more than there should be is what finds the end. */
+    for (uint64_t capacity = input.size + 1; status == CLI_DONE; capacity *= 2) {
+        if (input.size > limit || *size > limit) {
+            status = FAIL(CLI_BAD_INPUT, "%s is larger than the limit of %ju bytes", input.name,
+                          (uintmax_t)limit);
+            break;
+        }
+        capacity = capacity > limit ? limit + 1 : capacity;
+        char *grown = realloc(*data, capacity);
+        if (!grown) {
+            status = fail_to_read(&input, ENOMEM);
+            break;
+        }
+        *data = grown;
+        uint64_t count;
+        status = input_read(&input, grown + *size, capacity - *size, &count);
+        *size += count;
+        if (*size < capacity) {
+            grown[*size] = '\0';
+            break;
+        }
+    }
+    input_close(&input);
+    return status;
+}

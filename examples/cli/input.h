@@ -1,0 +1,25 @@
+/* Files and pipes that are read from start to end. "-" is standard input. */
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
+
+#include "cli.h"
+
+/* All zeros may be closed. */
+struct input {
+    const char *name;
+    int fd;
+    bool size_known;
+    uint64_t size;
+    uint64_t bytes_read;
+};
+
+int input_open(struct input *input, const char *path);
+void input_close(struct input *input);
+
+/* Gives fewer than `size` bytes only at the end. */
+int input_read(struct input *input, void *data, uint64_t size, uint64_t *count);
+
+/* The caller frees the data in every case. A NUL follows it. */
+int read_whole_file(const char *path, uint64_t limit, char **data, uint64_t *size);
+
+#endif

@@ -1,0 +1,39 @@
+/*
+ * Files that appear whole or not at all. The data goes to a file with no name, so even SIGKILL
+ * leaves nothing behind; where the file system has no such files, it has a hidden name. Standard
+ * output
+ * ("-"), pipes and devices cannot be replaced, and are written as the data comes.
+ */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "cli.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+/* All zeros may be closed. */
+struct output {
+    const char *name;
+    int fd;
+    bool replaces;
+    uint64_t size;
+    dev_t device; /* these two are a stream's, or the folder's of a file that is replaced */
+    ino_t inode;
+    char target[PATH_MAX];    /* with symbolic links followed */
+    char temporary[PATH_MAX]; /* "" while it has no name */
+};
+
+int output_open(struct output *output, const char *path);
+int output_write(struct output *output, const void *data, uint64_t size);
+bool outputs_collide(const struct output *a, const struct output *b);
+
+/* All that can run out of space happens in the first, so do it for every output before the second.
+ */
+int output_secure(struct output *output);
+int output_publish(struct output *output);
+
+/* Discards what has not been published. */
+void output_close(struct output *output);
+
+#endif

@@ -1,0 +1,222 @@
+/* `penstock run`: from the command line to a pipeline, and from its end to the output files. */
+#include "stream.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* Large enough to reach the link's speed, and small enough to stay in the processor's cache. */
+    DEFAULT_BATCH_BYTES = 8 << 20,
+    /* A default batch is a multiple of this, so that its grid has no spare threads. */
+    MAX_BLOCK_THREADS = 1024
+};
+#define MAX_CONSTANT_BYTES (UINT64_C(4) << 30)
+
+struct run {
+    struct command_line line;
+    char *source;
+    uint64_t source_size;
+    penstock_slot slots[PENSTOCK_MAX_PARAMS];
+    char slot_names[PENSTOCK_MAX_PARAMS][PENSTOCK_MAX_NAME_BYTES + 1];
+    char *constants[PENSTOCK_MAX_PARAMS];
+    struct stream stream;
+
+    penstock_runtime *runtime;
+    penstock_program *program;
+    penstock_pipeline *pipeline;
+    char device[192];
+};
+
+static int open_output(struct stream *stream, struct column *column)
+{
+    int status = output_open(&column->output, column->argument->path);
+    for (const struct column *other = stream->columns; status == CLI_DONE && other < column;
+         other++)
+        if (is_output(other) && outputs_collide(&other->output, &column->output))
+            status =
+                FAIL(CLI_BAD_USAGE, "two outputs would both be written to %s", column->output.name);
+    return status;
+}
+
+static int open_argument(struct run *run, size_t index)
+{
+    const struct argument *argument = &run->line.arguments[index];
+    struct column *column = &run->stream.columns[run->stream.column_count++];
+    column->argument = argument;
+
+    /* The library's messages quote the name, and the number keeps equal arguments apart. */
+    penstock_slot *slot = &run->slots[index];
+    (void)snprintf(run->slot_names[index], sizeof *run->slot_names, "%.200s #%zu", argument->text,
+                   index + 1);
+    *slot = (penstock_slot){.name = run->slot_names[index], .kind = argument->kind};
+    if (is_input(column))
+        return input_open(&column->input, argument->path);
+    if (is_output(column)) {
+        /* What a kernel leaves unwritten must not be bytes of an earlier batch. */
+        slot->flags = PENSTOCK_SLOT_ZEROED;
+        return open_output(&run->stream, column);
+    }
+    if (argument->kind != PENSTOCK_SLOT_CONSTANT)
+        return CLI_DONE;
+    int status = read_whole_file(argument->path, MAX_CONSTANT_BYTES, &run->constants[index],
+                                 &slot->data_size);
+    slot->data = slot->data_size > 0 ? run->constants[index] : NULL;
+    return status;
+}
+
+static int open_files(struct run *run)
+{
+    int status = read_whole_file(run->line.source_path, PENSTOCK_MAX_SOURCE_BYTES, &run->source,
+                                 &run->source_size);
+    for (size_t i = 0; status == CLI_DONE && i < run->line.argument_count; i++)
+        status = open_argument(run, i);
+    return status;
+}
+
+static int open_runtime(struct run *run, uint64_t pool_bytes, bool says_note)
+{
+    penstock_options options = {PENSTOCK_OPTIONS_INIT, .device = choose_device(run->line.device),
+                                .pool_bytes = pool_bytes};
+    if (penstock_open(&options, &run->runtime) != 0)
+        return FAIL_FROM_LIBRARY();
+    const penstock_device_info *device = penstock_device(run->runtime, 0);
+    (void)snprintf(run->device, sizeof run->device, "%s (%s)", device->id, device->name);
+    if (says_note && device->note[0])
+        say("using the cpu device: %s", device->note);
+    return CLI_DONE;
+}
+
+static int compile(struct run *run, bool says_warnings)
+{
+    penstock_compile_options options = {PENSTOCK_COMPILE_INIT, .source = run->source,
+                                        .source_size = run->source_size,
+                                        .name = run->line.source_path};
+    int status = penstock_compile(run->runtime, &options, &run->program);
+    if (status == 0)
+        status = penstock_program_wait(run->program, -1);
+    if (status != 0 || says_warnings)
+        (void)fputs(penstock_program_log(run->program), stderr);
+    return status == 0 ? CLI_DONE : FAIL_FROM_LIBRARY();
+}
+
+static int make_pipeline(struct run *run)
+{
+    penstock_launch launch = {
+        .program = run->program, .kernel = run->line.kernel, .shape = &run->line.shape};
+    penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT, .slots = run->slots,
+                                      .slot_count = run->line.argument_count, .launches = &launch,
+                                      .launch_count = 1};
+    const penstock_kernel *kernel;
+    if (penstock_program_find(run->program, run->line.kernel, &kernel) != 0)
+        return FAIL(CLI_BAD_INPUT, "--name: %s", penstock_last_error());
+    if (penstock_pipeline_create(run->runtime, &plan, &run->pipeline) != 0)
+        return FAIL_FROM_LIBRARY();
+    for (size_t i = 0; i < kernel->param_count; i++) {
+        struct column *column = &run->stream.columns[i];
+        column->element_size = kernel->params[i]->element_size;
+        (void)snprintf(column->type, sizeof column->type, "%s", kernel->params[i]->spelling);
+    }
+    return CLI_DONE;
+}
+
+/* `first` is false when a runtime is opened again, and all has been said before. */
+static int prepare(struct run *run, uint64_t pool_bytes, bool first)
+{
+    int status = open_runtime(run, pool_bytes, first);
+    if (status == CLI_DONE)
+        status = compile(run, first);
+    return status == CLI_DONE ? make_pipeline(run) : status;
+}
+
+static uint64_t choose_batch_items(const struct run *run)
+{
+    uint64_t widest = 1;
+    uint64_t most = UINT64_MAX;
+    for (const struct column *column = run->stream.columns;
+         column < run->stream.columns + run->stream.column_count; column++) {
+        if ((is_input(column) || is_output(column)) && column->element_size > widest)
+            widest = column->element_size;
+        /* One more than the file holds, so that a single read finds its end. */
+        if (is_input(column) && column->input.size_known)
+            most = column->input.size / column->element_size + 1;
+    }
+    uint64_t items = run->line.batch_items;
+    if (items == 0) {
+        items = DEFAULT_BATCH_BYTES / widest;
+        items =
+            items >= MAX_BLOCK_THREADS ? items - items % MAX_BLOCK_THREADS : items + (items == 0);
+    }
+    return items < most ? items : most;
+}
+
+static int start_runtime(struct run *run)
+{
+    /* The pool is fixed at open, but the element sizes are known only after a compile. So this
+     * first pool suits default batches, and a larger --batch can take a second runtime. */
+    struct stream *stream = &run->stream;
+    stream->batch_items = DEFAULT_BATCH_BYTES;
+    for (size_t i = 0; i < stream->column_count; i++)
+        stream->columns[i].element_size = 1;
+    uint64_t pool_bytes = stream_pool_bytes(stream);
+    int status = prepare(run, pool_bytes, true);
+    if (status == CLI_DONE)
+        status = stream_check_sizes(stream);
+    if (status != CLI_DONE)
+        return status;
+
+    stream->batch_items = choose_batch_items(run);
+    if (stream_pool_bytes(stream) <= pool_bytes)
+        return CLI_DONE;
+    penstock_close_wait(run->runtime, PENSTOCK_CLOSE_ABORT);
+    status = prepare(run, stream_pool_bytes(stream), false);
+    if (status != CLI_DONE && !run->runtime)
+        say("a smaller --batch takes less memory");
+    return status;
+}
+
+static int finish_outputs(struct stream *stream, int (*step)(struct output *output))
+{
+    int status = CLI_DONE;
+    for (size_t i = 0; status == CLI_DONE && i < stream->column_count; i++)
+        status = step(&stream->columns[i].output);
+    return status;
+}
+
+static void print_summary(const struct run *run)
+{
+    const struct stream *stream = &run->stream;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < stream->column_count; i++)
+        bytes += stream->columns[i].input.bytes_read;
+    say("%ju items, %.1f MB in %.3f s: %.2f GB/s, file to file, on %s", (uintmax_t)stream->items,
+        (double)bytes / 1e6, stream->seconds, (double)bytes / 1e9 / stream->seconds, run->device);
+}
+
+int run_command(char **argv)
+{
+    static struct run run;
+    int status = parse_command_line(argv, &run.line);
+    if (status == CLI_DONE)
+        status = open_files(&run);
+    if (status == CLI_DONE)
+        status = start_runtime(&run);
+    if (status == CLI_DONE)
+        status = stream_run(&run.stream, run.runtime, run.pipeline);
+    else
+        penstock_close_wait(run.runtime, PENSTOCK_CLOSE_ABORT);
+    if (status == CLI_DONE)
+        status = finish_outputs(&run.stream, output_secure);
+    if (status == CLI_DONE)
+        status = finish_outputs(&run.stream, output_publish);
+    if (status == CLI_DONE)
+        print_summary(&run);
+
+    for (size_t i = 0; i < run.stream.column_count; i++) {
+        input_close(&run.stream.columns[i].input);
+        output_close(&run.stream.columns[i].output);
+        free(run.constants[i]);
+    }
+    free(run.source);
+    return status;
+}

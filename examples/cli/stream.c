@@ -1,0 +1,207 @@
+#include "stream.h"
+
+#include <stdio.h>
+#include <time.h>
+
+/* Enough to keep the device busy while this thread reads and writes. */
+enum { BATCHES_OPEN = 4 };
+
+struct open_batch {
+    penstock_binding bindings[PENSTOCK_MAX_PARAMS];
+    uint64_t items;
+    bool ended;
+    int status;
+    char message[1024];
+};
+
+struct flow {
+    struct stream *stream;
+    penstock_runtime *runtime;
+    penstock_pipeline *pipeline;
+    struct open_batch ring[BATCHES_OPEN];
+    uint64_t submitted;
+    bool input_ended;
+};
+
+static int check_whole_elements(const struct column *column, uint64_t bytes)
+{
+    if (bytes % column->element_size == 0)
+        return CLI_DONE;
+    return FAIL(
+        CLI_BAD_INPUT, "%s has %ju bytes, which is not a whole number of %ju-byte elements (%s)",
+        column->input.name, (uintmax_t)bytes, (uintmax_t)column->element_size, column->type);
+}
+
+int stream_check_sizes(const struct stream *stream)
+{
+    const struct column *first = NULL;
+    for (const struct column *column = stream->columns;
+         column < stream->columns + stream->column_count; column++) {
+        if (!is_input(column) || !column->input.size_known)
+            continue;
+        if (check_whole_elements(column, column->input.size) != CLI_DONE)
+            return CLI_BAD_INPUT;
+        first = first ? first : column;
+        uint64_t expected = first->input.size / first->element_size;
+        uint64_t items = column->input.size / column->element_size;
+        if (items != expected)
+            return FAIL(
+                CLI_BAD_INPUT, "the inputs differ in length: %s has %ju items, and %s has %ju",
+                first->input.name, (uintmax_t)expected, column->input.name, (uintmax_t)items);
+    }
+    return CLI_DONE;
+}
+
+uint64_t stream_pool_bytes(const struct stream *stream)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < stream->column_count; i++) {
+        const struct column *column = &stream->columns[i];
+        uint64_t bytes;
+        if ((is_input(column) || is_output(column)) &&
+            (__builtin_mul_overflow(stream->batch_items, BATCHES_OPEN * column->element_size,
+                                    &bytes) ||
+             __builtin_add_overflow(total, bytes, &total) ||
+             __builtin_add_overflow(total, BATCHES_OPEN * PENSTOCK_BUFFER_ALIGNMENT, &total)))
+            return UINT64_MAX;
+    }
+    return total;
+}
+
+static int acquire_buffers(struct flow *flow, struct open_batch *batch)
+{
+    const struct stream *stream = flow->stream;
+    for (size_t i = 0; i < stream->column_count; i++) {
+        const struct column *column = &stream->columns[i];
+        batch->bindings[i] = column->argument->value;
+        if (!is_input(column) && !is_output(column))
+            continue;
+        penstock_buffer *buffer;
+        if (penstock_buffer_acquire(flow->runtime, stream->batch_items * column->element_size,
+                                    &buffer) != 0)
+            return FAIL_FROM_LIBRARY();
+        batch->bindings[i] = penstock_bind_buffer(buffer);
+    }
+    return CLI_DONE;
+}
+
+static int read_batch(struct stream *stream, struct open_batch *batch)
+{
+    const struct column *first = NULL;
+    for (size_t i = 0; i < stream->column_count; i++) {
+        struct column *column = &stream->columns[i];
+        if (!is_input(column))
+            continue;
+        penstock_buffer *buffer = batch->bindings[i].value.buffer;
+        uint64_t bytes;
+        if (input_read(&column->input, penstock_buffer_data(buffer), penstock_buffer_size(buffer),
+                       &bytes) != CLI_DONE ||
+            check_whole_elements(column, column->input.bytes_read) != CLI_DONE)
+            return CLI_BAD_INPUT;
+        uint64_t items = bytes / column->element_size;
+        if (first && items != batch->items) {
+            const struct column *shorter = items < batch->items ? column : first;
+            return FAIL(CLI_BAD_INPUT,
+                        "the inputs differ in length: %s ends after %ju items, but %s goes on",
+                        shorter->input.name,
+                        (uintmax_t)(shorter->input.bytes_read / shorter->element_size),
+                        (shorter == first ? column : first)->input.name);
+        }
+        first = first ? first : column;
+        batch->items = items;
+    }
+    return CLI_DONE;
+}
+
+static void on_done(const penstock_result *result, void *user)
+{
+    struct open_batch *batch = user;
+    batch->ended = true;
+    batch->status = result->status;
+    (void)snprintf(batch->message, sizeof batch->message, "%s", result->message);
+}
+
+static int submit_next(struct flow *flow)
+{
+    struct open_batch *batch = &flow->ring[flow->submitted % BATCHES_OPEN];
+    int status = flow->submitted < BATCHES_OPEN ? acquire_buffers(flow, batch) : CLI_DONE;
+    if (status == CLI_DONE)
+        status = read_batch(flow->stream, batch);
+    if (status != CLI_DONE)
+        return status;
+    flow->input_ended = batch->items < flow->stream->batch_items;
+    batch->ended = false;
+    penstock_batch request = {
+        PENSTOCK_BATCH_INIT,         .items = batch->items,
+        .bindings = batch->bindings, .binding_count = flow->stream->column_count,
+        .on_done = on_done,          .user = batch};
+    int refusal = penstock_submit(flow->pipeline, &request, NULL);
+    if (refusal != 0 && refusal != PENSTOCK_EDEVICELOST)
+        return FAIL_FROM_LIBRARY();
+    /* The worker's loss is reported in turn, since an earlier batch may know its cause. */
+    if (refusal != 0) {
+        on_done(&(penstock_result){.status = refusal, .message = penstock_last_error()}, batch);
+        flow->input_ended = true;
+    }
+    flow->submitted++;
+    return CLI_DONE;
+}
+
+static struct open_batch *await_batch(struct flow *flow, uint64_t number)
+{
+    struct open_batch *batch = &flow->ring[number % BATCHES_OPEN];
+    while (!batch->ended)
+        penstock_dispatch(flow->runtime, -1);
+    return batch;
+}
+
+/* A fault takes innocent batches with it, so the one to report may come later. */
+static int report_failure(struct flow *flow)
+{
+    uint64_t blamed = flow->stream->batches;
+    for (uint64_t number = blamed; number < flow->submitted; number++)
+        if (await_batch(flow, number)->status == PENSTOCK_EFAULT)
+            blamed = number;
+    return FAIL(CLI_BATCH_FAILED, "batch %ju: %s", (uintmax_t)blamed,
+                await_batch(flow, blamed)->message);
+}
+
+static int write_oldest(struct flow *flow)
+{
+    struct stream *stream = flow->stream;
+    const struct open_batch *batch = await_batch(flow, stream->batches);
+    if (batch->status != 0)
+        return report_failure(flow);
+    for (size_t i = 0; i < stream->column_count; i++) {
+        struct column *column = &stream->columns[i];
+        if (is_output(column) &&
+            output_write(&column->output, penstock_buffer_data(batch->bindings[i].value.buffer),
+                         batch->items * column->element_size) != CLI_DONE)
+            return CLI_BAD_INPUT;
+    }
+    stream->items += batch->items;
+    stream->batches++;
+    return CLI_DONE;
+}
+
+static uint64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+int stream_run(struct stream *stream, penstock_runtime *runtime, penstock_pipeline *pipeline)
+{
+    struct flow flow = {.stream = stream, .runtime = runtime, .pipeline = pipeline};
+    int status = CLI_DONE;
+    uint64_t start = now();
+    while (status == CLI_DONE && (!flow.input_ended || stream->batches < flow.submitted)) {
+        bool has_room = flow.submitted - stream->batches < BATCHES_OPEN;
+        status = has_room && !flow.input_ended ? submit_next(&flow) : write_oldest(&flow);
+    }
+    stream->seconds = (double)(now() - start) / 1e9;
+    /* Open batches point into `flow`. */
+    penstock_close_wait(runtime, status == CLI_DONE ? PENSTOCK_CLOSE_DRAIN : PENSTOCK_CLOSE_ABORT);
+    return status;
+}
