@@ -55,6 +55,7 @@ worker_sources = files(
   'jit/elf_symbols.c',
   'jit/host_compiler.c',
   'jit/jit.c',
+  'jit/log.c',
   'jit/names.c',
   'jit/signature.c',
   'worker/arenas.c',

@@ -81,16 +81,6 @@ static int open_pidfd(struct ps_child *child, pid_t pid, struct ps_error *error)
     return status;
 }
 
-static int fail_to_start(const struct ps_launcher *launcher, int number, struct ps_error *error)
-{
-    char action[PS_MESSAGE_BYTES / 2];
-    ps_format(action, sizeof action, "start %s", launcher->path);
-    int status = ps_fail_system(error, number, action);
-    if (number == EACCES || number == ENOEXEC || number == ENOENT)
-        status = error->code = PENSTOCK_ESETUP;
-    return status;
-}
-
 int ps_child_start(struct ps_child *child, const struct ps_launcher *launcher,
                    const char *const *args, const int *fds, size_t fd_count, struct ps_error *error)
 {
@@ -117,7 +107,7 @@ int ps_child_start(struct ps_child *child, const struct ps_launcher *launcher,
     *child =
         (struct ps_child){.running = true, .pidfd = -1, .socket = sockets[0], .output = output[0]};
     int status = pid > 0 && failure == 0 ? open_pidfd(child, pid, error)
-                                         : fail_to_start(launcher, failure, error);
+                                         : ps_launcher_fail(launcher, failure, error);
     if (status != 0)
         ps_child_forget(child);
     return status;

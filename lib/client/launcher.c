@@ -10,6 +10,16 @@
 
 #define WORKER_NAME "penstock-worker"
 
+int ps_launcher_fail(const struct ps_launcher *launcher, int number, struct ps_error *error)
+{
+    char action[PS_MESSAGE_BYTES / 2];
+    ps_format(action, sizeof action, "start %s", launcher->path);
+    if (ps_fail_system(error, number, action) == PENSTOCK_ENOMEM)
+        return PENSTOCK_ENOMEM;
+    bool is_shortage = number == EMFILE || number == ENFILE || number == EAGAIN;
+    return error->code = is_shortage ? PENSTOCK_ESYSTEM : PENSTOCK_ESETUP;
+}
+
 static bool try_path(struct ps_launcher *launcher, const char *folder, const char *rest)
 {
     ps_format(launcher->path, sizeof launcher->path, "%s%s", folder, rest);
@@ -29,24 +39,25 @@ static bool find_own_folder(char *folder)
     return slash != NULL;
 }
 
+static bool try_usual_places(struct ps_launcher *launcher)
+{
+    /* Where it lies in a build folder, in a prefix that has been moved, and as installed. */
+    char folder[PATH_MAX];
+    return (find_own_folder(folder) &&
+            (try_path(launcher, folder, WORKER_NAME) ||
+             try_path(launcher, folder, PS_WORKER_FROM_LIBDIR WORKER_NAME))) ||
+           try_path(launcher, PS_WORKER_FOLDER, WORKER_NAME);
+}
+
 static int find_worker(struct ps_launcher *launcher, const char *path, struct ps_error *error)
 {
     if (!path)
         path = secure_getenv("PENSTOCK_WORKER");
-    if (path && path[0]) {
-        if (try_path(launcher, "", path))
-            return 0;
-        char text[128];
-        return PS_FAIL(error, PENSTOCK_ESETUP, "cannot open the worker %s: %s", path,
-                       strerror_r(errno, text, sizeof text));
-    }
-    /* Where it lies in a build folder, in a prefix that has been moved, and as installed. */
-    char folder[PATH_MAX];
-    if (find_own_folder(folder) && (try_path(launcher, folder, WORKER_NAME) ||
-                                    try_path(launcher, folder, PS_WORKER_FROM_LIBDIR WORKER_NAME)))
+    bool chosen = path && path[0];
+    if (chosen ? try_path(launcher, "", path) : try_usual_places(launcher))
         return 0;
-    if (try_path(launcher, PS_WORKER_FOLDER, WORKER_NAME))
-        return 0;
+    if (chosen || errno != ENOENT)
+        return ps_launcher_fail(launcher, errno, error);
     return PS_FAIL(error, PENSTOCK_ESETUP,
                    WORKER_NAME " is neither beside the library nor in " PS_WORKER_FOLDER
                                ": install it, or set PENSTOCK_WORKER");

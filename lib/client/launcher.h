@@ -18,4 +18,7 @@ struct ps_launcher {
 int ps_launcher_open(struct ps_launcher *launcher, const char *path, struct ps_error *error);
 void ps_launcher_close(struct ps_launcher *launcher);
 
+/* For an errno from opening or starting the worker. */
+int ps_launcher_fail(const struct ps_launcher *launcher, int number, struct ps_error *error);
+
 #endif

@@ -46,10 +46,11 @@ static int reserve(int fd, uint64_t size)
 int ps_shared_memory_create(struct ps_shared_memory *memory, const char *what, uint64_t size,
                             struct ps_error *error)
 {
+    /* A size within a page of the largest would wrap around to 0. */
+    size = ps_max(size, ps_round_up(size, (uint64_t)sysconf(_SC_PAGESIZE)));
     int status = ps_shared_memory_check(what, size, size, error);
     if (status != 0)
         return status;
-    size = ps_round_up(size, (uint64_t)sysconf(_SC_PAGESIZE));
     int fd = memfd_create("penstock", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     void *data = fd >= 0 && reserve(fd, size) == 0
                      ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)

@@ -4,6 +4,7 @@
 #include "jit/command.h"
 #include "jit/compiler.h"
 #include "jit/elf_symbols.h"
+#include "jit/log.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -45,18 +46,6 @@ static int write_file(struct ps_jit *jit, const char *path, const char *text, si
     return status == 0 ? 0
                        : PS_FAIL(&jit->error, PENSTOCK_ESYSTEM, "cannot write %s: %s", path,
                                  strerror(-status));
-}
-
-/* The compiler has to be given the real file to quote lines from it, so its name is mended here. */
-static void set_log(struct ps_jit *jit, const char *output)
-{
-    ps_bytes_free(&jit->log);
-    for (const char *found; (found = strstr(output, source_path));
-         output = found + strlen(source_path)) {
-        ps_bytes_put(&jit->log, output, (size_t)(found - output));
-        ps_bytes_printf(&jit->log, "%s", jit->request.name);
-    }
-    ps_bytes_printf(&jit->log, "%s", output);
 }
 
 static const char *const listing_flags[] = {"-c", "-DPENSTOCK_LISTING_KERNELS", NULL};
@@ -104,7 +93,7 @@ static int compile(struct ps_jit *jit, const char *const *flags, const char *sec
 {
     struct ps_bytes output = {0};
     int result = invoke(flags, source_path, &output);
-    set_log(jit, ps_bytes_text(&output));
+    ps_log_set(jit, ps_bytes_text(&output), source_path);
     ps_bytes_free(&output);
     if (result < 0)
         return ps_fail_system(&jit->error, result, "run the C++ compiler");

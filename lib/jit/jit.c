@@ -1,6 +1,7 @@
 #include "jit/jit.h"
 
 #include "jit/compiler.h"
+#include "jit/log.h"
 #include "jit/signature.h"
 
 #include <stdlib.h>
@@ -30,17 +31,6 @@ static int refuse_nul_bytes(struct ps_jit *jit)
         "%s:%zu: error: the source holds a NUL byte; if it is UTF-16, save it as UTF-8\n",
         request->name, line);
     return PENSTOCK_ECOMPILE;
-}
-
-static int fail_with_first_error(struct ps_jit *jit)
-{
-    const char *log = ps_bytes_text(&jit->log);
-    const char *line = strstr(log, "error:");
-    while (line && line > log && line[-1] != '\n')
-        line--;
-    line = line ? line : log;
-    return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE, "%s does not compile: %.*s", jit->request.name,
-                   (int)strcspn(line, "\n"), line);
 }
 
 static int run_compiler(struct ps_jit *jit, const struct ps_compiler *compiler,
@@ -116,6 +106,6 @@ int ps_jit_compile(struct ps_jit *jit)
     static struct findings found;
     int status = run_compiler(jit, compiler, &found);
     if (status == PENSTOCK_ECOMPILE)
-        return fail_with_first_error(jit);
+        return ps_log_fail_with_first_error(jit);
     return status == 0 ? describe_kernels(jit, &found) : status;
 }

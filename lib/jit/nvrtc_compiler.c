@@ -1,9 +1,11 @@
 /* Compiles for a GPU. The image is a cubin, because PTX can be too new for the driver. */
 #include "jit/compiler.h"
+#include "jit/log.h"
 #include "jit/nvrtc_library.h"
 
 #include <stdlib.h>
 
+#define SOURCE_NAME "penstock-source.cu"
 #define PRELUDE_NAME "penstock-prelude.cuh"
 
 static struct ps_nvrtc nvrtc;
@@ -29,7 +31,6 @@ static int fetch(struct ps_jit *jit, nvrtcProgram program,
     int status = check(jit, get_size(program, &size));
     if (status != 0)
         return status;
-    ps_bytes_free(out);
     *out = (struct ps_bytes){.data = calloc(size + 1, 1), .size = size, .capacity = size + 1};
     return out->data ? check(jit, get(program, out->data)) : ps_fail_no_memory(&jit->error);
 }
@@ -38,7 +39,7 @@ static int fetch(struct ps_jit *jit, nvrtcProgram program,
 static int compile(struct ps_jit *jit, const char *kind, const struct ps_names *wanted,
                    nvrtcProgram *program)
 {
-    int status = check(jit, nvrtc.CreateProgram(program, jit->request.source, jit->request.name, 1,
+    int status = check(jit, nvrtc.CreateProgram(program, jit->request.source, SOURCE_NAME, 1,
                                                 (const char *[]){ps_nvrtc_prelude},
                                                 (const char *[]){PRELUDE_NAME}));
     for (size_t i = 0; status == 0 && i < wanted->count; i++)
@@ -56,8 +57,10 @@ static int compile(struct ps_jit *jit, const char *kind, const struct ps_names *
         options[count++] = "--no-cache";
     nvrtcResult result = nvrtc.CompileProgram(*program, count, options);
 
-    status = fetch(jit, *program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &jit->log);
-    jit->log.size = strlen(ps_bytes_text(&jit->log));
+    struct ps_bytes output = {0};
+    status = fetch(jit, *program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &output);
+    ps_log_set(jit, ps_bytes_text(&output), SOURCE_NAME);
+    ps_bytes_free(&output);
     return status == 0 ? check(jit, result) : status;
 }
 

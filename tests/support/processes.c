@@ -1,0 +1,131 @@
+#include "processes.h"
+
+#include "harness.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *proc_path(pid_t pid, const char *name)
+{
+    static _Thread_local char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
+    return path;
+}
+
+/* What follows `key` in the first line that has it, or "". */
+static const char *after_key(pid_t pid, const char *name, const char *key)
+{
+    static _Thread_local char line[2 * PATH_MAX];
+    FILE *file = fopen(proc_path(pid, name), "re");
+    const char *found = NULL;
+    while (file && !found && fgets(line, sizeof line, file))
+        found = strstr(line, key);
+    if (file)
+        (void)fclose(file);
+    return found ? found + strlen(key) : "";
+}
+
+uint64_t status_number(pid_t pid, const char *key, int base)
+{
+    return strtoull(after_key(pid, "status", key), NULL, base);
+}
+
+bool is_running(pid_t pid)
+{
+    char state = after_key(pid, "status", "State:\t")[0];
+    return state != '\0' && state != 'Z' && state != 'X';
+}
+
+bool is_asleep(pid_t pid)
+{
+    return after_key(pid, "status", "State:\t")[0] == 'S';
+}
+
+static bool is_named(pid_t pid, const char *name)
+{
+    return strncmp(after_key(pid, "status", "Name:\t"), name, strlen(name)) == 0;
+}
+
+bool has_mapped(pid_t pid, const char *part_of_path)
+{
+    return after_key(pid, "maps", part_of_path)[0] != '\0';
+}
+
+/* The next entry whose name is a number, or -1. */
+static int next_number(DIR *listing)
+{
+    for (struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
+            return (int)strtol(entry->d_name, NULL, 10);
+    return -1;
+}
+
+static void close_listing(DIR *listing)
+{
+    if (listing)
+        closedir(listing);
+}
+
+pid_t find_child(pid_t parent, const char *name)
+{
+    DIR *listing = opendir("/proc");
+    pid_t pid;
+    while ((pid = next_number(listing)) > 0)
+        if (status_number(pid, "PPid:", 10) == (uint64_t)parent && is_named(pid, name))
+            break;
+    close_listing(listing);
+    return pid > 0 ? pid : 0;
+}
+
+pid_t worker_pid(void)
+{
+    pid_t pid = find_child(getpid(), "penstock-worker");
+    assert_true(pid > 0);
+    return pid;
+}
+
+pid_t find_thread(pid_t pid, const char *name)
+{
+    DIR *listing = opendir(proc_path(pid, "task"));
+    pid_t thread;
+    while ((thread = next_number(listing)) > 0 && (thread == pid || !is_named(thread, name)))
+        continue;
+    close_listing(listing);
+    assert_true(thread > 0);
+    return thread;
+}
+
+size_t count_entries(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    size_t count = 0;
+    while (listing && readdir(listing))
+        count++;
+    close_listing(listing);
+    assert_true(count >= 2);
+    return count - 2;
+}
+
+size_t count_descriptors(pid_t pid)
+{
+    return count_entries(proc_path(pid, "fd"));
+}
+
+bool has_open(pid_t pid, const char *part_of_path)
+{
+    DIR *listing = opendir(proc_path(pid, "fd"));
+    bool found = false;
+    for (int fd; !found && (fd = next_number(listing)) >= 0;) {
+        char name[32];
+        char target[PATH_MAX] = "";
+        (void)snprintf(name, sizeof name, "fd/%d", fd);
+        found = readlink(proc_path(pid, name), target, sizeof target - 1) > 0 &&
+                strstr(target, part_of_path);
+    }
+    close_listing(listing);
+    return found;
+}

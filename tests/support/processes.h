@@ -1,0 +1,30 @@
+/* What /proc tells of this process and of those that it has started. */
+#ifndef TESTS_SUPPORT_PROCESSES_H
+#define TESTS_SUPPORT_PROCESSES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A child of `parent` with this name, or 0. */
+pid_t find_child(pid_t parent, const char *name);
+
+/* The one worker of this process. */
+pid_t worker_pid(void);
+
+/* A thread of the process, other than its first, whose name starts like this. */
+pid_t find_thread(pid_t pid, const char *name);
+
+/* A zombie is not running. */
+bool is_running(pid_t pid);
+bool is_asleep(pid_t pid);
+
+size_t count_entries(const char *folder);
+size_t count_descriptors(pid_t pid);
+bool has_open(pid_t pid, const char *part_of_path);
+bool has_mapped(pid_t pid, const char *part_of_path);
+
+/* A number from /proc/PID/status, such as "SigBlk:" in base 16. */
+uint64_t status_number(pid_t pid, const char *key, int base);
+
+#endif

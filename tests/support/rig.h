@@ -1,0 +1,85 @@
+/* A runtime with one pipeline, and batches for it that check themselves. */
+#ifndef TESTS_SUPPORT_RIG_H
+#define TESTS_SUPPORT_RIG_H
+
+#include "harness.h"
+
+#include <pthread.h>
+#include <uv.h>
+
+/* For a penstock_pipeline_options and a penstock_batch. */
+#define SLOTS(...)                                                                                 \
+    .slots = (penstock_slot[]){__VA_ARGS__}, .slot_count = LENGTH(((penstock_slot[]){__VA_ARGS__}))
+#define BINDINGS(...)                                                                              \
+    .bindings = (penstock_binding[]){__VA_ARGS__},                                                 \
+    .binding_count = LENGTH(((penstock_binding[]){__VA_ARGS__}))
+
+struct rig {
+    penstock_runtime *runtime;
+    uv_loop_t *loop; /* or NULL */
+    penstock_program *program;
+    penstock_pipeline *pipeline;
+    size_t ended; /* probes that have been called back */
+    bool closed;
+};
+
+/* With a NULL source it compiles nothing. */
+void rig_open(struct rig *rig, penstock_options options, const char *source);
+void rig_compile(struct rig *rig, const char *source);
+
+/* Both fill in the sizes. The plan's default is one launch of the rig's only kernel. */
+int rig_plan(struct rig *rig, penstock_pipeline_options plan);
+int rig_run(struct rig *rig, penstock_batch batch);
+
+/* Runs the callbacks that are due, or that come within a moment. */
+void rig_turn(struct rig *rig);
+#define RUN_UNTIL(rig, condition) REPEAT_UNTIL(condition, rig_turn(rig))
+
+void rig_begin_close(struct rig *rig, penstock_close_mode mode);
+void rig_await_close(struct rig *rig);
+void rig_close(struct rig *rig);
+
+/* The buffer holds a copy of `contents`, or else poison. */
+enum { POISON = 0xA5 };
+penstock_buffer *rig_buffer(struct rig *rig, const void *contents, uint64_t size);
+bool is_filled(const void *data, size_t size, unsigned char byte);
+
+/* What a probe's kernel does before it computes. A hang ends by itself after ten seconds. */
+enum deed { COMPUTE, DAWDLE, HANG, WRITE_ASTRAY, TRAP, FAIL_ASSERTION };
+
+struct probe {
+    struct rig *rig;
+    unsigned items;
+    unsigned salt;
+    enum deed deed;
+    penstock_buffer *in;
+    penstock_buffer *out;
+    uint64_t id;
+    void (*then)(struct probe *probe); /* called at the end of the callback, if set */
+
+    unsigned calls;
+    size_t place; /* among the rig's callbacks */
+    pthread_t thread;
+    int status;
+    bool right; /* it succeeded, and its result and output are as they should be */
+    char message[512];
+};
+
+void rig_open_for_probes(struct rig *rig, penstock_options options);
+int rig_plan_probes(struct rig *rig, penstock_pipeline_options plan);
+
+/* These return the library's status and assert nothing, so any thread may call them. */
+int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum deed deed);
+int probe_submit(struct probe *probe);
+int probe_submit_wait(struct probe *probe);
+void probe_release(struct probe *probe);
+
+void probe_start(struct probe *probe, struct rig *rig, unsigned items, enum deed deed);
+
+/* Runs one probe to its end, and releases it. */
+void assert_probe_works(struct rig *rig, unsigned items);
+
+/* Each was called back once, with a right result, after the one before it. */
+void assert_right_and_in_order(const struct probe *probes, size_t count);
+
+#endif
