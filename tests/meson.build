@@ -44,3 +44,12 @@ foreach name, devices : devices_of
     test(name, program, args: device, suite: device, depends: [worker, test_worker], timeout: 600)
   endforeach
 endforeach
+
+python = find_program('python3')
+python_env = {'BUILD_FOLDER': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'}
+foreach device : both
+  test('command', python, args: [files('test_command.py'), device], suite: device,
+    env: python_env, depends: [worker, command, minimal_example, loop_example], timeout: 600)
+endforeach
+test('build', python, args: files('test_build.py'), suite: 'build',
+  env: python_env, depends: library, timeout: 600)

@@ -1,0 +1,104 @@
+# Installs what the project's scripts need, and says so first. Source it from the repository's root.
+# System packages come from apt. Everything else goes into build-tools/, and only when it is missing.
+# shellcheck shell=bash
+
+tools=$PWD/build-tools
+PATH=$tools/bin:$PATH
+missing_packages=()
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() { say "$*"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# want PACKAGE CHECK...: notes the package unless the check succeeds.
+want() {
+    local package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing_packages+=("$package")
+}
+
+install_wanted() {
+    ((${#missing_packages[@]} > 0)) || return 0
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    have apt-get || die "please install the equivalents of: ${missing_packages[*]}"
+    if ((EUID != 0)); then
+        have sudo || die "please run as root: apt-get install ${missing_packages[*]}"
+        as_root=(sudo "${as_root[@]}")
+    fi
+    say "installing with apt: ${missing_packages[*]}"
+    "${as_root[@]}" apt-get -qq update || say "going on with the package lists that are there"
+    "${as_root[@]}" apt-get -qq install -y --no-install-recommends "${missing_packages[@]}" >/dev/null
+    missing_packages=()
+    hash -r
+}
+
+install_from_pypi() {
+    if [[ ! -x $tools/bin/pip ]]; then
+        want python3-venv python3 -c 'import ensurepip'
+        want ca-certificates test -e /etc/ssl/certs/ca-certificates.crt
+        install_wanted
+        python3 -m venv "$tools"
+    fi
+    say "installing from PyPI into build-tools/: $*"
+    "$tools/bin/pip" install --quiet --disable-pip-version-check "$@"
+    hash -r
+}
+
+need_build_tools() {
+    want gcc have cc
+    want g++ have g++
+    want meson have meson
+    want ninja-build have ninja
+    want pkg-config have pkg-config
+    want libuv1-dev pkg-config --exists libuv
+    install_wanted
+    [[ $(meson --version) != 0.* ]] || install_from_pypi 'meson>=1.0'
+}
+
+# The same places as meson.build.
+find_toolkit() {
+    local root nvcc
+    nvcc=$(command -v nvcc || true)
+    for root in "${CUDA_HOME-}" "${CUDA_PATH-}" "${nvcc%/bin/nvcc}" /usr/local/cuda /usr; do
+        if [[ -n $root && -f $root/include/nvrtc.h ]] &&
+            grep -qE '^#define CUDA_VERSION (1[2-9]|[2-9][0-9])[0-9]{3}' "$root/include/cuda.h"; then
+            echo "$root"
+            return 0
+        fi
+    done
+    return 1
+}
+
+# need_toolkit MAJOR: where there is no toolkit, NVIDIA's wheels give the headers and NVRTC.
+need_toolkit() {
+    find_toolkit >/dev/null && return 0
+    export CUDA_HOME=$tools/cuda-$1
+    [[ -f $CUDA_HOME/include/nvrtc.h ]] && return 0
+    local suffix=
+    (($1 > 12)) || suffix=-cu12
+    install_from_pypi "nvidia-cuda-nvrtc$suffix==$1.*" "nvidia-cuda-runtime$suffix==$1.*"
+    mkdir -p "$CUDA_HOME"
+    cp -rlf "$tools"/lib/python*/site-packages/nvidia/cu*/{include,lib} "$CUDA_HOME"
+}
+
+need_toolkit_if_there_is_a_gpu() {
+    local major
+    major=$(nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p') || true
+    ((${major:-0} < 12)) || need_toolkit "$major"
+}
+
+# build FOLDER [MESON-OPTION...]
+build() {
+    local folder=$1 again=()
+    shift
+    need_build_tools
+    need_toolkit_if_there_is_a_gpu
+    [[ ! -f $folder/build.ninja ]] || again=(--reconfigure)
+    mkdir -p "$folder"
+    if ! { meson setup "${again[@]}" "$folder" "$@" && meson compile -C "$folder"; } \
+        >"$folder/build.log" 2>&1; then
+        cat "$folder/build.log" >&2
+        die "the build failed"
+    fi
+    say "built in $folder/, for the $(grep -m1 -o 'devices: .*' "$folder/build.log")"
+}

@@ -1,0 +1,248 @@
+"""The penstock command and the examples, as a user runs them: test_command.py DEVICE [TEST]."""
+
+import json
+import os
+import random
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import unittest
+from array import array
+from pathlib import Path
+
+import tally
+
+DEVICE = sys.argv[1]
+EXAMPLES = Path(os.environ["BUILD_FOLDER"]).resolve() / "examples"
+PENSTOCK = EXAMPLES / "penstock"
+MIB = 1 << 20
+
+SOURCE = """
+#define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
+__global__ void copy(const char *x, char *y, unsigned n) { if (INDEX < n) y[INDEX] = x[INDEX]; }
+__global__ void axpy(float a, const float *x, const short *y, double *z, int n) {
+    if (INDEX < n) z[INDEX] = a * x[INDEX] + y[INDEX];
+}
+__global__ void look_up(const unsigned char *x, const int *table, int *y, char *odd, int n) {
+    if (INDEX < n) y[INDEX] = table[x[INDEX]];
+    if (INDEX < n && x[INDEX] % 2) odd[INDEX] = 1;
+}
+__global__ void add(const char *x, long long *y, long long a) { y[0] = a + x[0]; }
+__global__ void shape(const char *x, unsigned *y) {
+    y[0] = gridDim.x; y[1] = gridDim.y; y[2] = blockDim.x; y[3] = blockDim.z;
+}
+__global__ void fussy(const char *x, char *y, int n) { if (INDEX < n && x[INDEX] == '!') __trap(); }
+"""
+
+
+def absence_of_device():
+    if DEVICE == "cpu":
+        return ""
+    info = subprocess.run([PENSTOCK, "info", "--json", "--device", "auto"], stdout=subprocess.PIPE)
+    return json.loads(info.stdout).get("note", "")
+
+
+ABSENCE = absence_of_device()
+
+
+@unittest.skipIf(ABSENCE, ABSENCE)
+class Command(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
+        Path("k.cu").write_text(SOURCE)
+        Path("x").write_bytes(b"abcdefgh")
+        Path("old").write_bytes(b"precious")
+
+    def words(self, kernel, *args):
+        return [PENSTOCK, "run", "k.cu", "--device", DEVICE, "--name", kernel, *args]
+
+    def succeed(self, kernel, *args, **options):
+        done = subprocess.run(self.words(kernel, *args), capture_output=True, **options)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done
+
+    def refuse(self, status, cause, words, **options):
+        """It fails with the cause, leaves the old output alone, and leaves no other file."""
+        before = sorted(os.listdir())
+        options.setdefault("stdout", subprocess.DEVNULL)
+        done = subprocess.run(words, stderr=subprocess.PIPE, **options)
+        self.assertIn(cause, done.stderr.decode())
+        self.assertEqual(done.returncode, status)
+        self.assertEqual(Path("old").read_bytes(), b"precious")
+        self.assertEqual(sorted(os.listdir()), before)
+
+    def test_results_do_not_depend_on_where_batches_are_cut(self):
+        numbers = random.Random(1)
+        x = array("f", (numbers.randrange(-999, 999) for _ in range(10000)))
+        y = array("h", (numbers.randrange(-999, 999) for _ in range(10000)))
+        Path("x").write_bytes(x)
+        Path("y").write_bytes(y)
+        expected = array("d", (-2.5 * a + b for a, b in zip(x, y))).tobytes()
+        for batch in ([], ["--batch=7"], ["--batch", "2500"], ["--batch", "1000000000000"]):
+            done = self.succeed("axpy", "-2.5", "in:x", "in:y", *batch, "out:z", "count")
+            self.assertEqual(Path("z").read_bytes(), expected)
+            self.assertRegex(done.stderr.decode(), f"10000 items.*GB/s.* on {DEVICE}")
+
+    def test_a_batch_larger_than_the_default_pool(self):
+        data = random.Random(2).randbytes(MIB) * 20
+        done = self.succeed("copy", "in:-", "out:-", "count", "--batch", "19000000", input=data)
+        self.assertTrue(done.stdout == data)
+
+    def test_constants_two_outputs_and_elements_that_are_not_written(self):
+        Path("x").write_bytes(bytes(range(256)))
+        Path("table").write_bytes(array("i", range(0, -256, -1)))
+        self.succeed("look_up", "in:x", "const:table", "out:y", "out:odd", "count", "--batch=3")
+        self.assertEqual(Path("y").read_bytes(), Path("table").read_bytes())
+        self.assertEqual(Path("odd").read_bytes(), b"\0\1" * 128)
+
+    def test_an_empty_input_gives_an_empty_output(self):
+        Path("x").write_bytes(b"")
+        self.succeed("copy", "in:x", "out:old", "count")
+        self.assertEqual(Path("old").read_bytes(), b"")
+
+    def test_integers_keep_all_their_bits(self):
+        for text, value in (("-9223372036854775807", 1 - 2**63), ("0x10", 16), ("010", 10)):
+            done = self.succeed("add", "in:-", "out:-", text, "--block=1", input=b"\0")
+            self.assertEqual(array("q", done.stdout)[0], value)
+
+    def test_grid_and_block(self):
+        done = self.succeed("shape", "in:x", "out:-", "--grid", "2,3", "--block", "4,1,5")
+        self.assertEqual(list(array("I", done.stdout)), [2, 3, 4, 5, 0, 0, 0, 0])
+
+    def test_an_output_keeps_its_link_and_its_mode_and_may_be_the_input(self):
+        os.chmod("old", 0o640)
+        os.symlink("old", "link")
+        self.succeed("copy", "in:x", "out:link", "count")
+        self.succeed("copy", "in:old", "out:old", "count", "--batch=1")
+        self.assertTrue(Path("link").is_symlink())
+        self.assertEqual(Path("old").read_bytes(), b"abcdefgh")
+        self.assertEqual(os.stat("old").st_mode & 0o777, 0o640)
+
+    def test_memory_does_not_grow_with_the_input(self):
+        words = self.words("copy", "in:-", "out:/dev/null", "count")
+        with subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            peaks = []
+            for mebibytes in (96, 320):
+                for _ in range(mebibytes):
+                    process.stdin.write(bytes(MIB))
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peaks.append(int(status.split("VmHWM:")[1].split()[0]) * 1024)
+        self.assertEqual(process.returncode, 0)
+        self.assertLess(peaks[1] - peaks[0], 8 * MIB)
+
+    def test_bad_inputs(self):
+        Path("seven").write_bytes(bytes(7))
+        Path("six").write_bytes(bytes(6))
+        for cause, a, x, y, piped in (
+            ("cannot read absent: No such file", "1", "in:absent", "in:x", None),
+            ("cannot read .: Is a directory", "1", "in:.", "in:x", None),
+            ("seven has 7 bytes, which is not a whole number of 4", "1", "in:seven", "in:x", None),
+            ("standard input has 9 bytes", "1", "in:-", "in:x", bytes(9)),
+            ("x has 2 items, and six has 3", "1", "in:x", "in:six", None),
+            ("x ends after 2 items, but standard input goes on", "1", "in:x", "in:-", bytes(6)),
+            ("standard input ends after 1 items, but x goes on", "1", "in:x", "in:-", bytes(2)),
+            ("parameter 1 of axpy (float)", "1e99", "in:x", "in:-", bytes(4)),
+            ("1e999 does not fit", "1e999", "in:x", "in:x", None),
+            ("does not fit in 64 bits", "99999999999999999999", "in:x", "in:x", None),
+            ("not a whole number of 4-byte", "1", "const:seven", "in:x", None),
+            ("an output needs a pointer that is not const", "1", "out:new", "in:x", None),
+            ("not .npy", "1", "in:x.npy", "in:x", None),
+        ):
+            with self.subTest(cause):
+                self.refuse(1, cause, self.words("axpy", a, x, y, "out:old", "count"), input=piped)
+
+    def test_bad_source(self):
+        copy = self.words("copy", "in:x", "out:old", "count")
+        self.refuse(1, "copy takes 3 arguments but is given 2", copy[:-1])
+        self.refuse(1, "has add, axpy, copy", self.words("kopy", "in:x", "out:old", "count"))
+        Path("k.cu").write_text("\n\n__global__ void copy() { oops; }")
+        self.refuse(1, "k.cu:3:" if DEVICE == "cpu" else "k.cu(3)", copy)
+        os.remove("k.cu")
+        self.refuse(1, "cannot read k.cu", copy)
+        self.refuse(1, "larger than the limit", [PENSTOCK, "run", "/dev/zero", "in:x"])
+
+    def test_outputs_that_cannot_be_written(self):
+        Path("table").write_bytes(bytes(1024))
+        words = self.words("look_up", "in:x", "const:table", "out:old")
+        self.refuse(1, "/dev/full: No space left on device", [*words, "out:/dev/full", "count"])
+        self.refuse(1, "cannot write no/y: No such file", [*words, "out:no/y", "count"])
+        self.refuse(1, "Is a directory", [*words, "out:.", "count"])
+        self.refuse(2, "two outputs", [*words, "out:./old", "count"])
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.refuse(1, "Broken pipe", [*words, "out:-", "count"], stdout=writer)
+        os.close(writer)
+
+    def test_running_out_of_space_half_way(self):
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (80 * MIB, 80 * MIB))
+
+        words = self.words("copy", "in:/dev/zero", "out:old", "count")
+        self.refuse(1, "cannot write old: File too large", words, preexec_fn=limit_files)
+
+    def test_a_kill_half_way_leaves_no_file(self):
+        words = self.words("copy", "in:-", "out:old", "count", "--batch=1000")
+        with subprocess.Popen(words, stdin=subprocess.PIPE, bufsize=0) as process:
+            process.stdin.write(bytes(MIB))
+            process.send_signal(signal.SIGKILL)
+        self.assertEqual(sorted(os.listdir()), ["k.cu", "old", "x"])
+        self.assertEqual(Path("old").read_bytes(), b"precious")
+
+    def test_a_fault_names_its_batch(self):
+        Path("x").write_bytes(b"." * 55 + b"!" + b"." * 100)
+        words = self.words("fussy", "in:x", "out:old", "count", "--batch=10")
+        self.refuse(3, "batch 5: the kernel fussy faulted", words)
+
+    def test_bad_usage(self):
+        for cause, args in (
+            ("usage:", []),
+            ('no command "walk"', ["walk"]),
+            ("needs a source file", ["run"]),
+            ("needs an in:PATH", ["run", "k.cu", "count"]),
+            ("no option --fast", ["run", "k.cu", "in:x", "--fast"]),
+            ("--batch takes", ["run", "k.cu", "in:x", "--batch", "0"]),
+            ("--batch takes", ["run", "k.cu", "in:x", "--batch"]),
+            ("--grid takes", ["run", "k.cu", "in:x", "--grid=1,2,3,4"]),
+            ("needs --grid", ["run", "k.cu", "in:x", "--block=8,8"]),
+            ("--device takes", ["run", "k.cu", "in:x", "--device=gpu"]),
+            ('"1,5" is not', ["run", "k.cu", "in:x", "1,5"]),
+            ("needs a path", ["run", "k.cu", "in:"]),
+            ("only one file", ["run", "k.cu", "in:-", "const:-"]),
+        ):
+            with self.subTest(cause):
+                self.refuse(2, cause, [PENSTOCK, *args])
+
+    def test_no_silent_fallback(self):
+        hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": "", "PENSTOCK_DEVICE": ""}
+        words = [PENSTOCK, "run", "k.cu", "--name=copy", "in:x", "out:y", "count"]
+        self.refuse(1, 'choose the device "cpu"', [*words, "--device=cuda"], env=hidden)
+        done = subprocess.run(words, env=hidden, capture_output=True, text=True, check=True)
+        self.assertIn("using the cpu device", done.stderr)
+
+    def test_info(self):
+        words = [PENSTOCK, "info", "--json", "--device", DEVICE]
+        info = json.loads(subprocess.check_output(words))
+        self.assertTrue(info["device"].startswith(DEVICE) and info["compiler"])
+        self.assertEqual(info["problem"], "")
+
+        odd = {**os.environb, b"PENSTOCK_WORKER": b'/"\\\n\xc3\xa9\xff'}
+        done = subprocess.run(words, env=odd, stdout=subprocess.PIPE)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn('/"\\\n\u00e9\ufffd', json.loads(done.stdout)["problem"])
+
+    def test_examples(self):
+        hiding = {"CUDA_VISIBLE_DEVICES": ""} if DEVICE == "cpu" else {}
+        options = {"env": {**os.environ, **hiding}, "text": True}
+        squares = subprocess.check_output([EXAMPLES / "minimal"], **options)
+        self.assertEqual(squares.split(), [str(i * i) for i in range(8)])
+        report = subprocess.check_output([EXAMPLES / "service_loop"], **options)
+        self.assertRegex(report, f"running on {DEVICE}.*\n64 of 64 batches are right")
+
+
+if __name__ == "__main__":
+    tally.main()
