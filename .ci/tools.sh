@@ -100,5 +100,5 @@ build() {
         cat "$folder/build.log" >&2
         die "the build failed"
     fi
-    say "built in $folder/, for the $(grep -m1 -o 'devices: .*' "$folder/build.log")"
+    say "built in $folder/; devices: $(sed -n 's/^ *devices *: //p' "$folder/build.log")"
 }

@@ -74,6 +74,13 @@ struct choices {
     bool depths[PENSTOCK_MAX_DEPTH + 1];
 };
 
+static void parse_depths(char *list, bool *depths)
+{
+    char *rest = NULL;
+    for (char *word = strtok_r(list, ",", &rest); word; word = strtok_r(NULL, ",", &rest))
+        depths[parse_number(word, "--depths", 1, PENSTOCK_MAX_DEPTH)] = true;
+}
+
 static void parse_options(int argc, char **argv, struct choices *choices)
 {
     static const struct option options[] = {{"json", required_argument, NULL, 'j'},
@@ -87,10 +94,7 @@ static void parse_options(int argc, char **argv, struct choices *choices)
         else if (letter == 'r')
             results.repeats = parse_number(optarg, "--repeats", LEAST_REPEATS, MAX_REPEATS);
         else
-            for (char *rest = optarg; rest;)
-                choices
-                    ->depths[parse_number(strsep(&rest, ","), "--depths", 1, PENSTOCK_MAX_DEPTH)] =
-                    true;
+            parse_depths(optarg, choices->depths);
     }
     if (letter == '?' || optind < argc)
         die("usage: bench/run [--json FILE] [--repeats N] [--depths N,N,...]");

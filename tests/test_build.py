@@ -43,7 +43,9 @@ class Build(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             build, prefix, moved = (Path(folder, name) for name in ("build", "prefix", "moved"))
             options = ["-Dcuda=disabled", "-Dtests=disabled", "-Doptimization=0", "--libdir=lib"]
-            self.assertIn("cpu only", run("meson", "setup", build, ROOT, *options, f"--prefix={prefix}"))
+            self.assertIn(
+                "cpu only", run("meson", "setup", build, ROOT, *options, f"--prefix={prefix}")
+            )
             run("meson", "install", "-C", build)
             run("rm", "-r", build)
 
@@ -56,7 +58,9 @@ class Build(unittest.TestCase):
             }
             flags = run("pkg-config", "--cflags", "--libs", "penstock", env=env).split()
             program = Path(folder, "minimal")
-            run("cc", ROOT / "examples/minimal.c", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", program)
+            run(
+                "cc", ROOT / "examples/minimal.c", *flags, f"-Wl,-rpath,{prefix}/lib", "-o", program
+            )
             self.assertEqual(run(program, env=env).split()[-1], "49")
 
             prefix.rename(moved)

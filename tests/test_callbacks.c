@@ -89,7 +89,7 @@ static void count_room(penstock_pipeline *pipeline, void *calls)
 
 TEST(a_full_queue_refuses_and_then_tells_of_room_once)
 {
-    int calls = 0;
+    static int calls;
     struct probe probes[3];
     rig_open_for_probes(&rig, (penstock_options){0});
     assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.queue_limit = 2,

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { UNIT = 16, UNITS = 500 };
+enum { UNIT = 16, UNITS = 500, HELD = 100 };
 
 static size_t longest_free_run(const bool *taken)
 {
@@ -31,13 +31,13 @@ static void flip(bool *taken, const struct ps_range *range, bool from)
 TEST(ranges_never_overlap_and_are_refused_only_when_none_fits)
 {
     struct ps_ranges ranges;
-    struct ps_range *held[100] = {0};
+    struct ps_range *held[HELD] = {0};
     bool taken[UNITS] = {0};
     unsigned seed = 1;
     size_t refusals = 0;
     assert_int_equal(ps_ranges_init(&ranges, UNITS * UNIT + 5, UNIT), 0);
     for (int step = 0; step < 100000; step++) {
-        struct ps_range **range = &held[(size_t)rand_r(&seed) % LENGTH(held)];
+        struct ps_range **range = &held[(size_t)rand_r(&seed) % HELD];
         if (*range) {
             flip(taken, *range, true);
             ps_ranges_give(&ranges, *range);

@@ -113,7 +113,8 @@ static int create_stream(struct ps_device *device, struct ps_stream **stream)
 
 static int create_event(struct ps_device *device, struct ps_event **event)
 {
-    *event = calloc(1, sizeof(struct place));
+    struct place *place = calloc(1, sizeof *place);
+    *event = (struct ps_event *)place;
     return *event ? 0 : ps_fail_no_memory(&device->error);
 }
 

@@ -151,7 +151,8 @@ static unsigned input_at(const struct probe *probe, unsigned index)
 int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum deed deed)
 {
     static atomic_uint last_salt;
-    *probe = (struct probe){.rig = rig, .items = items, .salt = last_salt += 7919, .deed = deed};
+    *probe = (struct probe){
+        .rig = rig, .items = items, .salt = atomic_fetch_add(&last_salt, 7919), .deed = deed};
     int status = penstock_buffer_acquire(rig->runtime, items * sizeof(unsigned), &probe->in);
     if (status == 0)
         status = penstock_buffer_acquire(rig->runtime, items * sizeof(unsigned), &probe->out);
