@@ -222,7 +222,7 @@ void enter_by_hand(struct field *field, size_t total_bytes)
           (struct contender){"serial pageable", SERIAL_PAGEABLE, pageable, .run = run_serial});
     enter(field, (struct contender){"serial pinned", SERIAL_PINNED, gpu.pinned, .run = run_serial});
 
-    const struct contender families[] = {
+    static const struct contender families[] = {
         {"stage streams", .run = run_stage_streams},
         {"stream per batch", .run = run_stream_per_batch},
         {"graphs", .prepare = build_graphs, .run = run_graphs, .tidy = destroy_graphs},
@@ -232,6 +232,7 @@ void enter_by_hand(struct field *field, size_t total_bytes)
         for (size_t d = 0; d < sizeof depths / sizeof *depths; d++) {
             struct contender *entry = enter(field, families[f]);
             entry->role = BY_HAND;
+            entry->family = families[f].name;
             entry->data = gpu.pinned;
             entry->depth = depths[d];
             (void)snprintf(entry->name, sizeof entry->name, "%.24s, depth %u", families[f].name,

@@ -8,14 +8,23 @@
 
 #include <stdio.h>
 
-enum { MAX_REPEATS = 99, TRIAL_COUNT = 5 };
+enum { HEAT_REPEATS = 5, MAX_REPEATS = 199, TRIAL_COUNT = 5 };
 
-/* One workload, with what it has to reach and what each contender did, in GB/s each way. */
+/* One contender's runs, in GB/s each way. */
+struct sample {
+    size_t count;              /* 0 if it did not take part */
+    double rates[MAX_REPEATS]; /* sorted */
+};
+
+double median(const struct sample *sample);
+
+/* One workload, with what it has to reach and what each contender did. */
 struct trial {
     struct workload work;
-    unsigned rival_role; /* Penstock is held against the fastest contender of this role */
+    unsigned rival_role; /* Penstock is held against the fastest of this role in the final */
     double target;
-    double rates[MAX_CONTENDERS][MAX_REPEATS]; /* sorted */
+    struct sample heats[MAX_CONTENDERS];
+    struct sample final[MAX_CONTENDERS];
 };
 
 struct results {

@@ -9,12 +9,10 @@
 #include <uv.h>
 
 #define MIB ((size_t)1 << 20)
-#define TOTAL_BYTES (2048 * MIB)
-
-enum { LEAST_REPEATS = 5 };
+#define TOTAL_BYTES (1024 * MIB)
 
 static struct results results = {
-    .repeats = 7,
+    .repeats = 51,
     .trials = {
         {{"light 1 MiB", 1 * MIB, TOTAL_BYTES, 1}, BY_HAND, 0.90},
         {{"light 4 MiB", 4 * MIB, TOTAL_BYTES, 1}, BY_HAND, 0.95},
@@ -38,26 +36,55 @@ static int compare_rates(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+/* Takes as many runs as each sample's count asks for. Every round has its own random order, so that
+ * drift, and whatever one run leaves behind for the next, hit all alike. */
+static void race(const struct workload *work, struct sample *samples, size_t rounds)
+{
+    static unsigned seed = 1;
+    struct field *field = &results.field;
+    for (size_t round = 0; round < rounds; round++) {
+        size_t order[MAX_CONTENDERS] = {0};
+        for (size_t i = 0; i < field->count; i++) {
+            size_t place = (size_t)rand_r(&seed) % (i + 1);
+            order[i] = order[place];
+            order[place] = i;
+        }
+        for (size_t *i = order; i < order + field->count; i++)
+            if (samples[*i].count > 0)
+                samples[*i].rates[round] = measure(&field->all[*i], work);
+    }
+    for (size_t i = 0; i < field->count; i++)
+        qsort(samples[i].rates, samples[i].count, sizeof(double), compare_rates);
+}
+
+static bool reaches_final(const struct trial *trial, size_t index)
+{
+    const struct contender *all = results.field.all;
+    for (size_t i = 0; all[index].family && i < results.field.count; i++)
+        if (all[i].family == all[index].family &&
+            median(&trial->heats[i]) > median(&trial->heats[index]))
+            return false;
+    return all[index].role != SERIAL_PAGEABLE;
+}
+
+/* A link's speed can swing by a quarter from run to run, and the best of a dozen short samples
+ * would then measure luck. So the heats only choose, and the figures come from a long final. */
 static void hold_trial(struct trial *trial)
 {
     struct field *field = &results.field;
-    for (struct contender *each = field->all; each < field->all + field->count; each++) {
-        if (each->prepare)
-            each->prepare(each, &trial->work);
-        measure(each, &trial->work);
-    }
-    /* Every round has all the contenders, and starts with another, so that drift hits all alike. */
-    for (size_t repeat = 0; repeat < results.repeats; repeat++) {
-        for (size_t turn = 0; turn < field->count; turn++) {
-            size_t i = (turn + repeat * field->count / results.repeats) % field->count;
-            trial->rates[i][repeat] = measure(&field->all[i], &trial->work);
-        }
-    }
     for (size_t i = 0; i < field->count; i++) {
-        qsort(trial->rates[i], results.repeats, sizeof(double), compare_rates);
+        if (field->all[i].prepare)
+            field->all[i].prepare(&field->all[i], &trial->work);
+        measure(&field->all[i], &trial->work);
+        trial->heats[i].count = HEAT_REPEATS;
+    }
+    race(&trial->work, trial->heats, HEAT_REPEATS);
+    for (size_t i = 0; i < field->count; i++)
+        trial->final[i].count = reaches_final(trial, i) ? results.repeats : 0;
+    race(&trial->work, trial->final, results.repeats);
+    for (size_t i = 0; i < field->count; i++)
         if (field->all[i].tidy)
             field->all[i].tidy(&field->all[i], &trial->work);
-    }
 }
 
 static unsigned parse_number(const char *text, const char *option, unsigned least, unsigned most)
@@ -92,7 +119,7 @@ static void parse_options(int argc, char **argv, struct choices *choices)
         if (letter == 'j')
             choices->json_path = optarg;
         else if (letter == 'r')
-            results.repeats = parse_number(optarg, "--repeats", LEAST_REPEATS, MAX_REPEATS);
+            results.repeats = parse_number(optarg, "--repeats", HEAT_REPEATS, MAX_REPEATS);
         else
             parse_depths(optarg, choices->depths);
     }

@@ -32,6 +32,7 @@ struct contender {
     void (*prepare)(struct contender *self, const struct workload *work); /* may be NULL */
     void (*run)(struct contender *self, const struct workload *work);
     void (*tidy)(struct contender *self, const struct workload *work); /* may be NULL */
+    const char *family; /* shared by hand-written pipelines that differ only in depth */
 };
 
 enum { MAX_CONTENDERS = 48 };
