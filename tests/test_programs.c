@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static struct rig rig;
@@ -237,8 +238,7 @@ TEST(releasing_or_closing_cancels_a_compile_and_its_processes)
     rig_open(&rig, (penstock_options){0}, NULL);
     pid_t helper = start_endless(counts, PENSTOCK_OFF);
     pid_t compiler = 0;
-    if (device_is("cpu"))
-        WAIT_UNTIL((compiler = find_child(helper, "")) != 0);
+    WAIT_UNTIL((compiler = find_child(helper, "")) != 0);
     penstock_program_release(rig.program);
     RUN_UNTIL(&rig, counts[-PENSTOCK_ECANCELED] == 1);
     assert_false(is_running(helper) || is_running(compiler));
@@ -249,13 +249,38 @@ TEST(releasing_or_closing_cancels_a_compile_and_its_processes)
     assert_int_equal(counts[-PENSTOCK_ECANCELED], 7);
 }
 
+TEST(a_cancel_at_any_moment_leaves_no_file_and_no_process)
+{
+    enum { ROUNDS = 120 };
+    int counts[32] = {0};
+    set_variable("TMPDIR", scratch_folder());
+    /* Orphans then become children of this process, where the harness finds them. */
+    assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    rig_open(&rig, (penstock_options){0}, NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        penstock_compile_options options = {PENSTOCK_COMPILE_INIT, .source = endless_source,
+                                            .on_done = count_status, .user = counts};
+        assert_ok(penstock_compile(rig.runtime, &options, &rig.program));
+        usleep(100 * (useconds_t)round);
+        penstock_program_release(rig.program);
+        RUN_UNTIL(&rig, counts[-PENSTOCK_ECANCELED] > round);
+    }
+    rig_close(&rig);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    assert_int_equal(count_entries(scratch_folder()), 0);
+}
+
 TEST(a_compiler_that_crashes_fails_only_its_compile)
 {
     int counts[32] = {0};
     set_variable("TMPDIR", scratch_folder());
     rig_open(&rig, (penstock_options){0}, NULL);
-    kill(-start_endless(counts, 0), SIGKILL);
+    pid_t helper = start_endless(counts, 0);
+    pid_t compiler = 0;
+    WAIT_UNTIL((compiler = find_child(helper, "")) != 0);
+    kill(compiler, SIGKILL);
     assert_refused(penstock_program_wait(rig.program, -1), PENSTOCK_ESYSTEM, "killed by signal 9");
+    assert_int_equal(count_entries(scratch_folder()), 0);
     assert_ok(compile_text("__global__ void k() {}"));
     rig_close(&rig);
 }

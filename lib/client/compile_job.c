@@ -74,7 +74,8 @@ static int take_reply(struct ps_compile_job *job, struct ps_bytes *bytes)
             return ps_fail_system(&program->error, status, "read the compiled program");
         char end[PS_MESSAGE_BYTES / 2];
         ps_child_describe_end(&job->helper, end, sizeof end);
-        return PS_FAIL(&program->error, PENSTOCK_ESYSTEM, "the compiler's process %s", end);
+        return PS_FAIL(&program->error, PENSTOCK_ESYSTEM,
+                       "the compiler left no result, and its helper %s", end);
     }
     const char *image = reply->image;
     reply->image = NULL;

@@ -5,24 +5,30 @@
 
 #include <poll.h>
 #include <pthread.h>
-
-static void (*end_process)(void);
+#include <stdlib.h>
+#include <unistd.h>
 
 /* The socket alone would not do, since a child that the host has forked keeps it open. Nor would
  * PR_SET_PDEATHSIG, which fires when the thread that spawned us ends. */
-static void *watch(void *unused)
+bool ps_lifeline_await(int fd)
 {
-    struct pollfd fds[] = {{.fd = PS_FD_SOCKET, .events = POLLRDHUP},
+    struct pollfd fds[] = {{.fd = fd, .events = POLLIN},
+                           {.fd = PS_FD_SOCKET, .events = POLLRDHUP},
                            {.fd = PS_FD_HOST, .events = POLLIN}};
-    while (poll(fds, 2, -1) <= 0)
+    while (poll(fds, 3, -1) <= 0)
         continue;
-    end_process();
-    return unused;
+    return fds[0].revents != 0;
 }
 
-int ps_lifeline_start(void (*end)(void), struct ps_error *error)
+static void *watch(void *unused)
 {
-    end_process = end;
+    (void)unused;
+    ps_lifeline_await(-1);
+    _exit(EXIT_FAILURE);
+}
+
+int ps_lifeline_start(struct ps_error *error)
+{
     pthread_t thread;
     int failure = pthread_create(&thread, NULL, watch, NULL);
     if (failure != 0)

@@ -60,24 +60,19 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static void exit_at_once(void)
-{
-    _exit(EXIT_FAILURE);
-}
-
 static int run_server(struct ps_device_choice choice, uint32_t depth, ps_device_opener *open_device)
 {
     raise_descriptor_limit();
     struct ps_error error;
     struct ps_device *device = NULL;
-    int status = ps_lifeline_start(exit_at_once, &error);
+    int status = ps_lifeline_start(&error);
     if (status == 0)
         status = open_device(choice, &device, &error);
     if (status == 0 && (status = ps_serve(device, depth)) != 0)
         error = device->error;
     if (status != 0) {
         ps_report_failure(&error);
-        exit_at_once();
+        _exit(EXIT_FAILURE);
     }
     /* Exit handlers run, for the sake of profilers, but they cannot hold up a close for long. */
     alarm(EXIT_HANDLER_SECONDS);
