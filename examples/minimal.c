@@ -9,7 +9,8 @@ int main(void)
                          "    if (i < n) y[i] = i * i; }";
     penstock_options options = {PENSTOCK_OPTIONS_INIT, .device = "auto"};
     penstock_compile_options code = {PENSTOCK_COMPILE_INIT, .source = source};
-    penstock_slot slots[] = {{"y", PENSTOCK_SLOT_OUTPUT}, {"n", PENSTOCK_SLOT_COUNT}};
+    penstock_slot slots[] = {{.name = "y", .kind = PENSTOCK_SLOT_OUTPUT},
+                             {.name = "n", .kind = PENSTOCK_SLOT_COUNT}};
     penstock_launch launch = {0};
     penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT, .slots = slots, .slot_count = 2,
                                       .launches = &launch, .launch_count = 1};

@@ -8,8 +8,7 @@
 #include <stdio.h>
 #include <uv.h>
 
-enum { BATCHES = 64, ITEMS = 1 << 16, ITEM_BYTES = sizeof(unsigned), BATCHES_IN_POOL = 4 };
-#define HALF_BYTES ((uint64_t)ITEMS * ITEM_BYTES)
+enum { BATCHES = 64, ITEMS = 1 << 16, BYTES = ITEMS * sizeof(unsigned), BATCHES_IN_POOL = 4 };
 
 static const char source[] = "__global__ void square(const unsigned *x, unsigned *y, int n)\n"
                              "{\n"
@@ -21,6 +20,7 @@ static const char source[] = "__global__ void square(const unsigned *x, unsigned
 static struct {
     penstock_runtime *runtime;
     penstock_pipeline *pipeline;
+    penstock_buffer *buffers[BATCHES][2];
     unsigned submitted;
     unsigned right;
 } service;
@@ -32,35 +32,35 @@ static void give_up(const char *cause)
     penstock_close(service.runtime, PENSTOCK_CLOSE_ABORT, NULL, NULL);
 }
 
-static void on_done(const penstock_result *result, void *buffer)
+static void on_done(const penstock_result *result, void *user)
 {
-    const unsigned *x = penstock_buffer_data(buffer);
+    penstock_buffer **pair = user;
+    const unsigned *x = penstock_buffer_data(pair[0]);
+    const unsigned *y = penstock_buffer_data(pair[1]);
     unsigned wrong = 0;
     for (unsigned i = 0; result->status == 0 && i < ITEMS; i++)
-        wrong += x[ITEMS + i] != x[i] * x[i];
-    penstock_buffer_release(buffer);
+        wrong += y[i] != x[i] * x[i];
+    penstock_buffer_release(pair[0]);
+    penstock_buffer_release(pair[1]);
     if (result->status != 0 || wrong > 0)
         give_up(result->status != 0 ? result->message : "a result is wrong");
     else if (++service.right == BATCHES)
         penstock_close(service.runtime, PENSTOCK_CLOSE_DRAIN, NULL, NULL);
 }
 
-/* One buffer holds a batch's input and its output, so a batch never waits with half of its memory.
- */
 static int submit_one(void)
 {
-    penstock_buffer *buffer;
-    int status = penstock_buffer_acquire(service.runtime, 2 * HALF_BYTES, &buffer);
+    penstock_buffer **pair = service.buffers[service.submitted];
+    int status = penstock_buffer_acquire_all(service.runtime, (uint64_t[]){BYTES, BYTES}, 2, pair);
     if (status != 0)
         return status;
-    unsigned *x = penstock_buffer_data(buffer);
+    unsigned *x = penstock_buffer_data(pair[0]);
     for (unsigned i = 0; i < ITEMS; i++)
         x[i] = service.submitted * ITEMS + i;
 
-    penstock_binding bindings[] = {penstock_bind_range(buffer, 0, HALF_BYTES),
-                                   penstock_bind_range(buffer, HALF_BYTES, HALF_BYTES)};
+    penstock_binding bindings[] = {penstock_bind_buffer(pair[0]), penstock_bind_buffer(pair[1])};
     penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = ITEMS,     .bindings = bindings,
-                            .binding_count = 2,  .on_done = on_done, .user = buffer};
+                            .binding_count = 2,  .on_done = on_done, .user = pair};
     return penstock_submit(service.pipeline, &batch, NULL);
 }
 
@@ -78,8 +78,9 @@ static void feed(penstock_runtime *runtime, void *user)
 
 static void on_compiled(penstock_program *program, int status, void *user)
 {
-    penstock_slot slots[] = {
-        {"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT}, {"n", PENSTOCK_SLOT_COUNT}};
+    penstock_slot slots[] = {{.name = "x", .kind = PENSTOCK_SLOT_INPUT},
+                             {.name = "y", .kind = PENSTOCK_SLOT_OUTPUT},
+                             {.name = "n", .kind = PENSTOCK_SLOT_COUNT}};
     penstock_launch launch = {.program = program};
     penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT, .slots = slots, .slot_count = 3,
                                       .launches = &launch, .launch_count = 1};
@@ -93,8 +94,7 @@ static void on_compiled(penstock_program *program, int status, void *user)
 int main(void)
 {
     penstock_options options = {PENSTOCK_OPTIONS_INIT, .loop = uv_default_loop(), .device = "auto",
-                                .pool_bytes = 2 * HALF_BYTES * BATCHES_IN_POOL,
-                                .on_pool_room = feed};
+                                .pool_bytes = 2 * BYTES * BATCHES_IN_POOL, .on_pool_room = feed};
     if (penstock_open(&options, &service.runtime) != 0) {
         (void)fprintf(stderr, "%s\n", penstock_last_error());
         return 1;

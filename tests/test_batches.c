@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct rig rig;
 
@@ -42,6 +43,15 @@ TEST(more_batches_than_the_rings_hold_wait_their_turn)
         probe_start(&probes[i], &rig, i % 16 == 0, COMPUTE);
     rig_close(&rig);
     assert_right_and_in_order(probes, COUNT);
+
+    rig_open_for_probes(&rig, (penstock_options){.pool_bytes = 40 * MIB});
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.queue_limit = COUNT}));
+    for (unsigned i = 0; i < COUNT; i++)
+        probe_start(&probes[i], &rig, i == 0, HANG);
+    assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
+    assert_int_equal(rig.ended, COUNT);
+    assert_int_equal(probes[0].attempts, 1);
+    assert_int_equal(probes[COUNT - 1].attempts, 0);
     test_free(probes);
 }
 
@@ -106,6 +116,24 @@ TEST(ranges_share_a_buffer_at_odd_offsets_and_touch_nothing_else)
     rig_close(&rig);
 }
 
+TEST(the_spare_threads_of_a_default_grid_reach_no_other_slot)
+{
+    rig_open(&rig, (penstock_options){0},
+             "__global__ void k(double *y, double *z) {"
+             "    int i = blockIdx.x * blockDim.x + threadIdx.x;"
+             "    y[i] = 1; if (i >= 300) z[i] = 1; }");
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){
+                                 SLOTS({"y", PENSTOCK_SLOT_OUTPUT},
+                                       {"z", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_ZEROED})}));
+    penstock_buffer *z = rig_buffer(&rig, NULL, 2400);
+    assert_ok(
+        rig_run(&rig, (penstock_batch){.items = 300,
+                                       BINDINGS(penstock_bind_buffer(rig_buffer(&rig, NULL, 2400)),
+                                                penstock_bind_buffer(z))}));
+    assert_true(is_filled(penstock_buffer_data(z), 2400, 0));
+    rig_close(&rig);
+}
+
 TEST(an_optional_slot_is_null_only_when_unbound)
 {
     rig_open(&rig, (penstock_options){0},
@@ -153,8 +181,10 @@ TEST(each_pipeline_keeps_its_own_copy_of_its_constants)
                              BINDINGS(penstock_bind_nothing(), penstock_bind_nothing(),
                                       penstock_bind_buffer(y), penstock_bind_int(ENTRIES - 1))}));
         assert_int_equal(*(int *)penstock_buffer_data(y), ENTRIES - 1 + p);
+        assert_true(bytes_held_open(getpid(), "penstock-store") > MIB);
         penstock_pipeline_release(rig.pipeline);
     }
+    RUN_UNTIL(&rig, bytes_held_open(getpid(), "penstock-store") < MIB);
     rig_close(&rig);
 }
 
@@ -336,7 +366,7 @@ TEST(built_in_functions_give_the_same_on_both_devices)
         "    y[7] = 12; atomicAnd(y + 7, 6); atomicOr(y + 7, 1); atomicXor(y + 7, 12);"
         "    y[8] = 1; y[9] = atomicCAS(y + 8, 0, 5) + atomicCAS(y + 8, 1, 6) + atomicExch(y + 8, "
         "2);"
-        "    y[10] = make_float2(half, 4).y; }");
+        "    y[10] = make_float2(half, __expf(1.5f)).y; }");
     assert_ok(rig_plan(
         &rig, (penstock_pipeline_options){SLOTS({"y", PENSTOCK_SLOT_OUTPUT, .per_item = 11},
                                                 {"half", PENSTOCK_SLOT_SCALAR})}));

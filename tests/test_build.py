@@ -31,6 +31,18 @@ class Build(unittest.TestCase):
             self.assertEqual(run("cc", "-std=c11", *flags, "-xc", "-", input=source), "")
             self.assertEqual(run("c++", "-std=c++17", *flags, "-xc++", "-", input=source), "")
 
+    def test_structs_can_be_started_in_cxx(self):
+        for standard, fields in (("c++17", ""), ("c++20", ", .depth = 2")):
+            source = (
+                "#include <penstock/penstock.h>\n"
+                f"constexpr penstock_options options = {{PENSTOCK_OPTIONS_INIT{fields}}};\n"
+                "constexpr penstock_batch batch = {PENSTOCK_BATCH_INIT};\n"
+                "static_assert(options.size == sizeof options);\n"
+                "static_assert(batch.shape_stride == sizeof(penstock_shape));\n"
+            )
+            flags = [f"-std={standard}", "-fsyntax-only", "-pedantic", f"-I{ROOT}/include"]
+            self.assertEqual(run("c++", *flags, "-xc++", "-", input=source), "")
+
     def test_the_library_exports_its_api_and_needs_only_libc_and_libuv(self):
         text = "".join(header.read_text() for header in HEADERS)
         declared = set(re.findall(r"^PENSTOCK_API [^(]*?(\w+)\(", text, re.MULTILINE))

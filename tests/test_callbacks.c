@@ -259,19 +259,47 @@ TEST(an_abort_cancels_what_is_unfinished_even_during_a_drain)
 static void *dispatch_until_closed(void *status)
 {
     while ((*(int *)status = penstock_dispatch(rig.runtime, -1)) == 0)
-        continue;
+        sleep_milliseconds(20);
     return NULL;
 }
 
-TEST(a_thread_blocked_in_dispatch_sees_a_close_from_another)
+TEST(every_thread_that_dispatches_learns_of_a_close_before_the_runtime_is_freed)
 {
-    rig_open(&rig, (penstock_options){0}, NULL);
-    pthread_t thread;
-    int status = 0;
-    assert_int_equal(pthread_create(&thread, NULL, dispatch_until_closed, &status), 0);
-    sleep_milliseconds(20);
+    rig_open_for_probes(&rig, (penstock_options){0});
+    pthread_t threads[THREADS];
+    int statuses[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, dispatch_until_closed, &statuses[i]), 0);
+    struct probe probe;
+    probe_start(&probe, &rig, 10, DAWDLE);
     rig_begin_close(&rig, PENSTOCK_CLOSE_DRAIN);
-    pthread_join(thread, NULL);
-    assert_int_equal(status, PENSTOCK_ECLOSED);
+    for (size_t i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(statuses[i], PENSTOCK_ECLOSED);
+    }
+    assert_right_and_in_order(&probe, 1);
+    assert_true(is_readable(penstock_fd(rig.runtime), 0));
+    assert_false(rig.closed);
+    assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_DRAIN));
     assert_true(rig.closed);
+}
+
+static void submit_again(struct probe *probe)
+{
+    if (probe->calls < 100)
+        (void)probe_submit(probe);
+}
+
+TEST(callbacks_that_submit_again_do_not_keep_a_blocked_thread_out)
+{
+    struct probe greedy;
+    struct probe patient;
+    rig_open_for_probes(&rig, (penstock_options){0});
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.queue_limit = 1}));
+    probe_start(&greedy, &rig, 10, COMPUTE);
+    greedy.then = submit_again;
+    assert_ok(probe_prepare(&patient, &rig, 10, COMPUTE));
+    assert_ok(probe_submit_wait(&patient));
+    assert_int_equal(patient.place, 1);
+    rig_close(&rig);
 }

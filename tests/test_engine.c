@@ -143,3 +143,18 @@ TEST(a_constant_that_does_not_fit_fails_only_its_own_pipeline)
     assert_probe_works(&rig, 100);
     rig_close(&rig);
 }
+
+TEST(memory_kept_for_batches_gives_way_to_a_constant)
+{
+    static const char table[5 * MIB];
+    set_number("TEST_DEVICE_BYTES", 9 * MIB);
+    open_altered(2);
+    rig_compile(&rig, "__global__ void k(const char *table) {}");
+    probe_start(&probes[0], &rig, 1000000, DAWDLE);
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){SLOTS(
+                  {"table", PENSTOCK_SLOT_CONSTANT, .data = table, .data_size = sizeof table})}));
+    assert_ok(rig_run(&rig, (penstock_batch){.items = 1}));
+    assert_right_and_in_order(probes, 1);
+    rig_close(&rig);
+}

@@ -87,6 +87,25 @@ TEST(a_small_waiter_does_not_use_up_the_notice_of_a_large_one)
     rig_close(&rig);
 }
 
+TEST(several_buffers_come_all_or_none_and_are_told_of_only_when_all_fit)
+{
+    const uint64_t sizes[] = {MIB, MIB - 1, 1};
+    penstock_buffer *buffers[3];
+    rig_open(&rig, pool_of(3 * MIB), NULL);
+    penstock_buffer *held[] = {rig_buffer(&rig, NULL, MIB), rig_buffer(&rig, NULL, MIB)};
+    assert_refused(penstock_buffer_acquire_all(rig.runtime, sizes, 3, buffers), PENSTOCK_EAGAIN,
+                   NULL);
+    assert_true(!buffers[0] && !buffers[1] && !buffers[2]);
+    assert_int_equal(room_calls_after_release(held[1]), 0);
+    assert_int_equal(room_calls_after_release(held[0]), 1);
+    assert_ok(penstock_buffer_acquire_all(rig.runtime, sizes, 3, buffers));
+    assert_int_equal(penstock_buffer_size(buffers[1]), MIB - 1);
+    assert_refused(
+        penstock_buffer_acquire_all(rig.runtime, (uint64_t[]){2 * MIB, 2 * MIB}, 2, buffers),
+        PENSTOCK_E2BIG, "with those before it");
+    rig_close(&rig);
+}
+
 TEST(a_second_release_is_refused_and_frees_nothing)
 {
     rig_open(&rig, pool_of(MIB), NULL);

@@ -18,6 +18,11 @@ extern "C" {
 PENSTOCK_API int penstock_buffer_acquire(penstock_runtime *runtime, uint64_t size,
                                          penstock_buffer **buffer);
 
+/* Takes `count` buffers or none, as one request for their total size. Use it for a batch that needs
+ * several: giving some back after an EAGAIN would make room, and call you back at once. */
+PENSTOCK_API int penstock_buffer_acquire_all(penstock_runtime *runtime, const uint64_t *sizes,
+                                             size_t count, penstock_buffer **buffers);
+
 /* Gives the buffer up. If open batches use it, its memory returns to the pool when they end.
  * A second release returns EINVAL, unless 1,024 later releases have let the handle be reused. */
 PENSTOCK_API int penstock_buffer_release(penstock_buffer *buffer);

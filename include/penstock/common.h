@@ -7,8 +7,8 @@
 
 #define PENSTOCK_API __attribute__((visibility("default")))
 
-/* One entry of a PENSTOCK_*_INIT. C++17 has no designators, so there the order counts. */
-#ifdef __cplusplus
+/* One entry of a PENSTOCK_*_INIT. Before C++20 there are no designators, so the order counts. */
+#if defined(__cplusplus) && __cplusplus < 202002L
 #define PENSTOCK_SIZE_FIELD(field, type) sizeof(type)
 #else
 #define PENSTOCK_SIZE_FIELD(field, type) .field = sizeof(type)

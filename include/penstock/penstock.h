@@ -18,7 +18,8 @@
  * Structs that you fill. Start each with its PENSTOCK_*_INIT, which records the struct sizes that
  * you compiled against, and leave zero whatever should have its default. Structs only grow at the
  * end; a library that finds a non-zero field it does not know returns ENOTSUP. A struct, and all
- * that it points to, is borrowed for the call only.
+ * that it points to, is borrowed for the call only. Before C++20, C++ has no designators: write
+ * `= {PENSTOCK_*_INIT};` and then assign the fields.
  *
  * Structs that you are handed. They belong to the library and also grow at the end, so use the
  * pointer and do not allocate them.
@@ -29,8 +30,8 @@
  * inside another call. A callback may make any call that does not block.
  *
  * Lifetimes. Releasing NULL is fine. A released object lives on for as long as accepted work needs
- * it. Closing frees whatever is left: no thread may use a runtime, or anything made from it, once
- * its close callback is due.
+ * it. Closing frees whatever is left: stop your other threads from using a runtime, or anything
+ * made from it, before you call penstock_close() with a loop, or penstock_close_wait() without one.
  */
 #ifndef PENSTOCK_PENSTOCK_H
 #define PENSTOCK_PENSTOCK_H

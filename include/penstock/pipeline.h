@@ -101,7 +101,8 @@ PENSTOCK_API int penstock_pipeline_create(penstock_runtime *runtime,
                                           const penstock_pipeline_options *options,
                                           penstock_pipeline **pipeline);
 
-/* Open batches still run and get their callbacks. No room callback starts after this. */
+/* Open batches still run and get their callbacks. Room callbacks stop, but if this is not
+ * the callback thread, one may be under way as it returns. */
 PENSTOCK_API void penstock_pipeline_release(penstock_pipeline *pipeline);
 
 #ifdef __cplusplus

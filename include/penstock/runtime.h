@@ -27,7 +27,8 @@ typedef struct penstock_options {
      * visible GPU. Default: $PENSTOCK_DEVICE, or else "cuda". */
     const char *device;
 
-    /* Pinned memory for buffers, all reserved at open. Default: 256 MiB. */
+    /* Pinned memory for buffers, all reserved at open, and rounded down to a multiple of
+     * PENSTOCK_BUFFER_ALIGNMENT. Default: 256 MiB. */
     uint64_t pool_bytes;
 
     /* Batches on the device at once: 1 is serial, 2 is double buffering. Device memory in use is
@@ -41,7 +42,7 @@ typedef struct penstock_options {
      * installed with this library. */
     const char *worker_path;
 
-    /* Called when a size that penstock_buffer_acquire() refused with EAGAIN would fit. Another
+    /* Called when a size that was refused with EAGAIN would fit. Another
      * thread can still take the room first, and the new EAGAIN arms this again. Default: none. */
     penstock_pool_room_fn *on_pool_room;
     void *user;
@@ -59,8 +60,9 @@ typedef enum penstock_close_mode {
 } penstock_close_mode;
 
 /* Refuses new work, cancels compiles and returns at once. `on_closed`, which may be NULL, is the
- * runtime's last callback: by then its processes have exited and its memory is freed.
- * A second call returns ECLOSED, except that ABORT with no callback cuts a drain short. */
+ * runtime's last callback: by then its processes have exited and its memory is freed. Without a
+ * loop, that takes a call of penstock_close_wait(). A second call returns ECLOSED, except that
+ * ABORT with no callback cuts a drain short. */
 PENSTOCK_API int penstock_close(penstock_runtime *runtime, penstock_close_mode mode,
                                 penstock_closed_fn *on_closed, void *user);
 
@@ -83,18 +85,22 @@ PENSTOCK_API const penstock_device_info *penstock_device(const penstock_runtime 
 /*
  * Without a loop. These, and the other *_wait() calls, return EINVAL on a runtime that has a loop.
  * Several threads may block at once; they take turns at running the callbacks.
+ *
+ * Only penstock_close_wait() frees such a runtime. So to stop other threads, call penstock_close(),
+ * join them once they have got ECLOSED, and then call penstock_close_wait().
  */
 
-/* A descriptor that is readable while penstock_dispatch() has work, or a negative code. Only poll
- * it. It is closed just before the close callback. */
+/* A descriptor that is readable while penstock_dispatch() has work or would return ECLOSED, or a
+ * negative code. Only poll it. penstock_close_wait() closes it. */
 PENSTOCK_API int penstock_fd(const penstock_runtime *runtime);
 
 /* Runs due callbacks for about a millisecond at most. If there is none, it first waits for one for
- * `timeout_ms`, or for good if that is negative. Returns 0 whether or not any ran, or ECLOSED when
- * this call has finished a close and the runtime is gone. */
+ * `timeout_ms`, or for good if that is negative. Returns 0 whether or not any ran, or ECLOSED once
+ * a close has left nothing to do but penstock_close_wait(), which then does not block. */
 PENSTOCK_API int penstock_dispatch(penstock_runtime *runtime, int timeout_ms);
 
-/* Closes, or joins a close that has begun, and runs callbacks until the runtime is gone. */
+/* Closes, or joins a close that has begun. It runs the remaining callbacks, frees the runtime, and
+ * runs the close callback. Call it once. */
 PENSTOCK_API int penstock_close_wait(penstock_runtime *runtime, penstock_close_mode mode);
 
 #ifdef __cplusplus

@@ -15,7 +15,7 @@ struct ps_range {
     uint64_t size;
     bool free;
     struct ps_node by_address;
-    struct ps_node in_bin; /* while free or spare */
+    struct ps_node in_bin; /* while it is taken, its holder may use this for a list */
 };
 
 /* All zeros may be freed. Not thread-safe. */

@@ -37,7 +37,7 @@ static void call_back(struct ps_task *task)
     struct batch *batch = PS_CONTAINER(task, struct batch, task);
     penstock_pipeline *pipeline = batch->pipeline;
     penstock_result result = {.status = batch->status,
-                              .attempts = 1,
+                              .attempts = batch->request.attempts,
                               .message = "",
                               .id = batch->request.record->ticket,
                               .pipeline = pipeline,
@@ -49,7 +49,8 @@ static void call_back(struct ps_task *task)
     }
     /* Both come first, so that the callback can use the room for its next batch. */
     release_buffers(batch);
-    ps_pipeline_free_a_place(pipeline);
+    pipeline->open_batches--;
+    ps_pipeline_offer_room(pipeline);
     if (batch->on_done) {
         pthread_mutex_unlock(&pipeline->runtime->lock);
         batch->on_done(&result, batch->user);
@@ -129,7 +130,7 @@ int ps_batch_submit(penstock_pipeline *pipeline, const penstock_batch *given,
     status = ps_bind(pipeline->runtime, &pipeline->plan, &taken, &batch->bound, error);
     if (status != 0)
         return status;
-    if (!ps_pipeline_has_room(pipeline)) {
+    if (!outcome && !ps_pipeline_has_room(pipeline)) {
         pipeline->room_wanted = true;
         return PS_FAIL(error, PENSTOCK_EAGAIN, "the pipeline has its limit of %u open batches",
                        pipeline->queue_limit);

@@ -12,7 +12,8 @@ struct ps_batch_outcome {
     struct ps_error error;
 };
 
-/* Wants the lock held. With an `outcome`, the batch needs no callback. */
+/* Wants the lock held. With an `outcome`, the batch needs no callback, and the caller has seen a
+ * free place. */
 int ps_batch_submit(penstock_pipeline *pipeline, const penstock_batch *given,
                     struct ps_batch_outcome *outcome, uint64_t *id);
 

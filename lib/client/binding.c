@@ -35,8 +35,7 @@ static int measure_range(const struct ps_plan_slot *slot, const penstock_binding
     uint64_t whole = binding->value.buffer->size;
     uint64_t needed = 0;
     bool any_size = slot->flags & PENSTOCK_SLOT_ANY_SIZE;
-    if (!any_size && (__builtin_mul_overflow(items, slot->per_item, &needed) ||
-                      __builtin_mul_overflow(needed, slot->element_size, &needed)))
+    if (__builtin_mul_overflow(items, slot->item_bytes, &needed))
         return PS_FAIL(error, PENSTOCK_EINVAL, "%ju items take more bytes than can be counted",
                        (uintmax_t)items);
     *size = binding->size;

@@ -69,18 +69,6 @@ static bool is_finished(const void *subject)
     return ps_is_finished(runtime) && !runtime->turn_taken;
 }
 
-/* The first thread to see the end frees the runtime, after the other blocked ones have left. */
-static void leave_finished(penstock_runtime *runtime)
-{
-    bool frees = !runtime->being_freed;
-    runtime->being_freed = true;
-    while (frees && runtime->blocked_threads > 1)
-        pthread_cond_wait(&runtime->turn_ended, &runtime->lock);
-    leave_after_blocking(runtime, 0);
-    if (frees)
-        ps_runtime_free(runtime);
-}
-
 int penstock_fd(const penstock_runtime *runtime)
 {
     int status = runtime ? check_loopless(runtime) : PS_FAIL_NULL("runtime");
@@ -107,10 +95,7 @@ int penstock_dispatch(penstock_runtime *runtime, int timeout_ms)
         return status;
     struct progress before = {runtime, runtime->busy_turns};
     block_until(runtime, has_progressed, &before, ps_deadline_in(timeout_ms));
-    if (!is_finished(runtime))
-        return leave_after_blocking(runtime, 0);
-    leave_finished(runtime);
-    return PS_FAIL(ps_thread_error(), PENSTOCK_ECLOSED, "the runtime has closed");
+    return leave_after_blocking(runtime, is_finished(runtime) ? ps_check_open(runtime) : 0);
 }
 
 int penstock_close_wait(penstock_runtime *runtime, penstock_close_mode mode)
@@ -120,11 +105,16 @@ int penstock_close_wait(penstock_runtime *runtime, penstock_close_mode mode)
     int status = enter_to_block(runtime);
     if (status != 0)
         return status;
-    status = ps_begin_close(runtime, mode);
+    status = runtime->being_freed ? ps_check_open(runtime) : ps_begin_close(runtime, mode);
     if (status != 0)
         return leave_after_blocking(runtime, status);
+    runtime->being_freed = true;
     block_until(runtime, is_finished, runtime, PS_NEVER);
-    leave_finished(runtime);
+    /* Threads that were waiting for a batch or a compile still have to wake up and leave. */
+    while (runtime->blocked_threads > 1)
+        pthread_cond_wait(&runtime->turn_ended, &runtime->lock);
+    ps_leave(runtime, 0);
+    ps_runtime_free(runtime);
     return 0;
 }
 
@@ -151,7 +141,7 @@ int penstock_program_wait(penstock_program *program, int timeout_ms)
 
 static bool has_room(const void *pipeline)
 {
-    return ps_pipeline_has_room(pipeline);
+    return ps_pipeline_free_places(pipeline) > 0;
 }
 
 static bool has_ended(const void *outcome)
@@ -169,10 +159,14 @@ int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batc
         return status;
     /* A callback may release it. */
     pipeline->references++;
+    pipeline->blocked_submitters++;
     block_until(runtime, has_room, pipeline, PS_NEVER);
+    pipeline->blocked_submitters--;
     struct ps_batch_outcome outcome;
     outcome.ended = false;
     status = ps_batch_submit(pipeline, batch, &outcome, NULL);
+    if (status != 0)
+        ps_pipeline_offer_room(pipeline);
     ps_pipeline_unref(pipeline);
     if (status == 0) {
         block_until(runtime, has_ended, &outcome, PS_NEVER);

@@ -1,19 +1,27 @@
 #include "client/state.h"
 
-int penstock_buffer_acquire(penstock_runtime *runtime, uint64_t size, penstock_buffer **buffer)
+int penstock_buffer_acquire_all(penstock_runtime *runtime, const uint64_t *sizes, size_t count,
+                                penstock_buffer **buffers)
 {
-    if (!buffer)
-        return PS_FAIL_NULL("buffer");
-    *buffer = NULL;
+    if (count > 0 && (!sizes || !buffers))
+        return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL,
+                       "the sizes or the buffers to acquire are NULL");
+    for (size_t i = 0; i < count; i++)
+        buffers[i] = NULL;
     int status = runtime ? ps_enter(runtime) : PS_FAIL_NULL("runtime");
     if (status != 0)
         return status;
     status = ps_check_open(runtime);
     if (status == 0)
-        status = ps_pool_acquire(&runtime->pool, size, buffer, ps_thread_error());
-    if (status == 0)
-        (*buffer)->runtime = runtime;
+        status = ps_pool_acquire(&runtime->pool, sizes, count, buffers, ps_thread_error());
+    for (size_t i = 0; status == 0 && i < count; i++)
+        buffers[i]->runtime = runtime;
     return ps_leave(runtime, status);
+}
+
+int penstock_buffer_acquire(penstock_runtime *runtime, uint64_t size, penstock_buffer **buffer)
+{
+    return penstock_buffer_acquire_all(runtime, &size, 1, buffer);
 }
 
 int penstock_buffer_release(penstock_buffer *buffer)

@@ -14,7 +14,7 @@ int ps_link_open(struct ps_link *link, struct ps_error *error)
     link->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (link->doorbell_fd < 0)
         return ps_fail_system(error, errno, "make an eventfd");
-    int status = ps_shared_memory_create(&link->memory, "the worker's rings",
+    int status = ps_shared_memory_create(&link->memory, "the channel to the worker",
                                          sizeof(struct ps_channel), error);
     if (status != 0)
         return status;
@@ -39,6 +39,7 @@ static void send_queued(struct ps_link *link)
          ps_ring_write(&link->requests, request->record, request->size);) {
         ps_list_remove(&link->queued, &request->node);
         ps_list_append(&link->sent, &request->node);
+        request->attempts++;
         wrote = true;
     }
     if (wrote && ps_ring_needs_doorbell(&link->requests))
@@ -54,6 +55,7 @@ static void finish(struct ps_request *request, int status, const char *message)
 void ps_link_send(struct ps_link *link, struct ps_request *request)
 {
     request->record->ticket = ++link->last_ticket;
+    request->attempts = 0;
     if (link->cut) {
         finish(request, PENSTOCK_EWORKERLOST, "the worker has exited");
         return;

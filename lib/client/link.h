@@ -11,6 +11,7 @@ struct ps_request {
     struct ps_node node;
     struct ps_wire_header *record; /* stays the sender's, and valid until `done` */
     size_t size;
+    uint32_t attempts; /* how often it went into a ring */
     /* Called once, with the lock held, and it may free the request. May be NULL. */
     void (*done)(struct ps_request *request, int status, const char *message);
 };

@@ -100,7 +100,7 @@ static int acquire_resources(penstock_runtime *runtime, const char *worker_path,
     if (status == 0)
         status = make_eventfd(&runtime->supervisor_fd, error);
     if (status == 0)
-        status = ps_store_open(&runtime->store, error);
+        status = ps_store_open(&runtime->store, runtime->supervisor_fd, error);
     if (status == 0)
         status = ps_link_open(&runtime->link, error);
     if (status == 0)

@@ -56,9 +56,8 @@ static void tell_of_room(struct ps_task *task)
     ps_pipeline_unref(pipeline);
 }
 
-void ps_pipeline_free_a_place(penstock_pipeline *pipeline)
+void ps_pipeline_offer_room(penstock_pipeline *pipeline)
 {
-    pipeline->open_batches--;
     if (pipeline->room_wanted && pipeline->on_queue_room &&
         ps_tasks_post(&pipeline->runtime->tasks, &pipeline->room_task))
         pipeline->references++;
@@ -91,6 +90,7 @@ static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *erro
     for (size_t i = 0; i < plan->slot_count; i++) {
         struct ps_wire_slot slot = {.kind = plan->slots[i].kind,
                                     .flags = plan->slots[i].flags,
+                                    .item_bytes = plan->slots[i].item_bytes,
                                     .constant = pipeline->constants[i].place};
         ps_bytes_put(record, &slot, sizeof slot);
     }

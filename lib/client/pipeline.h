@@ -16,6 +16,7 @@ struct penstock_pipeline {
     uint64_t references; /* the user's, the room task's, and one for each open batch */
     bool released;
     uint32_t open_batches;
+    uint32_t blocked_submitters;
     bool room_wanted;
     struct ps_task room_task;
     struct ps_list spare_batches; /* blocks from malloc() that start with their node */
@@ -26,13 +27,19 @@ struct penstock_pipeline {
     struct ps_request drop;
 };
 
-static inline bool ps_pipeline_has_room(const penstock_pipeline *pipeline)
+static inline uint32_t ps_pipeline_free_places(const penstock_pipeline *pipeline)
 {
-    return pipeline->open_batches < pipeline->queue_limit;
+    return pipeline->queue_limit - pipeline->open_batches;
 }
 
-/* These want the lock held. */
-void ps_pipeline_free_a_place(penstock_pipeline *pipeline);
+/* Blocked threads come first, or callbacks that submit again would keep them out for good. */
+static inline bool ps_pipeline_has_room(const penstock_pipeline *pipeline)
+{
+    return ps_pipeline_free_places(pipeline) > pipeline->blocked_submitters;
+}
+
+/* These want the lock held. The first is for whenever a place may have come free. */
+void ps_pipeline_offer_room(penstock_pipeline *pipeline);
 void ps_pipeline_unref(penstock_pipeline *pipeline);
 
 /* For a closed runtime. It leaves the programs alone. */

@@ -109,6 +109,9 @@ static int match_pointer(struct ps_plan_slot *slot, const penstock_param *param,
                        "its elements have %ju bytes here and %ju elsewhere, so its size does not "
                        "follow from the item count: make it ANY_SIZE",
                        (uintmax_t)param->element_size, (uintmax_t)slot->element_size);
+    if (sized_by_items &&
+        __builtin_mul_overflow(slot->per_item, param->element_size, &slot->item_bytes))
+        return PS_FAIL(error, PENSTOCK_E2BIG, "an item takes more bytes than can be counted");
     slot->element_size = ps_max(slot->element_size, param->element_size);
     slot->writable |= !(param->flags & PENSTOCK_PARAM_CONST);
     return 0;

@@ -10,6 +10,7 @@ struct ps_plan_slot {
     uint32_t flags;
     uint64_t per_item;
     uint64_t element_size; /* the largest of the parameters that point to it */
+    uint64_t item_bytes;   /* 0 if its size does not follow from the item count */
     const void *data;      /* a constant's, and only while the pipeline is being made */
     uint64_t data_size;
     bool used;

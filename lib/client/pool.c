@@ -38,40 +38,60 @@ static penstock_buffer *take_handle(struct ps_pool *pool)
     return PS_CONTAINER(ps_list_pop(&pool->retired), penstock_buffer, node);
 }
 
-static void note_wanted(struct ps_pool *pool, uint64_t size)
+/* One stretch for the total is asked for, so that a waiter can be told by a single size. */
+static int check_room(struct ps_pool *pool, const uint64_t *sizes, size_t count,
+                      struct ps_error *error)
 {
-    size = ps_max(size, 1);
-    pool->least_wanted = pool->least_wanted ? ps_min(pool->least_wanted, size) : size;
-    pool->most_wanted = ps_max(pool->most_wanted, size);
+    uint64_t capacity = pool->ranges.capacity;
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = ps_max(sizes[i], 1);
+        if (size > capacity - total)
+            return PS_FAIL(error, PENSTOCK_E2BIG,
+                           "a buffer of %ju bytes%s cannot fit in a pool of %ju: raise pool_bytes",
+                           (uintmax_t)sizes[i], i > 0 ? ", with those before it," : "",
+                           (uintmax_t)capacity);
+        total += ps_round_up(size, PENSTOCK_BUFFER_ALIGNMENT);
+    }
+    if (count == 0 || ps_ranges_has_room(&pool->ranges, total))
+        return 0;
+    pool->least_wanted = pool->least_wanted ? ps_min(pool->least_wanted, total) : total;
+    pool->most_wanted = ps_max(pool->most_wanted, total);
+    return PS_FAIL(error, PENSTOCK_EAGAIN, "the pool has no room for %ju bytes at the moment",
+                   (uintmax_t)total);
 }
 
-int ps_pool_acquire(struct ps_pool *pool, uint64_t size, penstock_buffer **buffer,
-                    struct ps_error *error)
+/* There is room, so NULL means that host memory has run out. */
+static penstock_buffer *take_buffer(struct ps_pool *pool, uint64_t size)
 {
     struct ps_range *range;
-    int status = ps_ranges_take(&pool->ranges, size, &range);
-    if (status == -E2BIG)
-        return PS_FAIL(error, PENSTOCK_E2BIG,
-                       "a buffer of %ju bytes cannot fit in a pool of %ju: raise pool_bytes",
-                       (uintmax_t)size, (uintmax_t)pool->ranges.capacity);
-    if (status == -EAGAIN) {
-        note_wanted(pool, size);
-        return PS_FAIL(error, PENSTOCK_EAGAIN, "the pool has no room for %ju bytes at the moment",
-                       (uintmax_t)size);
+    if (ps_ranges_take(&pool->ranges, size, &range) != 0)
+        return NULL;
+    penstock_buffer *buffer = take_handle(pool);
+    if (!buffer) {
+        ps_ranges_give(&pool->ranges, range);
+        return NULL;
     }
-    penstock_buffer *handle = status == 0 ? take_handle(pool) : NULL;
-    if (!handle) {
-        if (status == 0)
-            ps_ranges_give(&pool->ranges, range);
-        return ps_fail_no_memory(error);
-    }
-    *handle = (penstock_buffer){.data = (char *)pool->memory.data + range->offset,
+    *buffer = (penstock_buffer){.data = (char *)pool->memory.data + range->offset,
                                 .size = size,
                                 .range = range,
                                 .holds = 1};
-    ps_list_append(&pool->in_use, &handle->node);
-    *buffer = handle;
-    return 0;
+    ps_list_append(&pool->in_use, &buffer->node);
+    return buffer;
+}
+
+int ps_pool_acquire(struct ps_pool *pool, const uint64_t *sizes, size_t count,
+                    penstock_buffer **buffers, struct ps_error *error)
+{
+    int status = check_room(pool, sizes, count, error);
+    for (size_t i = 0; status == 0 && i < count; i++)
+        if (!(buffers[i] = take_buffer(pool, sizes[i])))
+            status = ps_fail_no_memory(error);
+    for (size_t i = 0; status != 0 && i < count && buffers[i]; i++) {
+        ps_pool_drop_hold(pool, buffers[i]);
+        buffers[i] = NULL;
+    }
+    return status;
 }
 
 static bool has_wanted_room(const struct ps_pool *pool)

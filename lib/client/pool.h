@@ -36,9 +36,9 @@ int ps_pool_open(struct ps_pool *pool, uint64_t size, struct ps_tasks *tasks,
                  struct ps_error *error);
 void ps_pool_free(struct ps_pool *pool);
 
-/* The buffer comes with one hold. */
-int ps_pool_acquire(struct ps_pool *pool, uint64_t size, penstock_buffer **buffer,
-                    struct ps_error *error);
+/* All or none, into `buffers` that are NULL. Each buffer comes with one hold. */
+int ps_pool_acquire(struct ps_pool *pool, const uint64_t *sizes, size_t count,
+                    penstock_buffer **buffers, struct ps_error *error);
 void ps_pool_drop_hold(struct ps_pool *pool, penstock_buffer *buffer);
 
 /* For the room task: whether a refused size would fit now. */

@@ -10,14 +10,17 @@
 /* Only what is written takes memory. */
 #define CAPACITY_BYTES (UINT64_C(1) << 44)
 
+enum { SLICE_BYTES = 4 << 20 };
+
 void ps_store_init(struct ps_store *store)
 {
     *store = (struct ps_store){.fd = -1};
     pthread_mutex_init(&store->lock, NULL);
 }
 
-int ps_store_open(struct ps_store *store, struct ps_error *error)
+int ps_store_open(struct ps_store *store, int wake_fd, struct ps_error *error)
 {
+    store->wake_fd = wake_fd;
     store->fd = memfd_create("penstock-store", MFD_CLOEXEC);
     if (store->fd < 0)
         return ps_fail_system(error, errno, "make a memfd");
@@ -62,11 +65,32 @@ void ps_store_drop(struct ps_store *store, struct ps_stored *stored)
 {
     if (!stored->range)
         return;
-    /* If this fails, the pages stay until they are written again or the runtime closes. */
-    (void)fallocate(store->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                    (off_t)stored->range->offset, (off_t)stored->range->size);
     pthread_mutex_lock(&store->lock);
-    ps_ranges_give(&store->ranges, stored->range);
+    ps_list_append(&store->dropped, &stored->range->in_bin);
     pthread_mutex_unlock(&store->lock);
     *stored = (struct ps_stored){0};
+    ps_eventfd_signal(store->wake_fd);
+}
+
+void ps_store_reclaim(struct ps_store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    struct ps_node *first = store->dropped.first;
+    pthread_mutex_unlock(&store->lock);
+    if (!first)
+        return;
+    struct ps_range *range = PS_CONTAINER(first, struct ps_range, in_bin);
+    uint64_t slice = ps_min(range->size - store->reclaimed_bytes, SLICE_BYTES);
+    /* If this fails, the pages stay until they are written again or the runtime closes. */
+    (void)fallocate(store->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                    (off_t)(range->offset + store->reclaimed_bytes), (off_t)slice);
+    store->reclaimed_bytes += slice;
+    if (store->reclaimed_bytes == range->size) {
+        store->reclaimed_bytes = 0;
+        pthread_mutex_lock(&store->lock);
+        ps_list_remove(&store->dropped, first);
+        ps_ranges_give(&store->ranges, range);
+        pthread_mutex_unlock(&store->lock);
+    }
+    ps_eventfd_signal(store->wake_fd);
 }

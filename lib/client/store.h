@@ -12,8 +12,11 @@
 
 struct ps_store {
     int fd;
-    pthread_mutex_t lock; /* guards `ranges` */
+    int wake_fd;          /* of the thread that reclaims */
+    pthread_mutex_t lock; /* guards the two below */
     struct ps_ranges ranges;
+    struct ps_list dropped;
+    uint64_t reclaimed_bytes; /* of the first dropped range */
 };
 
 /* All zeros holds nothing. */
@@ -24,12 +27,16 @@ struct ps_stored {
 
 /* Once it is initialised it may be closed, whether or not it has opened. */
 void ps_store_init(struct ps_store *store);
-int ps_store_open(struct ps_store *store, struct ps_error *error);
+int ps_store_open(struct ps_store *store, int wake_fd, struct ps_error *error);
 void ps_store_close(struct ps_store *store);
 
 /* `what` is as in "a constant". */
 int ps_store_put(struct ps_store *store, const char *what, const void *data, uint64_t size,
                  struct ps_stored *stored, struct ps_error *error);
 void ps_store_drop(struct ps_store *store, struct ps_stored *stored);
+
+/* Frees a slice of what has been dropped, and asks to be woken for the next. A gibibyte takes a
+ * fifth of a second, which neither the loop nor a time limit can wait for. */
+void ps_store_reclaim(struct ps_store *store);
 
 #endif

@@ -107,6 +107,7 @@ static void *supervise(void *runtime)
         uint64_t deadline = ps_worker_steer(runtime);
         cancel_unwanted_compiles(&supervisor);
         start_compiles(&supervisor);
+        ps_store_reclaim(&supervisor.runtime->store);
         if (try_to_end(&supervisor))
             return NULL;
         await_events(&supervisor, deadline);

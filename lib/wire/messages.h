@@ -41,6 +41,7 @@ struct ps_wire_program {
 struct ps_wire_slot {
     uint32_t kind;
     uint32_t flags;
+    uint64_t item_bytes; /* 0 if its size does not follow from the item count */
     struct ps_wire_range constant;
 };
 

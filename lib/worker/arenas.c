@@ -61,3 +61,14 @@ int ps_arenas_take(struct ps_arenas *arenas, uint64_t size, struct ps_arena **ar
     *arena = found;
     return 0;
 }
+
+int ps_arenas_give_way(struct ps_arenas *arenas)
+{
+    if (any_in_use(arenas))
+        return PENSTOCK_EAGAIN;
+    if (!find_unused(arenas, 1))
+        return PENSTOCK_ENOMEM;
+    release_unused(arenas);
+    arenas->largest_wanted = 0;
+    return 0;
+}

@@ -8,9 +8,10 @@ struct loaded_program {
     struct ps_module *module;
 };
 
-int ps_catalog_open(struct ps_catalog *catalog, struct ps_device *device, int store_fd)
+int ps_catalog_open(struct ps_catalog *catalog, struct ps_device *device, struct ps_arenas *arenas,
+                    int store_fd)
 {
-    *catalog = (struct ps_catalog){.device = device, .store_fd = store_fd};
+    *catalog = (struct ps_catalog){.device = device, .arenas = arenas, .store_fd = store_fd};
     return device->ops->create_stream(device, &catalog->stream);
 }
 
@@ -151,16 +152,43 @@ static int drop_pipeline(struct ps_catalog *catalog, uint32_t id)
     return 0;
 }
 
+struct object_kind {
+    int (*load)(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body);
+    int (*drop)(struct ps_catalog *catalog, uint32_t id);
+    const struct ps_id_table *table; /* of objects that start with their error */
+};
+
+/* A failed load is for good, so it must not be caused by arenas that are only being kept warm. */
+static int load_making_room(struct ps_catalog *catalog, struct object_kind kind, uint32_t id,
+                            const struct ps_reader *body)
+{
+    for (;;) {
+        struct ps_reader reader = *body;
+        int status = kind.load(catalog, id, &reader);
+        const struct ps_error *error = ps_id_table_get(kind.table, id);
+        if (status != 0 || error->code != PENSTOCK_ENOMEM)
+            return status;
+        status = ps_arenas_give_way(catalog->arenas);
+        if (status == PENSTOCK_ENOMEM)
+            return 0;
+        kind.drop(catalog, id);
+        if (status != 0)
+            return status;
+    }
+}
+
 int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *header,
                      struct ps_reader *body)
 {
+    struct object_kind program = {load_program, drop_program, &catalog->programs};
+    struct object_kind pipeline = {load_pipeline, drop_pipeline, &catalog->pipelines};
     switch (header->type) {
     case PS_REQUEST_LOAD_PROGRAM:
-        return load_program(catalog, header->object, body);
+        return load_making_room(catalog, program, header->object, body);
     case PS_REQUEST_DROP_PROGRAM:
         return drop_program(catalog, header->object);
     case PS_REQUEST_LOAD_PIPELINE:
-        return load_pipeline(catalog, header->object, body);
+        return load_making_room(catalog, pipeline, header->object, body);
     case PS_REQUEST_DROP_PIPELINE:
         return drop_pipeline(catalog, header->object);
     default:

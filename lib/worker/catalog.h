@@ -7,7 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/id_table.h"
-#include "device/device.h"
+#include "worker/arenas.h"
 
 struct ps_loaded_launch {
     struct ps_wire_launch layout;
@@ -27,13 +27,16 @@ struct ps_loaded_pipeline {
 struct ps_catalog {
     struct ps_device *device;
     struct ps_stream *stream; /* for constants, so that they wait for no batch */
+    struct ps_arenas *arenas;
     int store_fd;
     struct ps_id_table programs;
     struct ps_id_table pipelines;
 };
 
-/* Both fail only if the worker cannot go on, with the cause in the device's error. */
-int ps_catalog_open(struct ps_catalog *catalog, struct ps_device *device, int store_fd);
+/* EAGAIN asks for the request again once a batch has ended. Any other failure ends the worker, with
+ * the cause in the device's error. */
+int ps_catalog_open(struct ps_catalog *catalog, struct ps_device *device, struct ps_arenas *arenas,
+                    int store_fd);
 int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *header,
                      struct ps_reader *body);
 

@@ -129,7 +129,7 @@ int ps_engine_start(struct ps_engine *engine, struct ps_job *job)
     if (job->pipeline->error.code != 0) {
         flight->outcome = job->pipeline->error;
     } else if (ps_job_settle_shapes(job, &device->facts.limits, &flight->outcome) == 0) {
-        int status = ps_arenas_take(&engine->arenas, job->arena_bytes, &flight->arena);
+        int status = ps_arenas_take(&engine->arenas, ps_job_arena_bytes(job), &flight->arena);
         if (status == PENSTOCK_ENOMEM)
             flight->outcome = device->error;
         else if (status != 0)

@@ -3,9 +3,23 @@
 /* What cuMemAlloc gives, and so what kernels assume of their pointers. */
 enum { SLOT_ALIGNMENT = 256 };
 
-static uint64_t bytes_in_arena(struct ps_wire_range range)
+enum { MAX_PADDING_BYTES = 1 << 20 };
+
+/* We round the grid up, so it is for us to see that a kernel with no bounds check does not then
+ * spoil the next slot. */
+static uint64_t bytes_in_arena(const struct ps_job *job, uint32_t slot)
 {
-    return ps_round_up(range.size, SLOT_ALIGNMENT);
+    uint64_t item_bytes = ps_min(job->pipeline->slots[slot].item_bytes, MAX_PADDING_BYTES);
+    uint64_t padding = ps_min(job->spare_threads * item_bytes, MAX_PADDING_BYTES);
+    return ps_round_up(job->ranges[slot].size + padding, SLOT_ALIGNMENT);
+}
+
+uint64_t ps_job_arena_bytes(const struct ps_job *job)
+{
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < job->pipeline->slot_count; i++)
+        total += bytes_in_arena(job, i);
+    return total;
 }
 
 bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_t pool_size,
@@ -21,14 +35,13 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
     job->pipeline = pipeline;
     job->ticket = batch.header.ticket;
     job->items = batch.items;
-    job->arena_bytes = 0;
+    job->spare_threads = 0;
 
     ps_read(&reader, job->ranges, pipeline->slot_count * sizeof *job->ranges);
     for (uint32_t i = 0; i < pipeline->slot_count; i++) {
         struct ps_wire_range range = job->ranges[i];
         if (range.size > 0 && !ps_range_fits(range.offset, range.size, pool_size))
             return false;
-        job->arena_bytes += bytes_in_arena(range);
     }
     for (uint32_t i = 0; i < pipeline->launch_count; i++) {
         struct ps_launch *launch = &job->launches[i];
@@ -41,10 +54,11 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
     return !reader.failed;
 }
 
-static int settle_shape(struct ps_launch *launch, uint64_t items,
+static int settle_shape(struct ps_job *job, struct ps_launch *launch,
                         const struct ps_launch_limits *limits, struct ps_error *error)
 {
     const struct ps_function *function = launch->function;
+    uint64_t items = job->items;
     uint32_t *block = launch->shape.block;
     uint32_t *grid = launch->shape.grid;
     if (block[0] == 0) {
@@ -71,6 +85,7 @@ static int settle_shape(struct ps_launch *launch, uint64_t items,
                        (uintmax_t)items, (uintmax_t)blocks, block[0], limits->grid[0]);
     grid[0] = (uint32_t)blocks;
     grid[1] = grid[2] = 1;
+    job->spare_threads = ps_max(job->spare_threads, blocks * block[0] - items);
     return 0;
 }
 
@@ -78,7 +93,7 @@ int ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits *limi
                          struct ps_error *error)
 {
     for (uint32_t i = 0; job->items > 0 && i < job->pipeline->launch_count; i++)
-        if (settle_shape(&job->launches[i], job->items, limits, error) != 0)
+        if (settle_shape(job, &job->launches[i], limits, error) != 0)
             return ps_error_wrap(error, "cannot launch %s", job->pipeline->launches[i].name);
     return 0;
 }
@@ -88,7 +103,7 @@ void ps_job_place(struct ps_job *job, uint64_t arena)
     const struct ps_loaded_pipeline *pipeline = job->pipeline;
     for (uint32_t i = 0; i < pipeline->slot_count; i++) {
         job->addresses[i] = job->ranges[i].offset == PS_UNBOUND ? pipeline->constants[i] : arena;
-        arena += bytes_in_arena(job->ranges[i]);
+        arena += bytes_in_arena(job, i);
     }
     for (uint32_t i = 0; i < pipeline->launch_count; i++) {
         const struct ps_launch *launch = &job->launches[i];

@@ -8,7 +8,7 @@ struct ps_job {
     const struct ps_loaded_pipeline *pipeline;
     uint64_t ticket;
     uint64_t items;
-    uint64_t arena_bytes;
+    uint64_t spare_threads; /* the most that a default grid has beyond the items */
     struct ps_wire_range ranges[PENSTOCK_MAX_SLOTS]; /* in the pool */
     uint64_t addresses[PENSTOCK_MAX_SLOTS];          /* on the device, once placed */
     struct ps_launch launches[PENSTOCK_MAX_LAUNCHES];
@@ -21,6 +21,9 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
 /* Fills in default blocks and grids. Returns ELAUNCH if a kernel cannot run in its shape. */
 int ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits *limits,
                          struct ps_error *error);
+
+/* For a job whose shapes are settled. */
+uint64_t ps_job_arena_bytes(const struct ps_job *job);
 
 /* Lays the slots out from `arena`, and writes their addresses into the arguments. */
 void ps_job_place(struct ps_job *job, uint64_t arena);

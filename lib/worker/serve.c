@@ -79,7 +79,7 @@ static int prepare(struct server *server, uint32_t depth)
                              (uintmax_t)server->pool_size);
     status = device->ops->pin(device, &channel->marks, sizeof channel->marks, &mark_address);
     if (status == 0)
-        status = ps_catalog_open(&server->catalog, device, PS_FD_STORE);
+        status = ps_catalog_open(&server->catalog, device, &server->engine.arenas, PS_FD_STORE);
     return status == 0 ? ps_engine_open(&server->engine, device, depth, pool, mark_address)
                        : status;
 }

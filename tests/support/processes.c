@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *proc_path(pid_t pid, const char *name)
@@ -115,7 +116,7 @@ size_t count_descriptors(pid_t pid)
     return count_entries(proc_path(pid, "fd"));
 }
 
-bool has_open(pid_t pid, const char *part_of_path)
+static bool find_open(pid_t pid, const char *part_of_path, struct stat *facts)
 {
     DIR *listing = opendir(proc_path(pid, "fd"));
     bool found = false;
@@ -124,8 +125,21 @@ bool has_open(pid_t pid, const char *part_of_path)
         char target[PATH_MAX] = "";
         (void)snprintf(name, sizeof name, "fd/%d", fd);
         found = readlink(proc_path(pid, name), target, sizeof target - 1) > 0 &&
-                strstr(target, part_of_path);
+                strstr(target, part_of_path) && stat(proc_path(pid, name), facts) == 0;
     }
     close_listing(listing);
     return found;
+}
+
+bool has_open(pid_t pid, const char *part_of_path)
+{
+    struct stat facts;
+    return find_open(pid, part_of_path, &facts);
+}
+
+uint64_t bytes_held_open(pid_t pid, const char *part_of_path)
+{
+    struct stat facts = {0};
+    assert_true(find_open(pid, part_of_path, &facts));
+    return 512 * (uint64_t)facts.st_blocks;
 }

@@ -22,6 +22,7 @@ bool is_asleep(pid_t pid);
 size_t count_entries(const char *folder);
 size_t count_descriptors(pid_t pid);
 bool has_open(pid_t pid, const char *part_of_path);
+uint64_t bytes_held_open(pid_t pid, const char *part_of_path);
 bool has_mapped(pid_t pid, const char *part_of_path);
 
 /* A number from /proc/PID/status, such as "SigBlk:" in base 16. */

@@ -79,7 +79,10 @@ void rig_turn(struct rig *rig)
         sleep_milliseconds(1);
     } else {
         int status = penstock_dispatch(rig->runtime, 10);
-        assert_int_equal(status, rig->closed ? PENSTOCK_ECLOSED : 0);
+        assert_false(rig->closed);
+        assert_ok(status == PENSTOCK_ECLOSED
+                      ? penstock_close_wait(rig->runtime, PENSTOCK_CLOSE_DRAIN)
+                      : status);
     }
 }
 
@@ -153,13 +156,13 @@ int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum dee
     static atomic_uint last_salt;
     *probe = (struct probe){
         .rig = rig, .items = items, .salt = atomic_fetch_add(&last_salt, 7919), .deed = deed};
-    int status = penstock_buffer_acquire(rig->runtime, items * sizeof(unsigned), &probe->in);
-    if (status == 0)
-        status = penstock_buffer_acquire(rig->runtime, items * sizeof(unsigned), &probe->out);
-    if (status != 0) {
-        probe_release(probe);
+    uint64_t size = items * sizeof(unsigned);
+    penstock_buffer *pair[2];
+    int status = penstock_buffer_acquire_all(rig->runtime, (uint64_t[]){size, size}, 2, pair);
+    if (status != 0)
         return status;
-    }
+    probe->in = pair[0];
+    probe->out = pair[1];
     unsigned *x = penstock_buffer_data(probe->in);
     for (unsigned i = 0; i < items; i++)
         x[i] = input_at(probe, i);
@@ -174,6 +177,7 @@ static void on_probe_done(const penstock_result *result, void *user)
     probe->place = probe->rig->ended++;
     probe->thread = pthread_self();
     probe->status = result->status;
+    probe->attempts = result->attempts;
     (void)snprintf(probe->message, sizeof probe->message, "%s", result->message);
 
     const unsigned *y = penstock_buffer_data(probe->out);

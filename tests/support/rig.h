@@ -61,6 +61,7 @@ struct probe {
     size_t place; /* among the rig's callbacks */
     pthread_t thread;
     int status;
+    uint32_t attempts;
     bool right; /* it succeeded, and its result and output are as they should be */
     char message[512];
 };

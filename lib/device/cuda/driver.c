@@ -7,9 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Older toolkits have no name for it. */
+enum { ERROR_TENSOR_MEMORY_LEAK = 721 };
+
 static bool is_kernel_fault(CUresult result)
 {
-    switch (result) {
+    switch ((int)result) {
+    case ERROR_TENSOR_MEMORY_LEAK:
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_LAUNCH_TIMEOUT:
     case CUDA_ERROR_ASSERT:
