@@ -227,7 +227,7 @@ void enter_by_hand(struct field *field, size_t total_bytes)
         {"stream per batch", .run = run_stream_per_batch},
         {"graphs", .prepare = build_graphs, .run = run_graphs, .tidy = destroy_graphs},
     };
-    static const unsigned depths[] = {3, 4, 8, MAX_DEPTH};
+    static const unsigned depths[] = {3, 4, 6, 8, MAX_DEPTH};
     for (size_t f = 0; f < sizeof families / sizeof *families; f++) {
         for (size_t d = 0; d < sizeof depths / sizeof *depths; d++) {
             struct contender *entry = enter(field, families[f]);

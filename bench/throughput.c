@@ -6,6 +6,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <uv.h>
 
 #define MIB ((size_t)1 << 20)
@@ -132,7 +133,8 @@ int main(int argc, char **argv)
     struct choices choices = {0};
     parse_options(argc, argv, &choices);
     results.device = enter_penstock(&results.field, TOTAL_BYTES, 0);
-    FILE *json = choices.json_path ? fopen(choices.json_path, "we") : NULL;
+    /* A bad path shows now, but earlier results stay until there are new ones. */
+    FILE *json = choices.json_path ? fopen(choices.json_path, "ae") : NULL;
     if (choices.json_path && !json)
         die("cannot write %s: %s", choices.json_path, strerror(errno));
     for (unsigned depth = 1; depth <= PENSTOCK_MAX_DEPTH; depth++)
@@ -150,6 +152,8 @@ int main(int argc, char **argv)
     }
     print_table(&results);
     if (json) {
+        if (ftruncate(fileno(json), 0) != 0 && errno != EINVAL)
+            die("cannot write %s: %s", choices.json_path, strerror(errno));
         write_json(&results, json);
         if (ferror(json) || fclose(json) != 0)
             die("cannot write %s: %s", choices.json_path, strerror(errno));

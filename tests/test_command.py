@@ -4,6 +4,7 @@ import json
 import os
 import random
 import resource
+import select
 import signal
 import subprocess
 import sys
@@ -33,6 +34,7 @@ __global__ void add(const char *x, long long *y, long long a) { y[0] = a + x[0];
 __global__ void shape(const char *x, unsigned *y) {
     y[0] = gridDim.x; y[1] = gridDim.y; y[2] = blockDim.x; y[3] = blockDim.z;
 }
+__global__ void few(const char *x, char *y, short n) { if (INDEX < n) y[INDEX] = x[INDEX]; }
 __global__ void fussy(const char *x, char *y, int n) { if (INDEX < n && x[INDEX] == '!') __trap(); }
 """
 
@@ -123,6 +125,47 @@ class Command(unittest.TestCase):
         self.assertEqual(Path("old").read_bytes(), b"abcdefgh")
         self.assertEqual(os.stat("old").st_mode & 0o777, 0o640)
 
+    def test_an_open_descriptor_is_appended_to_and_not_replaced(self):
+        for name in ("-", "/dev/stdout", "/dev/fd/1"):
+            with open("old", "ab") as file:
+                words = self.words("copy", "in:x", f"out:{name}", "count")
+                subprocess.run(words, stdout=file, stderr=subprocess.DEVNULL, check=True)
+        self.assertEqual(Path("old").read_bytes(), b"precious" + b"abcdefgh" * 3)
+
+    def test_results_come_while_a_pipe_is_still_open(self):
+        words = self.words("copy", "in:-", "out:-", "count", "--batch=4")
+        pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
+        with subprocess.Popen(words, bufsize=0, **pipes) as process:
+            for question, answer in ((b"ping+", b"ping"), (b"one", b"+one")):
+                process.stdin.write(question)
+                self.assertTrue(select.select([process.stdout], [], [], 60)[0])
+                self.assertEqual(process.stdout.read(4), answer)
+            process.communicate()
+        self.assertEqual(process.returncode, 0)
+
+    def test_the_default_batch_fits_a_narrow_count(self):
+        data = random.Random(3).randbytes(100000)
+        self.assertTrue(self.succeed("few", "in:-", "out:-", "count", input=data).stdout == data)
+
+    def test_a_run_that_keeps_nothing_says_so(self):
+        self.assertIn(b"there is no out:", self.succeed("copy", "in:x", "in:old", "count").stderr)
+
+    def test_outputs_are_put_back_if_a_later_one_cannot_be_published(self):
+        Path("table").write_bytes(bytes(1024))
+        os.mkdir("moved")
+        args = ("in:-", "const:table", "out:old", "out:moved/y", "count")
+        with subprocess.Popen(
+            self.words("look_up", *args), stdin=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as process:
+            process.stdin.write(bytes(MIB))
+            os.mkdir("moved/y")
+            _, message = process.communicate()
+        self.assertIn(b"cannot write moved/y: Is a directory", message)
+        self.assertEqual(process.returncode, 1)
+        self.assertEqual(Path("old").read_bytes(), b"precious")
+        self.assertEqual(sorted(os.listdir()), ["k.cu", "moved", "old", "table", "x"])
+        self.assertEqual(os.listdir("moved"), ["y"])
+
     def test_memory_does_not_grow_with_the_input(self):
         words = self.words("copy", "in:-", "out:/dev/null", "count")
         with subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
@@ -170,9 +213,13 @@ class Command(unittest.TestCase):
         Path("table").write_bytes(bytes(1024))
         words = self.words("look_up", "in:x", "const:table", "out:old")
         self.refuse(1, "/dev/full: No space left on device", [*words, "out:/dev/full", "count"])
-        self.refuse(1, "cannot write no/y: No such file", [*words, "out:no/y", "count"])
+        self.refuse(
+            1, "no/y, since no file can be made in its folder", [*words, "out:no/y", "count"]
+        )
         self.refuse(1, "Is a directory", [*words, "out:.", "count"])
         self.refuse(2, "two outputs", [*words, "out:./old", "count"])
+        with open("x", "ab") as file:
+            self.refuse(2, "while it is being read", [*words, "out:-", "count"], stdout=file)
         reader, writer = os.pipe()
         os.close(reader)
         self.refuse(1, "Broken pipe", [*words, "out:-", "count"], stdout=writer)
@@ -204,6 +251,9 @@ class Command(unittest.TestCase):
             ('no command "walk"', ["walk"]),
             ("needs a source file", ["run"]),
             ("needs an in:PATH", ["run", "k.cu", "count"]),
+            ("needs a source file", ["run", "in:x", "out:y"]),
+            ("no option -d", ["run", "-d", "cpu", "k.cu", "in:x"]),
+            ("is the kernel's source", ["run", "k.cu", "in:x", "out:./k.cu"]),
             ("no option --fast", ["run", "k.cu", "in:x", "--fast"]),
             ("--batch takes", ["run", "k.cu", "in:x", "--batch", "0"]),
             ("--batch takes", ["run", "k.cu", "in:x", "--batch"]),

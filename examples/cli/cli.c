@@ -15,6 +15,11 @@ void say(const char *format, ...)
     va_end(args);
 }
 
+const char *tilde_hint(const char *path)
+{
+    return path[0] == '~' ? "; a shell does not expand ~ after a colon, so write $HOME" : "";
+}
+
 const char *choose_device(const char *given)
 {
     const char *preset = getenv("PENSTOCK_DEVICE");

@@ -15,6 +15,9 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define FAIL(status, ...) (say(__VA_ARGS__), (status))
 #define FAIL_FROM_LIBRARY() FAIL(CLI_BAD_INPUT, "%s", penstock_last_error())
 
+/* For the end of a message about a missing file. */
+const char *tilde_hint(const char *path);
+
 /* --device if it was given, or else $PENSTOCK_DEVICE, or else "auto". */
 const char *choose_device(const char *given);
 

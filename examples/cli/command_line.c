@@ -126,8 +126,9 @@ static int parse_argument(const char *text, struct argument *argument)
 
 static int check_whole(const struct command_line *line)
 {
-    if (!line->source_path)
-        return FAIL(CLI_BAD_USAGE, "run needs a source file: see penstock --help");
+    if (!line->source_path || strncmp(line->source_path, "in:", 3) == 0)
+        return FAIL(CLI_BAD_USAGE,
+                    "run needs a source file before its arguments: see penstock --help");
     size_t inputs = 0;
     size_t readers_of_stdin = strcmp(line->source_path, "-") == 0;
     for (const struct argument *each = line->arguments;
@@ -145,11 +146,19 @@ static int check_whole(const struct command_line *line)
     return CLI_DONE;
 }
 
+/* "-" is a file, and "-1" and "-inf" are numbers. */
+static bool is_option(const char *word)
+{
+    char *end;
+    (void)strtod(word, &end);
+    return word[0] == '-' && word[1] != '\0' && end == word;
+}
+
 int parse_command_line(char **argv, struct command_line *line)
 {
     int status = CLI_DONE;
     for (int i = 0; status == CLI_DONE && argv[i]; i++) {
-        if (strncmp(argv[i], "--", 2) == 0)
+        if (is_option(argv[i]))
             status = parse_option(argv, &i, line);
         else if (!line->source_path)
             line->source_path = argv[i];

@@ -8,9 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A pipe that is empty for less than this is only being refilled. */
+enum { PATIENCE_MS = 1 };
+
 static int fail_to_read(const struct input *input, int number)
 {
-    return FAIL(CLI_BAD_INPUT, "cannot read %s: %s", input->name, strerror(number));
+    return FAIL(CLI_BAD_INPUT, "cannot read %s: %s%s", input->name, strerror(number),
+                tilde_hint(input->name));
 }
 
 int input_open(struct input *input, const char *path)
@@ -27,6 +31,9 @@ int input_open(struct input *input, const char *path)
     off_t position = lseek(input->fd, 0, SEEK_CUR);
     input->size_known =
         S_ISREG(facts.st_mode) && facts.st_blocks > 0 && position >= 0 && position <= facts.st_size;
+    input->is_file = S_ISREG(facts.st_mode);
+    input->device = facts.st_dev;
+    input->inode = facts.st_ino;
     input->size = input->size_known ? (uint64_t)(facts.st_size - position) : 0;
     return CLI_DONE;
 }
@@ -37,16 +44,26 @@ void input_close(struct input *input)
         close(input->fd);
 }
 
+static bool await_data(const struct input *input, int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, timeout_ms) > 0;
+}
+
 int input_read(struct input *input, void *data, uint64_t size, uint64_t *count)
 {
     for (*count = 0; *count < size;) {
+        int status = input->before_waiting && !input->is_file && !await_data(input, PATIENCE_MS)
+                         ? input->before_waiting(input->user)
+                         : CLI_DONE;
+        if (status != CLI_DONE)
+            return status;
         ssize_t more = read(input->fd, (char *)data + *count, size - *count);
         if (more == 0)
             break;
         if (more > 0)
             *count += (uint64_t)more;
         else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, -1);
+            await_data(input, -1);
         else if (errno != EINTR)
             return fail_to_read(input, errno);
     }

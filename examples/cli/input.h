@@ -4,13 +4,22 @@
 
 #include "cli.h"
 
+#include <sys/types.h>
+
 /* All zeros may be closed. */
 struct input {
     const char *name;
     int fd;
+    bool is_file;
+    dev_t device;
+    ino_t inode;
     bool size_known;
     uint64_t size;
     uint64_t bytes_read;
+
+    /* If set, it is called when a read would block, and its failure ends the read. */
+    int (*before_waiting)(void *user);
+    void *user;
 };
 
 int input_open(struct input *input, const char *path);

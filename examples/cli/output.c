@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { MAX_LINKS = 40 };
@@ -35,12 +38,23 @@ static bool join_path(char *joined, const char *path, const char *name)
     return true;
 }
 
+/* Such as /dev/fd/3, which stands for an open descriptor and not for the file's name. */
+static bool is_in_proc(const char *path)
+{
+    char folder[PATH_MAX];
+    struct statfs facts;
+    return join_path(folder, path, ".") && statfs(folder, &facts) == 0 &&
+           facts.f_type == PROC_SUPER_MAGIC;
+}
+
 /* A link stays a link, and the file that it points to is replaced, or made if it is missing. */
 static bool find_target(struct output *output, const char *path)
 {
     bool fits = join_path(output->target, "", path);
     for (int links = 0; fits && links < MAX_LINKS; links++) {
         char next[PATH_MAX] = "";
+        if (is_in_proc(output->target))
+            return true;
         if (readlink(output->target, next, sizeof next - 1) < 0)
             return errno == EINVAL || errno == ENOENT;
         fits = join_path(output->target, output->target, next);
@@ -73,36 +87,55 @@ static bool open_temporary(struct output *output, struct stat *folder_facts)
     return output->fd >= 0;
 }
 
-static bool open_replacement(struct output *output, const char *path, const struct stat *old,
-                             struct stat *folder_facts)
+static int open_replacement(struct output *output, const struct stat *old,
+                            struct stat *folder_facts)
 {
     output->replaces = true;
     /* Renaming would get past a file's own protection. */
-    if ((old && access(path, W_OK) != 0) || !find_target(output, path) ||
-        !open_temporary(output, folder_facts))
-        return false;
+    if (old && access(output->target, W_OK) != 0)
+        return fail_to_write(output);
+    if (!open_temporary(output, folder_facts))
+        return FAIL(CLI_BAD_INPUT, "cannot write %s, since no file can be made in its folder: %s%s",
+                    output->name, strerror(errno), tilde_hint(output->name));
     if (!old)
-        return true;
-    /* Only root may keep the owner, and the group's rights must not pass to another group. */
+        return CLI_DONE;
+    /* Only root may keep the owner. A group that cannot be kept gives way to one that gets no more
+     * than everybody does. */
     bool same_group = fchown(output->fd, old->st_uid, old->st_gid) == 0 ||
                       fchown(output->fd, (uid_t)-1, old->st_gid) == 0;
-    (void)fchmod(output->fd, old->st_mode & (same_group ? 0777 : 0707));
-    return true;
+    mode_t group_limit = same_group ? 070 : (old->st_mode & 07) << 3;
+    (void)fchmod(output->fd, old->st_mode & (0707 | group_limit));
+    return CLI_DONE;
+}
+
+/* A descriptor of our own is shared and not opened anew, which keeps its position and its >>. */
+static int open_stream(const char *path, const struct stat *facts)
+{
+    int fd = (int)strtol(path + folder_length(path), NULL, 10);
+    struct stat own;
+    if (is_in_proc(path) && fstat(fd, &own) == 0 && own.st_dev == facts->st_dev &&
+        own.st_ino == facts->st_ino)
+        return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(facts->st_mode) ? O_APPEND : 0));
 }
 
 int output_open(struct output *output, const char *path)
 {
-    bool is_stdout = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    bool is_stdout = strcmp(path, "-") == 0;
     output->name = is_stdout ? "standard output" : path;
-    struct stat old;
-    struct stat facts;
-    bool exists = !is_stdout && stat(path, &old) == 0;
-    if (is_stdout || (exists && !S_ISREG(old.st_mode))) {
-        output->fd = is_stdout ? STDOUT_FILENO : open(path, O_WRONLY | O_CLOEXEC);
-        if (output->fd < 0 || fstat(output->fd, &facts) != 0)
-            return fail_to_write(output);
-    } else if (!open_replacement(output, path, exists ? &old : NULL, &facts)) {
+    if (!find_target(output, is_stdout ? "/proc/self/fd/1" : path))
         return fail_to_write(output);
+    struct stat facts = {0};
+    bool exists = stat(output->target, &facts) == 0;
+    if (exists && (!S_ISREG(facts.st_mode) || is_in_proc(output->target))) {
+        output->fd = open_stream(output->target, &facts);
+        output->target[0] = '\0';
+        if (output->fd < 0)
+            return fail_to_write(output);
+    } else {
+        struct stat old = facts;
+        if (open_replacement(output, exists ? &old : NULL, &facts) != CLI_DONE)
+            return CLI_BAD_INPUT;
     }
     output->device = facts.st_dev;
     output->inode = facts.st_ino;
@@ -152,11 +185,36 @@ int output_secure(struct output *output)
     return CLI_DONE;
 }
 
+static bool exchange(const struct output *output)
+{
+    return renameat2(AT_FDCWD, output->temporary, AT_FDCWD, output->target, RENAME_EXCHANGE) == 0;
+}
+
 int output_publish(struct output *output)
 {
-    if (output->replaces && rename(output->temporary, output->target) != 0)
+    if (!output->replaces)
+        return CLI_DONE;
+    /* The old file stays under the hidden name until all is done, if the file system can do that.
+     */
+    struct stat old;
+    bool existed = lstat(output->target, &old) == 0;
+    if (existed && S_ISREG(old.st_mode) && exchange(output)) {
+        output->state = EXCHANGED;
+        return CLI_DONE;
+    }
+    if (rename(output->temporary, output->target) != 0)
         return fail_to_write(output);
+    output->state = existed ? OVERWRITTEN : CREATED;
     output->temporary[0] = '\0';
+    return CLI_DONE;
+}
+
+int output_retract(struct output *output)
+{
+    if (output->state == UNPUBLISHED || (output->state == EXCHANGED && exchange(output)) ||
+        (output->state == CREATED && unlink(output->target) == 0))
+        return CLI_DONE;
+    say("%s has been replaced all the same", output->name);
     return CLI_DONE;
 }
 

@@ -1,8 +1,8 @@
 /*
  * Files that appear whole or not at all. The data goes to a file with no name, so even SIGKILL
  * leaves nothing behind; where the file system has no such files, it has a hidden name. Standard
- * output
- * ("-"), pipes and devices cannot be replaced, and are written as the data comes.
+ * output ("-"), other open descriptors, pipes and devices cannot be replaced, and are written as
+ * the data comes.
  */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
@@ -17,6 +17,7 @@ struct output {
     const char *name;
     int fd;
     bool replaces;
+    enum { UNPUBLISHED, CREATED, EXCHANGED, OVERWRITTEN } state;
     uint64_t size;
     dev_t device; /* these two are a stream's, or the folder's of a file that is replaced */
     ino_t inode;
@@ -32,6 +33,9 @@ bool outputs_collide(const struct output *a, const struct output *b);
  */
 int output_secure(struct output *output);
 int output_publish(struct output *output);
+
+/* Puts back what was there, for when another output cannot be published. */
+int output_retract(struct output *output);
 
 /* Discards what has not been published. */
 void output_close(struct output *output);

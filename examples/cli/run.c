@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     /* Large enough to reach the link's speed, and small enough to stay in the processor's cache. */
@@ -65,12 +66,43 @@ static int open_argument(struct run *run, size_t index)
     return status;
 }
 
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* Slips that would cost the user a file, or fill the disk. */
+static int check_output(const struct run *run, const struct output *output)
+{
+    if (output->replaces && is_same_file(output->target, run->line.source_path))
+        return FAIL(CLI_BAD_USAGE, "the output %s is the kernel's source", output->name);
+    for (size_t i = 0; i < run->stream.column_count; i++) {
+        const struct input *input = &run->stream.columns[i].input;
+        if (input->is_file && input->device == output->device && input->inode == output->inode)
+            return FAIL(CLI_BAD_USAGE, "%s would be written to while it is being read",
+                        input->name);
+    }
+    return CLI_DONE;
+}
+
 static int open_files(struct run *run)
 {
     int status = read_whole_file(run->line.source_path, PENSTOCK_MAX_SOURCE_BYTES, &run->source,
                                  &run->source_size);
     for (size_t i = 0; status == CLI_DONE && i < run->line.argument_count; i++)
         status = open_argument(run, i);
+    size_t outputs = 0;
+    for (size_t i = 0; status == CLI_DONE && i < run->stream.column_count; i++) {
+        if (is_output(&run->stream.columns[i])) {
+            status = check_output(run, &run->stream.columns[i].output);
+            outputs++;
+        }
+    }
+    if (status == CLI_DONE && outputs == 0)
+        say("warning: there is no out:, and what a kernel writes to an in: is not kept");
     return status;
 }
 
@@ -115,6 +147,7 @@ static int make_pipeline(struct run *run)
     for (size_t i = 0; i < kernel->param_count; i++) {
         struct column *column = &run->stream.columns[i];
         column->element_size = kernel->params[i]->element_size;
+        column->is_signed = kernel->params[i]->type == PENSTOCK_TYPE_INT;
         (void)snprintf(column->type, sizeof column->type, "%s", kernel->params[i]->spelling);
     }
     return CLI_DONE;
@@ -133,17 +166,20 @@ static uint64_t choose_batch_items(const struct run *run)
 {
     uint64_t widest = 1;
     uint64_t most = UINT64_MAX;
+    uint64_t countable = UINT64_MAX;
     for (const struct column *column = run->stream.columns;
          column < run->stream.columns + run->stream.column_count; column++) {
         if ((is_input(column) || is_output(column)) && column->element_size > widest)
             widest = column->element_size;
+        if (column->argument->kind == PENSTOCK_SLOT_COUNT)
+            countable &= UINT64_MAX >> (64 - 8 * column->element_size + column->is_signed);
         /* One more than the file holds, so that a single read finds its end. */
         if (is_input(column) && column->input.size_known)
             most = column->input.size / column->element_size + 1;
     }
     uint64_t items = run->line.batch_items;
     if (items == 0) {
-        items = DEFAULT_BATCH_BYTES / widest;
+        items = DEFAULT_BATCH_BYTES / widest < countable ? DEFAULT_BATCH_BYTES / widest : countable;
         items =
             items >= MAX_BLOCK_THREADS ? items - items % MAX_BLOCK_THREADS : items + (items == 0);
     }
@@ -201,6 +237,10 @@ int run_command(char **argv)
         status = open_files(&run);
     if (status == CLI_DONE)
         status = start_runtime(&run);
+    free(run.source);
+    for (size_t i = 0; i < run.stream.column_count; i++)
+        free(run.constants[i]);
+
     if (status == CLI_DONE)
         status = stream_run(&run.stream, run.runtime, run.pipeline);
     else
@@ -211,12 +251,12 @@ int run_command(char **argv)
         status = finish_outputs(&run.stream, output_publish);
     if (status == CLI_DONE)
         print_summary(&run);
+    else
+        finish_outputs(&run.stream, output_retract);
 
     for (size_t i = 0; i < run.stream.column_count; i++) {
         input_close(&run.stream.columns[i].input);
         output_close(&run.stream.columns[i].output);
-        free(run.constants[i]);
     }
-    free(run.source);
     return status;
 }

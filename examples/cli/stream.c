@@ -94,10 +94,12 @@ static int read_batch(struct stream *stream, struct open_batch *batch)
             continue;
         penstock_buffer *buffer = batch->bindings[i].value.buffer;
         uint64_t bytes;
-        if (input_read(&column->input, penstock_buffer_data(buffer), penstock_buffer_size(buffer),
-                       &bytes) != CLI_DONE ||
-            check_whole_elements(column, column->input.bytes_read) != CLI_DONE)
-            return CLI_BAD_INPUT;
+        int status = input_read(&column->input, penstock_buffer_data(buffer),
+                                penstock_buffer_size(buffer), &bytes);
+        if (status == CLI_DONE)
+            status = check_whole_elements(column, column->input.bytes_read);
+        if (status != CLI_DONE)
+            return status;
         uint64_t items = bytes / column->element_size;
         if (first && items != batch->items) {
             const struct column *shorter = items < batch->items ? column : first;
@@ -184,6 +186,16 @@ static int write_oldest(struct flow *flow)
     return CLI_DONE;
 }
 
+/* Whoever feeds a pipe may be waiting for these results before sending more. */
+static int write_all_open(void *user)
+{
+    struct flow *flow = user;
+    int status = CLI_DONE;
+    while (status == CLI_DONE && flow->stream->batches < flow->submitted)
+        status = write_oldest(flow);
+    return status;
+}
+
 static uint64_t now(void)
 {
     struct timespec time;
@@ -194,6 +206,10 @@ static uint64_t now(void)
 int stream_run(struct stream *stream, penstock_runtime *runtime, penstock_pipeline *pipeline)
 {
     struct flow flow = {.stream = stream, .runtime = runtime, .pipeline = pipeline};
+    for (size_t i = 0; i < stream->column_count; i++) {
+        stream->columns[i].input.before_waiting = write_all_open;
+        stream->columns[i].input.user = &flow;
+    }
     int status = CLI_DONE;
     uint64_t start = now();
     while (status == CLI_DONE && (!flow.input_ended || stream->batches < flow.submitted)) {

@@ -10,6 +10,7 @@
 struct column {
     const struct argument *argument;
     uint64_t element_size;
+    bool is_signed;
     char type[128];
     struct input input;
     struct output output;
