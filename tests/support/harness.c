@@ -19,6 +19,7 @@ static const char *device = "cpu";
 static struct CMUnitTest tests[MAX_TESTS];
 static size_t test_count;
 static size_t skipped;
+static size_t unfinished; /* begun, and neither skipped nor run to their end */
 static size_t descriptors_before;
 static char folder[PATH_MAX];
 static struct {
@@ -36,6 +37,7 @@ void skip_because(const char *reason)
 {
     print_message("skipped: %s\n", reason);
     skipped++;
+    unfinished--;
     skip();
 }
 
@@ -124,6 +126,7 @@ static int before_test(void **state)
 {
     (void)state;
     descriptors_before = count_descriptors(getpid());
+    unfinished++;
     return 0;
 }
 
@@ -148,6 +151,9 @@ static int after_test(void **state)
         nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     folder[0] = '\0';
 
+    /* A test that fails leaves its runtime open, and saying so would hide why it failed. */
+    if (unfinished > 0)
+        return 0;
     assert_int_equal(count_descriptors(getpid()), descriptors_before);
     assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
     return 0;
@@ -171,11 +177,21 @@ static void skip_for_want_of_device(void **state)
     skip_because(device_is("nvrtc") ? "built without a CUDA toolkit" : penstock_last_error());
 }
 
-void enter_test(const char *name, CMUnitTestFunction function)
+static void run_body(void **state)
 {
+    (*(void (**)(void)) * state)();
+    unfinished--;
+}
+
+void enter_test(const char *name, void (*body)(void))
+{
+    static void (*bodies[MAX_TESTS])(void);
     if (test_count == MAX_TESTS)
         abort();
-    tests[test_count++] = (struct CMUnitTest){name, function, before_test, after_test, NULL};
+    bodies[test_count] = body;
+    tests[test_count] =
+        (struct CMUnitTest){name, run_body, before_test, after_test, &bodies[test_count]};
+    test_count++;
 }
 
 int main(int argc, char **argv)

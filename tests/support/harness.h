@@ -19,14 +19,14 @@
 
 /* Defines a test and enters it, so that none can be left off a list. */
 #define TEST(name)                                                                                 \
-    static void name(void **state);                                                                \
+    static void name(void);                                                                        \
     __attribute__((constructor)) static void enter_##name(void)                                    \
     {                                                                                              \
         enter_test(#name, name);                                                                   \
     }                                                                                              \
-    static void name(void **state __attribute__((unused)))
+    static void name(void)
 
-void enter_test(const char *name, CMUnitTestFunction function);
+void enter_test(const char *name, void (*body)(void));
 
 bool device_is(const char *name);
 void skip_because(const char *reason);
