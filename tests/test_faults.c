@@ -117,22 +117,37 @@ TEST(a_fault_during_a_drain_still_ends_the_close)
     assert_all_ended(PENSTOCK_EFAULT, PENSTOCK_EWORKERLOST, "faulted");
 }
 
-static void reuse_output(struct probe *probe)
+enum { REUSED_BYTES = 4096 };
+
+static void reuse_after_last(const penstock_result *result, void *buffer)
 {
-    memset(penstock_buffer_data(probe->out), 0x3C, probe->items * sizeof(unsigned));
+    rig.ended++;
+    if (result->status == PENSTOCK_EFAULT)
+        memset(penstock_buffer_data(buffer), POISON, REUSED_BYTES);
 }
 
+/* The kernels are quick and the downloads are not, so the last kernel faults while far more of them
+ * are queued than can land before the fault is reported. They share one buffer, to save memory. */
 TEST(nothing_lands_in_a_buffer_after_its_callback)
 {
-    rig_open_for_probes(&rig, (penstock_options){.pool_bytes = PROBES * 16 * MIB, .depth = 16});
-    start_probes(2 * MIB, WRITE_ASTRAY);
-    for (size_t i = 0; i < PROBES; i++)
-        probes[i].then = reuse_output;
-    RUN_UNTIL(&rig, rig.ended == PROBES);
+    uint64_t size = device_is("cuda") ? 128 * MIB : 4 * MIB;
+    rig_open(&rig, (penstock_options){.pool_bytes = size, .depth = PENSTOCK_MAX_DEPTH},
+             "__global__ void k(char *y, bool last) { *y = 1; if (last) __trap(); }");
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){SLOTS({"y", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_ANY_SIZE},
+                                                {"last", PENSTOCK_SLOT_SCALAR})}));
+    penstock_buffer *y = rig_buffer(&rig, NULL, size);
+    /* The first round warms the worker up. */
+    for (size_t number = 1; number <= 2 * PENSTOCK_MAX_DEPTH; number++) {
+        penstock_batch batch = {
+            PENSTOCK_BATCH_INIT, .items = 1,
+            BINDINGS(penstock_bind_buffer(y), penstock_bind_int(number == 2 * PENSTOCK_MAX_DEPTH)),
+            .on_done = reuse_after_last, .user = y};
+        assert_ok(penstock_submit(rig.pipeline, &batch, NULL));
+    }
+    RUN_UNTIL(&rig, rig.ended == 2 * PENSTOCK_MAX_DEPTH);
     sleep_milliseconds(500);
-    assert_all_ended(PENSTOCK_EFAULT, PENSTOCK_EWORKERLOST, "faulted");
-    for (size_t i = 0; i < PROBES; i++)
-        assert_true(is_filled(penstock_buffer_data(probes[i].out), 8 * MIB, 0x3C));
+    assert_true(is_filled(penstock_buffer_data(y), REUSED_BYTES, POISON));
     rig_close(&rig);
 }
 
