@@ -24,10 +24,15 @@ static size_t fastest(const struct results *results, const struct trial *trial, 
     return best;
 }
 
+static double against_rival(const struct results *results, const struct trial *trial, unsigned role)
+{
+    return median(&trial->final[fastest(results, trial, role)]) /
+           median(&trial->final[fastest(results, trial, trial->rival_role)]);
+}
+
 static double ratio(const struct results *results, const struct trial *trial)
 {
-    return median(&trial->final[fastest(results, trial, PENSTOCK)]) /
-           median(&trial->final[fastest(results, trial, trial->rival_role)]);
+    return against_rival(results, trial, PENSTOCK);
 }
 
 static const char *rival_name(const struct results *results, const struct trial *trial)
@@ -66,8 +71,9 @@ void print_table(const struct results *results)
     print_medians(results, false);
     print_medians(results, true);
     for (const struct trial *trial = results->trials; trial < end; trial++)
-        printf("%-14s %.3f of %-28s target %.2f: %s\n", trial->work.name, ratio(results, trial),
-               rival_name(results, trial), trial->target,
+        printf("%-14s %.3f of %-26s (the ceiling is %.3f); target %.2f: %s\n", trial->work.name,
+               ratio(results, trial), rival_name(results, trial),
+               against_rival(results, trial, CEILING), trial->target,
                ratio(results, trial) >= trial->target ? "met" : "MISSED");
 }
 

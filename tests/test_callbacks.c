@@ -154,6 +154,19 @@ TEST(an_idle_runtime_wakes_nobody)
     rig_close(&rig);
 }
 
+TEST(the_worker_does_not_spin_through_a_long_kernel)
+{
+    struct probe probe;
+    rig_open_for_probes(&rig, (penstock_options){0});
+    assert_probe_works(&rig, 10);
+    probe_start(&probe, &rig, 10, HANG);
+    pid_t worker = worker_pid();
+    uint64_t naps = status_number(worker, "voluntary_ctxt_switches:", 10);
+    RUN_UNTIL(&rig, status_number(worker, "voluntary_ctxt_switches:", 10) > naps + 100);
+    assert_int_equal(probe.calls, 0);
+    assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
+}
+
 static bool timer_fired;
 
 static void on_timer(uv_timer_t *timer)
