@@ -316,3 +316,29 @@ TEST(callbacks_that_submit_again_do_not_keep_a_blocked_thread_out)
     assert_int_equal(patient.place, 1);
     rig_close(&rig);
 }
+
+static size_t ended_at_room;
+
+static void note_room(penstock_pipeline *pipeline, void *probe)
+{
+    (void)pipeline;
+    if (probe_submit(probe) == 0)
+        ended_at_room = rig.ended;
+}
+
+TEST(blocked_threads_do_not_keep_a_refused_caller_out)
+{
+    struct probe first;
+    struct probe refused;
+    rig_open_for_probes(&rig, (penstock_options){0});
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.queue_limit = 1,
+                                                                .on_queue_room = note_room,
+                                                                .user = &refused}));
+    probe_start(&first, &rig, 10, DAWDLE);
+    assert_ok(probe_prepare(&refused, &rig, 10, COMPUTE));
+    assert_refused(probe_submit(&refused), PENSTOCK_EAGAIN, NULL);
+    run_crowd(submit_row_and_wait);
+    assert_in_range(ended_at_room, 1, PER_THREAD);
+    rig_close(&rig);
+    assert_right_and_in_order(&refused, 1);
+}

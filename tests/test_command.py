@@ -220,6 +220,14 @@ class Command(unittest.TestCase):
         self.refuse(2, "two outputs", [*words, "out:./old", "count"])
         with open("x", "ab") as file:
             self.refuse(2, "while it is being read", [*words, "out:-", "count"], stdout=file)
+        with open("old", "ab") as file:
+            self.refuse(2, "two outputs", [*words, "out:-", "count"], stdout=file)
+        for fd in (3, 4, 5, 9):
+            self.refuse(1, "not a descriptor that the", [*words, f"out:/dev/fd/{fd}", "count"])
+        with open("k.cu") as file:
+            self.refuse(
+                2, "kernel's source", [PENSTOCK, "run", "-", "in:x", "out:k.cu"], stdin=file
+            )
         reader, writer = os.pipe()
         os.close(reader)
         self.refuse(1, "Broken pipe", [*words, "out:-", "count"], stdout=writer)

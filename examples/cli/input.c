@@ -32,8 +32,7 @@ int input_open(struct input *input, const char *path)
     input->size_known =
         S_ISREG(facts.st_mode) && facts.st_blocks > 0 && position >= 0 && position <= facts.st_size;
     input->is_file = S_ISREG(facts.st_mode);
-    input->device = facts.st_dev;
-    input->inode = facts.st_ino;
+    input->file = file_id_of(&facts);
     input->size = input->size_known ? (uint64_t)(facts.st_size - position) : 0;
     return CLI_DONE;
 }
@@ -42,6 +41,7 @@ void input_close(struct input *input)
 {
     if (input->fd > STDERR_FILENO)
         close(input->fd);
+    input->fd = -1;
 }
 
 static bool await_data(const struct input *input, int timeout_ms)
@@ -71,34 +71,34 @@ int input_read(struct input *input, void *data, uint64_t size, uint64_t *count)
     return CLI_DONE;
 }
 
-int read_whole_file(const char *path, uint64_t limit, char **data, uint64_t *size)
+int read_whole_file(struct input *input, const char *path, uint64_t limit, char **data,
+                    uint64_t *size)
 {
-    struct input input;
     *data = NULL;
     *size = 0;
-    int status = input_open(&input, path);
+    int status = input_open(input, path);
     /* Asking for a byte more than there should be is what finds the end. */
-    for (uint64_t capacity = input.size + 1; status == CLI_DONE; capacity *= 2) {
-        if (input.size > limit || *size > limit) {
-            status = FAIL(CLI_BAD_INPUT, "%s is larger than the limit of %ju bytes", input.name,
+    for (uint64_t capacity = input->size + 1; status == CLI_DONE; capacity *= 2) {
+        if (input->size > limit || *size > limit) {
+            status = FAIL(CLI_BAD_INPUT, "%s is larger than the limit of %ju bytes", input->name,
                           (uintmax_t)limit);
             break;
         }
         capacity = capacity > limit ? limit + 1 : capacity;
         char *grown = realloc(*data, capacity);
         if (!grown) {
-            status = fail_to_read(&input, ENOMEM);
+            status = fail_to_read(input, ENOMEM);
             break;
         }
         *data = grown;
         uint64_t count;
-        status = input_read(&input, grown + *size, capacity - *size, &count);
+        status = input_read(input, grown + *size, capacity - *size, &count);
         *size += count;
         if (*size < capacity) {
             grown[*size] = '\0';
             break;
         }
     }
-    input_close(&input);
+    input_close(input);
     return status;
 }

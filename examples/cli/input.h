@@ -3,16 +3,14 @@
 #define CLI_INPUT_H
 
 #include "cli.h"
-
-#include <sys/types.h>
+#include "file_id.h"
 
 /* All zeros may be closed. */
 struct input {
     const char *name;
     int fd;
     bool is_file;
-    dev_t device;
-    ino_t inode;
+    struct file_id file;
     bool size_known;
     uint64_t size;
     uint64_t bytes_read;
@@ -28,7 +26,8 @@ void input_close(struct input *input);
 /* Gives fewer than `size` bytes only at the end. */
 int input_read(struct input *input, void *data, uint64_t size, uint64_t *count);
 
-/* The caller frees the data in every case. A NUL follows it. */
-int read_whole_file(const char *path, uint64_t limit, char **data, uint64_t *size);
+/* Opens, reads and closes. The caller frees the data in every case. A NUL follows it. */
+int read_whole_file(struct input *input, const char *path, uint64_t limit, char **data,
+                    uint64_t *size);
 
 #endif

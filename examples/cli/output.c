@@ -73,11 +73,13 @@ static bool choose_hidden_name(const struct output *output, char *path)
     return join_path(path, output->target, name);
 }
 
-static bool open_temporary(struct output *output, struct stat *folder_facts)
+static bool open_temporary(struct output *output)
 {
     char path[PATH_MAX];
-    if (!join_path(path, output->target, ".") || stat(path, folder_facts) != 0)
+    struct stat facts;
+    if (!join_path(path, output->target, ".") || stat(path, &facts) != 0)
         return false;
+    output->folder = file_id_of(&facts);
     output->fd = open(path, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
     if (output->fd >= 0 || errno != EOPNOTSUPP || !choose_hidden_name(output, path))
         return output->fd >= 0;
@@ -87,14 +89,13 @@ static bool open_temporary(struct output *output, struct stat *folder_facts)
     return output->fd >= 0;
 }
 
-static int open_replacement(struct output *output, const struct stat *old,
-                            struct stat *folder_facts)
+static int open_replacement(struct output *output, const struct stat *old)
 {
     output->replaces = true;
     /* Renaming would get past a file's own protection. */
     if (old && access(output->target, W_OK) != 0)
         return fail_to_write(output);
-    if (!open_temporary(output, folder_facts))
+    if (!open_temporary(output))
         return FAIL(CLI_BAD_INPUT, "cannot write %s, since no file can be made in its folder: %s%s",
                     output->name, strerror(errno), tilde_hint(output->name));
     if (!old)
@@ -108,15 +109,19 @@ static int open_replacement(struct output *output, const struct stat *old,
     return CLI_DONE;
 }
 
-/* A descriptor of our own is shared and not opened anew, which keeps its position and its >>. */
-static int open_stream(const char *path, const struct stat *facts)
+/* A descriptor is shared and not opened anew, which keeps its position and its >>. */
+static int open_descriptor(struct output *output)
 {
-    int fd = (int)strtol(path + folder_length(path), NULL, 10);
-    struct stat own;
-    if (is_in_proc(path) && fstat(fd, &own) == 0 && own.st_dev == facts->st_dev &&
-        own.st_ino == facts->st_ino)
-        return fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    return open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(facts->st_mode) ? O_APPEND : 0));
+    int fd = (int)strtol(output->target + folder_length(output->target), NULL, 10);
+    struct stat facts;
+    /* One that closes on exec was not inherited: it is a file of this command's own. */
+    if (fcntl(fd, F_GETFD) != 0 || fstat(fd, &facts) != 0 ||
+        !is_same_file(file_id_of(&facts), output->file))
+        return FAIL(CLI_BAD_INPUT,
+                    "cannot write %s: it is not a descriptor that the command was given",
+                    output->name);
+    output->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return output->fd < 0 ? fail_to_write(output) : CLI_DONE;
 }
 
 int output_open(struct output *output, const char *path)
@@ -127,25 +132,22 @@ int output_open(struct output *output, const char *path)
         return fail_to_write(output);
     struct stat facts = {0};
     bool exists = stat(output->target, &facts) == 0;
-    if (exists && (!S_ISREG(facts.st_mode) || is_in_proc(output->target))) {
-        output->fd = open_stream(output->target, &facts);
-        output->target[0] = '\0';
-        if (output->fd < 0)
-            return fail_to_write(output);
-    } else {
-        struct stat old = facts;
-        if (open_replacement(output, exists ? &old : NULL, &facts) != CLI_DONE)
-            return CLI_BAD_INPUT;
-    }
-    output->device = facts.st_dev;
-    output->inode = facts.st_ino;
-    return CLI_DONE;
+    output->file = file_id_of(&facts);
+    if (is_in_proc(output->target))
+        return open_descriptor(output);
+    if (!exists || S_ISREG(facts.st_mode))
+        return open_replacement(output, exists ? &facts : NULL);
+    output->fd = open(output->target, O_WRONLY | O_CLOEXEC);
+    return output->fd < 0 ? fail_to_write(output) : CLI_DONE;
 }
 
 bool outputs_collide(const struct output *a, const struct output *b)
 {
-    return a->device == b->device && a->inode == b->inode && strcmp(a->name, "/dev/null") != 0 &&
-           strcmp(a->target + folder_length(a->target), b->target + folder_length(b->target)) == 0;
+    if (a->replaces && b->replaces)
+        return is_same_file(a->folder, b->folder) &&
+               strcmp(a->target + folder_length(a->target), b->target + folder_length(b->target)) ==
+                   0;
+    return is_same_file(a->file, b->file) && strcmp(a->name, "/dev/null") != 0;
 }
 
 int output_write(struct output *output, const void *data, uint64_t size)

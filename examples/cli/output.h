@@ -1,16 +1,16 @@
 /*
- * Files that appear whole or not at all. The data goes to a file with no name, so even SIGKILL
- * leaves nothing behind; where the file system has no such files, it has a hidden name. Standard
- * output ("-"), other open descriptors, pipes and devices cannot be replaced, and are written as
- * the data comes.
+ * Files that appear whole or not at all. The data goes to a file with no name, where the file
+ * system has such files, and that gets a hidden name only for the moment of publishing. Standard
+ * output
+ * ("-"), other open descriptors, pipes and devices are written as the data comes.
  */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
 #include "cli.h"
+#include "file_id.h"
 
 #include <limits.h>
-#include <sys/types.h>
 
 /* All zeros may be closed. */
 struct output {
@@ -19,8 +19,8 @@ struct output {
     bool replaces;
     enum { UNPUBLISHED, CREATED, EXCHANGED, OVERWRITTEN } state;
     uint64_t size;
-    dev_t device; /* these two are a stream's, or the folder's of a file that is replaced */
-    ino_t inode;
+    struct file_id file;      /* that is written to or replaced, if there is one */
+    struct file_id folder;    /* of a file that is replaced */
     char target[PATH_MAX];    /* with symbolic links followed */
     char temporary[PATH_MAX]; /* "" while it has no name */
 };

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     /* Large enough to reach the link's speed, and small enough to stay in the processor's cache. */
@@ -16,6 +15,7 @@ enum {
 
 struct run {
     struct command_line line;
+    struct input source_file;
     char *source;
     uint64_t source_size;
     penstock_slot slots[PENSTOCK_MAX_PARAMS];
@@ -60,28 +60,20 @@ static int open_argument(struct run *run, size_t index)
     }
     if (argument->kind != PENSTOCK_SLOT_CONSTANT)
         return CLI_DONE;
-    int status = read_whole_file(argument->path, MAX_CONSTANT_BYTES, &run->constants[index],
-                                 &slot->data_size);
+    int status = read_whole_file(&(struct input){0}, argument->path, MAX_CONSTANT_BYTES,
+                                 &run->constants[index], &slot->data_size);
     slot->data = slot->data_size > 0 ? run->constants[index] : NULL;
     return status;
-}
-
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat a;
-    struct stat b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 /* Slips that would cost the user a file, or fill the disk. */
 static int check_output(const struct run *run, const struct output *output)
 {
-    if (output->replaces && is_same_file(output->target, run->line.source_path))
+    if (run->source_file.is_file && is_same_file(output->file, run->source_file.file))
         return FAIL(CLI_BAD_USAGE, "the output %s is the kernel's source", output->name);
     for (size_t i = 0; i < run->stream.column_count; i++) {
         const struct input *input = &run->stream.columns[i].input;
-        if (input->is_file && input->device == output->device && input->inode == output->inode)
+        if (input->is_file && !output->replaces && is_same_file(input->file, output->file))
             return FAIL(CLI_BAD_USAGE, "%s would be written to while it is being read",
                         input->name);
     }
@@ -90,8 +82,8 @@ static int check_output(const struct run *run, const struct output *output)
 
 static int open_files(struct run *run)
 {
-    int status = read_whole_file(run->line.source_path, PENSTOCK_MAX_SOURCE_BYTES, &run->source,
-                                 &run->source_size);
+    int status = read_whole_file(&run->source_file, run->line.source_path,
+                                 PENSTOCK_MAX_SOURCE_BYTES, &run->source, &run->source_size);
     for (size_t i = 0; status == CLI_DONE && i < run->line.argument_count; i++)
         status = open_argument(run, i);
     size_t outputs = 0;
@@ -249,14 +241,14 @@ int run_command(char **argv)
         status = finish_outputs(&run.stream, output_secure);
     if (status == CLI_DONE)
         status = finish_outputs(&run.stream, output_publish);
-    if (status == CLI_DONE)
-        print_summary(&run);
-    else
+    if (status != CLI_DONE)
         finish_outputs(&run.stream, output_retract);
 
     for (size_t i = 0; i < run.stream.column_count; i++) {
         input_close(&run.stream.columns[i].input);
         output_close(&run.stream.columns[i].output);
     }
+    if (status == CLI_DONE)
+        print_summary(&run);
     return status;
 }

@@ -133,7 +133,8 @@ typedef struct penstock_batch {
  * neither touch its outputs nor bind them to another batch. A refused batch gets no callback.
  *
  * `id`, which may be NULL, receives a number that is not 0 and is unique in the runtime. Returns:
- *   EAGAIN        the queue is full; on_queue_room is armed
+ *   EAGAIN        the queue is full, or its last place is kept for a thread that waits in
+ *                 penstock_submit_wait(), with which this call takes turns; on_queue_room is armed
  *   EINVAL        a binding does not fit its slot, or an output overlaps another range
  *   E2BIG         a shape is past the device's limits
  *   EDEVICELOST   the worker has failed; close this runtime and open another

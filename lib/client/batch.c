@@ -104,9 +104,13 @@ static void accept_batch(struct batch *batch)
     for (size_t i = 0; i < pipeline->plan.slot_count; i++)
         if (batch->bound.buffers[i])
             batch->bound.buffers[i]->holds++;
+    pipeline->blocked_went_last = batch->outcome != NULL;
     pipeline->open_batches++;
     pipeline->references++;
     ps_link_send(&pipeline->runtime->link, &batch->request);
+    /* A place that was kept for a blocked thread may be anybody's now. */
+    if (batch->outcome && ps_pipeline_has_room(pipeline))
+        ps_pipeline_offer_room(pipeline);
 }
 
 int ps_batch_submit(penstock_pipeline *pipeline, const penstock_batch *given,
@@ -132,7 +136,8 @@ int ps_batch_submit(penstock_pipeline *pipeline, const penstock_batch *given,
         return status;
     if (!outcome && !ps_pipeline_has_room(pipeline)) {
         pipeline->room_wanted = true;
-        return PS_FAIL(error, PENSTOCK_EAGAIN, "the pipeline has its limit of %u open batches",
+        return PS_FAIL(error, PENSTOCK_EAGAIN,
+                       "the pipeline has its limit of %u batches, open or waiting",
                        pipeline->queue_limit);
     }
     batch->on_done = taken.on_done;

@@ -17,6 +17,7 @@ struct penstock_pipeline {
     bool released;
     uint32_t open_batches;
     uint32_t blocked_submitters;
+    bool blocked_went_last; /* the latest batch was one of theirs */
     bool room_wanted;
     struct ps_task room_task;
     struct ps_list spare_batches; /* blocks from malloc() that start with their node */
@@ -32,10 +33,12 @@ static inline uint32_t ps_pipeline_free_places(const penstock_pipeline *pipeline
     return pipeline->queue_limit - pipeline->open_batches;
 }
 
-/* Blocked threads come first, or callbacks that submit again would keep them out for good. */
+/* For penstock_submit(). It takes turns with blocked threads, or either could keep the other out.
+ */
 static inline bool ps_pipeline_has_room(const penstock_pipeline *pipeline)
 {
-    return ps_pipeline_free_places(pipeline) > pipeline->blocked_submitters;
+    bool one_is_kept = pipeline->blocked_submitters > 0 && !pipeline->blocked_went_last;
+    return ps_pipeline_free_places(pipeline) > (one_is_kept ? 1 : 0);
 }
 
 /* These want the lock held. The first is for whenever a place may have come free. */

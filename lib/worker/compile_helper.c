@@ -78,6 +78,12 @@ static int remove_entry(const char *path, const struct stat *facts, int type, st
     return 0;
 }
 
+static void kill_own_group(int signal)
+{
+    (void)signal;
+    kill(0, SIGKILL);
+}
+
 /* Returns 0 if the child has replied. */
 static int compile_in_child(struct ps_jit *jit)
 {
@@ -90,7 +96,9 @@ static int compile_in_child(struct ps_jit *jit)
     /* Both set the group, so that it is there whichever runs first. */
     setpgid(child, child);
     if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        /* In case somebody kills the helper itself. */
+        (void)signal(SIGUSR1, kill_own_group);
+        prctl(PR_SET_PDEATHSIG, SIGUSR1);
         _exit(send_reply(jit, ps_jit_compile(jit)));
     }
     close(alive[1]);
