@@ -211,13 +211,13 @@ int output_publish(struct output *output)
     return CLI_DONE;
 }
 
-int output_retract(struct output *output)
+void output_retract(struct output *output)
 {
-    if (output->state == UNPUBLISHED || (output->state == EXCHANGED && exchange(output)) ||
-        (output->state == CREATED && unlink(output->target) == 0))
-        return CLI_DONE;
-    say("%s has been replaced all the same", output->name);
-    return CLI_DONE;
+    bool restored = output->state == UNPUBLISHED ||
+                    (output->state == EXCHANGED && exchange(output)) ||
+                    (output->state == CREATED && unlink(output->target) == 0);
+    if (!restored)
+        say("%s has been replaced all the same", output->name);
 }
 
 void output_close(struct output *output)

@@ -35,7 +35,7 @@ int output_secure(struct output *output);
 int output_publish(struct output *output);
 
 /* Puts back what was there, for when another output cannot be published. */
-int output_retract(struct output *output);
+void output_retract(struct output *output);
 
 /* Discards what has not been published. */
 void output_close(struct output *output);

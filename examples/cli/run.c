@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    /* Large enough to reach the link's speed, and small enough to stay in the processor's cache. */
+    /* Large enough to reach the link's speed. */
     DEFAULT_BATCH_BYTES = 8 << 20,
     /* A default batch is a multiple of this, so that its grid has no spare threads. */
     MAX_BLOCK_THREADS = 1024
@@ -241,11 +241,11 @@ int run_command(char **argv)
         status = finish_outputs(&run.stream, output_secure);
     if (status == CLI_DONE)
         status = finish_outputs(&run.stream, output_publish);
-    if (status != CLI_DONE)
-        finish_outputs(&run.stream, output_retract);
 
     for (size_t i = 0; i < run.stream.column_count; i++) {
         input_close(&run.stream.columns[i].input);
+        if (status != CLI_DONE)
+            output_retract(&run.stream.columns[i].output);
         output_close(&run.stream.columns[i].output);
     }
     if (status == CLI_DONE)

@@ -108,9 +108,6 @@ static void accept_batch(struct batch *batch)
     pipeline->open_batches++;
     pipeline->references++;
     ps_link_send(&pipeline->runtime->link, &batch->request);
-    /* A place that was kept for a blocked thread may be anybody's now. */
-    if (batch->outcome && ps_pipeline_has_room(pipeline))
-        ps_pipeline_offer_room(pipeline);
 }
 
 int ps_batch_submit(penstock_pipeline *pipeline, const penstock_batch *given,

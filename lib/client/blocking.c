@@ -165,8 +165,8 @@ int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batc
     struct ps_batch_outcome outcome;
     outcome.ended = false;
     status = ps_batch_submit(pipeline, batch, &outcome, NULL);
-    if (status != 0)
-        ps_pipeline_offer_room(pipeline);
+    /* Accepted or not, a place that was kept for this thread may be anybody's now. */
+    ps_pipeline_offer_room(pipeline);
     ps_pipeline_unref(pipeline);
     if (status == 0) {
         block_until(runtime, has_ended, &outcome, PS_NEVER);

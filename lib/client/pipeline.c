@@ -58,7 +58,7 @@ static void tell_of_room(struct ps_task *task)
 
 void ps_pipeline_offer_room(penstock_pipeline *pipeline)
 {
-    if (pipeline->room_wanted && pipeline->on_queue_room &&
+    if (pipeline->room_wanted && pipeline->on_queue_room && ps_pipeline_has_room(pipeline) &&
         ps_tasks_post(&pipeline->runtime->tasks, &pipeline->room_task))
         pipeline->references++;
 }
