@@ -11,7 +11,7 @@ extern "C" {
 
 typedef enum penstock_binding_kind {
     PENSTOCK_BIND_NOTHING = 0, /* for constants, counts and optional slots */
-    PENSTOCK_BIND_BUFFER = 1,  /* for inputs and outputs */
+    PENSTOCK_BIND_BUFFER = 1,  /* for inputs, outputs and in-outs */
     PENSTOCK_BIND_INT = 2,     /* numbers are converted to the parameter's type, and refused */
     PENSTOCK_BIND_UINT = 3,    /* if they do not fit; only floating-point parameters round */
     PENSTOCK_BIND_FLOAT = 4,
@@ -82,22 +82,29 @@ static inline penstock_binding penstock_bind_bytes(const void *bytes, size_t siz
     return binding;
 }
 
-/* Valid during the callback only. A failed batch's outputs are undefined. */
+/* Valid during the callback only. A failed batch's outputs are undefined, and its in-outs are as
+ * they were. */
 typedef struct penstock_result {
     /* 0: every launch ran and every output arrived whole. Or else:
      *   EFAULT        one of this batch's kernels faulted
-     *   ELAUNCH       a kernel could not be loaded, or launched in this shape
+     *   ETIMEDOUT     one ran past the pipeline's timeout_ms
+     *   ELAUNCH       one could not be loaded, or launched in this shape
      *   ENOMEM        the device has no room for the batch or for a constant
-     *   EWORKERLOST   the worker died, or another batch's fault took it down
-     *   EDEVICELOST   the worker would not exit; the batch's buffers never return to the pool
-     *   ECANCELED     the runtime was closed with ABORT */
+     *   EEXPIRED      its deadline passed before it could start, or start again
+     *   ECANCELED     by penstock_cancel(), or by a close with ABORT
+     *   ESUSPENDED    an earlier batch's fault suspended the pipeline
+     *   EWORKERLOST   it lost a worker in each of its max_attempts
+     *   EDEVICELOST   no worker can be had any more. If that is because one would not exit, the
+     *                 buffers that it held may still be written, and never return to the pool. */
     int32_t status;
-    uint32_t attempts;   /* how often the batch was handed to a worker */
+    uint32_t attempts;   /* how often the batch was run, or may have been */
     const char *message; /* the cause, or "" */
     uint64_t id;
     penstock_pipeline *pipeline;
     const uint64_t *used; /* for each slot, the bytes that came back in it */
     size_t slot_count;
+    const char *kernel;   /* that faulted, timed out or was not launched, or "" */
+    int32_t driver_error; /* the CUresult behind the failure, or 0 */
 } penstock_result;
 
 /* Runs on the callback thread. From its start, nothing touches the batch's buffers, and the batch
@@ -121,6 +128,10 @@ typedef struct penstock_batch {
 
     penstock_done_fn *on_done; /* required, except by penstock_submit_wait() */
     void *user;
+
+    /* If its first kernel cannot start within this time of the submission, the batch is dropped
+     * with EEXPIRED. Nothing that has started is stopped for it. Default: none. */
+    uint64_t deadline_ms;
 } penstock_batch;
 
 #define PENSTOCK_BATCH_INIT                                                                        \
@@ -130,21 +141,44 @@ typedef struct penstock_batch {
 
 /* Never waits for the device. An accepted batch gets exactly one callback, in the pipeline's order
  * of submission, and until then its ranges are the library's: do not write to its inputs, and
- * neither touch its outputs nor bind them to another batch. A refused batch gets no callback.
+ * neither touch its outputs and in-outs nor bind them to another batch. A refused batch gets no
+ * callback.
  *
  * `id`, which may be NULL, receives a number that is not 0 and is unique in the runtime. Returns:
  *   EAGAIN        the queue is full, or its last place is kept for a thread that waits in
- *                 penstock_submit_wait(), with which this call takes turns; on_queue_room is armed
- *   EINVAL        a binding does not fit its slot, or an output overlaps another range
- *   E2BIG         a shape is past the device's limits
- *   EDEVICELOST   the worker has failed; close this runtime and open another
- *   ECLOSED */
+ *                 penstock_submit_wait(), with which this call takes turns, or the pool has no room
+ *                 for the shadow of the in-outs; on_queue_room is armed
+ *   EINVAL        a binding does not fit its slot, or an output or in-out overlaps another range
+ *   E2BIG         a shape is past the device's limits, or the buffers and the shadow exceed the
+ * pool ESUSPENDED    until penstock_pipeline_resume() EDEVICELOST   close this runtime and open
+ * another ECLOSED */
 PENSTOCK_API int penstock_submit(penstock_pipeline *pipeline, const penstock_batch *batch,
                                  uint64_t *id);
 
 /* Without a loop: waits for room, submits, and runs callbacks until this batch has ended. Returns
- * the refusal or the batch's status, with the message in penstock_last_error(). */
+ * the refusal or the batch's status, with the message in penstock_last_error(). EAGAIN means that
+ * a shadow does not fit, and that no batch is open whose end could make room. */
 PENSTOCK_API int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batch);
+
+/* Takes back a batch that is waiting to run, or to run again. Its callback still comes in its turn,
+ * with ECANCELED. Returns:
+ *   EBUSY    it is among the `depth` batches on the device, or its kernel has faulted
+ *   ENOENT   it has ended, though its callback may still be due, or there never was such an id */
+PENSTOCK_API int penstock_cancel(penstock_runtime *runtime, uint64_t id);
+
+/* Runs on the callback thread. */
+typedef void penstock_drained_fn(void *user);
+
+/* Calls back, once, when every batch accepted so far has had its callback: those of `pipeline`, or
+ * of all pipelines if that is NULL. Later batches are accepted as usual, and not waited for.
+ * Returns ECLOSED. */
+PENSTOCK_API int penstock_drain(penstock_runtime *runtime, penstock_pipeline *pipeline,
+                                penstock_drained_fn *on_drained, void *user);
+
+/* Without a loop: runs callbacks until then. Returns EPENDING after `timeout_ms`, unless that is
+ * negative. */
+PENSTOCK_API int penstock_drain_wait(penstock_runtime *runtime, penstock_pipeline *pipeline,
+                                     int timeout_ms);
 
 #ifdef __cplusplus
 }

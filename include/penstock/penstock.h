@@ -9,6 +9,8 @@
  *         penstock_submit(pipeline, &batch, NULL);           batch.h
  *     penstock_close(runtime, PENSTOCK_CLOSE_DRAIN, on_closed, user);
  *
+ * A kernel that faults or hangs fails its own batch, and the runtime goes on: see health.h.
+ *
  * These rules hold for every header.
  *
  * Errors. A call returns 0 or a negative penstock_status, and penstock_last_error() then gives
@@ -39,6 +41,7 @@
 #include <penstock/batch.h>
 #include <penstock/buffer.h>
 #include <penstock/common.h>
+#include <penstock/health.h>
 #include <penstock/pipeline.h>
 #include <penstock/program.h>
 #include <penstock/runtime.h>

@@ -20,15 +20,18 @@ typedef enum penstock_slot_kind {
     PENSTOCK_SLOT_OUTPUT = 2,   /* a range of a buffer, copied down after them */
     PENSTOCK_SLOT_CONSTANT = 3, /* data given here, uploaded once; kernels must not write to it */
     PENSTOCK_SLOT_SCALAR = 4,   /* a number or a struct that each batch passes by value */
-    PENSTOCK_SLOT_COUNT = 5     /* the batch's item count, for an integer parameter */
+    PENSTOCK_SLOT_COUNT = 5,    /* the batch's item count, for an integer parameter */
+    /* A range that is copied up and changed exactly once if the batch succeeds, and otherwise not
+     * at all. Until then the result is kept in a shadow of the same size, taken from the pool. */
+    PENSTOCK_SLOT_INOUT = 6
 } penstock_slot_kind;
 
 enum {
     /* An output starts as zeros. Otherwise, bytes that no kernel writes come back undefined. */
     PENSTOCK_SLOT_ZEROED = 1 << 0,
-    /* A batch may leave this input or output unbound, and the kernel then gets NULL. */
+    /* A batch may leave this input, output or in-out unbound, and the kernel then gets NULL. */
     PENSTOCK_SLOT_OPTIONAL = 1 << 1,
-    /* The size of this input or output does not follow from the item count: each batch gives it. */
+    /* The size of this range does not follow from the item count: each batch gives it. */
     PENSTOCK_SLOT_ANY_SIZE = 1 << 2
 };
 
@@ -37,7 +40,7 @@ typedef struct penstock_slot {
     uint32_t kind;    /* penstock_slot_kind */
     uint32_t flags;
 
-    /* Elements of an input or output for each item, such as 3 for RGB bytes. A batch whose range
+    /* Elements of a range for each item, such as 3 for RGB bytes. A batch whose range
      * is too short for its items is refused. Default: 1. */
     uint64_t per_item;
 
@@ -68,6 +71,17 @@ typedef struct penstock_launch {
 /* Runs on the callback thread. */
 typedef void penstock_queue_room_fn(penstock_pipeline *pipeline, void *user);
 
+enum {
+    /* Each callback comes when its batch has ended, and waits for no earlier one. */
+    PENSTOCK_PIPELINE_UNORDERED = 1 << 0,
+    /* A write within 1,024 bytes before or after a batch's range fails the batch with EFAULT, and
+     * the message names the slot. It is slower. PENSTOCK_CHECKED=1 sets it for every pipeline. */
+    PENSTOCK_PIPELINE_CHECKED = 1 << 1
+};
+
+/* As max_attempts: a batch whose kernel may have run is never run again. */
+#define PENSTOCK_NO_REPLAY 1
+
 typedef struct penstock_pipeline_options {
     size_t size;
     size_t slot_stride;
@@ -81,11 +95,25 @@ typedef struct penstock_pipeline_options {
     size_t launch_count;
 
     uint32_t queue_limit; /* batches that are accepted and not yet called back; default: 1,024 */
-    uint32_t flags;       /* none is defined */
+    uint32_t flags;       /* PENSTOCK_PIPELINE_* */
 
     /* Called when there is room again after penstock_submit() gave EAGAIN. Default: none. */
     penstock_queue_room_fn *on_queue_room;
     void *user;
+
+    /* For each launch, from its start on the device, or PENSTOCK_OFF. Default: 30,000. */
+    uint32_t timeout_ms;
+
+    /* How often a batch may be run before the loss of a worker fails it. A batch whose own kernel
+     * faulted or timed out is never run again. Default: 3. */
+    uint32_t max_attempts;
+
+    /* The pipeline is suspended when this many faults count against it, or never with
+     * PENSTOCK_OFF. Default: 5. */
+    uint32_t fault_limit;
+
+    /* One fault is forgiven in each such time, or none with PENSTOCK_OFF. Default: 10,000. */
+    uint32_t forgive_ms;
 } penstock_pipeline_options;
 
 #define PENSTOCK_PIPELINE_INIT                                                                     \
@@ -100,6 +128,10 @@ typedef struct penstock_pipeline_options {
 PENSTOCK_API int penstock_pipeline_create(penstock_runtime *runtime,
                                           const penstock_pipeline_options *options,
                                           penstock_pipeline **pipeline);
+
+/* Lets a suspended pipeline accept batches again, and forgives its faults. It does nothing to one
+ * that is not suspended. Returns EDEVICELOST or ECLOSED. */
+PENSTOCK_API int penstock_pipeline_resume(penstock_pipeline *pipeline);
 
 /* Open batches still run and get their callbacks. Room callbacks stop, but if this is not
  * the callback thread, one may be under way as it returns. */

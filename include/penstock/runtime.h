@@ -3,6 +3,7 @@
 #define PENSTOCK_RUNTIME_H
 
 #include <penstock/common.h>
+#include <penstock/health.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,6 +16,15 @@ struct uv_loop_s;
 /* Both run on the callback thread. */
 typedef void penstock_pool_room_fn(penstock_runtime *runtime, void *user);
 typedef void penstock_closed_fn(void *user);
+
+enum {
+    /* Keep no second worker ready. That saves its device memory, and a fault then pauses every
+     * pipeline until a new worker has started. */
+    PENSTOCK_NO_STANDBY = 1 << 0,
+    /* Under MPS, kill a worker that is at work, although that can harm the GPU's other clients.
+     * Without this, a time-out or an abort waits for the kernel's end. */
+    PENSTOCK_KILL_UNDER_MPS = 1 << 1
+};
 
 typedef struct penstock_options {
     size_t size;
@@ -35,7 +45,8 @@ typedef struct penstock_options {
      * this many times the largest batch. Default: 6. */
     uint32_t depth;
 
-    /* How long a worker may take to start, and to exit once killed. Default: 60,000. */
+    /* How long a worker may take to start, to exit once killed, or for a step that is not a kernel,
+     * such as a copy. Default: 60,000. */
     uint32_t worker_timeout_ms;
 
     /* The penstock-worker executable. Default: $PENSTOCK_WORKER, or else the one that was built or
@@ -45,17 +56,35 @@ typedef struct penstock_options {
     /* Called when a size that was refused with EAGAIN would fit. Another
      * thread can still take the room first, and the new EAGAIN arms this again. Default: none. */
     penstock_pool_room_fn *on_pool_room;
-    void *user;
+
+    penstock_event_fn *on_event; /* default: none */
+    penstock_log_fn *on_log;     /* default: what is printed is dropped */
+    void *user;                  /* for all three */
+
+    uint32_t flags;
+
+    /* How long a worker may give no sign of life before it is replaced, or PENSTOCK_OFF, as for a
+     * debugger. Default: 5,000. */
+    uint32_t stall_timeout_ms;
+
+    /* The device is lost once this many workers in a row have been lost, other than to a kernel,
+     * without ending a batch or lasting a minute. PENSTOCK_OFF tries for ever. Default: 8. */
+    uint32_t restart_limit;
+
+    /* The pause after the second such worker, or PENSTOCK_OFF. It doubles with each one more, up to
+     * 64 times. Default: 100. */
+    uint32_t restart_delay_ms;
 } penstock_options;
 
 #define PENSTOCK_OPTIONS_INIT PENSTOCK_SIZE_FIELD(size, penstock_options)
 
 /* Starts the worker and blocks until the device is ready, which takes a GPU about half a second.
- * `options` may be NULL. Returns ENODEVICE, ESETUP, ESYSTEM or ETIMEDOUT. */
+ * The standby starts in the background. `options` may be NULL. Returns ENODEVICE, ESETUP, ESYSTEM
+ * or ETIMEDOUT. */
 PENSTOCK_API int penstock_open(const penstock_options *options, penstock_runtime **runtime);
 
 typedef enum penstock_close_mode {
-    PENSTOCK_CLOSE_DRAIN = 0, /* accepted batches run to their end */
+    PENSTOCK_CLOSE_DRAIN = 0, /* accepted batches run to their end, through faults too */
     PENSTOCK_CLOSE_ABORT = 1  /* unfinished batches fail with ECANCELED */
 } penstock_close_mode;
 

@@ -28,7 +28,11 @@ extern "C" {
     X(EWORKERLOST, -15, "the worker process was lost")                                             \
     X(EDEVICELOST, -16, "the device is lost to this runtime")                                      \
     X(ECLOSED, -17, "the runtime is closing or closed")                                            \
-    X(EFORKED, -18, "the runtime belongs to the parent process")
+    X(EFORKED, -18, "the runtime belongs to the parent process")                                   \
+    X(EEXPIRED, -19, "the deadline passed before the batch could start")                           \
+    X(ESUSPENDED, -20, "the pipeline is suspended")                                                \
+    X(EBUSY, -21, "the batch is already on the device")                                            \
+    X(ENOENT, -22, "no such batch is unfinished")
 
 typedef enum penstock_status {
 #define PENSTOCK_STATUS_ENTRY(name, value, text) PENSTOCK_##name = (value),

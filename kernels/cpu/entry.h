@@ -8,6 +8,9 @@ struct penstock_cpu_launch {
     const void *const *params; /* each points to a value, which need not be aligned */
 };
 
+/* What __trap() raises. It is SIGSYS, named here so that kernels need not see <signal.h>. */
+enum { PENSTOCK_CPU_TRAP_SIGNAL = 31 };
+
 /* Runs the whole grid. */
 typedef void penstock_cpu_entry(const struct penstock_cpu_launch *launch);
 

@@ -96,8 +96,11 @@ static uint3 threadIdx, blockIdx;
 static dim3 blockDim, gridDim;
 constexpr int warpSize = 32;
 
-inline void __trap()
+extern "C" int penstock_raise(int) __asm__("raise");
+
+[[noreturn]] inline void __trap()
 {
+    penstock_raise(PENSTOCK_CPU_TRAP_SIGNAL);
     __builtin_trap();
 }
 

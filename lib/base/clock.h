@@ -31,6 +31,17 @@ static inline uint64_t ps_deadline_in(int64_t milliseconds)
     return milliseconds < 0 ? PS_NEVER : ps_now() + (uint64_t)milliseconds * PS_MILLISECOND;
 }
 
+/* For an option in which PENSTOCK_OFF means no limit. */
+static inline uint64_t ps_limit_of(uint32_t milliseconds)
+{
+    return milliseconds == UINT32_MAX ? PS_NEVER : milliseconds * PS_MILLISECOND;
+}
+
+static inline uint64_t ps_later(uint64_t time, uint64_t delay)
+{
+    return delay > PS_NEVER - time ? PS_NEVER : time + delay;
+}
+
 /* The timeout that makes poll() return at `deadline` and not before. */
 static inline int ps_poll_timeout(uint64_t deadline)
 {

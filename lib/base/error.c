@@ -44,6 +44,7 @@ void ps_error_set(struct ps_error *error, int code, const char *format, ...)
     va_end(args);
     memcpy(error->message, message, strlen(message) + 1);
     error->code = code;
+    error->driver_code = 0;
 }
 
 int ps_error_wrap(struct ps_error *error, const char *format, ...)
@@ -53,5 +54,8 @@ int ps_error_wrap(struct ps_error *error, const char *format, ...)
     va_start(args, format);
     format_at(context, sizeof context, 0, format, args);
     va_end(args);
-    return PS_FAIL(error, error->code, "%s: %s", context, error->message);
+    int driver_code = error->driver_code;
+    ps_error_set(error, error->code, "%s: %s", context, error->message);
+    error->driver_code = driver_code;
+    return error->code;
 }

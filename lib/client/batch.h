@@ -1,10 +1,12 @@
-/* A batch, from its submission to its callback. */
+/*
+ * What the client keeps of a batch. submit.c accepts it, route.c gives it to a worker, fence.c
+ * holds it if that worker is lost, and delivery.c calls it back.
+ */
 #ifndef PS_CLIENT_BATCH_H
 #define PS_CLIENT_BATCH_H
 
+#include "client/binding.h"
 #include "client/pipeline.h"
-
-#include <penstock/batch.h>
 
 /* Where a thread that waits for a batch finds its outcome, once its callback has run. */
 struct ps_batch_outcome {
@@ -12,12 +14,63 @@ struct ps_batch_outcome {
     struct ps_error error;
 };
 
-/* Wants the lock held. With an `outcome`, the batch needs no callback, and the caller has seen a
- * free place. */
-int ps_batch_submit(penstock_pipeline *pipeline, const penstock_batch *given,
-                    struct ps_batch_outcome *outcome, uint64_t *id);
+/* All zeros is none. */
+struct ps_shadow {
+    penstock_buffer *buffer;
+    uint64_t committed; /* the bytes of it that have been dealt with */
+};
 
-/* NULL if the batch behind this request has no such launch. */
-const char *ps_batch_kernel_name(const struct ps_request *request, uint32_t launch);
+/* The arrays of `bound` follow it in the same block. */
+struct ps_batch {
+    struct ps_node in_pipeline; /* among its open batches, or its spare ones */
+    struct ps_node in_ledger;
+    struct ps_node in_bucket;
+    struct ps_request request;
+    struct ps_task task;
+    penstock_pipeline *pipeline;
+    struct ps_bound bound;
+    struct ps_shadow shadow;
+    penstock_done_fn *on_done;
+    void *user;
+    struct ps_batch_outcome *outcome;
+    uint64_t id;
+
+    enum {
+        PS_WAITING, /* for a worker, or for its pipeline's fenced batches */
+        PS_SENT,    /* on the active worker's link */
+        PS_FENCED,  /* a lost worker has it, and has not exited */
+        PS_ENDED
+    } state;
+    uint32_t attempts;
+    bool sent_in_recovery; /* while a lost worker still held device memory */
+    bool quarantined;      /* a worker that would not exit can still write to its buffers */
+
+    /* A fenced batch can have a failure already, with which it will end. */
+    int status;
+    int driver_code;
+    char *message;
+    const char *kernel;
+};
+
+static inline struct ps_batch *ps_batch_of(struct ps_request *request)
+{
+    return request ? PS_CONTAINER(request, struct ps_batch, request) : NULL;
+}
+
+/* NULL if it has no such launch. */
+static inline const char *ps_batch_kernel_name(const struct ps_batch *batch, uint32_t launch)
+{
+    const struct ps_plan *plan = &batch->pipeline->plan;
+    return launch < plan->launch_count ? plan->launches[launch].kernel->public.name : NULL;
+}
+
+/* The batch with a kernel that the mark says has started and not ended, or NULL. */
+static inline struct ps_batch *ps_find_running(const struct ps_list *requests, uint32_t mark)
+{
+    uint32_t launch = ps_mark_launch(mark);
+    struct ps_batch *batch =
+        launch < PS_NO_LAUNCH ? ps_batch_of(ps_find_marked(requests, mark)) : NULL;
+    return batch && ps_batch_kernel_name(batch, launch) ? batch : NULL;
+}
 
 #endif

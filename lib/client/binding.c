@@ -95,13 +95,14 @@ static int check_overlaps(const struct ps_plan *plan, const struct ps_wire_range
                           struct ps_error *error)
 {
     for (size_t out = 0; out < plan->slot_count; out++) {
-        if (plan->slots[out].kind != PENSTOCK_SLOT_OUTPUT || ranges[out].size == 0)
+        if (!ps_slot_comes_down(plan->slots[out].kind) || ranges[out].size == 0)
             continue;
         for (size_t other = 0; other < plan->slot_count; other++)
             if (other != out && ranges[other].size > 0 &&
                 ranges[other].offset < ranges[out].offset + ranges[out].size &&
                 ranges[out].offset < ranges[other].offset + ranges[other].size)
-                return PS_FAIL(error, PENSTOCK_EINVAL, "the output \"%s\" overlaps \"%s\"",
+                return PS_FAIL(error, PENSTOCK_EINVAL, "the %s \"%s\" overlaps \"%s\"",
+                               ps_slot_goes_up(plan->slots[out].kind) ? "in-out" : "output",
                                plan->slots[out].name, plan->slots[other].name);
     }
     return 0;
@@ -152,7 +153,7 @@ int ps_bind(const penstock_runtime *runtime, const struct ps_plan *plan,
         return PS_FAIL(error, PENSTOCK_EINVAL, "the batch has %zu shapes for %zu launches",
                        batch->shape_count, plan->launch_count);
     bound->record->items = batch->items;
-    struct ps_wire_range *ranges = (struct ps_wire_range *)(bound->record + 1);
+    struct ps_wire_range *ranges = ps_bound_ranges(bound);
 
     penstock_binding bindings[PENSTOCK_MAX_SLOTS];
     for (size_t i = 0; i < plan->slot_count; i++) {
@@ -161,7 +162,7 @@ int ps_bind(const penstock_runtime *runtime, const struct ps_plan *plan,
             bind_slot(runtime, slot, &bindings[i], batch->items, &ranges[i], error) != 0)
             return ps_error_wrap(error, "slot \"%s\"", slot->name);
         bound->buffers[i] = ranges[i].offset == PS_UNBOUND ? NULL : bindings[i].value.buffer;
-        bound->output_bytes[i] = slot->kind == PENSTOCK_SLOT_OUTPUT ? ranges[i].size : 0;
+        bound->output_bytes[i] = ps_slot_comes_down(slot->kind) ? ranges[i].size : 0;
         if (slot->kind == PENSTOCK_SLOT_COUNT)
             bindings[i] = penstock_bind_uint(batch->items);
     }

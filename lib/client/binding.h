@@ -13,6 +13,11 @@ struct ps_bound {
     uint64_t *output_bytes;
 };
 
+static inline struct ps_wire_range *ps_bound_ranges(const struct ps_bound *bound)
+{
+    return (struct ps_wire_range *)(bound->record + 1);
+}
+
 size_t ps_batch_record_size(const struct ps_plan *plan);
 
 /* Wants the lock held, and changes nothing but `bound`. The record's header is the caller's. */

@@ -1,8 +1,9 @@
 /* The calls for a runtime without a loop. */
 #include "base/condition.h"
-#include "client/batch.h"
 #include "client/close.h"
 #include "client/dispatch.h"
+#include "client/drain.h"
+#include "client/submit.h"
 
 typedef bool condition_fn(const void *subject);
 
@@ -149,6 +150,42 @@ static bool has_ended(const void *outcome)
     return ((const struct ps_batch_outcome *)outcome)->ended;
 }
 
+struct ledger_state {
+    const struct ps_ledger *ledger;
+    uint64_t called_back;
+};
+
+static uint64_t count_called_back(const struct ps_ledger *ledger)
+{
+    return ledger->last_id - ledger->count;
+}
+
+static bool has_called_one_back(const void *subject)
+{
+    const struct ledger_state *before = subject;
+    return count_called_back(before->ledger) != before->called_back;
+}
+
+/* With a place in the queue, only a shadow can lack room, and each batch that ends may make some.
+ */
+static int submit_when_there_is_room(penstock_pipeline *pipeline, const penstock_batch *batch,
+                                     struct ps_batch_outcome *outcome)
+{
+    penstock_runtime *runtime = pipeline->runtime;
+    for (;;) {
+        pipeline->blocked_submitters++;
+        block_until(runtime, has_room, pipeline, PS_NEVER);
+        pipeline->blocked_submitters--;
+        int status = ps_submit(pipeline, batch, outcome, NULL);
+        /* Accepted or not, a place that was kept for this thread may be anybody's now. */
+        ps_pipeline_offer_room(pipeline);
+        if (status != PENSTOCK_EAGAIN || runtime->ledger.count == 0)
+            return status;
+        struct ledger_state before = {&runtime->ledger, count_called_back(&runtime->ledger)};
+        block_until(runtime, has_called_one_back, &before, PS_NEVER);
+    }
+}
+
 int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batch)
 {
     if (!pipeline)
@@ -157,22 +194,34 @@ int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batc
     int status = enter_to_block(runtime);
     if (status != 0)
         return status;
-    /* A callback may release it. */
-    pipeline->references++;
-    pipeline->blocked_submitters++;
-    block_until(runtime, has_room, pipeline, PS_NEVER);
-    pipeline->blocked_submitters--;
     struct ps_batch_outcome outcome;
     outcome.ended = false;
-    status = ps_batch_submit(pipeline, batch, &outcome, NULL);
-    /* Accepted or not, a place that was kept for this thread may be anybody's now. */
-    ps_pipeline_offer_room(pipeline);
+    /* A callback may release it. */
+    pipeline->references++;
+    status = submit_when_there_is_room(pipeline, batch, &outcome);
     ps_pipeline_unref(pipeline);
     if (status == 0) {
         block_until(runtime, has_ended, &outcome, PS_NEVER);
         status = outcome.error.code;
         if (status != 0)
             *ps_thread_error() = outcome.error;
+    }
+    return leave_after_blocking(runtime, status);
+}
+
+int penstock_drain_wait(penstock_runtime *runtime, penstock_pipeline *pipeline, int timeout_ms)
+{
+    int status = runtime ? enter_to_block(runtime) : PS_FAIL_NULL("runtime");
+    if (status != 0)
+        return status;
+    struct ps_drain_goal goal;
+    status = ps_drain_goal_set(&goal, runtime, pipeline);
+    if (status == 0) {
+        block_until(runtime, ps_drain_goal_is_met, &goal, ps_deadline_in(timeout_ms));
+        if (!ps_drain_goal_is_met(&goal))
+            status = PS_FAIL(ps_thread_error(), PENSTOCK_EPENDING,
+                             "batches are still open after %d ms", timeout_ms);
+        ps_drain_goal_clear(&goal);
     }
     return leave_after_blocking(runtime, status);
 }

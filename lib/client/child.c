@@ -104,8 +104,8 @@ int ps_child_start(struct ps_child *child, const struct ps_launcher *launcher,
     ps_close(&sockets[1]);
     ps_close(&output[1]);
 
-    *child =
-        (struct ps_child){.running = true, .pidfd = -1, .socket = sockets[0], .output = output[0]};
+    *child = (struct ps_child){
+        .running = true, .pid = pid, .pidfd = -1, .socket = sockets[0], .output = output[0]};
     int status = pid > 0 && failure == 0 ? open_pidfd(child, pid, error)
                                          : ps_launcher_fail(launcher, failure, error);
     if (status != 0)
@@ -122,8 +122,7 @@ void ps_child_watch(const struct ps_child *child, bool for_reports, struct pollf
         entries[i] = (struct pollfd){.fd = child->running ? fds[i] : -1, .events = POLLIN};
 }
 
-/* Reads what a pipe can hold at most, so that a child that never stops printing starves nobody. */
-static void read_output(struct ps_child *child)
+void ps_child_read_output(struct ps_child *child)
 {
     char chunk[4096];
     for (int round = 0; round < 16 && child->output >= 0; round++) {
@@ -132,6 +131,8 @@ static void read_output(struct ps_child *child)
             ps_close(&child->output);
         if (count <= 0)
             return;
+        if (child->on_output)
+            child->on_output(child, chunk, (size_t)count);
         size_t fresh = ps_min((size_t)count, sizeof child->tail);
         size_t kept = ps_min(child->tail_size, sizeof child->tail - fresh);
         memmove(child->tail, child->tail + child->tail_size - kept, kept);
@@ -144,7 +145,7 @@ bool ps_child_update(struct ps_child *child, const struct pollfd *entries)
 {
     bool exited = entries[PS_WATCH_EXIT].revents != 0;
     if (exited || entries[PS_WATCH_OUTPUT].revents)
-        read_output(child);
+        ps_child_read_output(child);
     if (exited)
         ps_pidfd_reap(child->pidfd, &child->end);
     return exited;

@@ -17,6 +17,9 @@ struct ps_child {
     int pidfd;
     int socket;
     int output; /* its standard output and error */
+    pid_t pid;
+    /* Gets the output as it comes. May be NULL. */
+    void (*on_output)(struct ps_child *child, const char *data, size_t size);
     siginfo_t end;
     size_t tail_size;
     char tail[400]; /* the end of its output */
@@ -32,6 +35,9 @@ void ps_child_watch(const struct ps_child *child, bool for_reports, struct pollf
 
 /* Takes in what poll() found. Returns true once the child has exited, with all its threads. */
 bool ps_child_update(struct ps_child *child, const struct pollfd *entries);
+
+/* Reads what a pipe can hold at most, so that a child that never stops printing starves nobody. */
+void ps_child_read_output(struct ps_child *child);
 
 void ps_child_kill(const struct ps_child *child);
 

@@ -1,6 +1,8 @@
 #include "client/close.h"
 
-#include "client/pipeline.h"
+#include "client/crew.h"
+#include "client/ledger.h"
+#include "client/notices.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,13 +11,6 @@ int ps_begin_close(penstock_runtime *runtime, penstock_close_mode mode)
 {
     if (mode != PENSTOCK_CLOSE_DRAIN && mode != PENSTOCK_CLOSE_ABORT)
         return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "%d is not a close mode", (int)mode);
-    if (!runtime->closing && mode == PENSTOCK_CLOSE_DRAIN) {
-        /* It stands behind every accepted batch, and the worker exits once it has run them. */
-        runtime->stop_record.type = PS_REQUEST_STOP;
-        runtime->stop = (struct ps_request){.record = &runtime->stop_record,
-                                            .size = sizeof runtime->stop_record};
-        ps_link_send(&runtime->link, &runtime->stop);
-    }
     runtime->closing = true;
     runtime->aborting |= mode == PENSTOCK_CLOSE_ABORT;
     ps_eventfd_signal(runtime->supervisor_fd);
@@ -55,9 +50,12 @@ void ps_runtime_free(penstock_runtime *runtime)
 {
     if (runtime->has_supervisor)
         pthread_join(runtime->supervisor, NULL);
+    ps_crew_close(runtime);
+    ps_notices_free(&runtime->notices);
+    ps_ledger_free(&runtime->ledger);
     free_leftover_objects(runtime);
     ps_pool_free(&runtime->pool);
-    ps_link_close(&runtime->link);
+
     ps_store_close(&runtime->store);
     ps_launcher_close(&runtime->launcher);
     ps_close(&runtime->tasks.fd);

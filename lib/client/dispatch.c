@@ -5,18 +5,11 @@
 /* Callbacks that submit again could otherwise hold the loop for good. */
 #define LONGEST_TURN PS_MILLISECOND
 
-/* Once the worker has failed, its last replies are the supervisor's to collect. */
-static bool takes_replies(const penstock_runtime *runtime)
-{
-    return runtime->failure.code == 0;
-}
-
+/* The supervisor collects too, but only every few milliseconds. It also deals with damage. */
 static void collect_replies(penstock_runtime *runtime)
 {
-    if (takes_replies(runtime) && !ps_link_collect(&runtime->link)) {
-        ps_fail_malformed(&runtime->failure);
-        ps_eventfd_signal(runtime->supervisor_fd);
-    }
+    if (runtime->crew.active)
+        ps_link_collect(&runtime->crew.active->link);
 }
 
 bool ps_run_due(penstock_runtime *runtime)
@@ -34,7 +27,7 @@ bool ps_run_due(penstock_runtime *runtime)
     }
     tasks->awake = false;
     if (tasks->due.first || runtime->processes_ended ||
-        (takes_replies(runtime) && !ps_link_arm(&runtime->link)))
+        (runtime->crew.active && !ps_link_arm(&runtime->crew.active->link)))
         ps_tasks_wake(tasks);
     return ran;
 }

@@ -28,6 +28,12 @@ int ps_take_struct(const struct ps_struct_kind *kind, void *out, const void *giv
 int ps_take_element(const struct ps_struct_kind *kind, void *out, const void *array, size_t stride,
                     size_t index, struct ps_error *error);
 
+static inline void ps_default(uint32_t *option, uint32_t value)
+{
+    if (*option == 0)
+        *option = value;
+}
+
 /* Returns ENOTSUP if a flag is set that this release does not know. */
 int ps_check_flags(uint32_t flags, uint32_t known, const char *owner, struct ps_error *error);
 

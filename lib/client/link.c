@@ -4,24 +4,18 @@
 
 #include <sys/eventfd.h>
 
-static struct ps_request *request_at(struct ps_node *node)
-{
-    return node ? PS_CONTAINER(node, struct ps_request, node) : NULL;
-}
-
 int ps_link_open(struct ps_link *link, struct ps_error *error)
 {
-    link->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    *link = (struct ps_link){.doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (link->doorbell_fd < 0)
         return ps_fail_system(error, errno, "make an eventfd");
     int status = ps_shared_memory_create(&link->memory, "the channel to the worker",
                                          sizeof(struct ps_channel), error);
     if (status != 0)
         return status;
-    struct ps_channel *channel = link->memory.data;
-    link->requests.memory = &channel->requests;
-    link->replies.memory = &channel->replies;
-    ps_link_arm(link);
+    link->channel = link->memory.data;
+    link->requests.memory = &link->channel->requests;
+    link->replies.memory = &link->channel->replies;
     return 0;
 }
 
@@ -31,104 +25,103 @@ void ps_link_close(struct ps_link *link)
     ps_shared_memory_free(&link->memory);
 }
 
+static bool is_batch(const struct ps_request *request)
+{
+    return request->record->type == PS_REQUEST_BATCH;
+}
+
+static bool can_write(const struct ps_link *link, const struct ps_request *request)
+{
+    const struct ps_request *oldest = ps_request_at(link->sent.first);
+    return (!oldest || link->last_ticket + 1 - oldest->ticket < PS_TICKET_WINDOW) &&
+           ps_ring_has_room(&link->requests, request->size);
+}
+
 static void send_queued(struct ps_link *link)
 {
     bool wrote = false;
     for (struct ps_request *request;
-         (request = request_at(link->queued.first)) &&
-         ps_ring_write(&link->requests, request->record, request->size);) {
+         (request = ps_request_at(link->queued.first)) && can_write(link, request);) {
+        request->record->ticket = request->ticket = ++link->last_ticket;
+        ps_offer(link->channel, request->ticket);
+        link->damaged |= !ps_ring_write(&link->requests, request->record, request->size);
         ps_list_remove(&link->queued, &request->node);
         ps_list_append(&link->sent, &request->node);
-        request->attempts++;
         wrote = true;
     }
     if (wrote && ps_ring_needs_doorbell(&link->requests))
         ps_eventfd_signal(link->doorbell_fd);
 }
 
-static void finish(struct ps_request *request, int status, const char *message)
-{
-    if (request->done)
-        request->done(request, status, message);
-}
-
 void ps_link_send(struct ps_link *link, struct ps_request *request)
 {
-    request->record->ticket = ++link->last_ticket;
-    request->attempts = 0;
-    if (link->cut) {
-        finish(request, PENSTOCK_EWORKERLOST, "the worker has exited");
-        return;
-    }
+    request->ticket = 0;
     ps_list_append(&link->queued, &request->node);
     send_queued(link);
 }
 
-void ps_link_end_request(struct ps_link *link, struct ps_request *sent, int status,
-                         const char *message)
+bool ps_link_withdraw(struct ps_link *link, struct ps_request *batch)
 {
-    ps_list_remove(&link->sent, &sent->node);
-    finish(sent, status, message);
+    if (batch->ticket != 0 && !ps_claim(link->channel, batch->ticket))
+        return false;
+    ps_list_remove(batch->ticket != 0 ? &link->sent : &link->queued, &batch->node);
+    return true;
 }
 
-/* Batches end in order, and other requests pass only those on the device, so the search is short.
- */
-static struct ps_request *find_sent(const struct ps_link *link, uint64_t ticket)
+struct ps_request *ps_link_take_newest(struct ps_link *link, bool *claimed)
 {
-    struct ps_request *request = request_at(link->sent.first);
-    while (request && request->record->ticket != ticket)
-        request = request_at(request->node.next);
+    struct ps_list *list = link->queued.last ? &link->queued : &link->sent;
+    struct ps_request *request = ps_request_at(list->last);
+    if (!request)
+        return NULL;
+    *claimed = is_batch(request) && !ps_link_withdraw(link, request);
+    if (*claimed || !is_batch(request))
+        ps_list_remove(list, &request->node);
     return request;
 }
 
-bool ps_link_collect(struct ps_link *link)
+/* Batches end in order, and other requests pass only those on the device, so it is a short search.
+ */
+static struct ps_request *find_sent(const struct ps_link *link, uint64_t ticket)
 {
-    while (!link->cut) {
+    struct ps_request *request = ps_request_at(link->sent.first);
+    while (request && request->ticket != ticket)
+        request = ps_request_at(request->node.next);
+    return request;
+}
+
+void ps_link_collect(struct ps_link *link)
+{
+    while (!link->damaged) {
         struct ps_wire_reply reply;
         ptrdiff_t size =
             ps_ring_read(&link->replies, &reply, PS_REPLY_HEAD_BYTES + sizeof reply.message - 1);
         if (size == 0) {
             send_queued(link);
-            break;
+            return;
         }
         struct ps_request *request =
             size >= PS_REPLY_HEAD_BYTES && reply.status <= 0 ? find_sent(link, reply.ticket) : NULL;
-        if (!request)
-            return false;
+        if (!request) {
+            link->damaged = true;
+            return;
+        }
         reply.message[size - PS_REPLY_HEAD_BYTES] = '\0';
-        ps_link_end_request(link, request, reply.status, reply.message);
+        link->reply_count++;
+        ps_list_remove(&link->sent, &request->node);
+        request->done(request, &reply);
     }
-    return true;
 }
 
 bool ps_link_arm(struct ps_link *link)
 {
-    return link->cut || ps_ring_arm(&link->replies);
+    return link->damaged || ps_ring_arm(&link->replies);
 }
 
-struct ps_request *ps_link_find_marked(const struct ps_link *link, uint32_t *launch)
+struct ps_request *ps_find_marked(const struct ps_list *requests, uint32_t mark)
 {
-    struct ps_channel *channel = link->memory.data;
-    uint32_t mark = channel->marks.last_started;
-    *launch = ps_mark_launch(mark);
-    struct ps_request *request = request_at(link->sent.first);
-    while (request && (request->record->type != PS_REQUEST_BATCH ||
-                       ps_mark(request->record->ticket, *launch) != mark))
-        request = request_at(request->node.next);
+    struct ps_request *request = ps_request_at(requests->first);
+    while (request && !(is_batch(request) && ps_mark_is_of(mark, request->ticket)))
+        request = ps_request_at(request->node.next);
     return request;
-}
-
-void ps_link_end_before(struct ps_link *link, const struct ps_request *stop, int status,
-                        const char *message)
-{
-    for (struct ps_request *request; (request = request_at(link->sent.first)) != stop;)
-        ps_link_end_request(link, request, status, message);
-}
-
-void ps_link_cut(struct ps_link *link, int status, const char *message)
-{
-    for (struct ps_node *node;
-         (node = ps_list_pop(&link->sent)) || (node = ps_list_pop(&link->queued));)
-        finish(request_at(node), status, message);
-    link->cut = true;
 }

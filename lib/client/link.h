@@ -9,48 +9,56 @@
 
 struct ps_request {
     struct ps_node node;
-    struct ps_wire_header *record; /* stays the sender's, and valid until `done` */
+    struct ps_wire_header *record; /* stays the sender's, and valid while the request is open */
     size_t size;
-    uint32_t attempts; /* how often it went into a ring */
-    /* Called once, with the lock held, and it may free the request. May be NULL. */
-    void (*done)(struct ps_request *request, int status, const char *message);
+    uint64_t ticket; /* 0 until it goes into the ring */
+    /* Called for the reply, with the lock held. It may free the request, or send it again. */
+    void (*done)(struct ps_request *request, const struct ps_wire_reply *reply);
 };
 
 struct ps_link {
     struct ps_shared_memory memory;
+    struct ps_channel *channel;
     int doorbell_fd;
     struct ps_ring requests;
     struct ps_ring replies;
     struct ps_list sent;
     struct ps_list queued; /* after those, until the ring has room */
     uint64_t last_ticket;
-    bool cut; /* the worker has exited */
+    uint64_t reply_count;
+    bool damaged; /* the worker wrote nonsense, and nothing more is read */
 };
+
+static inline struct ps_request *ps_request_at(struct ps_node *node)
+{
+    return node ? PS_CONTAINER(node, struct ps_request, node) : NULL;
+}
+
+static inline bool ps_link_is_idle(const struct ps_link *link)
+{
+    return !link->sent.first && !link->queued.first;
+}
 
 /* Close it even if opening fails. */
 int ps_link_open(struct ps_link *link, struct ps_error *error);
 void ps_link_close(struct ps_link *link);
 
-/* Gives the record its ticket. On a link that is cut, `done` runs at once. */
 void ps_link_send(struct ps_link *link, struct ps_request *request);
 
-/* Ends the requests that have replies, and sends queued ones. False means damaged memory. */
-bool ps_link_collect(struct ps_link *link);
+/* Takes an open batch back, unless the worker has claimed it. */
+bool ps_link_withdraw(struct ps_link *link, struct ps_request *batch);
+
+/* For a worker that is lost: closes the newest request, without its `done`, or returns NULL.
+ * `claimed` says whether it is a batch that the worker has. If not, the worker never will. */
+struct ps_request *ps_link_take_newest(struct ps_link *link, bool *claimed);
+
+/* Ends the requests that have replies, and sends queued ones. */
+void ps_link_collect(struct ps_link *link);
 
 /* Asks for a doorbell. Returns false if there is a reply to collect instead. */
 bool ps_link_arm(struct ps_link *link);
 
-/* The open batch whose kernel the device started last, or NULL. */
-struct ps_request *ps_link_find_marked(const struct ps_link *link, uint32_t *launch);
-
-void ps_link_end_request(struct ps_link *link, struct ps_request *sent, int status,
-                         const char *message);
-
-/* Ends the requests that came before `stop`, which is a sent one. */
-void ps_link_end_before(struct ps_link *link, const struct ps_request *stop, int status,
-                        const char *message);
-
-/* Ends all open requests, in order. Only for when nothing can touch their buffers any more. */
-void ps_link_cut(struct ps_link *link, int status, const char *message);
+/* The batch in this list that the mark is of, or NULL. */
+struct ps_request *ps_find_marked(const struct ps_list *requests, uint32_t mark);
 
 #endif

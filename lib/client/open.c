@@ -1,25 +1,36 @@
 /* The start of a runtime. */
 #include "base/condition.h"
 #include "client/close.h"
+#include "client/crew.h"
 #include "client/intake.h"
 #include "client/loop.h"
+#include "client/pipeline.h"
 #include "client/supervisor.h"
-#include "client/worker.h"
 
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
-enum { DEFAULT_POOL_BYTES = 256 << 20, DEFAULT_DEPTH = 6, DEFAULT_WORKER_TIMEOUT_MS = 60000 };
+enum {
+    DEFAULT_POOL_BYTES = 256 << 20,
+    DEFAULT_DEPTH = 6,
+    DEFAULT_WORKER_TIMEOUT_MS = 60000,
+    DEFAULT_STALL_TIMEOUT_MS = 5000,
+    DEFAULT_RESTART_LIMIT = 8,
+    DEFAULT_RESTART_DELAY_MS = 100
+};
 
 static const struct ps_struct_kind options_kind =
-    PS_STRUCT_KIND(penstock_options, PENSTOCK_OPTIONS_INIT, user);
+    PS_STRUCT_KIND(penstock_options, PENSTOCK_OPTIONS_INIT, restart_delay_ms);
 
 static int take_options(const penstock_options *given, penstock_options *options,
                         struct ps_error *error)
 {
     static const penstock_options defaults = {PENSTOCK_OPTIONS_INIT};
     int status = ps_take_struct(&options_kind, options, given ? given : &defaults, error);
+    if (status == 0)
+        status = ps_check_flags(options->flags, PENSTOCK_NO_STANDBY | PENSTOCK_KILL_UNDER_MPS,
+                                "a runtime", error);
     if (status != 0)
         return status;
     if (options->depth > PENSTOCK_MAX_DEPTH)
@@ -36,21 +47,12 @@ static int take_options(const penstock_options *given, penstock_options *options
                        origin, options->device);
     if (options->pool_bytes == 0)
         options->pool_bytes = DEFAULT_POOL_BYTES;
-    if (options->depth == 0)
-        options->depth = DEFAULT_DEPTH;
-    if (options->worker_timeout_ms == 0)
-        options->worker_timeout_ms = DEFAULT_WORKER_TIMEOUT_MS;
+    ps_default(&options->depth, DEFAULT_DEPTH);
+    ps_default(&options->worker_timeout_ms, DEFAULT_WORKER_TIMEOUT_MS);
+    ps_default(&options->stall_timeout_ms, DEFAULT_STALL_TIMEOUT_MS);
+    ps_default(&options->restart_limit, DEFAULT_RESTART_LIMIT);
+    ps_default(&options->restart_delay_ms, DEFAULT_RESTART_DELAY_MS);
     return 0;
-}
-
-static void tell_of_pool_room(struct ps_task *task)
-{
-    penstock_runtime *runtime = PS_CONTAINER(task, penstock_runtime, pool.room_task);
-    if (runtime->closing || !ps_pool_take_room_notice(&runtime->pool))
-        return;
-    pthread_mutex_unlock(&runtime->lock);
-    runtime->options.on_pool_room(runtime, runtime->options.user);
-    pthread_mutex_lock(&runtime->lock);
 }
 
 /* Makes a runtime that holds nothing yet, and that ps_runtime_free() accepts. */
@@ -61,9 +63,12 @@ static penstock_runtime *make_empty(const penstock_options *options)
         return NULL;
     runtime->options = *options;
     runtime->options.device = runtime->options.worker_path = NULL;
-    runtime->supervisor_fd = runtime->tasks.fd = runtime->link.doorbell_fd = -1;
+    runtime->supervisor_fd = runtime->tasks.fd = -1;
     runtime->launcher.executable_fd = runtime->launcher.host_fd = -1;
-    runtime->pool.room_task.run = options->on_pool_room ? tell_of_pool_room : NULL;
+    runtime->pool.room_task.run = ps_tell_of_pool_room;
+    runtime->ledger.earliest_deadline = PS_NEVER;
+    const char *checked = getenv("PENSTOCK_CHECKED");
+    runtime->checks_all = checked && checked[0] && strcmp(checked, "0") != 0;
     pthread_mutex_init(&runtime->lock, NULL);
     ps_store_init(&runtime->store);
     ps_condition_init(&runtime->turn_ended);
@@ -101,8 +106,7 @@ static int acquire_resources(penstock_runtime *runtime, const char *worker_path,
         status = make_eventfd(&runtime->supervisor_fd, error);
     if (status == 0)
         status = ps_store_open(&runtime->store, runtime->supervisor_fd, error);
-    if (status == 0)
-        status = ps_link_open(&runtime->link, error);
+
     if (status == 0)
         status = ps_pool_open(&runtime->pool, runtime->options.pool_bytes, &runtime->tasks, error);
     return status;
@@ -126,15 +130,13 @@ static int start(penstock_runtime *runtime, const penstock_options *options, str
 {
     int status = acquire_resources(runtime, options->worker_path, error);
     if (status == 0)
-        status = ps_worker_start(runtime, options->device, error);
+        status = ps_crew_open(runtime, options->device, error);
     if (status != 0)
         return status;
     publish_device(runtime);
     status = ps_supervisor_start(runtime, error);
-    if (status != 0) {
-        ps_worker_discard(runtime);
+    if (status != 0)
         return status;
-    }
     /* This comes last, because a handle cannot be taken back without a turn of the loop. */
     if (options->loop && (status = ps_loop_attach(runtime, error)) != 0) {
         pthread_mutex_lock(&runtime->lock);

@@ -4,10 +4,16 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_QUEUE_LIMIT = 1024 };
+enum {
+    DEFAULT_QUEUE_LIMIT = 1024,
+    DEFAULT_TIMEOUT_MS = 30000,
+    DEFAULT_MAX_ATTEMPTS = 3,
+    DEFAULT_FAULT_LIMIT = 5,
+    DEFAULT_FORGIVE_MS = 10000
+};
 
 static const struct ps_struct_kind options_kind =
-    PS_STRUCT_KIND(penstock_pipeline_options, PENSTOCK_PIPELINE_INIT, user);
+    PS_STRUCT_KIND(penstock_pipeline_options, PENSTOCK_PIPELINE_INIT, forgive_ms);
 
 void ps_pipeline_free(penstock_pipeline *pipeline)
 {
@@ -21,11 +27,9 @@ void ps_pipeline_free(penstock_pipeline *pipeline)
     free(pipeline);
 }
 
-static void on_dropped(struct ps_request *request, int status, const char *message)
+static void on_gone(struct ps_resident *resident)
 {
-    (void)status;
-    (void)message;
-    penstock_pipeline *pipeline = PS_CONTAINER(request, penstock_pipeline, drop);
+    penstock_pipeline *pipeline = PS_CONTAINER(resident, penstock_pipeline, resident);
     for (size_t i = 0; i < pipeline->plan.launch_count; i++)
         ps_program_unref(pipeline->plan.launches[i].program);
     ps_id_table_remove(&pipeline->runtime->pipelines, pipeline->id);
@@ -34,12 +38,8 @@ static void on_dropped(struct ps_request *request, int status, const char *messa
 
 void ps_pipeline_unref(penstock_pipeline *pipeline)
 {
-    if (--pipeline->references > 0)
-        return;
-    pipeline->drop_record = (struct ps_wire_header){PS_REQUEST_DROP_PIPELINE, pipeline->id, 0};
-    pipeline->drop = (struct ps_request){
-        .record = &pipeline->drop_record, .size = sizeof pipeline->drop_record, .done = on_dropped};
-    ps_link_send(&pipeline->runtime->link, &pipeline->drop);
+    if (--pipeline->references == 0)
+        ps_resident_remove(&pipeline->resident);
 }
 
 static void tell_of_room(struct ps_task *task)
@@ -50,7 +50,7 @@ static void tell_of_room(struct ps_task *task)
     if (ps_pipeline_has_room(pipeline) && !pipeline->released && !runtime->closing) {
         pipeline->room_wanted = false;
         pthread_mutex_unlock(&runtime->lock);
-        pipeline->on_queue_room(pipeline, pipeline->user);
+        pipeline->options.on_queue_room(pipeline, pipeline->options.user);
         pthread_mutex_lock(&runtime->lock);
     }
     ps_pipeline_unref(pipeline);
@@ -58,9 +58,28 @@ static void tell_of_room(struct ps_task *task)
 
 void ps_pipeline_offer_room(penstock_pipeline *pipeline)
 {
-    if (pipeline->room_wanted && pipeline->on_queue_room && ps_pipeline_has_room(pipeline) &&
+    if (pipeline->room_wanted && pipeline->options.on_queue_room &&
+        ps_pipeline_has_room(pipeline) &&
         ps_tasks_post(&pipeline->runtime->tasks, &pipeline->room_task))
         pipeline->references++;
+}
+
+void ps_tell_of_pool_room(struct ps_task *task)
+{
+    penstock_runtime *runtime = PS_CONTAINER(task, penstock_runtime, pool.room_task);
+    if (runtime->closing || !ps_pool_take_room_notice(&runtime->pool))
+        return;
+    for (uint32_t id = 0; runtime->shadow_wanted && id < runtime->pipelines.capacity; id++) {
+        penstock_pipeline *pipeline = runtime->pipelines.items[id];
+        if (pipeline && !pipeline->released)
+            ps_pipeline_offer_room(pipeline);
+    }
+    runtime->shadow_wanted = false;
+    if (runtime->options.on_pool_room) {
+        pthread_mutex_unlock(&runtime->lock);
+        runtime->options.on_pool_room(runtime, runtime->options.user);
+        pthread_mutex_lock(&runtime->lock);
+    }
 }
 
 static int store_constants(penstock_pipeline *pipeline, struct ps_error *error)
@@ -85,7 +104,8 @@ static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *erro
     struct ps_bytes *record = &pipeline->load_record;
     struct ps_wire_pipeline head = {.header = {.type = PS_REQUEST_LOAD_PIPELINE},
                                     .slot_count = plan->slot_count,
-                                    .launch_count = plan->launch_count};
+                                    .launch_count = plan->launch_count,
+                                    .checked = pipeline->options.flags & PENSTOCK_PIPELINE_CHECKED};
     ps_bytes_put(record, &head, sizeof head);
     for (size_t i = 0; i < plan->slot_count; i++) {
         struct ps_wire_slot slot = {.kind = plan->slots[i].kind,
@@ -105,29 +125,43 @@ static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *erro
     return record->failed ? ps_fail_no_memory(error) : 0;
 }
 
+static int take_options(const penstock_pipeline_options *given, penstock_pipeline_options *options,
+                        struct ps_error *error)
+{
+    int status = ps_take_struct(&options_kind, options, given, error);
+    if (status == 0)
+        status =
+            ps_check_flags(options->flags, PENSTOCK_PIPELINE_UNORDERED | PENSTOCK_PIPELINE_CHECKED,
+                           "a pipeline", error);
+    if (status != 0)
+        return status;
+    if (options->queue_limit > PENSTOCK_MAX_QUEUE_LIMIT)
+        return PS_FAIL(error, PENSTOCK_E2BIG, "queue_limit is at most %u",
+                       PENSTOCK_MAX_QUEUE_LIMIT);
+    ps_default(&options->queue_limit, DEFAULT_QUEUE_LIMIT);
+    ps_default(&options->timeout_ms, DEFAULT_TIMEOUT_MS);
+    ps_default(&options->max_attempts, DEFAULT_MAX_ATTEMPTS);
+    ps_default(&options->fault_limit, DEFAULT_FAULT_LIMIT);
+    ps_default(&options->forgive_ms, DEFAULT_FORGIVE_MS);
+    return 0;
+}
+
 static int prepare(penstock_pipeline *pipeline, const penstock_pipeline_options *given,
                    struct ps_error *error)
 {
-    penstock_pipeline_options options;
-    int status = ps_take_struct(&options_kind, &options, given, error);
+    penstock_pipeline_options *options = &pipeline->options;
+    int status = take_options(given, options, error);
     if (status == 0)
-        status = ps_check_flags(options.flags, 0, "a pipeline", error);
-    if (status != 0)
-        return status;
-    if (options.queue_limit > PENSTOCK_MAX_QUEUE_LIMIT)
-        return PS_FAIL(error, PENSTOCK_E2BIG, "queue_limit is at most %u",
-                       PENSTOCK_MAX_QUEUE_LIMIT);
-    pipeline->queue_limit = options.queue_limit ? options.queue_limit : DEFAULT_QUEUE_LIMIT;
-    pipeline->on_queue_room = options.on_queue_room;
-    pipeline->user = options.user;
-
-    status = ps_plan_make(&pipeline->plan, pipeline->runtime, &options, error);
+        status = ps_plan_make(&pipeline->plan, pipeline->runtime, options, error);
+    options->slots = NULL;
+    options->launches = NULL;
+    options->flags |= pipeline->runtime->checks_all ? PENSTOCK_PIPELINE_CHECKED : 0;
     if (status == 0)
         status = store_constants(pipeline, error);
     return status == 0 ? encode_load_record(pipeline, error) : status;
 }
 
-static int send_to_worker(penstock_pipeline *pipeline, struct ps_error *error)
+static int send_to_workers(penstock_pipeline *pipeline, struct ps_error *error)
 {
     penstock_runtime *runtime = pipeline->runtime;
     pthread_mutex_lock(&runtime->lock);
@@ -139,10 +173,14 @@ static int send_to_worker(penstock_pipeline *pipeline, struct ps_error *error)
 
     for (size_t i = 0; i < pipeline->plan.launch_count; i++)
         ps_program_hold_for_pipeline(pipeline->plan.launches[i].program);
-    pipeline->load = (struct ps_request){.record = (void *)pipeline->load_record.data,
-                                         .size = pipeline->load_record.size};
-    pipeline->load.record->object = pipeline->id;
-    ps_link_send(&runtime->link, &pipeline->load);
+    pipeline->resident =
+        (struct ps_resident){.runtime = runtime,
+                             .load_record = (void *)pipeline->load_record.data,
+                             .load_size = pipeline->load_record.size,
+                             .drop_record = {PS_REQUEST_DROP_PIPELINE, pipeline->id, 0},
+                             .on_gone = on_gone};
+    pipeline->resident.load_record->object = pipeline->id;
+    ps_resident_add(&pipeline->resident);
     return ps_leave(runtime, 0);
 }
 
@@ -164,7 +202,7 @@ int penstock_pipeline_create(penstock_runtime *runtime, const penstock_pipeline_
     *made = (penstock_pipeline){.runtime = runtime, .references = 1, .room_task.run = tell_of_room};
     status = prepare(made, options, error);
     if (status == 0)
-        status = send_to_worker(made, error);
+        status = send_to_workers(made, error);
     if (status == 0)
         *pipeline = made;
     else
@@ -179,6 +217,7 @@ void penstock_pipeline_release(penstock_pipeline *pipeline)
     penstock_runtime *runtime = pipeline->runtime;
     if (!pipeline->released) {
         pipeline->released = true;
+        runtime->suspended_pipelines -= pipeline->suspended;
         ps_pipeline_unref(pipeline);
     }
     ps_leave(runtime, 0);

@@ -1,4 +1,4 @@
-/* Pipelines, from their creation until the worker has dropped them. */
+/* Pipelines, from their creation until the workers have dropped them. */
 #ifndef PS_CLIENT_PIPELINE_H
 #define PS_CLIENT_PIPELINE_H
 
@@ -7,30 +7,32 @@
 struct penstock_pipeline {
     penstock_runtime *runtime;
     uint32_t id;
-    uint32_t queue_limit;
-    penstock_queue_room_fn *on_queue_room;
-    void *user;
+    penstock_pipeline_options options; /* with defaults filled in, and without its arrays */
     struct ps_plan plan;
     struct ps_stored *constants; /* for each slot */
 
-    uint64_t references; /* the user's, the room task's, and one for each open batch */
+    uint64_t references; /* the user's, and one for each open batch, due task and drain */
     bool released;
-    uint32_t open_batches;
+    struct ps_list open;   /* its part of the ledger */
+    uint32_t open_batches; /* those that count against the queue limit */
     uint32_t blocked_submitters;
     bool blocked_went_last; /* the latest batch was one of theirs */
     bool room_wanted;
     struct ps_task room_task;
     struct ps_list spare_batches; /* blocks from malloc() that start with their node */
 
+    uint32_t holds; /* fenced batches that its others have to wait for */
+    bool suspended;
+    uint32_t faults;      /* that count against it */
+    uint64_t forgiven_at; /* by the clock of suspension.c */
+
     struct ps_bytes load_record;
-    struct ps_wire_header drop_record;
-    struct ps_request load;
-    struct ps_request drop;
+    struct ps_resident resident;
 };
 
 static inline uint32_t ps_pipeline_free_places(const penstock_pipeline *pipeline)
 {
-    return pipeline->queue_limit - pipeline->open_batches;
+    return pipeline->options.queue_limit - pipeline->open_batches;
 }
 
 /* For penstock_submit(). It takes turns with blocked threads, or either could keep the other out.
@@ -44,6 +46,9 @@ static inline bool ps_pipeline_has_room(const penstock_pipeline *pipeline)
 /* These want the lock held. The first is for whenever a place may have come free. */
 void ps_pipeline_offer_room(penstock_pipeline *pipeline);
 void ps_pipeline_unref(penstock_pipeline *pipeline);
+
+/* What the pool's room task runs. Pipelines can be waiting too, for their shadows. */
+void ps_tell_of_pool_room(struct ps_task *task);
 
 /* For a closed runtime. It leaves the programs alone. */
 void ps_pipeline_free(penstock_pipeline *pipeline);

@@ -20,6 +20,7 @@ static const struct {
     [PENSTOCK_SLOT_CONSTANT] = {"a constant", 0},
     [PENSTOCK_SLOT_SCALAR] = {"a scalar", 0},
     [PENSTOCK_SLOT_COUNT] = {"a count", 0},
+    [PENSTOCK_SLOT_INOUT] = {"an in-out", PENSTOCK_SLOT_OPTIONAL | PENSTOCK_SLOT_ANY_SIZE},
 };
 
 void ps_plan_free(struct ps_plan *plan)
@@ -53,7 +54,7 @@ static int check_slot_fields(const penstock_slot *slot, struct ps_error *error)
                        slot->flags & ~kinds[slot->kind].flags);
     if (slot->per_item && (!ps_slot_is_copied(slot->kind) || slot->flags & PENSTOCK_SLOT_ANY_SIZE))
         return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "per_item is only for inputs and outputs that are not ANY_SIZE");
+                       "per_item is only for inputs, outputs and in-outs that are not ANY_SIZE");
     if (slot->kind != PENSTOCK_SLOT_CONSTANT && (slot->data || slot->data_size))
         return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have data: each batch binds it", kind);
     if (!slot->data && slot->data_size)
@@ -97,7 +98,7 @@ static int match_pointer(struct ps_plan_slot *slot, const penstock_param *param,
 {
     if (!ps_slot_is_pointer(slot->kind))
         return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "a pointer takes an input, an output or a constant, not %s",
+                       "a pointer takes an input, an output, an in-out or a constant, not %s",
                        kinds[slot->kind].name);
     if (slot->data_size % param->element_size != 0)
         return PS_FAIL(error, PENSTOCK_EINVAL,
@@ -222,9 +223,10 @@ static int check_slot_is_served(const struct ps_plan *plan, size_t index, struct
     const struct ps_plan_slot *slot = &plan->slots[index];
     if (!slot->used)
         return PS_FAIL(error, PENSTOCK_EINVAL, "no launch uses slot \"%s\"", slot->name);
-    if (slot->kind != PENSTOCK_SLOT_OUTPUT || slot->writable)
+    if (!ps_slot_comes_down(slot->kind) || slot->writable)
         return 0;
-    ps_error_set(error, PENSTOCK_EINVAL, "an output needs a pointer that is not const");
+    ps_error_set(error, PENSTOCK_EINVAL, "%s needs a pointer that is not const",
+                 kinds[slot->kind].name);
     for (const struct ps_plan_launch *launch = plan->launches;; launch++)
         for (size_t i = 0; i < launch->layout.param_count; i++)
             if (launch->layout.params[i].slot == index)

@@ -19,25 +19,19 @@ void ps_program_free(penstock_program *program)
     free(program);
 }
 
-static void on_dropped(struct ps_request *request, int status, const char *message)
+static void on_gone(struct ps_resident *resident)
 {
-    (void)status;
-    (void)message;
-    ps_program_free(PS_CONTAINER(request, penstock_program, drop));
+    ps_program_free(PS_CONTAINER(resident, penstock_program, resident));
 }
 
 void ps_program_unref(penstock_program *program)
 {
     if (--program->references > 0)
         return;
-    if (!program->loaded) {
+    if (program->loaded)
+        ps_resident_remove(&program->resident);
+    else
         ps_program_free(program);
-        return;
-    }
-    program->drop_record = (struct ps_wire_header){PS_REQUEST_DROP_PROGRAM, program->id, 0};
-    program->drop = (struct ps_request){
-        .record = &program->drop_record, .size = sizeof program->drop_record, .done = on_dropped};
-    ps_link_send(&program->runtime->link, &program->drop);
 }
 
 void ps_program_hold_for_pipeline(penstock_program *program)
@@ -48,9 +42,13 @@ void ps_program_hold_for_pipeline(penstock_program *program)
     program->loaded = true;
     program->load_record = (struct ps_wire_program){
         .header = {PS_REQUEST_LOAD_PROGRAM, program->id, 0}, .image = program->image.place};
-    program->load = (struct ps_request){.record = &program->load_record.header,
-                                        .size = sizeof program->load_record};
-    ps_link_send(&program->runtime->link, &program->load);
+    program->resident =
+        (struct ps_resident){.runtime = program->runtime,
+                             .load_record = &program->load_record.header,
+                             .load_size = sizeof program->load_record,
+                             .drop_record = {PS_REQUEST_DROP_PROGRAM, program->id, 0},
+                             .on_gone = on_gone};
+    ps_resident_add(&program->resident);
 }
 
 static void call_back(struct ps_task *task)

@@ -1,8 +1,8 @@
-/* Programs, from the request to compile until the worker has dropped them. */
+/* Programs, from the request to compile until the workers have dropped them. */
 #ifndef PS_CLIENT_PROGRAM_H
 #define PS_CLIENT_PROGRAM_H
 
-#include "client/state.h"
+#include "client/resident.h"
 #include "wire/compile.h"
 
 struct penstock_program {
@@ -27,9 +27,7 @@ struct penstock_program {
     struct ps_node waiting; /* in the runtime's waiting_compiles */
     struct ps_task task;
     struct ps_wire_program load_record;
-    struct ps_wire_header drop_record;
-    struct ps_request load;
-    struct ps_request drop;
+    struct ps_resident resident; /* once it is `loaded` */
 };
 
 /* These want the lock held. The first gives the outcome that is in the program's `error`. */

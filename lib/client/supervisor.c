@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "client/compile_job.h"
-#include "client/worker.h"
+#include "client/crew.h"
 
 enum { MAX_COMPILES = 4 };
 
@@ -58,13 +58,14 @@ static void start_compiles(struct supervisor *supervisor)
 static bool try_to_end(struct supervisor *supervisor)
 {
     penstock_runtime *runtime = supervisor->runtime;
-    bool busy = runtime->worker.child.running;
+    bool busy = !ps_crew_is_gone(runtime);
     for (size_t i = 0; i < MAX_COMPILES; i++)
         busy |= supervisor->jobs[i].program != NULL;
     if (busy)
         return false;
     pthread_mutex_lock(&runtime->lock);
-    bool ends = runtime->closing && !runtime->waiting_compiles.first;
+    bool ends =
+        runtime->closing && !runtime->waiting_compiles.first && runtime->ledger.unended == 0;
     if (ends) {
         runtime->processes_ended = true;
         ps_tasks_wake(&runtime->tasks);
@@ -76,13 +77,13 @@ static bool try_to_end(struct supervisor *supervisor)
 static void await_events(struct supervisor *supervisor, uint64_t deadline)
 {
     enum {
-        WORKER = 1,
-        JOBS = WORKER + PS_WATCH_COUNT,
+        CREW = 1,
+        JOBS = CREW + PS_CREW_WATCH_COUNT,
         ENTRY_COUNT = JOBS + MAX_COMPILES * PS_WATCH_COUNT
     };
     penstock_runtime *runtime = supervisor->runtime;
     struct pollfd entries[ENTRY_COUNT] = {{.fd = runtime->supervisor_fd, .events = POLLIN}};
-    ps_child_watch(&runtime->worker.child, runtime->worker.may_report, entries + WORKER);
+    ps_crew_watch(runtime, entries + CREW);
     for (size_t i = 0; i < MAX_COMPILES; i++) {
         const struct ps_compile_job *job = &supervisor->jobs[i];
         ps_child_watch(&job->helper, false, entries + JOBS + i * PS_WATCH_COUNT);
@@ -93,7 +94,7 @@ static void await_events(struct supervisor *supervisor, uint64_t deadline)
         return;
     if (entries[0].revents)
         ps_eventfd_clear(runtime->supervisor_fd);
-    ps_worker_update(runtime, entries + WORKER);
+    ps_crew_update(runtime, entries + CREW);
     for (size_t i = 0; i < MAX_COMPILES; i++)
         if (supervisor->jobs[i].program)
             ps_compile_job_update(&supervisor->jobs[i], entries + JOBS + i * PS_WATCH_COUNT);
@@ -104,7 +105,7 @@ static void *supervise(void *runtime)
     pthread_setname_np(pthread_self(), "penstock");
     struct supervisor supervisor = {.runtime = runtime};
     for (;;) {
-        uint64_t deadline = ps_worker_steer(runtime);
+        uint64_t deadline = ps_crew_steer(runtime);
         cancel_unwanted_compiles(&supervisor);
         start_compiles(&supervisor);
         ps_store_reclaim(&supervisor.runtime->store);

@@ -1,14 +1,63 @@
 #include "client/worker.h"
 
 #include "base/clock.h"
-#include "client/batch.h"
+#include "client/notices.h"
 
 #include <sys/socket.h>
+
+static void on_line(const char *line, void *user)
+{
+    struct ps_worker *worker = user;
+    pthread_mutex_lock(&worker->runtime->lock);
+    ps_notify_line(worker->runtime, worker->child.pid, line);
+    pthread_mutex_unlock(&worker->runtime->lock);
+}
+
+static void on_output(struct ps_child *child, const char *data, size_t size)
+{
+    struct ps_worker *worker = PS_CONTAINER(child, struct ps_worker, child);
+    ps_printed_add(&worker->printed, data, size, on_line, worker);
+}
+
+static int start_process(struct ps_worker *worker, const char *device, struct ps_error *error)
+{
+    penstock_runtime *runtime = worker->runtime;
+    char depth[16];
+    ps_format(depth, sizeof depth, "%u", runtime->options.depth);
+    int fds[PS_FD_SERVE_END] = {[PS_FD_CHANNEL] = worker->link.memory.fd,
+                                [PS_FD_POOL] = runtime->pool.memory.fd,
+                                [PS_FD_STORE] = runtime->store.fd,
+                                [PS_FD_REQUEST_DOORBELL] = worker->link.doorbell_fd,
+                                [PS_FD_REPLY_DOORBELL] = runtime->tasks.fd};
+    return ps_child_start(&worker->child, &runtime->launcher,
+                          (const char *[]){"serve", device, depth, runtime->facts.uuid, NULL},
+                          fds + PS_FD_FIRST_OF_ROLE, PS_FD_SERVE_END - PS_FD_FIRST_OF_ROLE, error);
+}
+
+int ps_worker_spawn(struct ps_worker *worker, const char *device, struct ps_error *error)
+{
+    int status = ps_link_open(&worker->link, error);
+    if (status == 0)
+        status = start_process(worker, device, error);
+    if (status != 0) {
+        ps_link_close(&worker->link);
+        return status;
+    }
+    worker->child.on_output = on_output;
+    worker->may_report = true;
+    worker->start_time = ps_now();
+    worker->deadline =
+        ps_later(worker->start_time, ps_limit_of(worker->runtime->options.worker_timeout_ms));
+    return 0;
+}
 
 /* Returns whether there was one. The socket ends well before the process does. */
 static bool receive_report(struct ps_worker *worker, struct ps_report *report)
 {
     ssize_t size = recv(worker->child.socket, report, sizeof *report, MSG_DONTWAIT);
+    /* If it left a byte of ours unread, this error comes once, ahead of its last report. */
+    if (size < 0 && errno == ECONNRESET)
+        size = recv(worker->child.socket, report, sizeof *report, MSG_DONTWAIT);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return false;
     worker->may_report = size == (ssize_t)sizeof *report;
@@ -17,156 +66,135 @@ static bool receive_report(struct ps_worker *worker, struct ps_report *report)
     return worker->may_report;
 }
 
-/* Returns whether the worker has exited. */
-static bool poll_alone(struct ps_worker *worker, uint64_t deadline)
+void ps_worker_hear(struct ps_worker *worker, const struct pollfd *entries,
+                    struct ps_worker_news *news)
 {
-    struct pollfd entries[PS_WATCH_COUNT];
-    ps_child_watch(&worker->child, worker->may_report, entries);
-    return poll(entries, PS_WATCH_COUNT, ps_poll_timeout(deadline)) > 0 &&
-           ps_child_update(&worker->child, entries);
+    bool ended = entries[PS_WATCH_EXIT].revents != 0;
+    news->reported = worker->may_report && (ended || entries[PS_WATCH_SOCKET].revents) &&
+                     receive_report(worker, &news->report);
+    /* An assertion's text comes just before the report of its fault. */
+    if (news->reported)
+        ps_child_read_output(&worker->child);
+    /* The exit counts once every report has been heard, and until then poll() repeats it. */
+    news->exited = !news->reported && ps_child_update(&worker->child, entries);
+    if (news->exited)
+        ps_printed_flush(&worker->printed, on_line, worker);
 }
 
-void ps_worker_discard(penstock_runtime *runtime)
+void ps_worker_describe_exit(const struct ps_worker *worker, struct ps_error *error)
 {
-    struct ps_worker *worker = &runtime->worker;
+    char end[PS_MESSAGE_BYTES / 2];
+    ps_child_describe_end(&worker->child, end, sizeof end);
+    if (worker->phase == PS_STARTING)
+        ps_error_set(error, PENSTOCK_ESETUP, "%s did not start: it %s",
+                     worker->runtime->launcher.path, end);
+    else
+        ps_error_set(error, PENSTOCK_EWORKERLOST, "the worker %s", end);
+}
+
+void ps_worker_forget(struct ps_worker *worker)
+{
+    penstock_runtime *runtime = worker->runtime;
+    ps_child_forget(&worker->child);
+    ps_link_close(&worker->link);
+    pthread_mutex_lock(&runtime->lock);
+    *worker = (struct ps_worker){.runtime = runtime};
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+static void await_news(struct ps_worker *worker, uint64_t deadline, struct ps_worker_news *news)
+{
+    news->exited = news->reported = false;
+    while (!news->exited && !news->reported && ps_now() < deadline) {
+        struct pollfd entries[PS_WATCH_COUNT];
+        ps_child_watch(&worker->child, worker->may_report, entries);
+        if (poll(entries, PS_WATCH_COUNT, ps_poll_timeout(deadline)) > 0)
+            ps_worker_hear(worker, entries, news);
+    }
+}
+
+int ps_worker_await_ready(struct ps_worker *worker, struct ps_error *error)
+{
+    struct ps_worker_news news;
+    await_news(worker, worker->deadline, &news);
+    if (news.reported && news.report.error.code == 0) {
+        worker->runtime->facts = news.report.facts;
+        return 0;
+    }
+    if (news.reported)
+        *error = news.report.error;
+    else if (news.exited)
+        ps_worker_describe_exit(worker, error);
+    else
+        ps_error_set(error, PENSTOCK_ETIMEDOUT, "the worker was not ready after %u ms",
+                     worker->runtime->options.worker_timeout_ms);
+    return error->code;
+}
+
+void ps_worker_discard(struct ps_worker *worker)
+{
+    struct ps_worker_news news;
     worker->may_report = false;
     ps_child_kill(&worker->child);
-    uint64_t deadline = ps_deadline_in(runtime->options.worker_timeout_ms);
-    while (worker->child.running && !poll_alone(worker, deadline) && ps_now() < deadline)
-        continue;
-    ps_child_forget(&worker->child);
+    await_news(worker, ps_deadline_in(worker->runtime->options.worker_timeout_ms), &news);
+    ps_worker_forget(worker);
 }
 
-static int await_ready(penstock_runtime *runtime, struct ps_error *error)
+void ps_keep_watch(penstock_runtime *runtime)
 {
-    struct ps_worker *worker = &runtime->worker;
-    uint64_t deadline = ps_deadline_in(runtime->options.worker_timeout_ms);
-    while (ps_now() < deadline) {
-        bool exited = poll_alone(worker, deadline);
-        struct ps_report report;
-        if (worker->may_report && receive_report(worker, &report)) {
-            runtime->facts = report.facts;
-            if (report.error.code != 0)
-                *error = report.error;
-            return report.error.code;
-        }
-        if (exited) {
-            char end[PS_MESSAGE_BYTES / 2];
-            ps_child_describe_end(&worker->child, end, sizeof end);
-            return PS_FAIL(error, PENSTOCK_ESETUP, "%s did not start: it %s",
-                           runtime->launcher.path, end);
-        }
-    }
-    return PS_FAIL(error, PENSTOCK_ETIMEDOUT, "the worker was not ready after %u ms",
-                   runtime->options.worker_timeout_ms);
+    struct ps_crew *crew = &runtime->crew;
+    if (!crew->watching)
+        ps_eventfd_signal(runtime->supervisor_fd);
+    crew->watching = crew->had_requests = true;
 }
 
-int ps_worker_start(penstock_runtime *runtime, const char *device, struct ps_error *error)
+void ps_worker_send(struct ps_worker *worker, struct ps_request *request)
 {
-    char depth[16];
-    ps_format(depth, sizeof depth, "%u", runtime->options.depth);
-    int fds[PS_FD_SERVE_END] = {[PS_FD_CHANNEL] = runtime->link.memory.fd,
-                                [PS_FD_POOL] = runtime->pool.memory.fd,
-                                [PS_FD_STORE] = runtime->store.fd,
-                                [PS_FD_REQUEST_DOORBELL] = runtime->link.doorbell_fd,
-                                [PS_FD_REPLY_DOORBELL] = runtime->tasks.fd};
-    int status = ps_child_start(
-        &runtime->worker.child, &runtime->launcher, (const char *[]){"serve", device, depth, NULL},
-        fds + PS_FD_FIRST_OF_ROLE, PS_FD_SERVE_END - PS_FD_FIRST_OF_ROLE, error);
-    if (status != 0)
-        return status;
-    runtime->worker.may_report = true;
-    status = await_ready(runtime, error);
-    if (status != 0)
-        ps_worker_discard(runtime);
-    return status;
+    ps_link_send(&worker->link, request);
+    ps_keep_watch(worker->runtime);
 }
 
-uint64_t ps_worker_steer(penstock_runtime *runtime)
+static void on_errand_done(struct ps_request *request, const struct ps_wire_reply *reply)
 {
-    struct ps_worker *worker = &runtime->worker;
-    if (!worker->child.running)
-        return PS_NEVER;
-    pthread_mutex_lock(&runtime->lock);
-    if (runtime->aborting && runtime->failure.code == 0)
-        ps_error_set(&runtime->failure, PENSTOCK_ECANCELED, "the runtime was closed with ABORT");
-    bool failed = runtime->failure.code != 0;
-    pthread_mutex_unlock(&runtime->lock);
+    (void)reply;
+    request->done = NULL;
+}
 
-    if (failed && worker->exit_deadline == 0) {
+bool ps_worker_send_errand(struct ps_worker *worker, enum ps_request_type type, uint64_t bytes)
+{
+    if (worker->errand.done)
+        return false;
+    worker->errand_record = (struct ps_wire_reserve){.header.type = type, .arena_bytes = bytes};
+    worker->errand = (struct ps_request){.record = &worker->errand_record.header,
+                                         .size = sizeof worker->errand_record,
+                                         .done = on_errand_done};
+    ps_worker_send(worker, &worker->errand);
+    return true;
+}
+
+void ps_worker_dismiss(struct ps_worker *worker, bool by_force)
+{
+    const penstock_runtime *runtime = worker->runtime;
+    worker->link.channel->dismissed = 1;
+    ps_eventfd_signal(worker->link.doorbell_fd);
+
+    /* One that is still starting has given the GPU nothing to do. */
+    bool starting = worker->phase == PS_STARTING;
+    bool may_kill =
+        starting || !runtime->facts.under_mps || runtime->options.flags & PENSTOCK_KILL_UNDER_MPS;
+    uint64_t due = ps_later(
+        ps_now(), by_force || starting ? 0 : ps_limit_of(runtime->options.stall_timeout_ms));
+    worker->kill_time = may_kill ? due : PS_NEVER;
+    worker->deadline = ps_later(due, ps_limit_of(runtime->options.worker_timeout_ms));
+    worker->phase = PS_LEAVING;
+}
+
+bool ps_worker_is_overdue(struct ps_worker *worker)
+{
+    uint64_t now = ps_now();
+    if (now >= worker->kill_time) {
         ps_child_kill(&worker->child);
-        worker->exit_deadline = ps_deadline_in(runtime->options.worker_timeout_ms);
+        worker->kill_time = PS_NEVER;
     }
-    return failed ? worker->exit_deadline : PS_NEVER;
-}
-
-/* The batch whose mark landed last gets the fault, and the others are told that it was not theirs.
- */
-static void end_after_fault(penstock_runtime *runtime)
-{
-    struct ps_link *link = &runtime->link;
-    struct ps_error *failure = &runtime->failure;
-    uint32_t launch;
-    struct ps_request *culprit = ps_link_find_marked(link, &launch);
-    const char *kernel = culprit ? ps_batch_kernel_name(culprit, launch) : NULL;
-    if (kernel) {
-        struct ps_error fault = *failure;
-        ps_error_wrap(&fault, "the kernel %s faulted", kernel);
-        ps_error_wrap(failure, "the worker was lost when %s faulted in the batch with id %ju",
-                      kernel, (uintmax_t)culprit->record->ticket);
-        ps_link_end_before(link, culprit, PENSTOCK_EWORKERLOST, failure->message);
-        ps_link_end_request(link, culprit, PENSTOCK_EFAULT, fault.message);
-    }
-    ps_link_cut(link, PENSTOCK_EWORKERLOST, failure->message);
-}
-
-static void end_open_requests(penstock_runtime *runtime)
-{
-    struct ps_error *failure = &runtime->failure;
-    if (failure->code == 0) {
-        char end[PS_MESSAGE_BYTES / 2];
-        ps_child_describe_end(&runtime->worker.child, end, sizeof end);
-        ps_error_set(failure, PENSTOCK_EWORKERLOST, "the worker %s", end);
-    }
-    if (failure->code == PENSTOCK_EFAULT)
-        end_after_fault(runtime);
-    else
-        ps_link_cut(&runtime->link, failure->code, failure->message);
-}
-
-static void note_reported_failure(penstock_runtime *runtime, const struct ps_error *reported)
-{
-    pthread_mutex_lock(&runtime->lock);
-    if (runtime->failure.code == 0 && reported->code == PENSTOCK_EFAULT)
-        runtime->failure = *reported;
-    else if (runtime->failure.code == 0)
-        ps_error_set(&runtime->failure, PENSTOCK_EWORKERLOST, "the worker failed: %s",
-                     reported->message);
-    pthread_mutex_unlock(&runtime->lock);
-}
-
-void ps_worker_update(penstock_runtime *runtime, const struct pollfd *entries)
-{
-    struct ps_worker *worker = &runtime->worker;
-    if (!worker->child.running)
-        return;
-    bool exited = ps_child_update(&worker->child, entries);
-    struct ps_report report;
-    if (worker->may_report && (exited || entries[PS_WATCH_SOCKET].revents) &&
-        receive_report(worker, &report))
-        note_reported_failure(runtime, &report.error);
-    bool overdue = worker->exit_deadline != 0 && ps_now() >= worker->exit_deadline;
-    if (!exited && !overdue)
-        return;
-
-    pthread_mutex_lock(&runtime->lock);
-    /* What the worker finished stands. */
-    ps_link_collect(&runtime->link);
-    if (!exited)
-        ps_error_set(&runtime->failure, PENSTOCK_EDEVICELOST,
-                     "the worker had not exited %u ms after it was killed (%s)",
-                     runtime->options.worker_timeout_ms, runtime->failure.message);
-    end_open_requests(runtime);
-    pthread_mutex_unlock(&runtime->lock);
-    ps_child_forget(&worker->child);
+    return now >= worker->deadline;
 }

@@ -1,27 +1,50 @@
-/*
- * The client's side of the worker process: its start, and its end behind the fence.
- *
- * The fence: a GPU goes on with queued downloads after a fault has been reported, and even after
- * SIGKILL. Only the process's exit stops them, so no batch ends before the pidfd has told of that.
- *
- * None of these wants the lock held.
- */
+/* One serving worker process, as the client starts it, talks to it and ends it. */
 #ifndef PS_CLIENT_WORKER_H
 #define PS_CLIENT_WORKER_H
 
 #include "client/state.h"
 
-/* Blocks until the device is ready, and fills in the runtime's facts. If it fails, no process is
- * left. */
-int ps_worker_start(penstock_runtime *runtime, const char *device, struct ps_error *error);
+/* What has happened to it. */
+struct ps_worker_news {
+    bool exited;
+    bool reported;
+    struct ps_report report;
+};
 
-/* For a runtime that will not open after all. */
-void ps_worker_discard(penstock_runtime *runtime);
+/* These four are for the supervisor's thread, without the lock. The first starts the process of an
+ * absent worker, and leaves nothing behind if it fails. The last closes all that belongs to it. */
+int ps_worker_spawn(struct ps_worker *worker, const char *device, struct ps_error *error);
+void ps_worker_hear(struct ps_worker *worker, const struct pollfd *entries,
+                    struct ps_worker_news *news);
+void ps_worker_describe_exit(const struct ps_worker *worker, struct ps_error *error);
+void ps_worker_forget(struct ps_worker *worker);
 
-/* Kills a worker that has failed or whose work is aborted. Returns when to look again. */
-uint64_t ps_worker_steer(penstock_runtime *runtime);
+/* For the open. The first blocks until the device is ready, and fills in the runtime's facts. The
+ * second is for a runtime that will not open after all. */
+int ps_worker_await_ready(struct ps_worker *worker, struct ps_error *error);
+void ps_worker_discard(struct ps_worker *worker);
 
-/* Takes in what poll() found. */
-void ps_worker_update(penstock_runtime *runtime, const struct pollfd *entries);
+/* The rest want the lock held. The first has the supervisor look at the workers regularly, until
+ * every batch has ended and every request has its reply. */
+void ps_keep_watch(penstock_runtime *runtime);
+
+void ps_worker_send(struct ps_worker *worker, struct ps_request *request);
+
+/* Sends a PING or a RESERVE. Returns false if one is still open. */
+bool ps_worker_send_errand(struct ps_worker *worker, enum ps_request_type type, uint64_t bytes);
+
+/* Makes it leave: by itself if it has no batch, and otherwise by force where that is allowed. */
+void ps_worker_dismiss(struct ps_worker *worker, bool by_force);
+
+/* Whether one that is leaving has run out of time. It is killed when that is due. */
+bool ps_worker_is_overdue(struct ps_worker *worker);
+
+static inline bool ps_any_worker_is_leaving(const struct ps_crew *crew)
+{
+    bool found = false;
+    for (size_t i = 0; i < PS_WORKER_COUNT; i++)
+        found |= crew->workers[i].phase == PS_LEAVING;
+    return found;
+}
 
 #endif

@@ -56,7 +56,8 @@ struct ps_device_ops {
     int (*create_stream)(struct ps_device *device, struct ps_stream **stream);
     int (*create_event)(struct ps_device *device, struct ps_event **event);
     int (*synchronize)(struct ps_device *device, struct ps_stream *stream);
-    /* EPENDING, with no message, until the work before the event's last record has ended. */
+    /* EPENDING, with no message, until the work before the event's last record has ended. By then,
+     * what its kernels printed is on standard output. */
     int (*query)(struct ps_device *device, struct ps_event *event);
 
     /* These only queue work. A stream runs its own in order, and only events order two streams. */

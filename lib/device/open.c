@@ -3,12 +3,13 @@
 #include "device/cpu/cpu.h"
 #include "device/cuda/gpu.h"
 
-static int open_gpu(int index, struct ps_device **device, struct ps_error *error)
+static int open_gpu(struct ps_device_choice choice, struct ps_device **device,
+                    struct ps_error *error)
 {
 #if PS_HAVE_CUDA
-    return ps_gpu_open(index, device, error);
+    return ps_gpu_open(choice, device, error);
 #else
-    (void)index;
+    (void)choice;
     (void)device;
     return PS_FAIL(error, PENSTOCK_ENODEVICE,
                    "this Penstock was built without the CUDA toolkit's headers");
@@ -22,7 +23,7 @@ int ps_device_open(struct ps_device_choice choice, struct ps_device **device,
         return ps_cpu_open(device, error);
 
     /* A GPU that is there but broken is an error under "auto" too. */
-    int status = open_gpu(choice.index, device, error);
+    int status = open_gpu(choice, device, error);
     if (status != PENSTOCK_ENODEVICE)
         return status;
     if (choice.kind != PS_DEVICE_AUTO)

@@ -14,6 +14,7 @@ static const char *command;
 static char prelude_path[PATH_MAX];
 static char source_path[PATH_MAX];
 static char output_path[PATH_MAX];
+static char naming_flag[2 * PATH_MAX];
 
 static int find_command(struct ps_jit *jit)
 {
@@ -51,12 +52,14 @@ static int write_file(struct ps_jit *jit, const char *path, const char *text, si
 static const char *const listing_flags[] = {"-c", "-DPENSTOCK_LISTING_KERNELS", NULL};
 
 /* Kernels pun types and let integers wrap, since both work on a GPU. With -z defs, a function that
- * is never defined fails here and not in the worker. */
+ * is never defined fails here and not in the worker. A misaligned access faults, as on a GPU. */
 static const char *const building_flags[] = {"-O2",
                                              "-fPIC",
                                              "-fvisibility=hidden",
                                              "-fno-strict-aliasing",
                                              "-fwrapv",
+                                             "-fsanitize=alignment",
+                                             "-fsanitize-undefined-trap-on-error",
                                              "-pipe",
                                              "-shared",
                                              "-Wl,-z,defs",
@@ -65,9 +68,9 @@ static const char *const building_flags[] = {"-O2",
 /* Returns as ps_command_run() does. */
 static int invoke(const char *const *flags, const char *path, struct ps_bytes *output)
 {
-    const char *argv[32] = {command,      "-std=c++17", "-fno-exceptions", "-include",
-                            prelude_path, "-o",         output_path,       "-x",
-                            "c++",        path};
+    const char *argv[32] = {command,      "-std=c++17", "-fno-exceptions", naming_flag, "-include",
+                            prelude_path, "-o",         output_path,       "-x",        "c++",
+                            path};
     size_t count = 0;
     while (argv[count])
         count++;
@@ -114,6 +117,7 @@ static int list(struct ps_jit *jit, struct ps_names *symbols)
     ps_format(prelude_path, PATH_MAX, "%s/penstock-prelude.h", jit->folder);
     ps_format(source_path, PATH_MAX, "%s/source.cu", jit->folder);
     ps_format(output_path, PATH_MAX, "%s/output", jit->folder);
+    ps_format(naming_flag, sizeof naming_flag, "-fmacro-prefix-map=%s=%s", source_path, jit->label);
     /* Its temporary files then go with the folder, and its errors are marked "error:". */
     if (setenv("TMPDIR", jit->folder, 1) != 0 || setenv("LC_ALL", "C", 1) != 0)
         return ps_fail_no_memory(&jit->error);

@@ -4,6 +4,7 @@
 #include "jit/log.h"
 #include "jit/signature.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 /* For each kernel, in the same order. */
@@ -95,8 +96,21 @@ static int describe_kernels(struct ps_jit *jit, struct findings *found)
     return 0;
 }
 
+/* NVRTC takes a name that starts with a dash for an option, and looks for headers in its folder. */
+static void make_label(struct ps_jit *jit)
+{
+    const char *slash = strrchr(jit->request.name, '/');
+    ps_format(jit->label, sizeof jit->label, "./%.100s", slash ? slash + 1 : jit->request.name);
+    for (char *letter = jit->label + 2; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr("._-", *letter))
+            *letter = '_';
+    if (jit->label[2] == '\0' || jit->label[2] == '.')
+        ps_format(jit->label, sizeof jit->label, "./kernel.cu");
+}
+
 int ps_jit_compile(struct ps_jit *jit)
 {
+    make_label(jit);
     const struct ps_compiler *compiler = &ps_host_compiler;
 #if PS_HAVE_CUDA
     if (jit->request.target.kind == PS_DEVICE_CUDA)

@@ -9,6 +9,7 @@ struct ps_jit {
     struct ps_compile_request request;
     const char *folder; /* private and empty, for the cpu device's compiler */
 
+    char label[128]; /* the source's name, made harmless, for assertions and line numbers */
     struct ps_error error;
     char compiler[128];
     struct ps_bytes log;

@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 
-#define SOURCE_NAME "penstock-source.cu"
 #define PRELUDE_NAME "penstock-prelude.cuh"
 
 static struct ps_nvrtc nvrtc;
@@ -39,7 +38,7 @@ static int fetch(struct ps_jit *jit, nvrtcProgram program,
 static int compile(struct ps_jit *jit, const char *kind, const struct ps_names *wanted,
                    nvrtcProgram *program)
 {
-    int status = check(jit, nvrtc.CreateProgram(program, jit->request.source, SOURCE_NAME, 1,
+    int status = check(jit, nvrtc.CreateProgram(program, jit->request.source, jit->label, 1,
                                                 (const char *[]){ps_nvrtc_prelude},
                                                 (const char *[]){PRELUDE_NAME}));
     for (size_t i = 0; status == 0 && i < wanted->count; i++)
@@ -50,8 +49,10 @@ static int compile(struct ps_jit *jit, const char *kind, const struct ps_names *
     char architecture[48];
     ps_format(architecture, sizeof architecture, "--gpu-architecture=%s_%u", kind,
               jit->request.target.sm);
-    const char *options[4] = {architecture, "--std=c++17", "--pre-include=" PRELUDE_NAME};
-    int count = 3;
+    /* Line numbers leave the code as it is, and compute-sanitizer and the profilers read them. */
+    const char *options[5] = {architecture, "--std=c++17", "--generate-line-info",
+                              "--pre-include=" PRELUDE_NAME};
+    int count = 4;
     /* From 12.9, NVRTC has a cache, and starts the driver to reach it. */
     if (100 * nvrtc.major + nvrtc.minor >= 1209)
         options[count++] = "--no-cache";
@@ -59,7 +60,7 @@ static int compile(struct ps_jit *jit, const char *kind, const struct ps_names *
 
     struct ps_bytes output = {0};
     status = fetch(jit, *program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &output);
-    ps_log_set(jit, ps_bytes_text(&output), SOURCE_NAME);
+    ps_log_set(jit, ps_bytes_text(&output), jit->label);
     ps_bytes_free(&output);
     return status == 0 ? check(jit, result) : status;
 }

@@ -1,7 +1,7 @@
 /*
  * How a client starts penstock-worker, and what the two say over their socket.
  *
- *     penstock-worker BUILD_ID serve DEVICE DEPTH
+ *     penstock-worker BUILD_ID serve DEVICE DEPTH UUID
  *     penstock-worker BUILD_ID compile
  */
 #ifndef PS_WIRE_STARTUP_H
@@ -39,6 +39,7 @@ enum ps_device_kind { PS_DEVICE_CUDA, PS_DEVICE_CPU, PS_DEVICE_AUTO };
 struct ps_device_choice {
     enum ps_device_kind kind;
     int index;
+    const char *uuid; /* unless it is NULL or "", it chooses the GPU, whatever its index is now */
 };
 
 /* Reads "cuda", "cuda:N", "cpu" or "auto". */
@@ -68,6 +69,8 @@ struct ps_device_facts {
     uint64_t memory_bytes;
     uint32_t multiprocessors;
     uint32_t copy_engines;
+    uint32_t exclusive; /* the compute mode allows one process a context */
+    uint32_t under_mps;
     struct ps_target target;
     struct ps_launch_limits limits;
 };
@@ -75,6 +78,7 @@ struct ps_device_facts {
 /* A serving worker sends one when it has started or failed to, and one if it fails later. */
 struct ps_report {
     struct ps_error error;
+    uint64_t time;
     struct ps_device_facts facts;
 };
 

@@ -62,6 +62,18 @@ int ps_arenas_take(struct ps_arenas *arenas, uint64_t size, struct ps_arena **ar
     return 0;
 }
 
+int ps_arenas_reserve(struct ps_arenas *arenas, uint64_t size, uint64_t budget)
+{
+    size = ps_round_up(ps_max(size, 1), GRANULE_BYTES);
+    if (any_in_use(arenas) || size > budget || size <= arenas->largest_wanted)
+        return 0;
+    release_unused(arenas);
+    int status = 0;
+    for (uint32_t i = 0; status == 0 && i < ps_min(arenas->count, budget / size); i++)
+        status = allocate(arenas, &arenas->all[i], size);
+    return status == PENSTOCK_ENOMEM ? 0 : status;
+}
+
 int ps_arenas_give_way(struct ps_arenas *arenas)
 {
     if (any_in_use(arenas))

@@ -26,6 +26,9 @@ struct ps_arenas {
  * Returns EAGAIN if the device is full but would have more room once a batch has ended. */
 int ps_arenas_take(struct ps_arenas *arenas, uint64_t size, struct ps_arena **arena);
 
+/* Allocates arenas of this size ahead of need, as many as fit in `budget`. */
+int ps_arenas_reserve(struct ps_arenas *arenas, uint64_t size, uint64_t budget);
+
 /* Frees all, for something that matters more. Returns EAGAIN while one is in use, or ENOMEM if
  * there was nothing to free. */
 int ps_arenas_give_way(struct ps_arenas *arenas);

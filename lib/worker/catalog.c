@@ -22,12 +22,14 @@ static int map_stored(struct ps_catalog *catalog, struct ps_wire_range range, vo
                                : 0;
 }
 
-/* Files a failure with the object that it belongs to. A fault belongs to none, and ends all. */
+/* Files a failure with the object that it belongs to. One of the device itself belongs to none, and
+ * has to end the worker, which would otherwise answer with that error for good. */
 static int keep_failure(struct ps_catalog *catalog, int status, struct ps_error *kept)
 {
-    if (status != 0)
-        *kept = catalog->device->error;
-    return status == PENSTOCK_EFAULT ? status : 0;
+    if (status != PENSTOCK_ELAUNCH && status != PENSTOCK_ENOMEM)
+        return status;
+    *kept = catalog->device->error;
+    return catalog->device->ops->synchronize(catalog->device, catalog->stream);
 }
 
 static int add(struct ps_catalog *catalog, struct ps_id_table *table, uint32_t id, void *object)
@@ -85,7 +87,7 @@ static int find_kernel(struct ps_catalog *catalog, struct ps_loaded_launch *laun
         device->error = program->error;
     else
         status = device->ops->find(device, program->module, symbol, &launch->function);
-    if (status != 0 && status != PENSTOCK_EFAULT)
+    if (status == PENSTOCK_ELAUNCH || status == PENSTOCK_ENOMEM)
         ps_error_wrap(&device->error, "cannot load the kernel %s", launch->name);
     return status;
 }
@@ -128,6 +130,7 @@ static int load_pipeline(struct ps_catalog *catalog, uint32_t id, struct ps_read
         return status;
     pipeline->slot_count = slot_count;
     pipeline->launch_count = launch_count;
+    pipeline->checked = ps_read_u64(body) != 0;
     ps_read(body, pipeline->slots, slot_count * sizeof *pipeline->slots);
 
     for (uint32_t i = 0; status == 0 && i < launch_count; i++)
@@ -160,13 +163,13 @@ struct object_kind {
 
 /* A failed load is for good, so it must not be caused by arenas that are only being kept warm. */
 static int load_making_room(struct ps_catalog *catalog, struct object_kind kind, uint32_t id,
-                            const struct ps_reader *body)
+                            const struct ps_reader *body, int *outcome)
 {
     for (;;) {
         struct ps_reader reader = *body;
         int status = kind.load(catalog, id, &reader);
         const struct ps_error *error = ps_id_table_get(kind.table, id);
-        if (status != 0 || error->code != PENSTOCK_ENOMEM)
+        if (status != 0 || (*outcome = error->code) != PENSTOCK_ENOMEM)
             return status;
         status = ps_arenas_give_way(catalog->arenas);
         if (status == PENSTOCK_ENOMEM)
@@ -178,17 +181,17 @@ static int load_making_room(struct ps_catalog *catalog, struct object_kind kind,
 }
 
 int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *header,
-                     struct ps_reader *body)
+                     struct ps_reader *body, int *outcome)
 {
     struct object_kind program = {load_program, drop_program, &catalog->programs};
     struct object_kind pipeline = {load_pipeline, drop_pipeline, &catalog->pipelines};
     switch (header->type) {
     case PS_REQUEST_LOAD_PROGRAM:
-        return load_making_room(catalog, program, header->object, body);
+        return load_making_room(catalog, program, header->object, body, outcome);
     case PS_REQUEST_DROP_PROGRAM:
         return drop_program(catalog, header->object);
     case PS_REQUEST_LOAD_PIPELINE:
-        return load_making_room(catalog, pipeline, header->object, body);
+        return load_making_room(catalog, pipeline, header->object, body, outcome);
     case PS_REQUEST_DROP_PIPELINE:
         return drop_pipeline(catalog, header->object);
     default:

@@ -19,6 +19,7 @@ struct ps_loaded_pipeline {
     struct ps_error error;
     uint32_t slot_count;
     uint32_t launch_count;
+    bool checked;
     struct ps_wire_slot slots[PENSTOCK_MAX_SLOTS];
     uint64_t constants[PENSTOCK_MAX_SLOTS]; /* addresses on the device, or 0 */
     struct ps_loaded_launch launches[];
@@ -37,7 +38,9 @@ struct ps_catalog {
  * the cause in the device's error. */
 int ps_catalog_open(struct ps_catalog *catalog, struct ps_device *device, struct ps_arenas *arenas,
                     int store_fd);
+
+/* `outcome` gets the code that the loaded object is kept with. */
 int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *header,
-                     struct ps_reader *body);
+                     struct ps_reader *body, int *outcome);
 
 #endif

@@ -1,6 +1,10 @@
 #include "worker/engine.h"
 
+#include "base/clock.h"
 #include "wire/channel.h"
+
+/* A standby holds at most this share of the device's memory for batches. */
+enum { MEMORY_PER_RESERVE = 32 };
 
 int ps_engine_open(struct ps_engine *engine, struct ps_device *device, uint32_t depth, char *pool,
                    uint64_t mark_address)
@@ -23,6 +27,12 @@ int ps_engine_open(struct ps_engine *engine, struct ps_device *device, uint32_t 
     return status;
 }
 
+int ps_engine_reserve(struct ps_engine *engine, uint64_t arena_bytes)
+{
+    return ps_arenas_reserve(&engine->arenas, arena_bytes,
+                             engine->device->facts.memory_bytes / MEMORY_PER_RESERVE);
+}
+
 /* Makes all that is queued on `next` from now on wait for all that is queued on `previous`. */
 static int join(struct ps_device *device, struct ps_stream *previous, struct ps_event *event,
                 struct ps_stream *next)
@@ -31,9 +41,9 @@ static int join(struct ps_device *device, struct ps_stream *previous, struct ps_
     return status == 0 ? device->ops->wait(device, next, event) : status;
 }
 
-static bool has_bytes(const struct ps_job *job, uint32_t slot, uint32_t kind)
+static bool has_bytes(const struct ps_job *job, uint32_t slot, bool (*is_kind)(uint32_t kind))
 {
-    return job->pipeline->slots[slot].kind == kind && job->ranges[slot].size > 0;
+    return is_kind(job->pipeline->slots[slot].kind) && job->ranges[slot].size > 0;
 }
 
 static bool is_zeroed(const struct ps_job *job, uint32_t slot)
@@ -46,10 +56,14 @@ static int queue_uploads(struct ps_engine *engine, const struct ps_job *job)
     struct ps_device *device = engine->device;
     int status = 0;
     for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++)
-        if (has_bytes(job, i, PENSTOCK_SLOT_INPUT))
+        if (has_bytes(job, i, ps_slot_goes_up))
             status = device->ops->upload(device, engine->upload, job->addresses[i],
                                          engine->pool + job->ranges[i].offset, job->ranges[i].size);
-    return status;
+    if (status != 0 || !job->pipeline->checked)
+        return status;
+    if (!engine->guards.pattern)
+        status = ps_guards_open(&engine->guards, device, engine->depth);
+    return status == 0 ? ps_guards_upload(&engine->guards, device, engine->upload, job) : status;
 }
 
 static int queue_zeroing(struct ps_engine *engine, const struct ps_job *job)
@@ -57,89 +71,135 @@ static int queue_zeroing(struct ps_engine *engine, const struct ps_job *job)
     struct ps_device *device = engine->device;
     int status = 0;
     for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++)
-        if (has_bytes(job, i, PENSTOCK_SLOT_OUTPUT) && is_zeroed(job, i))
+        if (has_bytes(job, i, ps_slot_comes_down) && is_zeroed(job, i))
             status =
                 device->ops->zero(device, engine->compute, job->addresses[i], job->ranges[i].size);
     return status;
 }
 
+static int queue_mark(struct ps_engine *engine, const struct ps_job *job, uint32_t launch)
+{
+    return engine->device->ops->mark(engine->device, engine->compute, engine->mark_address,
+                                     ps_mark(job->ticket, launch));
+}
+
+/* A fault stops the compute stream, so the last mark that landed names the culprit. The mark after
+ * the launches keeps the wait for the next upload from counting against their time limit. */
 static int queue_launches(struct ps_engine *engine, const struct ps_job *job,
-                          struct ps_error *outcome)
+                          struct ps_flight *flight)
 {
     struct ps_device *device = engine->device;
-    int status = 0;
-    for (uint32_t i = 0; status == 0 && job->items > 0 && i < job->pipeline->launch_count; i++) {
-        /* A fault stops the compute stream, so the last mark that landed names the culprit. */
-        status = device->ops->mark(device, engine->compute, engine->mark_address,
-                                   ps_mark(job->ticket, i));
+    for (uint32_t i = 0; flight->outcome.code == 0 && i < job->pipeline->launch_count; i++) {
+        int status = queue_mark(engine, job, i);
         if (status != 0)
             return status;
         status = device->ops->launch(device, engine->compute, &job->launches[i]);
         if (status == PENSTOCK_ELAUNCH || status == PENSTOCK_ENOMEM) {
-            *outcome = device->error;
-            ps_error_wrap(outcome, "cannot launch %s", job->pipeline->launches[i].name);
-            return 0;
+            flight->outcome = device->error;
+            flight->failed_launch = (uint16_t)(i + 1);
+            ps_error_wrap(&flight->outcome, "cannot launch %s", job->pipeline->launches[i].name);
+        } else if (status != 0) {
+            return status;
         }
     }
-    return status;
+    return queue_mark(engine, job, PS_NO_LAUNCH);
 }
 
-static int queue_downloads(struct ps_engine *engine, const struct ps_job *job)
+static int queue_downloads(struct ps_engine *engine, const struct ps_job *job,
+                           struct ps_flight *flight)
 {
     struct ps_device *device = engine->device;
+    uint64_t shadow = job->shadow;
     int status = 0;
-    for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++)
-        if (has_bytes(job, i, PENSTOCK_SLOT_OUTPUT))
+    for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++) {
+        uint64_t shadow_bytes = ps_shadow_bytes(job->pipeline->slots[i].kind, job->ranges[i].size);
+        if (has_bytes(job, i, ps_slot_comes_down))
             status = device->ops->download(device, engine->download,
-                                           engine->pool + job->ranges[i].offset, job->addresses[i],
-                                           job->ranges[i].size);
-    return status;
+                                           engine->pool +
+                                               (shadow_bytes > 0 ? shadow : job->ranges[i].offset),
+                                           job->addresses[i], job->ranges[i].size);
+        shadow += shadow_bytes;
+    }
+    if (status != 0 || !job->pipeline->checked)
+        return status;
+    flight->guards = &engine->guards.returned[flight - engine->ring];
+    return ps_guards_download(flight->guards, device, engine->download, job);
 }
 
-/* A batch whose launch is refused still passes every stage, so that its callback cannot come while
- * its upload is reading the pool. */
-static int queue_stages(struct ps_engine *engine, const struct ps_job *job,
-                        struct ps_flight *flight)
+/* A batch whose launch is refused or too late still passes every stage, so that its callback cannot
+ * come while its upload is reading the pool. */
+static int queue_later_stages(struct ps_engine *engine, const struct ps_job *job,
+                              struct ps_flight *flight)
 {
     struct ps_device *device = engine->device;
-    int status = queue_uploads(engine, job);
-    if (status == 0)
-        status = queue_zeroing(engine, job);
+    int status = queue_zeroing(engine, job);
     if (status == 0)
         status = join(device, engine->upload, flight->uploaded, engine->compute);
-    if (status == 0)
-        status = queue_launches(engine, job, &flight->outcome);
+    if (status == 0 && job->items > 0)
+        status = queue_launches(engine, job, flight);
     if (status == 0)
         status = join(device, engine->compute, flight->computed, engine->download);
     if (status == 0 && flight->outcome.code == 0)
-        status = queue_downloads(engine, job);
+        status = queue_downloads(engine, job, flight);
+    engine->latest_computed = flight->computed;
     return status == 0 ? device->ops->record(device, engine->download, flight->downloaded) : status;
 }
 
-int ps_engine_start(struct ps_engine *engine, struct ps_job *job)
+bool ps_engine_has_place(const struct ps_engine *engine, const struct ps_job *job)
 {
-    if (engine->in_flight == engine->depth)
-        return PENSTOCK_EAGAIN;
+    return engine->in_flight < (job->alone || engine->latest_is_alone ? 1 : engine->depth);
+}
+
+static struct ps_flight *next_flight(struct ps_engine *engine)
+{
+    return &engine->ring[(engine->oldest + engine->in_flight) % engine->depth];
+}
+
+static int check_deadline(const struct ps_job *job, struct ps_error *outcome)
+{
+    if (job->deadline == PS_NEVER || ps_now() < job->deadline)
+        return 0;
+    return PS_FAIL(outcome, PENSTOCK_EEXPIRED, PS_EXPIRY_MESSAGE);
+}
+
+int ps_engine_begin(struct ps_engine *engine, struct ps_job *job)
+{
     struct ps_device *device = engine->device;
-    struct ps_flight *flight = &engine->ring[(engine->oldest + engine->in_flight) % engine->depth];
+    struct ps_flight *flight = next_flight(engine);
     flight->ticket = job->ticket;
     flight->arena = NULL;
+    flight->guards = NULL;
     flight->outcome.code = 0;
+    flight->failed_launch = flight->overrun_slot = 0;
 
-    if (job->pipeline->error.code != 0) {
+    if (job->pipeline->error.code != 0)
         flight->outcome = job->pipeline->error;
-    } else if (ps_job_settle_shapes(job, &device->facts.limits, &flight->outcome) == 0) {
-        int status = ps_arenas_take(&engine->arenas, ps_job_arena_bytes(job), &flight->arena);
-        if (status == PENSTOCK_ENOMEM)
-            flight->outcome = device->error;
-        else if (status != 0)
-            return status;
-    }
-    engine->in_flight++;
-    if (!flight->arena)
+    if (flight->outcome.code != 0 || check_deadline(job, &flight->outcome) != 0)
         return 0;
+    flight->failed_launch = ps_job_settle_shapes(job, &device->facts.limits, &flight->outcome);
+    if (flight->failed_launch != 0)
+        return 0;
+    int status = ps_arenas_take(&engine->arenas, ps_job_arena_bytes(job), &flight->arena);
+    if (status == PENSTOCK_ENOMEM)
+        flight->outcome = device->error;
+    if (status != 0)
+        return status == PENSTOCK_ENOMEM ? 0 : status;
     ps_job_place(job, flight->arena->address);
-    return queue_stages(engine, job, flight);
+    return queue_uploads(engine, job);
+}
+
+int ps_engine_launch(struct ps_engine *engine, const struct ps_job *job)
+{
+    struct ps_flight *flight = next_flight(engine);
+    int status = 0;
+    if (flight->arena && job->deadline != PS_NEVER && check_deadline(job, &flight->outcome) == 0 &&
+        engine->latest_computed)
+        status = engine->device->ops->query(engine->device, engine->latest_computed);
+    if (status != 0)
+        return status;
+    engine->in_flight++;
+    engine->latest_is_alone = job->alone;
+    return flight->arena ? queue_later_stages(engine, job, flight) : 0;
 }
 
 int ps_engine_retire(struct ps_engine *engine, const struct ps_flight **ended)
@@ -153,6 +213,8 @@ int ps_engine_retire(struct ps_engine *engine, const struct ps_flight **ended)
             return status;
         flight->arena->in_use = false;
     }
+    if (flight->guards)
+        flight->overrun_slot = ps_guards_check(&engine->guards, flight->guards, &flight->outcome);
     engine->oldest = (engine->oldest + 1) % engine->depth;
     engine->in_flight--;
     *ended = flight;

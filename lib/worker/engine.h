@@ -15,7 +15,7 @@
 #define PS_WORKER_ENGINE_H
 
 #include "worker/arenas.h"
-#include "worker/job.h"
+#include "worker/guards.h"
 
 /* One place in the ring. */
 struct ps_flight {
@@ -24,7 +24,10 @@ struct ps_flight {
     struct ps_event *downloaded;
     struct ps_arena *arena; /* NULL if the batch failed before it reached the device */
     uint64_t ticket;
+    struct ps_guard_set *guards; /* to check at its end, or NULL */
     struct ps_error outcome;
+    uint16_t failed_launch; /* these two as in ps_wire_reply */
+    uint16_t overrun_slot;
 };
 
 struct ps_engine {
@@ -38,6 +41,9 @@ struct ps_engine {
     uint32_t depth;
     uint32_t oldest;
     uint32_t in_flight;
+    bool latest_is_alone;
+    struct ps_event *latest_computed;
+    struct ps_guards guards;
     struct ps_flight ring[PENSTOCK_MAX_DEPTH];
 };
 
@@ -45,8 +51,17 @@ struct ps_engine {
 int ps_engine_open(struct ps_engine *engine, struct ps_device *device, uint32_t depth, char *pool,
                    uint64_t mark_address);
 
-/* Queues a job's work. Returns EAGAIN if an earlier batch has to be retired first. */
-int ps_engine_start(struct ps_engine *engine, struct ps_job *job);
+/* For a standby. An allocation can wait for as long as another process takes to exit. */
+int ps_engine_reserve(struct ps_engine *engine, uint64_t arena_bytes);
+
+bool ps_engine_has_place(const struct ps_engine *engine, const struct ps_job *job);
+
+/* A job that has a place passes these two before the next begins. The first queues its uploads, and
+ * returns EAGAIN if an earlier batch has to be retired for its memory. The second queues the rest.
+ * A queued launch cannot be taken back, so for a job with a deadline it returns EPENDING while
+ * earlier kernels are running. */
+int ps_engine_begin(struct ps_engine *engine, struct ps_job *job);
+int ps_engine_launch(struct ps_engine *engine, const struct ps_job *job);
 
 /* Takes the oldest batch if it has ended, or returns EPENDING. Read it before the next start. */
 int ps_engine_retire(struct ps_engine *engine, const struct ps_flight **ended);

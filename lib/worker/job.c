@@ -11,7 +11,8 @@ static uint64_t bytes_in_arena(const struct ps_job *job, uint32_t slot)
 {
     uint64_t item_bytes = ps_min(job->pipeline->slots[slot].item_bytes, MAX_PADDING_BYTES);
     uint64_t padding = ps_min(job->spare_threads * item_bytes, MAX_PADDING_BYTES);
-    return ps_round_up(job->ranges[slot].size + padding, SLOT_ALIGNMENT);
+    uint64_t guards = ps_job_guards(job, slot) ? 2 * PS_GUARD_BYTES : 0;
+    return ps_round_up(job->ranges[slot].size + padding + guards, SLOT_ALIGNMENT);
 }
 
 uint64_t ps_job_arena_bytes(const struct ps_job *job)
@@ -35,14 +36,21 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
     job->pipeline = pipeline;
     job->ticket = batch.header.ticket;
     job->items = batch.items;
+    job->deadline = batch.deadline;
+    job->shadow = batch.shadow;
+    job->alone = batch.alone != 0;
     job->spare_threads = 0;
 
     ps_read(&reader, job->ranges, pipeline->slot_count * sizeof *job->ranges);
+    uint64_t shadow_bytes = 0;
     for (uint32_t i = 0; i < pipeline->slot_count; i++) {
         struct ps_wire_range range = job->ranges[i];
         if (range.size > 0 && !ps_range_fits(range.offset, range.size, pool_size))
             return false;
+        shadow_bytes += ps_shadow_bytes(pipeline->slots[i].kind, range.size);
     }
+    if (!ps_range_fits(job->shadow, shadow_bytes, pool_size))
+        return false;
     for (uint32_t i = 0; i < pipeline->launch_count; i++) {
         struct ps_launch *launch = &job->launches[i];
         launch->function = &pipeline->launches[i].function;
@@ -89,12 +97,15 @@ static int settle_shape(struct ps_job *job, struct ps_launch *launch,
     return 0;
 }
 
-int ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits *limits,
-                         struct ps_error *error)
+uint16_t ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits *limits,
+                              struct ps_error *error)
 {
-    for (uint32_t i = 0; job->items > 0 && i < job->pipeline->launch_count; i++)
-        if (settle_shape(job, &job->launches[i], limits, error) != 0)
-            return ps_error_wrap(error, "cannot launch %s", job->pipeline->launches[i].name);
+    for (uint32_t i = 0; job->items > 0 && i < job->pipeline->launch_count; i++) {
+        if (settle_shape(job, &job->launches[i], limits, error) != 0) {
+            ps_error_wrap(error, "cannot launch %s", job->pipeline->launches[i].name);
+            return (uint16_t)(i + 1);
+        }
+    }
     return 0;
 }
 
@@ -103,6 +114,7 @@ void ps_job_place(struct ps_job *job, uint64_t arena)
     const struct ps_loaded_pipeline *pipeline = job->pipeline;
     for (uint32_t i = 0; i < pipeline->slot_count; i++) {
         job->addresses[i] = job->ranges[i].offset == PS_UNBOUND ? pipeline->constants[i] : arena;
+        job->addresses[i] += ps_job_guards(job, i) ? PS_GUARD_BYTES : 0;
         arena += bytes_in_arena(job, i);
     }
     for (uint32_t i = 0; i < pipeline->launch_count; i++) {

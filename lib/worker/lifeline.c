@@ -20,17 +20,18 @@ bool ps_lifeline_await(int fd)
     return fds[0].revents != 0;
 }
 
-static void *watch(void *unused)
+static void *watch(void *pulse)
 {
-    (void)unused;
-    ps_lifeline_await(-1);
+    char byte;
+    while (ps_lifeline_await(PS_FD_SOCKET) && read(PS_FD_SOCKET, &byte, 1) == 1)
+        ++*(_Atomic uint64_t *)pulse;
     _exit(EXIT_FAILURE);
 }
 
-int ps_lifeline_start(struct ps_error *error)
+int ps_lifeline_start(_Atomic uint64_t *pulse, struct ps_error *error)
 {
     pthread_t thread;
-    int failure = pthread_create(&thread, NULL, watch, NULL);
+    int failure = pthread_create(&thread, NULL, watch, (void *)pulse);
     if (failure != 0)
         return ps_fail_system(error, failure, "start a thread in the worker");
     pthread_detach(thread);

@@ -5,11 +5,13 @@
 #include "base/error.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Returns true when `fd` is readable, or false when the client has gone. */
 bool ps_lifeline_await(int fd);
 
-/* Starts a thread that then ends this process, whatever its other threads are stuck in. */
-int ps_lifeline_start(struct ps_error *error);
+/* Starts a thread that then ends this process, whatever its other threads are stuck in. Until then
+ * it counts the bytes that come on the socket, which shows the client that the process runs. */
+int ps_lifeline_start(_Atomic uint64_t *pulse, struct ps_error *error);
 
 #endif

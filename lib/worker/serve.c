@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "wire/channel.h"
+
 #include "worker/engine.h"
 
 #include <poll.h>
@@ -22,17 +22,19 @@
 enum { WAIT_PER_NAP = 8 };
 
 struct server {
+    struct ps_shared shared;
     struct ps_device *device;
     struct ps_ring requests;
     struct ps_ring replies;
-    uint64_t pool_size;
     struct ps_catalog catalog;
     struct ps_engine engine;
+    bool progressed;  /* in this turn of the loop */
+    bool engine_full; /* until it retires a batch */
+
+    /* One request at a time is in hand, and a batch can have to wait at each stage. */
+    enum { NO_REQUEST, READ, DECODED, CLAIMED, BEGUN } stage;
     struct ps_job job;
-    bool progressed;     /* in this turn of the loop */
-    bool engine_full;    /* until it retires a batch */
-    bool stopping;       /* once the engine is empty */
-    size_t request_size; /* not 0 while `request` waits to be carried out */
+    size_t request_size;
     char request[PS_MAX_REQUEST_BYTES];
 };
 
@@ -44,7 +46,7 @@ static void send_report(const struct ps_report *report)
 
 void ps_report_failure(const struct ps_error *error)
 {
-    send_report(&(struct ps_report){.error = *error});
+    send_report(&(struct ps_report){.error = *error, .time = ps_now()});
 }
 
 static int map_whole(int fd, void **memory, uint64_t *size, struct ps_error *error)
@@ -57,46 +59,53 @@ static int map_whole(int fd, void **memory, uint64_t *size, struct ps_error *err
     return *memory == MAP_FAILED ? ps_fail_system(error, errno, "map the shared memory") : 0;
 }
 
+int ps_shared_map(struct ps_shared *shared, struct ps_error *error)
+{
+    void *channel = NULL;
+    void *pool = NULL;
+    uint64_t channel_size;
+    int status = map_whole(PS_FD_CHANNEL, &channel, &channel_size, error);
+    if (status == 0)
+        status = map_whole(PS_FD_POOL, &pool, &shared->pool_size, error);
+    shared->channel = channel;
+    shared->pool = pool;
+    return status;
+}
+
 static int prepare(struct server *server, uint32_t depth)
 {
     struct ps_device *device = server->device;
-    void *memory = NULL;
-    void *pool = NULL;
-    uint64_t channel_size;
-    int status = map_whole(PS_FD_CHANNEL, &memory, &channel_size, &device->error);
-    if (status == 0)
-        status = map_whole(PS_FD_POOL, &pool, &server->pool_size, &device->error);
-    if (status != 0)
-        return status;
-    struct ps_channel *channel = memory;
-    server->requests.memory = &channel->requests;
-    server->replies.memory = &channel->replies;
+    struct ps_shared *shared = &server->shared;
+    server->requests.memory = &shared->channel->requests;
+    server->replies.memory = &shared->channel->replies;
 
     uint64_t pool_address;
     uint64_t mark_address = 0;
-    if (device->ops->pin(device, pool, server->pool_size, &pool_address) != 0)
+    if (device->ops->pin(device, shared->pool, shared->pool_size, &pool_address) != 0)
         return ps_error_wrap(&device->error, "cannot pin a pool of %ju bytes",
-                             (uintmax_t)server->pool_size);
-    status = device->ops->pin(device, &channel->marks, sizeof channel->marks, &mark_address);
+                             (uintmax_t)shared->pool_size);
+    int status = device->ops->pin(device, &shared->channel->marks, sizeof shared->channel->marks,
+                                  &mark_address);
     if (status == 0)
         status = ps_catalog_open(&server->catalog, device, &server->engine.arenas, PS_FD_STORE);
-    return status == 0 ? ps_engine_open(&server->engine, device, depth, pool, mark_address)
+    return status == 0 ? ps_engine_open(&server->engine, device, depth, shared->pool, mark_address)
                        : status;
 }
 
-static bool can_reply(const struct server *server)
+static bool is_dismissed(const struct server *server)
 {
-    return ps_ring_has_room(&server->replies, sizeof(struct ps_wire_reply));
+    return server->shared.channel->dismissed;
 }
 
-static void reply(struct server *server, uint64_t ticket, int status, const char *message)
+/* Once it is dismissed nobody reads its replies, so it does not matter if they are dropped. */
+static bool can_reply(const struct server *server)
 {
-    struct ps_wire_reply record;
-    size_t length = status == 0 ? 0 : strlen(message);
-    record.ticket = ticket;
-    record.status = status;
-    memcpy(record.message, message, length);
-    ps_ring_write(&server->replies, &record, PS_REPLY_HEAD_BYTES + length);
+    return ps_ring_has_room(&server->replies, sizeof(struct ps_wire_reply)) || is_dismissed(server);
+}
+
+static void reply(struct server *server, const struct ps_wire_reply *record, size_t message_length)
+{
+    ps_ring_write(&server->replies, record, PS_REPLY_HEAD_BYTES + message_length);
     if (ps_ring_needs_doorbell(&server->replies))
         ps_eventfd_signal(PS_FD_REPLY_DOORBELL);
 }
@@ -107,54 +116,93 @@ static int retire_one(struct server *server)
     int status = can_reply(server) ? ps_engine_retire(&server->engine, &ended) : PENSTOCK_EPENDING;
     if (status != 0)
         return status == PENSTOCK_EPENDING ? 0 : status;
-    reply(server, ended->ticket, ended->outcome.code, ended->outcome.message);
+    const struct ps_error *outcome = &ended->outcome;
+    size_t length = outcome->code == 0 ? 0 : strlen(outcome->message);
+    struct ps_wire_reply record;
+    record.ticket = ended->ticket;
+    record.status = outcome->code;
+    record.driver_code = outcome->code == 0 ? 0 : outcome->driver_code;
+    record.launch = ended->failed_launch;
+    record.slot = ended->overrun_slot;
+    memcpy(record.message, outcome->message, length);
+    reply(server, &record, length);
     server->engine_full = false;
     server->progressed = true;
     return 0;
 }
 
+static int advance_batch(struct server *server)
+{
+    struct ps_channel *channel = server->shared.channel;
+    struct ps_job *job = &server->job;
+    if (server->stage == READ) {
+        if (!ps_job_decode(job, &server->catalog, server->shared.pool_size, server->request,
+                           server->request_size))
+            return ps_fail_malformed(&server->device->error);
+        server->stage = DECODED;
+    }
+    if (server->stage == DECODED) {
+        if (!ps_engine_has_place(&server->engine, job))
+            return PENSTOCK_EAGAIN;
+        if (!ps_claim(channel, job->ticket))
+            return 0;
+        server->stage = CLAIMED;
+    }
+    if (server->stage == CLAIMED) {
+        int status = ps_engine_begin(&server->engine, job);
+        if (status != 0)
+            return status;
+        if (channel->arena_bytes < server->engine.arenas.largest_wanted)
+            channel->arena_bytes = server->engine.arenas.largest_wanted;
+        server->stage = BEGUN;
+    }
+    return ps_engine_launch(&server->engine, job);
+}
+
+/* Returns EAGAIN or EPENDING, as the engine does, for a request that stays in hand. */
 static int carry_out(struct server *server)
 {
     struct ps_reader reader = {.next = server->request, .left = server->request_size};
     struct ps_wire_header header;
     ps_read(&reader, &header, sizeof header);
-    if (header.type == PS_REQUEST_STOP) {
-        server->stopping = true;
-        return 0;
-    }
-    if (header.type == PS_REQUEST_BATCH) {
-        if (!ps_job_decode(&server->job, &server->catalog, server->pool_size, server->request,
-                           server->request_size))
-            return ps_fail_malformed(&server->device->error);
-        return ps_engine_start(&server->engine, &server->job);
-    }
-    int status = ps_catalog_apply(&server->catalog, &header, &reader);
+    if (header.type == PS_REQUEST_BATCH)
+        return advance_batch(server);
+    int outcome = 0;
+    int status = 0;
+    if (header.type == PS_REQUEST_RESERVE)
+        status = ps_engine_reserve(&server->engine, ps_read_u64(&reader));
+    else if (header.type == PS_REQUEST_PING)
+        status = server->device->ops->synchronize(server->device, server->catalog.stream);
+    else
+        status = ps_catalog_apply(&server->catalog, &header, &reader, &outcome);
     if (status == 0)
-        reply(server, header.ticket, 0, "");
+        reply(server, &(struct ps_wire_reply){.ticket = header.ticket, .status = outcome}, 0);
     return status;
 }
 
 static bool takes_requests(const struct server *server)
 {
-    return !server->stopping && !server->engine_full && can_reply(server);
+    return (server->stage == BEGUN || !is_dismissed(server)) && !server->engine_full &&
+           can_reply(server);
 }
 
 static int admit_one(struct server *server)
 {
     if (!takes_requests(server))
         return 0;
-    if (server->request_size == 0) {
+    if (server->stage == NO_REQUEST) {
         ptrdiff_t size = ps_ring_read(&server->requests, server->request, sizeof server->request);
         if (size <= 0)
             return size == 0 ? 0 : ps_fail_malformed(&server->device->error);
         server->request_size = (size_t)size;
+        server->stage = READ;
     }
     int status = carry_out(server);
-    if (status == PENSTOCK_EAGAIN) {
-        server->engine_full = true;
+    if (status == PENSTOCK_EAGAIN || status == PENSTOCK_EPENDING) {
+        server->engine_full = status == PENSTOCK_EAGAIN;
         return 0;
     }
-    server->request_size = 0;
+    server->stage = NO_REQUEST;
     server->progressed = true;
     return status;
 }
@@ -163,7 +211,7 @@ static void rest(struct server *server, uint64_t waited)
 {
     if (waited < SPIN_TIME)
         return;
-    bool listens = takes_requests(server);
+    bool listens = takes_requests(server) && server->stage == NO_REQUEST;
     if (listens && !ps_ring_arm(&server->requests))
         return;
     bool idle = listens && server->engine.in_flight == 0;
@@ -174,10 +222,16 @@ static void rest(struct server *server, uint64_t waited)
         ps_eventfd_clear(PS_FD_REQUEST_DOORBELL);
 }
 
-int ps_serve(struct ps_device *device, uint32_t depth)
+static bool is_finished(const struct server *server)
+{
+    return server->engine.in_flight == 0 && server->stage != BEGUN && is_dismissed(server);
+}
+
+int ps_serve(const struct ps_shared *shared, struct ps_device *device, uint32_t depth)
 {
     /* It lasts as long as the process, like the device's objects that it holds. */
     static struct server server;
+    server.shared = *shared;
     server.device = device;
     int status = prepare(&server, depth);
     if (status != 0)
@@ -187,7 +241,7 @@ int ps_serve(struct ps_device *device, uint32_t depth)
     /* The default slack of 50 microseconds is longer than the shortest nap. */
     prctl(PR_SET_TIMERSLACK, PS_MICROSECOND);
     uint64_t last_progress = ps_now();
-    while (status == 0 && !(server.stopping && server.engine.in_flight == 0)) {
+    while (status == 0 && !is_finished(&server)) {
         server.progressed = false;
         status = retire_one(&server);
         if (status == 0)

@@ -3,10 +3,18 @@
 #define PS_WORKER_SERVE_H
 
 #include "device/device.h"
+#include "wire/channel.h"
 
-/* Reports the device as ready, and serves until asked to stop. A failure is in the device's
- * error. */
-int ps_serve(struct ps_device *device, uint32_t depth);
+struct ps_shared {
+    struct ps_channel *channel;
+    char *pool;
+    uint64_t pool_size;
+};
+
+int ps_shared_map(struct ps_shared *shared, struct ps_error *error);
+
+/* Reports the device as ready, and serves until dismissed. A failure is in the device's error. */
+int ps_serve(const struct ps_shared *shared, struct ps_device *device, uint32_t depth);
 
 /* Tells the client why this worker cannot go on. */
 void ps_report_failure(const struct ps_error *error);

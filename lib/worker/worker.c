@@ -63,12 +63,20 @@ static void raise_descriptor_limit(void)
 static int run_server(struct ps_device_choice choice, uint32_t depth, ps_device_opener *open_device)
 {
     raise_descriptor_limit();
+    /* A kernel's printf reaches the client at once, and its assert text starts with the file. */
+    (void)setvbuf(stdout, NULL, _IONBF, 0);
+    static char no_name[] = "";
+    program_invocation_short_name = no_name;
+
     struct ps_error error;
+    struct ps_shared shared;
     struct ps_device *device = NULL;
-    int status = ps_lifeline_start(&error);
+    int status = ps_shared_map(&shared, &error);
+    if (status == 0)
+        status = ps_lifeline_start(&shared.channel->pulse, &error);
     if (status == 0)
         status = open_device(choice, &device, &error);
-    if (status == 0 && (status = ps_serve(device, depth)) != 0)
+    if (status == 0 && (status = ps_serve(&shared, device, depth)) != 0)
         error = device->error;
     if (status != 0) {
         ps_report_failure(&error);
@@ -91,9 +99,10 @@ int ps_worker_main(int argc, char **argv, ps_device_opener *open_device)
         ps_compile_helper_run();
     }
     struct ps_device_choice choice;
-    unsigned long depth = argc == 5 ? strtoul(argv[4], NULL, 10) : 0;
+    unsigned long depth = argc == 6 ? strtoul(argv[4], NULL, 10) : 0;
     if (depth >= 1 && depth <= PENSTOCK_MAX_DEPTH && strcmp(argv[2], "serve") == 0 &&
         ps_device_choice_parse(argv[3], &choice)) {
+        choice.uuid = argv[5];
         settle_in("penstock-worker", PS_FD_SERVE_END);
         return run_server(choice, (uint32_t)depth, open_device);
     }

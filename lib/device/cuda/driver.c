@@ -40,6 +40,7 @@ int ps_driver_check(const struct ps_driver *driver, CUresult result, const char 
     driver->GetErrorString(result, &text);
     ps_error_set(error, otherwise, "%s (%s, %d)", text ? text : "unknown error",
                  name ? name : "no name", (int)result);
+    error->driver_code = (int)result;
 
     /* A fault surfaces in whichever call comes next, so naming that call would mislead. */
     if (is_kernel_fault(result))

@@ -43,7 +43,8 @@ enum { PS_DRIVER_API_VERSION = 12000 };
     X(StreamWriteValue32, 11070)                                                                   \
     X(EventCreate, 2000)                                                                           \
     X(EventRecord, 2000)                                                                           \
-    X(EventQuery, 2000)
+    X(EventQuery, 2000)                                                                            \
+    X(EventSynchronize, 2000)
 
 struct ps_driver {
 #define PS_DRIVER_FIELD(name, version) PFN_cu##name##_v##version name;

@@ -110,6 +110,9 @@ static int query(struct ps_device *device, struct ps_event *event)
     CUresult result = driver_of(device)->EventQuery((CUevent)event);
     if (result == CUDA_ERROR_NOT_READY)
         return PENSTOCK_EPENDING;
+    /* This has nothing to wait for, but unlike a query it empties the device's printf buffer. */
+    if (result == CUDA_SUCCESS)
+        return CALL(device, EventSynchronize, (CUevent)event);
     return ps_driver_check(driver_of(device), result, "cuEventQuery", PENSTOCK_ESYSTEM,
                            &device->error);
 }
@@ -184,12 +187,14 @@ static int read_attributes(struct gpu *gpu)
     struct ps_device_facts *facts = &gpu->base.facts;
     uint32_t major = 0;
     uint32_t minor = 0;
+    uint32_t compute_mode = 0;
     const struct {
         CUdevice_attribute attribute;
         uint32_t *value;
     } wanted[] = {
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, &compute_mode},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &facts->multiprocessors},
         {CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, &facts->copy_engines},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &facts->limits.grid[0]},
@@ -206,6 +211,11 @@ static int read_attributes(struct gpu *gpu)
         status = CALL(&gpu->base, DeviceGetAttribute, (int *)wanted[i].value, wanted[i].attribute,
                       gpu->ordinal);
     facts->target.sm = 10 * major + minor;
+    facts->exclusive = compute_mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
+    /* The first releases of CUDA 12 have no name for it, and their drivers refuse it. */
+    enum { ATTRIBUTE_MPS_ENABLED = 133 };
+    (void)gpu->driver.DeviceGetAttribute((int *)&facts->under_mps,
+                                         (CUdevice_attribute)ATTRIBUTE_MPS_ENABLED, gpu->ordinal);
     return status;
 }
 
@@ -248,33 +258,51 @@ static int read_facts(struct gpu *gpu, int index)
     return status;
 }
 
-static int start(struct gpu *gpu, int index)
+static int select_gpu(struct gpu *gpu, int index)
+{
+    int status = CALL(&gpu->base, DeviceGet, &gpu->ordinal, index);
+    return status == 0 ? read_facts(gpu, index) : status;
+}
+
+/* When one GPU drops out, those after it get other indices. */
+static int choose_gpu(struct gpu *gpu, struct ps_device_choice choice, int count)
+{
+    struct ps_device *device = &gpu->base;
+    if (choice.uuid && choice.uuid[0]) {
+        for (int index = 0; index < count; index++)
+            if (select_gpu(gpu, index) == 0 && strcmp(device->facts.uuid, choice.uuid) == 0)
+                return 0;
+        return PS_FAIL(&device->error, PENSTOCK_ESYSTEM, "%s is no longer visible", choice.uuid);
+    }
+    if (choice.index >= count)
+        return PS_FAIL(&device->error, PENSTOCK_ENODEVICE,
+                       "there is no cuda:%d: the number of visible GPUs is %d", choice.index,
+                       count);
+    return select_gpu(gpu, choice.index);
+}
+
+static int start(struct gpu *gpu, struct ps_device_choice choice)
 {
     struct ps_device *device = &gpu->base;
     int count = 0;
     int status = ps_driver_load(&gpu->driver, &device->error);
     if (status == 0)
         status = CALL(device, DeviceGetCount, &count);
-    if (status == 0 && index >= count)
-        return PS_FAIL(&device->error, PENSTOCK_ENODEVICE,
-                       "there is no cuda:%d: the number of visible GPUs is %d", index, count);
+    if (status == 0)
+        status = choose_gpu(gpu, choice, count);
     CUcontext context = NULL;
-    if (status == 0)
-        status = CALL(device, DeviceGet, &gpu->ordinal, index);
-    if (status == 0)
-        status = read_facts(gpu, index);
     if (status == 0)
         status = CALL(device, DevicePrimaryCtxRetain, &context, gpu->ordinal);
     return status == 0 ? CALL(device, CtxSetCurrent, context) : status;
 }
 
-int ps_gpu_open(int index, struct ps_device **device, struct ps_error *error)
+int ps_gpu_open(struct ps_device_choice choice, struct ps_device **device, struct ps_error *error)
 {
     struct gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return ps_fail_no_memory(error);
     gpu->base.ops = &gpu_ops;
-    int status = start(gpu, index);
+    int status = start(gpu, choice);
     if (status != 0) {
         *error = gpu->base.error;
         free(gpu);

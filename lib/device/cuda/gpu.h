@@ -5,6 +5,6 @@
 #include "device/device.h"
 
 /* Returns ENODEVICE only if there is no driver or no such GPU. */
-int ps_gpu_open(int index, struct ps_device **device, struct ps_error *error);
+int ps_gpu_open(struct ps_device_choice choice, struct ps_device **device, struct ps_error *error);
 
 #endif

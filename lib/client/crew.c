@@ -1,0 +1,287 @@
+#include "client/crew.h"
+
+#include "client/failover.h"
+#include "client/fence.h"
+#include "client/health.h"
+#include "client/route.h"
+#include "client/watch.h"
+#include "client/worker.h"
+
+int ps_crew_open(penstock_runtime *runtime, const char *device, struct ps_error *error)
+{
+    struct ps_crew *crew = &runtime->crew;
+    for (size_t i = 0; i < PS_WORKER_COUNT; i++)
+        crew->workers[i].runtime = runtime;
+    struct ps_worker *first = crew->workers;
+    int status = ps_worker_spawn(first, device, error);
+    if (status != 0)
+        return status;
+    first->phase = PS_STARTING;
+    status = ps_worker_await_ready(first, error);
+    if (status != 0) {
+        ps_worker_discard(first);
+        return status;
+    }
+    first->phase = PS_READY;
+    crew->health = PENSTOCK_READY;
+    ps_activate(first);
+    return 0;
+}
+
+static bool is_on_duty(const struct ps_worker *worker)
+{
+    return worker->phase == PS_STARTING || worker->phase == PS_READY;
+}
+
+static void lose(struct ps_worker *worker, const struct ps_error *cause, uint64_t time)
+{
+    worker->loss = (struct ps_loss){*cause, time, worker->link.channel->marks.latest};
+    ps_lose_worker(worker);
+}
+
+static void collect_from(struct ps_worker *worker)
+{
+    if (!worker)
+        return;
+    ps_link_collect(&worker->link);
+    if (worker->is_unfit) {
+        struct ps_error cause;
+        ps_error_set(&cause, PENSTOCK_EWORKERLOST,
+                     "the device cannot hold the programs and constants for two workers at once");
+        lose(worker, &cause, ps_now());
+    }
+}
+
+/* What a worker finished stands. The standby comes first, lest one that is unfit take over. */
+static void collect_replies(struct ps_crew *crew)
+{
+    collect_from(crew->standby);
+    collect_from(crew->active);
+}
+
+static void look_at(struct ps_worker *worker)
+{
+    struct ps_error cause;
+    if (is_on_duty(worker) && worker->link.damaged) {
+        ps_fail_malformed(&cause);
+        lose(worker, &cause, ps_now());
+    } else if (worker->phase == PS_STARTING && ps_now() >= worker->deadline) {
+        ps_error_set(&cause, PENSTOCK_EWORKERLOST, "the worker was not ready after %u ms",
+                     worker->runtime->options.worker_timeout_ms);
+        lose(worker, &cause, ps_now());
+    } else if (worker->phase == PS_READY && ps_watch_look(worker)) {
+        ps_lose_worker(worker);
+    }
+}
+
+static void have_standby_reserve(struct ps_crew *crew)
+{
+    struct ps_worker *standby = crew->standby;
+    if (crew->active)
+        crew->arena_bytes =
+            ps_max(ps_max(crew->arena_bytes, 1), crew->active->link.channel->arena_bytes);
+    if (standby && standby->reserved_bytes < crew->arena_bytes &&
+        ps_worker_send_errand(standby, PS_REQUEST_RESERVE, crew->arena_bytes))
+        standby->reserved_bytes = crew->arena_bytes;
+}
+
+static void look(penstock_runtime *runtime)
+{
+    struct ps_crew *crew = &runtime->crew;
+    collect_replies(crew);
+    ps_drop_expired(runtime);
+    have_standby_reserve(crew);
+    for (size_t i = 0; i < PS_WORKER_COUNT; i++)
+        look_at(&crew->workers[i]);
+
+    crew->watching = crew->had_requests || runtime->ledger.unended > 0;
+    for (const struct ps_worker *each = crew->workers; each < crew->workers + PS_WORKER_COUNT;
+         each++)
+        crew->watching |=
+            each->phase == PS_STARTING || (is_on_duty(each) && !ps_link_is_idle(&each->link));
+    crew->had_requests = false;
+    crew->next_look = ps_now() + PS_LOOK_INTERVAL;
+    if (runtime->ledger.unended == 0)
+        runtime->ledger.earliest_deadline = PS_NEVER;
+}
+
+static void abandon(struct ps_worker *worker)
+{
+    penstock_runtime *runtime = worker->runtime;
+    bool spared = runtime->facts.under_mps && !(runtime->options.flags & PENSTOCK_KILL_UNDER_MPS);
+    ps_error_set(&runtime->failure, PENSTOCK_EDEVICELOST,
+                 "the worker had not exited %u ms after it was %s (%s)",
+                 runtime->options.worker_timeout_ms,
+                 spared ? "told to, and PENSTOCK_KILL_UNDER_MPS is not set" : "killed",
+                 worker->loss.error.message);
+    worker->phase = PS_ABANDONED;
+    ps_fence_lift(worker, false);
+    ps_stop_everything(runtime);
+}
+
+/* Returns when to come again. */
+static uint64_t see_off_leavers(struct ps_crew *crew)
+{
+    uint64_t deadline = PS_NEVER;
+    for (struct ps_worker *each = crew->workers; each < crew->workers + PS_WORKER_COUNT; each++)
+        if (each->phase == PS_LEAVING && ps_worker_is_overdue(each))
+            abandon(each);
+    for (struct ps_worker *each = crew->workers; each < crew->workers + PS_WORKER_COUNT; each++)
+        if (each->phase == PS_LEAVING)
+            deadline = ps_min(deadline, ps_min(each->kill_time, each->deadline));
+    return deadline;
+}
+
+static void mind_close(penstock_runtime *runtime)
+{
+    if (runtime->aborting && runtime->failure.code == 0) {
+        ps_error_set(&runtime->failure, PENSTOCK_ECANCELED, "the runtime was closed with ABORT");
+        ps_stop_everything(runtime);
+    }
+    if (runtime->closing && runtime->ledger.unended == 0)
+        ps_dismiss_workers(runtime);
+}
+
+/* Under MPS a fault takes every client along, so a standby would only die too. */
+static bool wants_standby(const penstock_runtime *runtime)
+{
+    const struct ps_crew *crew = &runtime->crew;
+    return !crew->standby && crew->active->phase == PS_READY && !crew->standby_barred &&
+           !runtime->closing && !(runtime->options.flags & PENSTOCK_NO_STANDBY) &&
+           !runtime->facts.exclusive && !runtime->facts.under_mps;
+}
+
+/* None starts while another is leaving, which still has its context and its memory. */
+static uint64_t time_of_next_start(const penstock_runtime *runtime)
+{
+    const struct ps_crew *crew = &runtime->crew;
+    if (runtime->failure.code != 0 || ps_any_worker_is_leaving(crew))
+        return PS_NEVER;
+    if (crew->active)
+        return wants_standby(runtime) ? crew->standby_setbacks.next_start : PS_NEVER;
+    return runtime->closing && runtime->ledger.unended == 0 ? PS_NEVER
+                                                            : crew->active_setbacks.next_start;
+}
+
+/* It drops the lock meanwhile. Only this thread changes roles, so the vacancy stays. */
+static void start_worker(penstock_runtime *runtime)
+{
+    struct ps_crew *crew = &runtime->crew;
+    struct ps_worker *worker = crew->workers;
+    while (worker->phase != PS_ABSENT)
+        worker++;
+    struct ps_error cause;
+    pthread_mutex_unlock(&runtime->lock);
+    int status = ps_worker_spawn(worker, runtime->facts.id, &cause);
+    pthread_mutex_lock(&runtime->lock);
+    if (status != 0) {
+        cause.code = PENSTOCK_EWORKERLOST;
+        ps_note_failed_start(runtime, !crew->active, &cause);
+        return;
+    }
+    worker->phase = PS_STARTING;
+    ps_keep_watch(runtime);
+    if (!crew->active) {
+        ps_activate(worker);
+        return;
+    }
+    crew->standby = worker;
+    ps_residents_offer(runtime);
+    have_standby_reserve(crew);
+}
+
+uint64_t ps_crew_steer(penstock_runtime *runtime)
+{
+    struct ps_crew *crew = &runtime->crew;
+    pthread_mutex_lock(&runtime->lock);
+    if (ps_now() >= time_of_next_start(runtime))
+        start_worker(runtime);
+    if (crew->watching && ps_now() >= crew->next_look)
+        look(runtime);
+    mind_close(runtime);
+    uint64_t deadline = see_off_leavers(crew);
+    ps_health_publish(runtime);
+    deadline = ps_min(deadline, time_of_next_start(runtime));
+    deadline = ps_min(deadline, crew->watching ? crew->next_look : PS_NEVER);
+    pthread_mutex_unlock(&runtime->lock);
+    return deadline;
+}
+
+void ps_crew_watch(const penstock_runtime *runtime, struct pollfd *entries)
+{
+    for (size_t i = 0; i < PS_WORKER_COUNT; i++) {
+        const struct ps_worker *worker = &runtime->crew.workers[i];
+        ps_child_watch(&worker->child, worker->may_report, entries + i * PS_WATCH_COUNT);
+    }
+}
+
+static void take_report(struct ps_worker *worker, struct ps_report *report)
+{
+    const char *uuid = worker->runtime->facts.uuid;
+    struct ps_error *cause = &report->error;
+    if (cause->code == 0 && strcmp(report->facts.uuid, uuid) == 0) {
+        worker->phase = PS_READY;
+        return;
+    }
+    if (cause->code == 0)
+        ps_error_set(cause, PENSTOCK_ESYSTEM, "it opened %s and not %s", report->facts.uuid, uuid);
+    if (cause->code != PENSTOCK_EFAULT) {
+        cause->code = PENSTOCK_EWORKERLOST;
+        ps_error_wrap(cause, "the worker %s",
+                      worker->phase == PS_STARTING ? "did not start" : "failed");
+    }
+    lose(worker, cause, report->time);
+}
+
+static void take_exit(struct ps_worker *worker)
+{
+    if (is_on_duty(worker)) {
+        struct ps_error cause;
+        ps_worker_describe_exit(worker, &cause);
+        cause.code = PENSTOCK_EWORKERLOST;
+        lose(worker, &cause, ps_now());
+    }
+    worker->phase = PS_ABSENT;
+    ps_fence_lift(worker, true);
+    ps_route_all(worker->runtime);
+}
+
+void ps_crew_update(penstock_runtime *runtime, const struct pollfd *entries)
+{
+    for (size_t i = 0; i < PS_WORKER_COUNT; i++) {
+        struct ps_worker *worker = &runtime->crew.workers[i];
+        struct ps_worker_news news;
+        if (worker->phase == PS_ABSENT)
+            continue;
+        ps_worker_hear(worker, entries + i * PS_WATCH_COUNT, &news);
+        if (!news.reported && !news.exited)
+            continue;
+        pthread_mutex_lock(&runtime->lock);
+        collect_replies(&runtime->crew);
+        if (news.exited)
+            take_exit(worker);
+        else if (is_on_duty(worker))
+            take_report(worker, &news.report);
+        ps_health_publish(runtime);
+        pthread_mutex_unlock(&runtime->lock);
+        if (news.exited)
+            ps_worker_forget(worker);
+    }
+}
+
+bool ps_crew_is_gone(const penstock_runtime *runtime)
+{
+    const struct ps_crew *crew = &runtime->crew;
+    return !crew->active && !crew->standby && !ps_any_worker_is_leaving(crew);
+}
+
+void ps_crew_close(penstock_runtime *runtime)
+{
+    for (size_t i = 0; i < PS_WORKER_COUNT; i++) {
+        struct ps_worker *worker = &runtime->crew.workers[i];
+        if (worker->phase == PS_ABANDONED)
+            ps_worker_forget(worker);
+        else if (worker->phase != PS_ABSENT)
+            ps_worker_discard(worker);
+    }
+}

@@ -1,0 +1,117 @@
+#include "client/delivery.h"
+
+#include "client/drain.h"
+#include "client/ledger.h"
+#include "client/shadow.h"
+
+#include <stdlib.h>
+
+static void release_buffers(const struct ps_batch *batch)
+{
+    struct ps_pool *pool = &batch->pipeline->runtime->pool;
+    if (batch->quarantined)
+        return;
+    if (batch->shadow.buffer)
+        ps_pool_drop_hold(pool, batch->shadow.buffer);
+    for (size_t i = 0; i < batch->pipeline->plan.slot_count; i++)
+        if (batch->bound.buffers[i])
+            ps_pool_drop_hold(pool, batch->bound.buffers[i]);
+}
+
+static void call_back(struct ps_batch *batch)
+{
+    penstock_pipeline *pipeline = batch->pipeline;
+    penstock_result result = {.status = batch->status,
+                              .attempts = batch->attempts,
+                              .message = "",
+                              .id = batch->id,
+                              .pipeline = pipeline,
+                              .used = batch->bound.output_bytes,
+                              .slot_count = pipeline->plan.slot_count,
+                              .kernel = batch->kernel ? batch->kernel : "",
+                              .driver_error = batch->driver_code};
+    if (batch->status != 0) {
+        result.message = batch->message ? batch->message : penstock_status_text(batch->status);
+        memset(batch->bound.output_bytes, 0, result.slot_count * sizeof *result.used);
+    }
+    /* Both come first, so that the callback can use the room for its next batch. */
+    release_buffers(batch);
+    pipeline->open_batches--;
+    ps_pipeline_offer_room(pipeline);
+    if (batch->on_done) {
+        pthread_mutex_unlock(&pipeline->runtime->lock);
+        batch->on_done(&result, batch->user);
+        pthread_mutex_lock(&pipeline->runtime->lock);
+    }
+    if (batch->outcome) {
+        ps_error_set(&batch->outcome->error, batch->status, "%s", result.message);
+        batch->outcome->ended = true;
+    }
+}
+
+static bool commit(struct ps_batch *batch)
+{
+    penstock_runtime *runtime = batch->pipeline->runtime;
+    if (batch->status != 0 || !batch->shadow.buffer)
+        return true;
+    pthread_mutex_unlock(&runtime->lock);
+    bool whole = ps_shadow_commit_some(batch);
+    pthread_mutex_lock(&runtime->lock);
+    return whole;
+}
+
+static void post_if_due(struct ps_batch *batch)
+{
+    penstock_pipeline *pipeline = batch->pipeline;
+    if (batch->state == PS_ENDED && (pipeline->open.first == &batch->in_pipeline ||
+                                     pipeline->options.flags & PENSTOCK_PIPELINE_UNORDERED))
+        ps_tasks_post(&pipeline->runtime->tasks, &batch->task);
+}
+
+static void deliver(struct ps_task *task)
+{
+    struct ps_batch *batch = PS_CONTAINER(task, struct ps_batch, task);
+    penstock_pipeline *pipeline = batch->pipeline;
+    penstock_runtime *runtime = pipeline->runtime;
+    if (!commit(batch)) {
+        ps_tasks_post(&runtime->tasks, task);
+        return;
+    }
+    call_back(batch);
+    free(batch->message);
+    ps_ledger_remove(batch);
+    ps_list_insert(&pipeline->spare_batches, NULL, &batch->in_pipeline);
+
+    struct ps_batch *next = ps_ledger_next(runtime, pipeline, NULL);
+    if (next)
+        post_if_due(next);
+    ps_drains_update(runtime);
+    ps_pipeline_unref(pipeline);
+}
+
+void ps_batch_fail(struct ps_batch *batch, const struct ps_error *failure)
+{
+    if (batch->status != 0)
+        return;
+    batch->status = failure->code;
+    batch->driver_code = failure->driver_code;
+    batch->message = strdup(failure->message);
+}
+
+void ps_batch_quarantine(struct ps_batch *batch, const struct ps_error *failure)
+{
+    free(batch->message);
+    batch->status = 0;
+    batch->quarantined = true;
+    ps_batch_fail(batch, failure);
+}
+
+void ps_batch_end(struct ps_batch *batch)
+{
+    penstock_runtime *runtime = batch->pipeline->runtime;
+    batch->state = PS_ENDED;
+    batch->task.run = deliver;
+    post_if_due(batch);
+    if (--runtime->ledger.unended == 0 && runtime->closing)
+        ps_eventfd_signal(runtime->supervisor_fd);
+}

@@ -1,0 +1,22 @@
+/* Waiting for the batches that have been accepted so far. All of these want the lock held. */
+#ifndef PS_CLIENT_DRAIN_H
+#define PS_CLIENT_DRAIN_H
+
+#include "client/pipeline.h"
+
+struct ps_drain_goal {
+    penstock_runtime *runtime;
+    penstock_pipeline *pipeline; /* or NULL for all */
+    uint64_t last_id;
+};
+
+/* A goal that has been set keeps its pipeline alive until it is cleared. */
+int ps_drain_goal_set(struct ps_drain_goal *goal, penstock_runtime *runtime,
+                      penstock_pipeline *pipeline);
+bool ps_drain_goal_is_met(const void *goal);
+void ps_drain_goal_clear(struct ps_drain_goal *goal);
+
+/* For after each batch's callback. */
+void ps_drains_update(penstock_runtime *runtime);
+
+#endif

@@ -1,0 +1,113 @@
+#include "client/fence.h"
+
+#include "client/delivery.h"
+#include "client/suspension.h"
+
+static struct ps_batch *batch_at(struct ps_node *node)
+{
+    return ps_batch_of(ps_request_at(node));
+}
+
+/* The rest of its pipeline waits, which keeps the order on the device, and keeps a second bad batch
+ * from the worker that the other pipelines have just been given. */
+static bool holds_its_pipeline(const struct ps_worker *worker, const struct ps_batch *batch)
+{
+    return batch == worker->culprit ||
+           !(batch->pipeline->options.flags & PENSTOCK_PIPELINE_UNORDERED);
+}
+
+static struct ps_batch *find_culprit(const struct ps_worker *worker)
+{
+    int code = worker->loss.error.code;
+    if (code != PENSTOCK_EFAULT && code != PENSTOCK_ETIMEDOUT)
+        return NULL;
+    if (worker->running)
+        return worker->running;
+    /* With no mark to go by, only a suspect that has been run again by itself is blamed. */
+    struct ps_batch *first = batch_at(worker->fenced.first);
+    return first && first->bound.record->alone ? first : NULL;
+}
+
+static void blame(struct ps_worker *worker)
+{
+    struct ps_batch *culprit = worker->culprit;
+    struct ps_error *failure = &worker->loss.error;
+    if (worker->running)
+        culprit->kernel = ps_batch_kernel_name(culprit, ps_mark_launch(worker->loss.mark));
+    if (failure->code == PENSTOCK_ETIMEDOUT)
+        ps_error_wrap(failure, "the kernel %s timed out", culprit->kernel);
+    else if (culprit->kernel)
+        ps_error_wrap(failure, "the kernel %s faulted", culprit->kernel);
+    else
+        ps_error_wrap(failure, "the device faulted again with only this batch on it");
+    if (failure->code == PENSTOCK_EFAULT && worker->printed.assertion[0])
+        ps_format_append(failure->message, sizeof failure->message, ": %s",
+                         worker->printed.assertion);
+    ps_batch_fail(culprit, failure);
+}
+
+void ps_fence_raise(struct ps_worker *worker)
+{
+    /* The worker may still be claiming, from the oldest on. So this starts at the newest. */
+    bool claimed;
+    for (struct ps_request *request; (request = ps_link_take_newest(&worker->link, &claimed));) {
+        if (request->record->type == PS_REQUEST_BATCH)
+            ps_batch_of(request)->state = claimed ? PS_FENCED : PS_WAITING;
+        if (claimed)
+            ps_list_insert(&worker->fenced, NULL, &request->node);
+    }
+    worker->running = ps_find_running(&worker->fenced, worker->loss.mark);
+    worker->culprit = find_culprit(worker);
+    if (worker->culprit)
+        blame(worker);
+    else if (worker->loss.error.code == PENSTOCK_EFAULT)
+        worker->loss.error.code = PENSTOCK_EWORKERLOST;
+    for (struct ps_node *node = worker->fenced.first; node; node = node->next)
+        batch_at(node)->pipeline->holds += holds_its_pipeline(worker, batch_at(node));
+}
+
+/* Batches that never started lose no attempt to a culprit. Without one, all are suspects. */
+static uint64_t last_ticket_to_charge(const struct ps_worker *worker)
+{
+    const struct ps_request *last =
+        worker->culprit ? ps_find_marked(&worker->fenced, worker->link.channel->marks.latest)
+                        : NULL;
+    return last ? ps_max(last->ticket, worker->culprit->request.ticket) : UINT64_MAX;
+}
+
+/* Returns false, with the batch failed, if that was its last. */
+static bool charge_attempt(const struct ps_worker *worker, struct ps_batch *batch)
+{
+    uint32_t limit = batch->pipeline->options.max_attempts;
+    if (++batch->attempts < limit || batch->status != 0)
+        return true;
+    struct ps_error failure = worker->loss.error;
+    failure.code = PENSTOCK_EWORKERLOST;
+    if (worker->culprit)
+        ps_error_wrap(&failure, "the batch with id %ju took it down",
+                      (uintmax_t)worker->culprit->id);
+    ps_error_wrap(&failure, "the worker was lost in attempt %u of %u", batch->attempts, limit);
+    ps_batch_fail(batch, &failure);
+    return false;
+}
+
+void ps_fence_lift(struct ps_worker *worker, bool exited)
+{
+    uint64_t last_charged = exited ? last_ticket_to_charge(worker) : UINT64_MAX;
+    struct ps_batch *to_count = worker->culprit;
+    for (struct ps_batch *batch; (batch = batch_at(ps_list_pop(&worker->fenced)));) {
+        batch->pipeline->holds -= holds_its_pipeline(worker, batch);
+        if (!exited)
+            ps_batch_quarantine(batch, &worker->runtime->failure);
+        /* A kernel can also end its worker outright, which leaves no fault to report. */
+        if (batch->request.ticket <= last_charged && !charge_attempt(worker, batch) && !to_count &&
+            batch == worker->running)
+            to_count = batch;
+        batch->state = PS_WAITING;
+        if (batch->status != 0)
+            ps_batch_end(batch);
+    }
+    if (to_count && worker->runtime->failure.code == 0)
+        ps_count_fault(to_count);
+    worker->running = worker->culprit = NULL;
+}

@@ -1,0 +1,83 @@
+#include "client/health.h"
+
+#include "client/intake.h"
+#include "client/notices.h"
+#include "client/resident.h"
+#include "client/worker.h"
+
+static const struct ps_struct_kind health_kind =
+    PS_STRUCT_KIND(penstock_health, PENSTOCK_HEALTH_INIT, cause);
+
+static bool is_ready(const struct ps_worker *worker)
+{
+    return worker && worker->phase == PS_READY;
+}
+
+static bool is_warm(const struct ps_worker *standby)
+{
+    return is_ready(standby) && !standby->is_unfit && ps_residents_are_loaded(standby);
+}
+
+static uint32_t state_of(const penstock_runtime *runtime)
+{
+    const struct ps_crew *crew = &runtime->crew;
+    if (runtime->failure.code != 0)
+        return PENSTOCK_FAILED;
+    bool recovering = !is_ready(crew->active);
+    for (size_t i = 0; i < PS_WORKER_COUNT; i++)
+        recovering |= crew->workers[i].phase == PS_LEAVING && crew->workers[i].was_active;
+    return recovering ? PENSTOCK_RECOVERING : PENSTOCK_READY;
+}
+
+static const struct ps_error *cause_of(const penstock_runtime *runtime)
+{
+    return runtime->failure.code != 0 ? &runtime->failure : &runtime->crew.last_loss;
+}
+
+void ps_health_publish(penstock_runtime *runtime)
+{
+    struct ps_crew *crew = &runtime->crew;
+    if (runtime->closing)
+        return;
+    uint32_t state = state_of(runtime);
+    if (state != crew->health)
+        ps_notify_event(runtime, (penstock_event){.kind = PENSTOCK_EVENT_HEALTH, .state = state},
+                        state == PENSTOCK_READY ? NULL : cause_of(runtime));
+    crew->health = state;
+    if (is_warm(crew->standby) && !crew->standby->is_warm) {
+        crew->standby->is_warm = true;
+        ps_notify_event(runtime, (penstock_event){.kind = PENSTOCK_EVENT_STANDBY_READY}, NULL);
+    }
+}
+
+static int read_health(penstock_runtime *runtime, size_t device, penstock_health *health)
+{
+    struct ps_error *error = ps_thread_error();
+    struct ps_crew *crew = &runtime->crew;
+    penstock_health found;
+    int status = ps_check_open(runtime);
+    if (status == 0)
+        status = ps_take_struct(&health_kind, &found, health, error);
+    if (status != 0)
+        return status;
+    if (!penstock_device(runtime, device))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the runtime has no device %zu", device);
+    found = (penstock_health){.size = health->size,
+                              .state = state_of(runtime),
+                              .suspended_pipelines = runtime->suspended_pipelines,
+                              .workers_lost = crew->workers_lost,
+                              .worker_pid = is_ready(crew->active) ? crew->active->child.pid : 0,
+                              .standby_pid = is_warm(crew->standby) ? crew->standby->child.pid : 0};
+    ps_format(found.cause, sizeof found.cause, "%s", cause_of(runtime)->message);
+    memcpy(health, &found, ps_min(health->size, sizeof found));
+
+    if (is_ready(crew->active) && ps_link_is_idle(&crew->active->link))
+        ps_worker_send_errand(crew->active, PS_REQUEST_PING, 0);
+    return 0;
+}
+
+int penstock_get_health(penstock_runtime *runtime, size_t device, penstock_health *health)
+{
+    int status = runtime ? ps_enter(runtime) : PS_FAIL_NULL("runtime");
+    return status == 0 ? ps_leave(runtime, read_health(runtime, device, health)) : status;
+}

@@ -1,0 +1,44 @@
+/*
+ * A program or a pipeline, as something that every worker has to load, and to drop before the
+ * client may free it. All of these want the lock held.
+ */
+#ifndef PS_CLIENT_RESIDENT_H
+#define PS_CLIENT_RESIDENT_H
+
+#include "client/state.h"
+
+struct ps_resident {
+    /* The owner fills in these. */
+    penstock_runtime *runtime;
+    struct ps_wire_header *load_record;
+    size_t load_size;
+    struct ps_wire_header drop_record;
+    void (*on_gone)(struct ps_resident *resident);
+
+    struct ps_node node;
+    bool leaving;
+    struct ps_copy {
+        struct ps_request request;
+        struct ps_resident *resident;
+        enum { PS_NOT_LOADED, PS_LOADING, PS_LOADED, PS_DROPPING } state;
+        bool has_rival; /* another worker holds device memory that this load may need */
+        bool failed;
+    } copies[PS_WORKER_COUNT];
+};
+
+/* They are loaded in the order of these calls, so a program comes before its pipelines. */
+void ps_resident_add(struct ps_resident *resident);
+
+/* `on_gone` runs once no worker has it, which can be at once. */
+void ps_resident_remove(struct ps_resident *resident);
+
+/* Sends the active worker and the standby what they lack. Call it when either has changed. */
+void ps_residents_offer(penstock_runtime *runtime);
+
+/* Whether it has been offered all, and has answered. */
+bool ps_residents_are_loaded(const struct ps_worker *worker);
+
+/* For a worker that has no role any more, and whose link has been emptied. */
+void ps_residents_forget(struct ps_worker *worker);
+
+#endif

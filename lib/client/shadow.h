@@ -1,0 +1,17 @@
+/*
+ * In-outs come down to a shadow, and the client copies them home once the batch has succeeded. No
+ * worker ever writes to the original, so wherever one dies, a replay starts from the same bytes.
+ */
+#ifndef PS_CLIENT_SHADOW_H
+#define PS_CLIENT_SHADOW_H
+
+#include "client/batch.h"
+
+/* For a batch that is bound, with the lock held. Returns EAGAIN, E2BIG or ENOMEM. */
+int ps_shadow_take(struct ps_batch *batch, struct ps_error *error);
+
+/* Copies a slice, short enough for a turn of the loop, and returns whether that was the last. The
+ * batch has ended, so it needs no lock. */
+bool ps_shadow_commit_some(struct ps_batch *batch);
+
+#endif

@@ -1,0 +1,12 @@
+/* Accepting a batch, or refusing it. */
+#ifndef PS_CLIENT_SUBMIT_H
+#define PS_CLIENT_SUBMIT_H
+
+#include "client/batch.h"
+
+/* Wants the lock held. With an `outcome`, the batch needs no callback, and the caller has seen a
+ * free place. */
+int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
+              struct ps_batch_outcome *outcome, uint64_t *id);
+
+#endif

@@ -1,0 +1,12 @@
+/* Stopping a pipeline that keeps costing workers. Both want the lock held. */
+#ifndef PS_CLIENT_SUSPENSION_H
+#define PS_CLIENT_SUSPENSION_H
+
+#include "client/batch.h"
+
+/* Counts the batch's fault against its pipeline, which may suspend that. */
+void ps_count_fault(const struct ps_batch *culprit);
+
+int ps_fail_suspended(const penstock_pipeline *pipeline, struct ps_error *error);
+
+#endif

@@ -1,0 +1,87 @@
+#include "worker/guards.h"
+
+#include <sys/mman.h>
+
+/* No two guards are alike, or a kernel that copies too much would put one's pattern into another.
+ * The values that kernels write most, such as 0 and -1, do not occur. */
+static void draw_pattern(struct ps_guard_set *pattern)
+{
+    unsigned char *bytes = (unsigned char *)pattern->bytes;
+    uint64_t state = 1;
+    for (size_t i = 0; i < sizeof pattern->bytes; i++) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        bytes[i] = (unsigned char)(0x81 + (state >> 33) % 0x7E);
+    }
+}
+
+int ps_guards_open(struct ps_guards *guards, struct ps_device *device, uint32_t depth)
+{
+    size_t size = (depth + 1) * sizeof(struct ps_guard_set);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return ps_fail_system(&device->error, errno, "map memory for the checked mode");
+    guards->pattern = memory;
+    guards->returned = guards->pattern + 1;
+    draw_pattern(guards->pattern);
+    uint64_t address;
+    return device->ops->pin(device, memory, size, &address);
+}
+
+static uint64_t guard_address(const struct ps_job *job, uint32_t slot, int side)
+{
+    return side == PS_BEFORE ? job->addresses[slot] - PS_GUARD_BYTES
+                             : job->addresses[slot] + job->ranges[slot].size;
+}
+
+int ps_guards_upload(const struct ps_guards *guards, struct ps_device *device,
+                     struct ps_stream *stream, const struct ps_job *job)
+{
+    int status = 0;
+    for (uint32_t slot = 0; slot < job->pipeline->slot_count; slot++)
+        for (int side = 0; status == 0 && side < PS_SIDE_COUNT && ps_job_guards(job, slot); side++)
+            status = device->ops->upload(device, stream, guard_address(job, slot, side),
+                                         guards->pattern->bytes[slot][side], PS_GUARD_BYTES);
+    return status;
+}
+
+int ps_guards_download(struct ps_guard_set *returned, struct ps_device *device,
+                       struct ps_stream *stream, const struct ps_job *job)
+{
+    int status = 0;
+    for (uint32_t slot = 0; slot < PENSTOCK_MAX_SLOTS; slot++) {
+        returned->guarded[slot] = slot < job->pipeline->slot_count && ps_job_guards(job, slot);
+        for (int side = 0; status == 0 && side < PS_SIDE_COUNT && returned->guarded[slot]; side++)
+            status = device->ops->download(device, stream, returned->bytes[slot][side],
+                                           guard_address(job, slot, side), PS_GUARD_BYTES);
+    }
+    return status;
+}
+
+static int check_side(const unsigned char *expected, const unsigned char *found, int side,
+                      struct ps_error *error)
+{
+    if (memcmp(expected, found, PS_GUARD_BYTES) == 0)
+        return 0;
+    int first = 0;
+    int last = PS_GUARD_BYTES - 1;
+    while (expected[first] == found[first])
+        first++;
+    while (expected[last] == found[last])
+        last--;
+    if (side == PS_BEFORE)
+        return PS_FAIL(error, PENSTOCK_EFAULT, "bytes %d to %d before its start were changed",
+                       PS_GUARD_BYTES - last, PS_GUARD_BYTES - first);
+    return PS_FAIL(error, PENSTOCK_EFAULT, "bytes %d to %d past its end were changed", first + 1,
+                   last + 1);
+}
+
+uint16_t ps_guards_check(const struct ps_guards *guards, const struct ps_guard_set *returned,
+                         struct ps_error *error)
+{
+    for (uint32_t slot = 0; slot < PENSTOCK_MAX_SLOTS; slot++)
+        for (int side = 0; side < PS_SIDE_COUNT && returned->guarded[slot]; side++)
+            if (check_side(guards->pattern->bytes[slot][side], returned->bytes[slot][side], side,
+                           error) != 0)
+                return (uint16_t)(slot + 1);
+    return 0;
+}
