@@ -1,6 +1,8 @@
 minimal_example = executable('minimal', 'minimal.c', dependencies: penstock)
 loop_example = executable('service_loop', 'service_loop.c', dependencies: [penstock, libuv])
 
+recovery_example = executable('recovery', 'recovery.c', dependencies: penstock)
+
 command = executable('penstock',
   'cli/cli.c',
   'cli/command_line.c',

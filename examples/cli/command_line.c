@@ -44,6 +44,13 @@ static int parse_extent(const char *option, const char *text, uint32_t *extent)
                 text);
 }
 
+static bool take_switch(const char *word, const char *name, bool *value)
+{
+    bool found = strcmp(word, name) == 0;
+    *value |= found;
+    return found;
+}
+
 static int parse_option(char **argv, int *index, struct command_line *line)
 {
     const char *value;
@@ -63,6 +70,15 @@ static int parse_option(char **argv, int *index, struct command_line *line)
         line->shape.shared_bytes = (uint32_t)bytes;
         return status;
     }
+    if (take_option(argv, index, "--timeout", &value)) {
+        uint64_t milliseconds = 0;
+        int status = parse_count("--timeout", value, 0, INT32_MAX, &milliseconds);
+        line->timeout_ms = milliseconds == 0 ? PENSTOCK_OFF : (uint32_t)milliseconds;
+        return status;
+    }
+    if (take_switch(argv[*index], "--keep-going", &line->keep_going) ||
+        take_switch(argv[*index], "--checked", &line->checked))
+        return CLI_DONE;
     return FAIL(CLI_BAD_USAGE, "there is no option %s: see penstock --help", argv[*index]);
 }
 
@@ -84,7 +100,8 @@ static int parse_number(const char *text, penstock_binding *value)
     errno = 0;
     *value = penstock_bind_float(strtod(text, &end));
     if (end == text || *end != '\0' || isspace((unsigned char)text[0]))
-        return FAIL(CLI_BAD_USAGE, "\"%s\" is not in:PATH, out:PATH, const:PATH, count or a number",
+        return FAIL(CLI_BAD_USAGE,
+                    "\"%s\" is not in:PATH, out:PATH, inout:PATH, const:PATH, count or a number",
                     text);
     /* ERANGE is also set for a small number that has only lost digits. */
     bool lost = errno != 0 && !(value->value.f != 0 && value->value.f > -1 && value->value.f < 1);
@@ -111,6 +128,7 @@ static int parse_argument(const char *text, struct argument *argument)
         uint32_t kind;
     } files[] = {{"in:", PENSTOCK_SLOT_INPUT},
                  {"out:", PENSTOCK_SLOT_OUTPUT},
+                 {"inout:", PENSTOCK_SLOT_INOUT},
                  {"const:", PENSTOCK_SLOT_CONSTANT}};
     argument->text = text;
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
@@ -126,19 +144,21 @@ static int parse_argument(const char *text, struct argument *argument)
 
 static int check_whole(const struct command_line *line)
 {
-    if (!line->source_path || strncmp(line->source_path, "in:", 3) == 0)
+    if (!line->source_path || strncmp(line->source_path, "in:", 3) == 0 ||
+        strncmp(line->source_path, "inout:", 6) == 0)
         return FAIL(CLI_BAD_USAGE,
                     "run needs a source file before its arguments: see penstock --help");
     size_t inputs = 0;
     size_t readers_of_stdin = strcmp(line->source_path, "-") == 0;
     for (const struct argument *each = line->arguments;
          each < line->arguments + line->argument_count; each++) {
-        inputs += each->kind == PENSTOCK_SLOT_INPUT;
+        inputs += is_read_by_item(each);
         readers_of_stdin +=
             each->path && each->kind != PENSTOCK_SLOT_OUTPUT && strcmp(each->path, "-") == 0;
     }
     if (inputs == 0)
-        return FAIL(CLI_BAD_USAGE, "run needs an in:PATH, which gives the number of items");
+        return FAIL(CLI_BAD_USAGE,
+                    "run needs an in:PATH or an inout:PATH, which gives the number of items");
     if (readers_of_stdin > 1)
         return FAIL(CLI_BAD_USAGE, "only one file can be standard input");
     if ((line->shape.block[1] > 1 || line->shape.block[2] > 1) && line->shape.grid[0] == 0)

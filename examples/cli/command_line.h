@@ -11,11 +11,19 @@ struct argument {
     penstock_binding value; /* a scalar's */
 };
 
+static inline bool is_read_by_item(const struct argument *argument)
+{
+    return argument->kind == PENSTOCK_SLOT_INPUT || argument->kind == PENSTOCK_SLOT_INOUT;
+}
+
 struct command_line {
     const char *source_path;
     const char *kernel;
     const char *device;
     uint64_t batch_items; /* 0 for the default */
+    uint32_t timeout_ms;  /* as the library takes it */
+    bool keep_going;
+    bool checked;
     penstock_shape shape;
     struct argument arguments[PENSTOCK_MAX_PARAMS];
     size_t argument_count;

@@ -108,8 +108,8 @@ int info_command(char **argv)
         return CLI_BAD_USAGE;
 
     print_text(&printer, "version", penstock_version());
-    penstock_options options = {PENSTOCK_OPTIONS_INIT, .device = choose_device(device),
-                                .pool_bytes = 1 << 20};
+    penstock_options options = {PENSTOCK_OPTIONS_INIT, .flags = PENSTOCK_NO_STANDBY,
+                                .device = choose_device(device), .pool_bytes = 1 << 20};
     penstock_runtime *runtime = NULL;
     int status = penstock_open(&options, &runtime);
     if (status == 0) {

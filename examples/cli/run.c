@@ -40,6 +40,17 @@ static int open_output(struct stream *stream, struct column *column)
     return status;
 }
 
+static int open_in_out(struct stream *stream, struct column *column)
+{
+    /* Opening a named pipe would wait, and writing to it would feed the results back in. */
+    const char *path = column->argument->path;
+    struct stat facts;
+    if (strcmp(path, "-") != 0 && stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
+        return FAIL(CLI_BAD_INPUT, "inout: takes a regular file or -, and %s is neither", path);
+    int status = input_open(&column->input, path);
+    return status == CLI_DONE ? open_output(stream, column) : status;
+}
+
 static int open_argument(struct run *run, size_t index)
 {
     const struct argument *argument = &run->line.arguments[index];
@@ -51,6 +62,8 @@ static int open_argument(struct run *run, size_t index)
     (void)snprintf(run->slot_names[index], sizeof *run->slot_names, "%.200s #%zu", argument->text,
                    index + 1);
     *slot = (penstock_slot){.name = run->slot_names[index], .kind = argument->kind};
+    if (argument->kind == PENSTOCK_SLOT_INOUT)
+        return open_in_out(&run->stream, column);
     if (is_input(column))
         return input_open(&column->input, argument->path);
     if (is_output(column)) {
@@ -94,14 +107,22 @@ static int open_files(struct run *run)
         }
     }
     if (status == CLI_DONE && outputs == 0)
-        say("warning: there is no out:, and what a kernel writes to an in: is not kept");
+        say("warning: there is no out: or inout:, and what a kernel writes to an in: is not kept");
     return status;
+}
+
+/* Standard output may be carrying the data. */
+static void print_line(const penstock_log_line *line, void *user)
+{
+    (void)user;
+    (void)fprintf(stderr, "%s%s\n", line->pid == 0 ? "penstock: " : "", line->text);
 }
 
 static int open_runtime(struct run *run, uint64_t pool_bytes, bool says_note)
 {
     penstock_options options = {PENSTOCK_OPTIONS_INIT, .device = choose_device(run->line.device),
-                                .pool_bytes = pool_bytes};
+                                .pool_bytes = pool_bytes, .on_log = print_line,
+                                .flags = run->line.keep_going ? 0 : PENSTOCK_NO_STANDBY};
     if (penstock_open(&options, &run->runtime) != 0)
         return FAIL_FROM_LIBRARY();
     const penstock_device_info *device = penstock_device(run->runtime, 0);
@@ -128,9 +149,14 @@ static int make_pipeline(struct run *run)
 {
     penstock_launch launch = {
         .program = run->program, .kernel = run->line.kernel, .shape = &run->line.shape};
-    penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT, .slots = run->slots,
-                                      .slot_count = run->line.argument_count, .launches = &launch,
-                                      .launch_count = 1};
+    penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT,
+                                      .slots = run->slots,
+                                      .slot_count = run->line.argument_count,
+                                      .launches = &launch,
+                                      .launch_count = 1,
+                                      .flags = run->line.checked ? PENSTOCK_PIPELINE_CHECKED : 0,
+                                      .timeout_ms = run->line.timeout_ms,
+                                      .fault_limit = run->line.keep_going ? PENSTOCK_OFF : 1};
     const penstock_kernel *kernel;
     if (penstock_program_find(run->program, run->line.kernel, &kernel) != 0)
         return FAIL(CLI_BAD_INPUT, "--name: %s", penstock_last_error());
@@ -183,6 +209,7 @@ static int start_runtime(struct run *run)
     /* The pool is fixed at open, but the element sizes are known only after a compile. So this
      * first pool suits default batches, and a larger --batch can take a second runtime. */
     struct stream *stream = &run->stream;
+    stream->keep_going = run->line.keep_going;
     stream->batch_items = DEFAULT_BATCH_BYTES;
     for (size_t i = 0; i < stream->column_count; i++)
         stream->columns[i].element_size = 1;
@@ -219,6 +246,9 @@ static void print_summary(const struct run *run)
         bytes += stream->columns[i].input.bytes_read;
     say("%ju items, %.1f MB in %.3f s: %.2f GB/s, file to file, on %s", (uintmax_t)stream->items,
         (double)bytes / 1e6, stream->seconds, (double)bytes / 1e9 / stream->seconds, run->device);
+    if (stream->failed_batches > 0)
+        say("%ju of %ju batches failed", (uintmax_t)stream->failed_batches,
+            (uintmax_t)((stream->items + stream->batch_items - 1) / stream->batch_items));
 }
 
 int run_command(char **argv)
@@ -250,5 +280,5 @@ int run_command(char **argv)
     }
     if (status == CLI_DONE)
         print_summary(&run);
-    return status;
+    return status == CLI_DONE && run.stream.failed_batches > 0 ? CLI_BATCH_FAILED : status;
 }

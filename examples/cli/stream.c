@@ -1,6 +1,7 @@
 #include "stream.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 /* Enough to keep the device busy while this thread reads and writes. */
@@ -57,12 +58,12 @@ uint64_t stream_pool_bytes(const struct stream *stream)
     uint64_t total = 0;
     for (size_t i = 0; i < stream->column_count; i++) {
         const struct column *column = &stream->columns[i];
+        /* A column that is both counts twice, for its shadow. */
+        uint64_t buffers = BATCHES_OPEN * ((uint64_t)is_input(column) + is_output(column));
         uint64_t bytes;
-        if ((is_input(column) || is_output(column)) &&
-            (__builtin_mul_overflow(stream->batch_items, BATCHES_OPEN * column->element_size,
-                                    &bytes) ||
-             __builtin_add_overflow(total, bytes, &total) ||
-             __builtin_add_overflow(total, BATCHES_OPEN * PENSTOCK_BUFFER_ALIGNMENT, &total)))
+        if (__builtin_mul_overflow(stream->batch_items, buffers * column->element_size, &bytes) ||
+            __builtin_add_overflow(total, bytes, &total) ||
+            __builtin_add_overflow(total, buffers * PENSTOCK_BUFFER_ALIGNMENT, &total))
             return UINT64_MAX;
     }
     return total;
@@ -126,9 +127,7 @@ static void on_done(const penstock_result *result, void *user)
 static int submit_next(struct flow *flow)
 {
     struct open_batch *batch = &flow->ring[flow->submitted % BATCHES_OPEN];
-    int status = flow->submitted < BATCHES_OPEN ? acquire_buffers(flow, batch) : CLI_DONE;
-    if (status == CLI_DONE)
-        status = read_batch(flow->stream, batch);
+    int status = read_batch(flow->stream, batch);
     if (status != CLI_DONE)
         return status;
     flow->input_ended = batch->items < flow->stream->batch_items;
@@ -138,9 +137,9 @@ static int submit_next(struct flow *flow)
         .bindings = batch->bindings, .binding_count = flow->stream->column_count,
         .on_done = on_done,          .user = batch};
     int refusal = penstock_submit(flow->pipeline, &request, NULL);
-    if (refusal != 0 && refusal != PENSTOCK_EDEVICELOST)
+    if (refusal != 0 && refusal != PENSTOCK_EDEVICELOST && refusal != PENSTOCK_ESUSPENDED)
         return FAIL_FROM_LIBRARY();
-    /* The worker's loss is reported in turn, since an earlier batch may know its cause. */
+    /* These wait for their turn, since an earlier batch is their cause. */
     if (refusal != 0) {
         on_done(&(penstock_result){.status = refusal, .message = penstock_last_error()}, batch);
         flow->input_ended = true;
@@ -157,23 +156,26 @@ static struct open_batch *await_batch(struct flow *flow, uint64_t number)
     return batch;
 }
 
-/* A fault takes innocent batches with it, so the one to report may come later. */
-static int report_failure(struct flow *flow)
+/* An in-out keeps the bytes that were read, since zeros would destroy the only copy. */
+static int take_failure(struct stream *stream, const struct open_batch *batch)
 {
-    uint64_t blamed = flow->stream->batches;
-    for (uint64_t number = blamed; number < flow->submitted; number++)
-        if (await_batch(flow, number)->status == PENSTOCK_EFAULT)
-            blamed = number;
-    return FAIL(CLI_BATCH_FAILED, "batch %ju: %s", (uintmax_t)blamed,
-                await_batch(flow, blamed)->message);
+    say("batch %ju: %s", (uintmax_t)stream->batches, batch->message);
+    if (!stream->keep_going || batch->status == PENSTOCK_EDEVICELOST)
+        return CLI_BATCH_FAILED;
+    stream->failed_batches++;
+    for (size_t i = 0; i < stream->column_count; i++)
+        if (stream->columns[i].argument->kind == PENSTOCK_SLOT_OUTPUT)
+            memset(penstock_buffer_data(batch->bindings[i].value.buffer), 0,
+                   batch->items * stream->columns[i].element_size);
+    return CLI_DONE;
 }
 
 static int write_oldest(struct flow *flow)
 {
     struct stream *stream = flow->stream;
     const struct open_batch *batch = await_batch(flow, stream->batches);
-    if (batch->status != 0)
-        return report_failure(flow);
+    if (batch->status != 0 && take_failure(stream, batch) != CLI_DONE)
+        return CLI_BATCH_FAILED;
     for (size_t i = 0; i < stream->column_count; i++) {
         struct column *column = &stream->columns[i];
         if (is_output(column) &&
@@ -210,7 +212,10 @@ int stream_run(struct stream *stream, penstock_runtime *runtime, penstock_pipeli
         stream->columns[i].input.before_waiting = write_all_open;
         stream->columns[i].input.user = &flow;
     }
+    /* All at the start, so that the rest of the pool is one stretch for the shadows. */
     int status = CLI_DONE;
+    for (size_t i = 0; status == CLI_DONE && i < BATCHES_OPEN; i++)
+        status = acquire_buffers(&flow, &flow.ring[i]);
     uint64_t start = now();
     while (status == CLI_DONE && (!flow.input_ended || stream->batches < flow.submitted)) {
         bool has_room = flow.submitted - stream->batches < BATCHES_OPEN;

@@ -20,21 +20,24 @@ struct stream {
     struct column columns[PENSTOCK_MAX_PARAMS];
     size_t column_count;
     uint64_t batch_items;
+    bool keep_going;
 
     /* What has been written so far. The last batch can be empty. */
     uint64_t items;
     uint64_t batches;
+    uint64_t failed_batches;
     double seconds;
 };
 
 static inline bool is_input(const struct column *column)
 {
-    return column->argument->kind == PENSTOCK_SLOT_INPUT;
+    return is_read_by_item(column->argument);
 }
 
 static inline bool is_output(const struct column *column)
 {
-    return column->argument->kind == PENSTOCK_SLOT_OUTPUT;
+    return column->argument->kind == PENSTOCK_SLOT_OUTPUT ||
+           column->argument->kind == PENSTOCK_SLOT_INOUT;
 }
 
 /* Refuses files whose sizes are wrong before any work is done. Pipes are checked as they end. */
