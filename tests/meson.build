@@ -3,8 +3,13 @@ if not cmocka.found()
   subdir_done()
 endif
 
-test_worker = executable('test-worker', 'support/reordering.c', 'support/test_worker.c',
-  dependencies: worker_parts)
+failing_malloc = declare_dependency(
+  sources: files('support/failing_malloc.c'),
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup')
+
+test_worker = executable('test-worker',
+  'support/injection.c', 'support/reordering.c', 'support/test_worker.c',
+  dependencies: [worker_parts, failing_malloc])
 
 test_flags = [
   '-DTEST_WORKER_PATH="@0@"'.format(test_worker.full_path()),
@@ -12,34 +17,49 @@ test_flags = [
   '-DTEST_HAVE_CUDA=@0@'.format(have_cuda.to_int()),
   '-DTEST_CUDA_STUB="@0@"'.format(have_cuda ? cuda_root / 'lib64/stubs/libcuda.so' : ''),
 ]
-test_libraries = [penstock, cmocka, libuv, threads]
+test_libraries = [cmocka, libuv, threads]
 support = static_library('support', 'support/harness.c', 'support/processes.c', 'support/rig.c',
   c_args: test_flags,
+  include_directories: public_include,
   dependencies: test_libraries)
 
 # Each program runs once for each of these. Without a GPU, its runs on cuda are reported as skipped.
 both = ['cpu', 'cuda']
 devices_of = {
+  'allocation': ['cpu'],
   'arguments': both,
   'batches': both,
   'callbacks': both,
+  'control': both,
+  'diagnosis': both,
   'engine': both,
   'faults': both,
+  'fence': both,
   'guest': both,
+  'in_out': both,
+  'injection': ['cpu'],
+  'model': ['cpu'],
   'open': both,
   'parts': ['cpu'],
   'pool': both,
   'programs': both + 'nvrtc',
+  'soak': both,
+  'suspension': both,
+  'workers': both,
 }
+# These reach inside the library, so they have its objects linked in.
+client_parts = declare_dependency(
+  include_directories: lib_include,
+  link_with: [static_library('client', objects: library.extract_all_objects(recursive: false)),
+              common_library],
+  dependencies: libdl)
+library_of = {'allocation': [client_parts, failing_malloc], 'parts': client_parts}
+
 foreach name, devices : devices_of
-  internals = name != 'parts' ? [] : declare_dependency(
-    include_directories: lib_include,
-    sources: files('../lib/client/link.c', '../lib/client/shared_memory.c'),
-    link_with: common_library)
   program = executable('test_' + name, 'test_' + name + '.c',
     c_args: test_flags,
     link_whole: support,
-    dependencies: [test_libraries, internals])
+    dependencies: [test_libraries, library_of.get(name, penstock)])
   foreach device : devices
     test(name, program, args: device, suite: device, depends: [worker, test_worker], timeout: 600)
   endforeach
@@ -49,7 +69,7 @@ python = find_program('python3')
 python_env = {'BUILD_FOLDER': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'}
 foreach device : both
   test('command', python, args: [files('test_command.py'), device], suite: device,
-    env: python_env, depends: [worker, command, minimal_example, loop_example], timeout: 600)
+    env: python_env, depends: [worker, command, minimal_example, loop_example, recovery_example], timeout: 600)
 endforeach
 test('build', python, args: files('test_build.py'), suite: 'build',
   env: python_env, depends: library, timeout: 600)

@@ -110,11 +110,6 @@ TEST(a_full_queue_refuses_and_then_tells_of_room_once)
     rig_close(&rig);
 }
 
-static bool is_readable(int fd, int timeout_ms)
-{
-    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) == 1;
-}
-
 TEST(no_wake_up_is_lost_when_both_sides_keep_falling_asleep)
 {
     rig_open_for_probes(&rig, (penstock_options){0});
@@ -138,16 +133,16 @@ TEST(an_idle_runtime_wakes_nobody)
 {
     rig_open_for_probes(&rig, (penstock_options){0});
     assert_probe_works(&rig, 10);
-    pid_t threads[] = {worker_pid(), find_thread(getpid(), "penstock")};
+    pid_t threads[] = {rig_worker(&rig), rig_standby(&rig), find_thread(getpid(), "penstock")};
     sleep_milliseconds(200);
-    rig_turn(&rig);
-    uint64_t sleeps[2];
-    for (size_t i = 0; i < 2; i++) {
+    RUN_UNTIL(&rig, !is_readable(penstock_fd(rig.runtime), 0));
+    uint64_t sleeps[LENGTH(threads)];
+    for (size_t i = 0; i < LENGTH(threads); i++) {
         WAIT_UNTIL(is_asleep(threads[i]));
         sleeps[i] = status_number(threads[i], "voluntary_ctxt_switches:", 10);
     }
     assert_false(is_readable(penstock_fd(rig.runtime), 300));
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < LENGTH(threads); i++) {
         assert_true(is_asleep(threads[i]));
         assert_int_equal(status_number(threads[i], "voluntary_ctxt_switches:", 10), sleeps[i]);
     }
@@ -160,7 +155,7 @@ TEST(the_worker_does_not_spin_through_a_long_kernel)
     rig_open_for_probes(&rig, (penstock_options){0});
     assert_probe_works(&rig, 10);
     probe_start(&probe, &rig, 10, HANG);
-    pid_t worker = worker_pid();
+    pid_t worker = rig_worker(&rig);
     uint64_t naps = status_number(worker, "voluntary_ctxt_switches:", 10);
     RUN_UNTIL(&rig, status_number(worker, "voluntary_ctxt_switches:", 10) > naps + 100);
     assert_int_equal(probe.calls, 0);

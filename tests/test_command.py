@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import resource
 import select
 import signal
@@ -36,6 +37,19 @@ __global__ void shape(const char *x, unsigned *y) {
 }
 __global__ void few(const char *x, char *y, short n) { if (INDEX < n) y[INDEX] = x[INDEX]; }
 __global__ void fussy(const char *x, char *y, int n) { if (INDEX < n && x[INDEX] == '!') __trap(); }
+#ifdef __CUDA_ARCH__
+#define AGES (1L << 29)
+#else
+#define AGES (1L << 33)
+#endif
+__global__ void moody(char *x, char *y, int n) {
+    if (INDEX >= n) return;
+    if (x[INDEX] == '?') printf("why %d\\n", n);
+    if (x[INDEX] == '~') for (volatile long i = 0; i < AGES; i = i + 1) {}
+    if (x[INDEX] == '>') y[n] = 0;
+    assert(x[INDEX] != '!');
+    y[INDEX] = x[INDEX]++;
+}
 """
 
 
@@ -253,6 +267,45 @@ class Command(unittest.TestCase):
         words = self.words("fussy", "in:x", "out:old", "count", "--batch=10")
         self.refuse(3, "batch 5: the kernel fussy faulted", words)
 
+    def test_a_hang_an_assertion_and_an_overrun_are_named(self):
+        line = SOURCE[: SOURCE.index("assert(")].count("\n") + 1
+        for letter, option, cause in (
+            ("~", "--timeout=200", "batch 1: the kernel moody timed out"),
+            ("!", "--timeout=0", f"./k.cu:{line}: "),
+            (">", "--checked", 'batch 1: moody wrote outside slot "out:old #2"'),
+        ):
+            Path("x").write_text(f"abcd{letter}fgh")
+            words = self.words("moody", "inout:x", "out:old", "count", "--batch=3", option)
+            self.refuse(3, cause, words)
+            self.assertEqual(Path("x").read_text(), f"abcd{letter}fgh")
+
+    def test_keep_going_passes_any_number_of_failures(self):
+        Path("x").write_bytes(b"ab" + b"a!" * 7 + b"ab" + b"~a" + b"a")
+        options = ["--batch=2", "--keep-going", "--timeout=1000"]
+        words = self.words("moody", "inout:x", "out:old", "count", *options)
+        done = subprocess.run(words, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 3, done.stderr)
+        failed = [int(number) for number in re.findall(r"batch (\d+): ", done.stderr)]
+        self.assertEqual(failed, [1, 2, 3, 4, 5, 6, 7, 9])
+        self.assertIn("8 of 11 batches failed", done.stderr)
+        self.assertEqual(Path("old").read_bytes(), b"ab" + bytes(14) + b"ab" + bytes(2) + b"a")
+        self.assertEqual(Path("x").read_bytes(), b"bc" + b"a!" * 7 + b"bc" + b"~a" + b"b")
+
+    def test_an_in_out_is_replaced_and_printing_stays_out_of_the_data(self):
+        Path("x").write_bytes(b"a" * (20 * MIB + 1))
+        self.succeed("moody", "inout:x", "out:/dev/null", "count", "--keep-going")
+        self.assertTrue(Path("x").read_bytes() == b"b" * (20 * MIB + 1))
+        done = self.succeed("moody", "inout:-", "out:y", "count", input=b"a?c")
+        self.assertEqual(done.stdout, b"b@d")
+        self.assertIn(b"why 3\n", done.stderr)
+        os.mkfifo("pipe")
+        for status, cause, args in (
+            (1, "cannot read gone", ["inout:gone", "out:old"]),
+            (1, "pipe is neither", ["inout:pipe", "out:old"]),
+            (2, "both be written", ["inout:old", "out:old"]),
+        ):
+            self.refuse(status, cause, self.words("moody", *args, "count"))
+
     def test_bad_usage(self):
         for cause, args in (
             ("usage:", []),
@@ -265,6 +318,7 @@ class Command(unittest.TestCase):
             ("no option --fast", ["run", "k.cu", "in:x", "--fast"]),
             ("--batch takes", ["run", "k.cu", "in:x", "--batch", "0"]),
             ("--batch takes", ["run", "k.cu", "in:x", "--batch"]),
+            ("--timeout takes", ["run", "k.cu", "in:x", "--timeout", "2s"]),
             ("--grid takes", ["run", "k.cu", "in:x", "--grid=1,2,3,4"]),
             ("needs --grid", ["run", "k.cu", "in:x", "--block=8,8"]),
             ("--device takes", ["run", "k.cu", "in:x", "--device=gpu"]),
@@ -300,6 +354,8 @@ class Command(unittest.TestCase):
         self.assertEqual(squares.split(), [str(i * i) for i in range(8)])
         report = subprocess.check_output([EXAMPLES / "service_loop"], **options)
         self.assertRegex(report, f"running on {DEVICE}.*\n64 of 64 batches are right")
+        report = subprocess.check_output([EXAMPLES / "recovery"], **options)
+        self.assertRegex(report, "(?s)batch 2: EFAULT.*batch 5: ETIMEDOUT.*8 of 8 batches ended")
 
 
 if __name__ == "__main__":

@@ -1,42 +1,48 @@
-/* A worker that faults or dies: one callback for each open batch, and only behind the fence. */
+/* Faults, hangs and lost workers: the culprit fails, and every other batch is right and in order.
+ */
 #include "support/processes.h"
 #include "support/rig.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
 
 static struct rig rig;
 
 enum { PROBES = 20, CULPRIT = 7 };
 static struct probe probes[PROBES];
 
-/* The worker is stopped meanwhile, so that it cannot fail before the last has been accepted. */
+static void open_with(penstock_options options, penstock_pipeline_options plan)
+{
+    rig_open_for_probes(&rig, options);
+    assert_ok(rig_plan_probes(&rig, plan));
+    rig.may_replay = true;
+}
+
 static void start_probes(unsigned items, enum deed deed_of_culprit)
 {
-    for (size_t i = 0; i < PROBES; i++)
-        assert_ok(probe_prepare(&probes[i], &rig, items, i == CULPRIT ? deed_of_culprit : COMPUTE));
-    pid_t worker = worker_pid();
-    kill(worker, SIGSTOP);
-    for (size_t i = 0; i < PROBES; i++)
-        assert_ok(probe_submit(&probes[i]));
-    kill(worker, SIGCONT);
-}
-
-static void assert_all_ended(int status_of_culprit, int status_of_others, const char *words)
-{
     for (size_t i = 0; i < PROBES; i++) {
-        assert_int_equal(probes[i].calls, 1);
-        assert_true(i == 0 || probes[i].place > probes[i - 1].place);
-        if (i < CULPRIT && probes[i].right)
-            continue;
-        assert_int_equal(probes[i].status, i == CULPRIT ? status_of_culprit : status_of_others);
-        assert_contains(probes[i].message, words);
+        probe_release(&probes[i]);
+        assert_ok(probe_prepare(&probes[i], &rig, items, i == CULPRIT ? deed_of_culprit : COMPUTE));
     }
+    rig_start_together(&rig, probes, PROBES);
 }
 
-TEST(a_fault_is_blamed_on_its_batch_and_on_no_other)
+static void close_rig(void)
+{
+    rig_close(&rig);
+    memset(probes, 0, sizeof probes);
+}
+
+static void assert_only_culprit_failed(int status, const char *words)
+{
+    assert_right_and_in_order(probes, CULPRIT);
+    assert_failed(&probes[CULPRIT], status, words);
+    assert_int_equal(probes[CULPRIT].place, probes[0].place + CULPRIT);
+    assert_right_and_in_order(probes + CULPRIT + 1, PROBES - CULPRIT - 1);
+}
+
+TEST(each_kind_of_fault_fails_its_batch_and_no_other)
 {
     static const struct {
         enum deed deed;
@@ -44,23 +50,53 @@ TEST(a_fault_is_blamed_on_its_batch_and_on_no_other)
         const char *on_gpu;
     } faults[] = {
         {WRITE_ASTRAY, "illegal memory access at address 0xc0", "CUDA_ERROR_ILLEGAL_ADDRESS, 700"},
+        {MISALIGN, "a misaligned address", "CUDA_ERROR_MISALIGNED_ADDRESS, 716"},
         {TRAP, "a trap", "CUDA_ERROR_"},
-        {FAIL_ASSERTION, "assertion", "CUDA_ERROR_ASSERT, 710"},
+        {FAIL_ASSERTION, "a failed assertion", "CUDA_ERROR_ASSERT, 710"},
     };
+    open_with((penstock_options){0}, (penstock_pipeline_options){0});
+    struct probe *culprit = &probes[CULPRIT];
     for (size_t f = 0; f < LENGTH(faults); f++) {
-        const char *cause = device_is("cpu") ? faults[f].on_cpu : faults[f].on_gpu;
-        rig_open_for_probes(&rig, (penstock_options){0});
         start_probes(5000, faults[f].deed);
-        RUN_UNTIL(&rig, rig.ended == PROBES);
-        assert_all_ended(PENSTOCK_EFAULT, PENSTOCK_EWORKERLOST, cause);
-        assert_contains(probes[CULPRIT].message, "the kernel probe faulted");
-        assert_refused(probe_submit(&probes[0]), PENSTOCK_EDEVICELOST, cause);
-        rig_close(&rig);
-        assert_int_equal(rig.ended, PROBES);
+        rig_drain(&rig);
+        assert_only_culprit_failed(PENSTOCK_EFAULT,
+                                   device_is("cpu") ? faults[f].on_cpu : faults[f].on_gpu);
+        assert_contains(culprit->message, "the kernel probe faulted");
+        assert_string_equal(culprit->kernel, "probe");
+        assert_int_equal(culprit->attempts, 1);
+        assert_int_equal(probes[CULPRIT + 1].attempts, 1);
+        char number[16];
+        (void)snprintf(number, sizeof number, ", %d)", culprit->driver_error);
+        assert_true(device_is("cpu") ? culprit->driver_error == 0
+                                     : strstr(culprit->message, number) != NULL);
+        assert_int_equal(rig_health(&rig).workers_lost, f + 1);
     }
-    rig_open_for_probes(&rig, (penstock_options){0});
-    assert_probe_works(&rig, 100);
-    rig_close(&rig);
+    assert_contains(culprit->message, "./kernel.cu:");
+    assert_contains(culprit->message, "Assertion `i > 0 || deed != FAIL_ASSERTION");
+    close_rig();
+}
+
+TEST(a_fault_is_told_as_an_event_before_its_batch_ends)
+{
+    uv_loop_t loop;
+    open_with((penstock_options){.loop = &loop}, (penstock_pipeline_options){0});
+    uint64_t start = uv_hrtime();
+    start_probes(1000, TRAP);
+    RUN_UNTIL(&rig, rig.ended == PROBES && rig_count_events(&rig, PENSTOCK_EVENT_HEALTH) == 2);
+    assert_int_equal(rig_count_events(&rig, PENSTOCK_EVENT_FAULT), 1);
+    const struct seen_event *fault = rig_event(&rig, PENSTOCK_EVENT_FAULT);
+    assert_true(fault->ended_before <= CULPRIT);
+    assert_int_equal(fault->event.batch, probes[CULPRIT].id);
+    assert_ptr_equal(fault->event.pipeline, rig.pipeline);
+    assert_int_equal(fault->event.status, PENSTOCK_EFAULT);
+    assert_int_equal(fault->event.driver_error, probes[CULPRIT].driver_error);
+    assert_string_equal(fault->kernel, "probe");
+    assert_string_equal(fault->message, probes[CULPRIT].message);
+    assert_true(fault->event.time_ns > start && fault->event.time_ns < uv_hrtime());
+    assert_int_equal(rig_event(&rig, PENSTOCK_EVENT_HEALTH)->event.state, PENSTOCK_RECOVERING);
+    assert_int_equal(rig_health(&rig).state, PENSTOCK_READY);
+    assert_string_equal(rig_health(&rig).cause, fault->message);
+    close_rig();
 }
 
 TEST(a_fault_names_the_launch_that_caused_it)
@@ -73,136 +109,151 @@ TEST(a_fault_names_the_launch_that_caused_it)
     assert_ok(rig_plan(&rig, (penstock_pipeline_options){.launches = launches, .launch_count = 3}));
     assert_refused(rig_run(&rig, (penstock_batch){.items = 1}), PENSTOCK_EFAULT,
                    "the kernel guilty faulted");
-    rig_close(&rig);
+    close_rig();
 }
 
-static void start_probes_up_to_a_hang(void)
+TEST(without_marks_the_suspects_run_one_at_a_time)
 {
-    start_probes(1000, HANG);
-    RUN_UNTIL(&rig, rig.ended == CULPRIT);
-}
-
-TEST(a_killed_worker_fails_its_open_batches_and_their_buffers_return)
-{
-    uv_loop_t loop;
-    rig_open_for_probes(&rig, (penstock_options){.loop = &loop, .pool_bytes = MIB});
-    start_probes_up_to_a_hang();
-    kill(worker_pid(), SIGKILL);
-    RUN_UNTIL(&rig, rig.ended == PROBES);
-    assert_all_ended(PENSTOCK_EWORKERLOST, PENSTOCK_EWORKERLOST, "killed by signal 9");
-    for (size_t i = 0; i < PROBES; i++)
-        probe_release(&probes[i]);
-    rig_buffer(&rig, NULL, MIB);
-    penstock_pipeline_release(rig.pipeline);
-    assert_refused(rig_plan_probes(&rig, (penstock_pipeline_options){0}), PENSTOCK_EDEVICELOST,
-                   "signal 9");
-    rig_close(&rig);
-}
-
-TEST(a_crash_of_the_worker_itself_is_blamed_on_no_batch)
-{
-    rig_open_for_probes(&rig, (penstock_options){0});
-    start_probes_up_to_a_hang();
-    kill(worker_pid(), SIGABRT);
-    RUN_UNTIL(&rig, rig.ended == PROBES);
-    assert_all_ended(PENSTOCK_EWORKERLOST, PENSTOCK_EWORKERLOST, "killed by signal 6");
-    rig_close(&rig);
-}
-
-TEST(a_fault_during_a_drain_still_ends_the_close)
-{
-    rig_open_for_probes(&rig, (penstock_options){0});
+    set_variable("TEST_NO_MARKS", "1");
+    open_with((penstock_options){.worker_path = TEST_WORKER_PATH}, (penstock_pipeline_options){0});
     start_probes(1000, TRAP);
-    rig_close(&rig);
-    assert_all_ended(PENSTOCK_EFAULT, PENSTOCK_EWORKERLOST, "faulted");
+    rig_drain(&rig);
+    assert_only_culprit_failed(PENSTOCK_EFAULT, "faulted again with only this batch on it");
+    assert_int_equal(probes[CULPRIT].attempts, 2);
+    assert_int_equal(rig_health(&rig).workers_lost, 2);
+    close_rig();
 }
 
-enum { REUSED_BYTES = 4096 };
-
-static void reuse_after_last(const penstock_result *result, void *buffer)
+TEST(batches_behind_a_run_of_bad_ones_lose_no_attempts)
 {
-    rig.ended++;
-    if (result->status == PENSTOCK_EFAULT)
-        memset(penstock_buffer_data(buffer), POISON, REUSED_BYTES);
+    open_with((penstock_options){0},
+              (penstock_pipeline_options){.max_attempts = 2, .fault_limit = PENSTOCK_OFF});
+    /* The first has so much to download that each fault would catch it again. */
+    for (size_t i = 0; i < 8; i++)
+        assert_ok(probe_prepare(&probes[i], &rig, i == 0 ? 3000000 : 10,
+                                i >= 1 && i <= 4 ? TRAP : COMPUTE));
+    rig_start_together(&rig, probes, 8);
+    rig_drain(&rig);
+    assert_right_and_in_order(probes, 1);
+    for (size_t i = 1; i <= 4; i++)
+        assert_failed(&probes[i], PENSTOCK_EFAULT, "faulted");
+    assert_right_and_in_order(probes + 5, 3);
+    assert_int_equal(probes[5].attempts, 1);
+    close_rig();
 }
 
-/* The kernels are quick and the downloads are not, so the last kernel faults while far more of them
- * are queued than can land before the fault is reported. They share one buffer, to save memory. */
-TEST(nothing_lands_in_a_buffer_after_its_callback)
+TEST(a_hung_kernel_times_out_although_the_loop_is_busy)
 {
-    uint64_t size = device_is("cuda") ? 128 * MIB : 4 * MIB;
-    rig_open(&rig, (penstock_options){.pool_bytes = size, .depth = PENSTOCK_MAX_DEPTH},
-             "__global__ void k(char *y, bool last) { *y = 1; if (last) __trap(); }");
-    assert_ok(rig_plan(
-        &rig, (penstock_pipeline_options){SLOTS({"y", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_ANY_SIZE},
-                                                {"last", PENSTOCK_SLOT_SCALAR})}));
-    penstock_buffer *y = rig_buffer(&rig, NULL, size);
-    /* The first round warms the worker up. */
-    for (size_t number = 1; number <= 2 * PENSTOCK_MAX_DEPTH; number++) {
-        penstock_batch batch = {
-            PENSTOCK_BATCH_INIT, .items = 1,
-            BINDINGS(penstock_bind_buffer(y), penstock_bind_int(number == 2 * PENSTOCK_MAX_DEPTH)),
-            .on_done = reuse_after_last, .user = y};
-        assert_ok(penstock_submit(rig.pipeline, &batch, NULL));
+    open_with((penstock_options){0}, (penstock_pipeline_options){.timeout_ms = 1000});
+    pid_t worker = rig_worker(&rig);
+    uint64_t start = milliseconds_now();
+    start_probes(1000, HANG);
+    WAIT_UNTIL(!is_running(worker));
+    assert_true(milliseconds_now() - start >= 1000);
+    rig_drain(&rig);
+    assert_only_culprit_failed(PENSTOCK_ETIMEDOUT, "the kernel probe timed out");
+    assert_contains(probes[CULPRIT].message, "limit of 1000 ms");
+    assert_string_equal(probes[CULPRIT].kernel, "probe");
+    assert_int_equal(rig_event(&rig, PENSTOCK_EVENT_FAULT)->event.status, PENSTOCK_ETIMEDOUT);
+    close_rig();
+}
+
+TEST(waiting_does_not_count_against_a_time_limit)
+{
+    /* Together they take far longer than the limit, and then the worker spends longer still with
+     * the last mark standing and a batch open. */
+    give_orders("TEST_CALL=%d TEST_POINT=before-reply TEST_MISHAP=hang ONCE", 2 * PROBES);
+    open_with((penstock_options){.worker_path = TEST_WORKER_PATH,
+                                 .worker_timeout_ms = device_is("cpu") ? 3000 : 15000},
+              (penstock_pipeline_options){.timeout_ms = 900});
+    static struct probe slow[2 * PROBES];
+    for (size_t i = 0; i < LENGTH(slow); i++)
+        probe_start(&slow[i], &rig, 10, DAWDLE);
+    rig_drain(&rig);
+    assert_right_and_in_order(slow, LENGTH(slow));
+    assert_null(rig_event(&rig, PENSTOCK_EVENT_FAULT));
+    assert_contains(rig_health(&rig).cause, "the worker is stuck");
+    close_rig();
+}
+
+TEST(a_worker_that_is_killed_crashes_or_stops_fails_no_batch)
+{
+    static const struct {
+        int signal;
+        const char *cause;
+    } ends[] = {{SIGKILL, "killed by signal 9"},
+                {SIGABRT, "killed by signal 6"},
+                {SIGSTOP, "no sign of life for 1500 ms"}};
+    /* A worker that is stopped in a kernel stays so for longer than the kernel's limit. */
+    open_with((penstock_options){.stall_timeout_ms = 1500},
+              (penstock_pipeline_options){.timeout_ms = 900});
+    for (size_t e = 0; e < LENGTH(ends); e++) {
+        pid_t worker = rig_worker(&rig);
+        for (size_t i = 0; i < PROBES; i++)
+            probe_start(&probes[i], &rig, 1000, i < 8 ? DAWDLE : COMPUTE);
+        RUN_UNTIL(&rig, probes[0].calls > 0);
+        kill(worker, ends[e].signal);
+        rig_drain(&rig);
+        assert_right_and_in_order(probes, PROBES);
+        RUN_UNTIL(&rig, rig_count_events(&rig, PENSTOCK_EVENT_WORKER_LOST) == e + 1);
+        assert_contains(rig_health(&rig).cause, ends[e].cause);
+        WAIT_UNTIL(!is_running(worker));
     }
-    RUN_UNTIL(&rig, rig.ended == 2 * PENSTOCK_MAX_DEPTH);
-    sleep_milliseconds(500);
-    assert_true(is_filled(penstock_buffer_data(y), REUSED_BYTES, POISON));
-    rig_close(&rig);
+    assert_null(rig_event(&rig, PENSTOCK_EVENT_FAULT));
+    close_rig();
 }
 
-/* A traced thread stays until its tracer has waited for it, and so its process cannot finish its
- * exit. That is how a worker looks while the driver is still stopping its copies. */
-static pid_t hold_exit(pid_t worker)
+TEST(a_kernel_that_ends_its_worker_fails_at_the_limit_of_attempts)
 {
-    pid_t thread = find_thread(worker, "");
-    if (ptrace(PTRACE_SEIZE, thread, NULL, NULL) != 0) {
+    if (!device_is("cpu"))
+        skip_because("only the cpu device has such kernels");
+    open_with((penstock_options){.restart_limit = 1},
+              (penstock_pipeline_options){.max_attempts = 4, .fault_limit = 2});
+    start_probes(1000, END_WORKER);
+    rig_drain(&rig);
+    assert_only_culprit_failed(PENSTOCK_EWORKERLOST,
+                               "lost in attempt 4 of 4: the worker exited with status 9");
+    assert_int_equal(probes[CULPRIT].attempts, 4);
+    assert_int_equal(rig_health(&rig).workers_lost, 4);
+    assert_refused(probe_submit_wait(&probes[CULPRIT]), PENSTOCK_EWORKERLOST, "attempt 4 of 4");
+    assert_refused(probe_submit(&probes[0]), PENSTOCK_ESUSPENDED, NULL);
+    close_rig();
+}
+
+TEST(with_no_replay_only_batches_that_never_started_go_on)
+{
+    open_with((penstock_options){.depth = 2},
+              (penstock_pipeline_options){.max_attempts = PENSTOCK_NO_REPLAY});
+    start_probes(1000, HANG);
+    rig_await_running(&rig, &probes[CULPRIT]);
+    RUN_UNTIL(&rig, rig.ended == CULPRIT);
+    kill(rig_worker(&rig), SIGKILL);
+    rig_drain(&rig);
+    assert_failed(&probes[CULPRIT], PENSTOCK_EWORKERLOST, "attempt 1 of 1: the worker was killed");
+    assert_true(probes[CULPRIT + 1].right || probes[CULPRIT + 1].status == PENSTOCK_EWORKERLOST);
+    assert_right_and_in_order(probes + CULPRIT + 2, PROBES - CULPRIT - 2);
+    for (size_t i = 0; i < PROBES; i++)
+        assert_int_equal(probes[i].attempts, 1);
+    close_rig();
+}
+
+TEST(a_draining_close_goes_on_through_a_fault)
+{
+    for (uint32_t flags = 0; flags <= PENSTOCK_NO_STANDBY; flags++) {
+        open_with((penstock_options){.flags = flags}, (penstock_pipeline_options){0});
+        start_probes(1000, TRAP);
         rig_close(&rig);
-        skip_because("ptrace is not allowed here");
+        assert_only_culprit_failed(PENSTOCK_EFAULT, "faulted");
+        memset(probes, 0, sizeof probes);
     }
-    return thread;
 }
 
-static void allow_exit(pid_t thread)
+TEST(a_close_ends_although_the_worker_has_stopped)
 {
-    assert_int_equal(waitpid(thread, NULL, __WALL), thread);
-}
-
-TEST(no_batch_fails_before_the_worker_has_exited)
-{
-    rig_open_for_probes(&rig, (penstock_options){0});
-    pid_t worker = worker_pid();
-    pid_t held = hold_exit(worker);
-    struct probe probe;
-    probe_start(&probe, &rig, 1000, TRAP);
-    RUN_UNTIL(&rig, !is_running(worker));
-    for (int turn = 0; turn < 30; turn++)
-        rig_turn(&rig);
-    assert_refused(probe_submit(&probe), PENSTOCK_EDEVICELOST, "lost its worker");
-    assert_int_equal(probe.calls, 0);
-
-    allow_exit(held);
-    RUN_UNTIL(&rig, probe.calls > 0);
-    assert_int_equal(probe.status, PENSTOCK_EFAULT);
-    rig_close(&rig);
-}
-
-TEST(buffers_stay_out_of_the_pool_if_the_worker_never_exits)
-{
-    rig_open_for_probes(&rig,
-                        (penstock_options){.pool_bytes = 2 * MIB,
-                                           .worker_timeout_ms = device_is("cpu") ? 2000 : 8000});
-    pid_t worker = worker_pid();
-    pid_t held = hold_exit(worker);
-    struct probe probe;
-    probe_start(&probe, &rig, MIB / 4, TRAP);
-    RUN_UNTIL(&rig, probe.calls > 0);
-    assert_int_equal(probe.status, PENSTOCK_EDEVICELOST);
-    assert_contains(probe.message, "had not exited");
-    probe_release(&probe);
-    assert_refused(probe_prepare(&probe, &rig, 1, COMPUTE), PENSTOCK_EAGAIN, NULL);
-    rig_close(&rig);
-
-    allow_exit(held);
-    assert_int_equal(waitpid(worker, NULL, 0), worker);
+    rig_open(&rig, (penstock_options){.stall_timeout_ms = 200}, NULL);
+    kill(rig_standby(&rig), SIGSTOP);
+    pid_t worker = rig_worker(&rig);
+    kill(worker, SIGSTOP);
+    close_rig();
+    assert_false(is_running(worker));
 }

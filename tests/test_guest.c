@@ -30,7 +30,7 @@ TEST(the_host_loads_no_cuda_and_keeps_its_signals_and_children)
     rig_open_for_probes(&rig, (penstock_options){0});
     assert_probe_works(&rig, 100);
     assert_false(has_mapped(getpid(), "libcuda") || has_mapped(getpid(), "libnvrtc"));
-    assert_int_equal(has_mapped(worker_pid(), "libcuda"), device_is("cuda"));
+    assert_int_equal(has_mapped(rig_worker(&rig), "libcuda"), device_is("cuda"));
     assert_int_equal(status_number(getpid(), "SigCgt:", 16), caught);
     assert_int_equal(status_number(getpid(), "SigBlk:", 16), blocked);
     assert_true(status_number(find_thread(getpid(), "penstock"), "SigBlk:", 16) >> (SIGTERM - 1) &
@@ -57,10 +57,13 @@ TEST(a_host_may_ignore_sigchld_or_reap_every_child)
         rig_open_for_probes(&rig, (penstock_options){0});
         assert_probe_works(&rig, 100);
         struct probe probe;
-        probe_start(&probe, &rig, 100, HANG);
-        kill(worker_pid(), SIGKILL);
+        probe_start(&probe, &rig, 100, TRAP);
+        RUN_UNTIL(&rig, probe.calls > 0);
+        assert_int_equal(probe.status, PENSTOCK_EFAULT);
+        kill(rig_worker(&rig), SIGKILL);
+        RUN_UNTIL(&rig, rig_health(&rig).workers_lost == 2);
+        assert_probe_works(&rig, 100);
         rig_close(&rig);
-        assert_int_equal(probe.status, PENSTOCK_EWORKERLOST);
     }
     (void)signal(SIGCHLD, SIG_DFL);
 }
@@ -76,7 +79,7 @@ TEST(the_worker_inherits_nothing_and_outlasts_the_signals_of_a_shutdown)
     rig_open_for_probes(&rig, (penstock_options){0});
     pthread_sigmask(SIG_UNBLOCK, &one, NULL);
 
-    pid_t worker = worker_pid();
+    pid_t worker = rig_worker(&rig);
     assert_true(has_open(getpid(), "inherited"));
     assert_false(has_open(worker, "inherited"));
     assert_int_equal(status_number(worker, "SigBlk:", 16), 0);
@@ -133,6 +136,10 @@ TEST(an_upgrade_of_the_worker_does_not_reach_a_running_service)
     rig_open(&rig, (penstock_options){.worker_path = path}, NULL);
     assert_int_equal(unlink(path), 0);
     scratch_file("worker", "#!/bin/sh\nexit 1\n");
+    for (uint64_t lost = 1; lost <= 2; lost++) {
+        kill(rig_worker(&rig), SIGKILL);
+        RUN_UNTIL(&rig, rig_health(&rig).workers_lost == lost);
+    }
     assert_runs_a_kernel_and_close();
 }
 
@@ -148,6 +155,11 @@ static bool is_refused_in_child(struct probe *probe)
         !penstock_buffer_data(probe->out) &&
         penstock_compile(rig.runtime, &source, &program) == PENSTOCK_EFORKED &&
         penstock_dispatch(rig.runtime, 0) == PENSTOCK_EFORKED &&
+        penstock_cancel(rig.runtime, probe->id) == PENSTOCK_EFORKED &&
+        penstock_drain_wait(rig.runtime, NULL, 0) == PENSTOCK_EFORKED &&
+        penstock_pipeline_resume(rig.pipeline) == PENSTOCK_EFORKED &&
+        penstock_get_health(rig.runtime, 0, &(penstock_health){PENSTOCK_HEALTH_INIT}) ==
+            PENSTOCK_EFORKED &&
         penstock_close(rig.runtime, PENSTOCK_CLOSE_ABORT, NULL, NULL) == PENSTOCK_EFORKED;
     penstock_pipeline_release(rig.pipeline);
     return refused && rig_plan_probes(&rig, (penstock_pipeline_options){0}) == PENSTOCK_EFORKED;
@@ -176,6 +188,7 @@ static _Noreturn void be_a_host_that_exits(int gate)
     static struct probe probe;
     rig_open_for_probes(&rig, (penstock_options){0});
     assert_probe_works(&rig, 1);
+    rig_standby(&rig);
     probe_start(&probe, &rig, 1, HANG);
     sleep_milliseconds(100);
     char byte;
@@ -184,7 +197,7 @@ static _Noreturn void be_a_host_that_exits(int gate)
     exit(7);
 }
 
-TEST(the_worker_ends_with_its_host_even_in_a_hung_kernel)
+TEST(both_workers_end_with_their_host_even_in_a_hung_kernel)
 {
     int gate[2];
     assert_int_equal(pipe2(gate, O_CLOEXEC), 0);
@@ -195,9 +208,12 @@ TEST(the_worker_ends_with_its_host_even_in_a_hung_kernel)
         be_a_host_that_exits(gate[0]);
     }
     assert_int_equal(exit_status_of(host), 7);
-    pid_t worker = worker_pid();
-    WAIT_UNTIL(!is_running(worker));
-    assert_int_equal(exit_status_of(worker), EXIT_FAILURE);
+    for (int workers = 0; workers < 2; workers++) {
+        pid_t worker = find_child(getpid(), "penstock-worker");
+        assert_true(worker > 0);
+        WAIT_UNTIL(!is_running(worker));
+        assert_int_equal(exit_status_of(worker), EXIT_FAILURE);
+    }
 
     close(gate[0]);
     close(gate[1]);

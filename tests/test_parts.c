@@ -97,11 +97,10 @@ TEST(the_doorbell_rings_once_and_only_for_a_reader_that_sleeps)
 
 static int endings;
 
-static void count_ending(struct ps_request *request, int status, const char *message)
+static void count_ending(struct ps_request *request, const struct ps_wire_reply *reply)
 {
     (void)request;
-    (void)status;
-    (void)message;
+    (void)reply;
     endings++;
 }
 
@@ -131,10 +130,11 @@ TEST(the_client_trusts_nothing_in_a_reply)
         assert_true(ps_ring_write(&(struct ps_ring){link.replies.memory}, &damages[i].reply,
                                   damages[i].size));
         link.replies.memory->written += damages[i].false_progress;
-        assert_false(ps_link_collect(&link));
+        ps_link_collect(&link);
+        assert_true(link.damaged);
         assert_int_equal(endings, 0);
-        ps_link_cut(&link, PENSTOCK_EWORKERLOST, "");
-        assert_int_equal(endings, 1);
+        bool claimed;
+        assert_ptr_equal(ps_link_take_newest(&link, &claimed), &request);
         ps_link_close(&link);
     }
 }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,6 +105,17 @@ void check_status(int status, int expected, const char *words, const char *file,
         check_contains(penstock_last_error(), words, file, line);
 }
 
+uint64_t number_from_environment(const char *name, uint64_t fallback)
+{
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : fallback;
+}
+
+bool is_readable(int fd, int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) > 0;
+}
+
 uint64_t milliseconds_now(void)
 {
     return uv_hrtime() / 1000000;
@@ -164,7 +176,8 @@ static bool device_is_absent(void)
 {
     if (device_is("nvrtc"))
         return !TEST_HAVE_CUDA;
-    penstock_options options = with_test_defaults((penstock_options){.pool_bytes = MIB});
+    penstock_options options = with_test_defaults((penstock_options){
+        .pool_bytes = MIB, .worker_path = TEST_WORKER_PATH, .flags = PENSTOCK_NO_STANDBY});
     penstock_runtime *runtime = NULL;
     int status = penstock_open(&options, &runtime);
     penstock_close_wait(runtime, PENSTOCK_CLOSE_DRAIN);

@@ -46,6 +46,9 @@ void check_contains(const char *text, const char *words, const char *file, int l
 #define assert_refused(call, code, words) check_status((call), (code), (words), __FILE__, __LINE__)
 #define assert_contains(text, words) check_contains((text), (words), __FILE__, __LINE__)
 
+uint64_t number_from_environment(const char *name, uint64_t fallback);
+bool is_readable(int fd, int timeout_ms);
+
 uint64_t milliseconds_now(void);
 void sleep_milliseconds(unsigned count);
 

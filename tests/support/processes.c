@@ -46,6 +46,11 @@ bool is_asleep(pid_t pid)
     return after_key(pid, "status", "State:\t")[0] == 'S';
 }
 
+bool is_stopped(pid_t pid)
+{
+    return after_key(pid, "status", "State:\t")[0] == 'T';
+}
+
 static bool is_named(pid_t pid, const char *name)
 {
     return strncmp(after_key(pid, "status", "Name:\t"), name, strlen(name)) == 0;
@@ -71,22 +76,31 @@ static void close_listing(DIR *listing)
         closedir(listing);
 }
 
-pid_t find_child(pid_t parent, const char *name)
+static pid_t next_child(DIR *listing, pid_t parent, const char *name)
 {
-    DIR *listing = opendir("/proc");
     pid_t pid;
     while ((pid = next_number(listing)) > 0)
         if (status_number(pid, "PPid:", 10) == (uint64_t)parent && is_named(pid, name))
-            break;
-    close_listing(listing);
-    return pid > 0 ? pid : 0;
+            return pid;
+    return 0;
 }
 
-pid_t worker_pid(void)
+pid_t find_child(pid_t parent, const char *name)
 {
-    pid_t pid = find_child(getpid(), "penstock-worker");
-    assert_true(pid > 0);
+    DIR *listing = opendir("/proc");
+    pid_t pid = next_child(listing, parent, name);
+    close_listing(listing);
     return pid;
+}
+
+size_t count_children(pid_t parent, const char *name)
+{
+    DIR *listing = opendir("/proc");
+    size_t count = 0;
+    while (next_child(listing, parent, name) != 0)
+        count++;
+    close_listing(listing);
+    return count;
 }
 
 pid_t find_thread(pid_t pid, const char *name)

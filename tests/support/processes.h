@@ -9,8 +9,7 @@
 /* A child of `parent` with this name, or 0. */
 pid_t find_child(pid_t parent, const char *name);
 
-/* The one worker of this process. */
-pid_t worker_pid(void);
+size_t count_children(pid_t parent, const char *name);
 
 /* A thread of the process, other than its first, whose name starts like this. */
 pid_t find_thread(pid_t pid, const char *name);
@@ -18,6 +17,7 @@ pid_t find_thread(pid_t pid, const char *name);
 /* A zombie is not running. */
 bool is_running(pid_t pid);
 bool is_asleep(pid_t pid);
+bool is_stopped(pid_t pid);
 
 size_t count_entries(const char *folder);
 size_t count_descriptors(pid_t pid);

@@ -1,7 +1,9 @@
 #include "rig.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char probe_source[] =
@@ -13,25 +15,88 @@ static const char probe_source[] =
     "}\n"
     "#else\n"
     "#include <time.h>\n"
+    "#include <unistd.h>\n"
     "long long nanoseconds() {\n"
     "    timespec now;\n"
     "    clock_gettime(CLOCK_MONOTONIC, &now);\n"
     "    return now.tv_sec * 1000000000LL + now.tv_nsec;\n"
     "}\n"
     "#endif\n"
-    "enum Deed { COMPUTE, DAWDLE, HANG, WRITE_ASTRAY, TRAP, FAIL_ASSERTION };\n"
-    "__global__ void probe(const unsigned *x, unsigned *y, unsigned n, unsigned salt, Deed deed) "
-    "{\n"
+    "enum Deed { COMPUTE, DAWDLE, HANG, WRITE_ASTRAY, TRAP, FAIL_ASSERTION, MISALIGN, END_WORKER "
+    "};\n"
+    "__global__ void probe(const unsigned *x, unsigned *y, unsigned n, unsigned salt,\n"
+    "                      Deed deed, bool adds) {\n"
     "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
     "    if (i == 0 && (deed == DAWDLE || deed == HANG)) {\n"
+    "        if (deed == HANG) printf(\"%u hangs\\n\", salt);\n"
     "        long long end = nanoseconds() + (deed == HANG ? 10000000000 : 50000000);\n"
     "        while (nanoseconds() < end) {}\n"
     "    }\n"
     "    if (i == 0 && deed == WRITE_ASTRAY) *(volatile unsigned *)(64L * deed) = salt;\n"
     "    if (i == 0 && deed == TRAP) __trap();\n"
     "    assert(i > 0 || deed != FAIL_ASSERTION);\n"
-    "    if (i < n) y[i] = 3 * x[i] + salt;\n"
+    "    if (i == 0 && deed == MISALIGN) *(volatile unsigned *)((char *)y + (deed - MISALIGN + 1)) "
+    "= 0;\n"
+    "#ifndef __CUDA_ARCH__\n"
+    "    if (deed == END_WORKER) _exit(9);\n"
+    "#endif\n"
+    "    if (i < n) y[i] = (adds ? y[i] : 0) + 3 * x[i] + salt;\n"
     "}\n";
+
+static void keep_event(const penstock_event *event, void *user)
+{
+    struct rig *rig = user;
+    if (rig->event_count == LENGTH(rig->events))
+        return;
+    struct seen_event *seen = &rig->events[rig->event_count++];
+    *seen = (struct seen_event){.event = *event, .ended_before = rig->ended};
+    (void)snprintf(seen->message, sizeof seen->message, "%s", event->message);
+    (void)snprintf(seen->kernel, sizeof seen->kernel, "%s", event->kernel);
+}
+
+static void keep_line(const penstock_log_line *line, void *user)
+{
+    struct rig *rig = user;
+    size_t length = strlen(rig->log);
+    (void)snprintf(rig->log + length, sizeof rig->log - length, "%s\n", line->text);
+}
+
+const struct seen_event *rig_event(const struct rig *rig, uint32_t kind)
+{
+    for (size_t i = 0; i < rig->event_count; i++)
+        if (rig->events[i].event.kind == kind)
+            return &rig->events[i];
+    return NULL;
+}
+
+size_t rig_count_events(const struct rig *rig, uint32_t kind)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < rig->event_count; i++)
+        count += rig->events[i].event.kind == kind;
+    return count;
+}
+
+penstock_health rig_health(struct rig *rig)
+{
+    penstock_health health = {PENSTOCK_HEALTH_INIT};
+    assert_ok(penstock_get_health(rig->runtime, 0, &health));
+    return health;
+}
+
+pid_t rig_worker(struct rig *rig)
+{
+    pid_t pid;
+    WAIT_UNTIL((pid = rig_health(rig).worker_pid) != 0);
+    return pid;
+}
+
+pid_t rig_standby(struct rig *rig)
+{
+    pid_t pid;
+    WAIT_UNTIL((pid = rig_health(rig).standby_pid) != 0);
+    return pid;
+}
 
 void rig_open(struct rig *rig, penstock_options options, const char *source)
 {
@@ -39,6 +104,11 @@ void rig_open(struct rig *rig, penstock_options options, const char *source)
     if (rig->loop)
         assert_int_equal(uv_loop_init(rig->loop), 0);
     options = with_test_defaults(options);
+    if (!options.user && !options.on_pool_room && !options.on_event && !options.on_log) {
+        options.on_event = keep_event;
+        options.on_log = keep_line;
+        options.user = rig;
+    }
     assert_ok(penstock_open(&options, &rig->runtime));
     if (source)
         rig_compile(rig, source);
@@ -128,22 +198,47 @@ bool is_filled(const void *data, size_t size, unsigned char byte)
     return size == 0 || (bytes[0] == byte && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-int rig_plan_probes(struct rig *rig, penstock_pipeline_options plan)
+static int plan_probes(struct rig *rig, penstock_pipeline_options plan, bool adds)
 {
-    static const penstock_slot slots[] = {{"x", PENSTOCK_SLOT_INPUT},
-                                          {"y", PENSTOCK_SLOT_OUTPUT},
-                                          {"n", PENSTOCK_SLOT_COUNT},
-                                          {"salt", PENSTOCK_SLOT_SCALAR},
-                                          {"deed", PENSTOCK_SLOT_SCALAR}};
+    penstock_slot slots[] = {
+        {"x", PENSTOCK_SLOT_INPUT},     {"y", adds ? PENSTOCK_SLOT_INOUT : PENSTOCK_SLOT_OUTPUT},
+        {"n", PENSTOCK_SLOT_COUNT},     {"salt", PENSTOCK_SLOT_SCALAR},
+        {"deed", PENSTOCK_SLOT_SCALAR}, {"adds", PENSTOCK_SLOT_SCALAR}};
     plan.slots = slots;
     plan.slot_count = LENGTH(slots);
+    rig->adds = adds;
     return rig_plan(rig, plan);
+}
+
+int rig_plan_probes(struct rig *rig, penstock_pipeline_options plan)
+{
+    return plan_probes(rig, plan, false);
+}
+
+int rig_plan_in_out_probes(struct rig *rig, penstock_pipeline_options plan)
+{
+    return plan_probes(rig, plan, true);
 }
 
 void rig_open_for_probes(struct rig *rig, penstock_options options)
 {
     rig_open(rig, options, probe_source);
     assert_ok(rig_plan_probes(rig, (penstock_pipeline_options){0}));
+}
+
+void give_orders(const char *format, ...)
+{
+    char orders[256];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(orders, sizeof orders, format, args);
+    va_end(args);
+    /* A worker that is starting must not find half a file. */
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/orders", scratch_folder());
+    assert_int_equal(rename(scratch_file("draft", orders), path), 0);
+    if (!getenv("TEST_ORDERS"))
+        set_variable("TEST_ORDERS", path);
 }
 
 static unsigned input_at(const struct probe *probe, unsigned index)
@@ -154,8 +249,12 @@ static unsigned input_at(const struct probe *probe, unsigned index)
 int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum deed deed)
 {
     static atomic_uint last_salt;
-    *probe = (struct probe){
-        .rig = rig, .items = items, .salt = atomic_fetch_add(&last_salt, 7919), .deed = deed};
+    *probe = (struct probe){.rig = rig,
+                            .pipeline = rig->pipeline,
+                            .adds = rig->adds,
+                            .items = items,
+                            .salt = atomic_fetch_add(&last_salt, 7919),
+                            .deed = deed};
     uint64_t size = items * sizeof(unsigned);
     penstock_buffer *pair[2];
     int status = penstock_buffer_acquire_all(rig->runtime, (uint64_t[]){size, size}, 2, pair);
@@ -178,28 +277,35 @@ static void on_probe_done(const penstock_result *result, void *user)
     probe->thread = pthread_self();
     probe->status = result->status;
     probe->attempts = result->attempts;
+    probe->driver_error = result->driver_error;
+    (void)snprintf(probe->kernel, sizeof probe->kernel, "%s", result->kernel);
     (void)snprintf(probe->message, sizeof probe->message, "%s", result->message);
 
     const unsigned *y = penstock_buffer_data(probe->out);
-    probe->right = result->status == 0 && result->message[0] == '\0' && result->attempts == 1 &&
-                   (probe->id == 0 || result->id == probe->id) && result->slot_count == 5 &&
+    probe->right = result->status == 0 && result->message[0] == '\0' &&
+                   (result->attempts == 1 || (probe->rig->may_replay && result->attempts > 1)) &&
+                   (probe->id == 0 || result->id == probe->id) && result->slot_count == 6 &&
                    result->used[0] == 0 && result->used[1] == probe->items * sizeof *y;
+    unsigned start = probe->adds ? POISON * 0x01010101U : 0;
     for (unsigned i = 0; y && probe->right && i < probe->items; i++)
-        probe->right = y[i] == 3 * input_at(probe, i) + probe->salt;
+        probe->right = y[i] == start + 3 * input_at(probe, i) + probe->salt;
     if (probe->then)
         probe->then(probe);
 }
 
 static int submit(struct probe *probe, bool waits)
 {
-    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = probe->items,
-                            BINDINGS(penstock_bind_buffer(probe->in),
-                                     penstock_bind_buffer(probe->out), penstock_bind_nothing(),
-                                     penstock_bind_uint(probe->salt),
-                                     penstock_bind_int(probe->deed)),
-                            .on_done = on_probe_done, .user = probe};
-    return waits ? penstock_submit_wait(probe->rig->pipeline, &batch)
-                 : penstock_submit(probe->rig->pipeline, &batch, &probe->id);
+    penstock_batch batch = {
+        PENSTOCK_BATCH_INIT,
+        .items = probe->items,
+        BINDINGS(penstock_bind_buffer(probe->in), penstock_bind_buffer(probe->out),
+                 penstock_bind_nothing(), penstock_bind_uint(probe->salt),
+                 penstock_bind_int(probe->deed), penstock_bind_int(probe->adds)),
+        .deadline_ms = probe->deadline_ms,
+        .on_done = on_probe_done,
+        .user = probe};
+    return waits ? penstock_submit_wait(probe->pipeline, &batch)
+                 : penstock_submit(probe->pipeline, &batch, &probe->id);
 }
 
 int probe_submit(struct probe *probe)
@@ -232,6 +338,42 @@ void assert_probe_works(struct rig *rig, unsigned items)
     RUN_UNTIL(rig, probe.calls > 0);
     assert_right_and_in_order(&probe, 1);
     probe_release(&probe);
+}
+
+bool probe_is_untouched(const struct probe *probe)
+{
+    return is_filled(penstock_buffer_data(probe->out), probe->items * sizeof(unsigned), POISON);
+}
+
+void assert_failed(const struct probe *probe, int status, const char *words)
+{
+    assert_int_equal(probe->calls, 1);
+    assert_contains(probe->message, words);
+    assert_string_equal(penstock_status_name(probe->status), penstock_status_name(status));
+}
+
+void rig_start_together(struct rig *rig, struct probe *probes, size_t count)
+{
+    pid_t worker = rig_worker(rig);
+    kill(worker, SIGSTOP);
+    for (size_t i = 0; i < count; i++)
+        assert_ok(probe_submit(&probes[i]));
+    kill(worker, SIGCONT);
+}
+
+void rig_drain(struct rig *rig)
+{
+    assert_ok(penstock_drain_wait(rig->runtime, NULL, 120000));
+}
+
+void rig_await_running(struct rig *rig, struct probe *probe)
+{
+    char line[32];
+    (void)snprintf(line, sizeof line, "%u hangs", probe->salt);
+    if (device_is("cpu"))
+        RUN_UNTIL(rig, strstr(rig->log, line));
+    else
+        sleep_milliseconds(300);
 }
 
 void assert_right_and_in_order(const struct probe *probes, size_t count)

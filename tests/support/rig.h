@@ -19,8 +19,20 @@ struct rig {
     uv_loop_t *loop; /* or NULL */
     penstock_program *program;
     penstock_pipeline *pipeline;
-    size_t ended; /* probes that have been called back */
+    bool adds;       /* its pipeline is one for in-out probes */
+    bool may_replay; /* a probe can be right although it took several attempts */
+    size_t ended;    /* probes that have been called back */
     bool closed;
+
+    /* Unless the options have callbacks of their own, what comes is kept here. */
+    struct seen_event {
+        penstock_event event; /* whose strings follow */
+        char message[512];
+        char kernel[32];
+        size_t ended_before;
+    } events[64];
+    size_t event_count;
+    char log[8192];
 };
 
 /* With a NULL source it compiles nothing. */
@@ -35,6 +47,14 @@ int rig_run(struct rig *rig, penstock_batch batch);
 void rig_turn(struct rig *rig);
 #define RUN_UNTIL(rig, condition) REPEAT_UNTIL(condition, rig_turn(rig))
 
+penstock_health rig_health(struct rig *rig);
+pid_t rig_worker(struct rig *rig);  /* once one is ready */
+pid_t rig_standby(struct rig *rig); /* once one is warm */
+
+/* The first event of this kind that has come, or NULL. */
+const struct seen_event *rig_event(const struct rig *rig, uint32_t kind);
+size_t rig_count_events(const struct rig *rig, uint32_t kind);
+
 void rig_begin_close(struct rig *rig, penstock_close_mode mode);
 void rig_await_close(struct rig *rig);
 void rig_close(struct rig *rig);
@@ -44,11 +64,15 @@ enum { POISON = 0xA5 };
 penstock_buffer *rig_buffer(struct rig *rig, const void *contents, uint64_t size);
 bool is_filled(const void *data, size_t size, unsigned char byte);
 
-/* What a probe's kernel does before it computes. A hang ends by itself after ten seconds. */
-enum deed { COMPUTE, DAWDLE, HANG, WRITE_ASTRAY, TRAP, FAIL_ASSERTION };
+/* What a probe's kernel does before it computes. A hang ends by itself after ten seconds. Only on
+ * the cpu device can a kernel end its worker. */
+enum deed { COMPUTE, DAWDLE, HANG, WRITE_ASTRAY, TRAP, FAIL_ASSERTION, MISALIGN, END_WORKER };
 
 struct probe {
     struct rig *rig;
+    penstock_pipeline *pipeline; /* these two are the rig's, when it was prepared */
+    bool adds;
+    uint64_t deadline_ms;
     unsigned items;
     unsigned salt;
     enum deed deed;
@@ -62,11 +86,21 @@ struct probe {
     pthread_t thread;
     int status;
     uint32_t attempts;
+    int driver_error;
+    char kernel[32];
     bool right; /* it succeeded, and its result and output are as they should be */
     char message[512];
 };
 
 void rig_open_for_probes(struct rig *rig, penstock_options options);
+
+/* For test_worker.c: what the workers that start from now on are to do. Call it first before the
+ * open, with " " if need be. */
+void give_orders(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Both give the rig a new pipeline. The first has the output as an in-out, which the kernel adds
+ * to. */
+int rig_plan_in_out_probes(struct rig *rig, penstock_pipeline_options plan);
 int rig_plan_probes(struct rig *rig, penstock_pipeline_options plan);
 
 /* These return the library's status and assert nothing, so any thread may call them. */
@@ -79,6 +113,20 @@ void probe_start(struct probe *probe, struct rig *rig, unsigned items, enum deed
 
 /* Runs one probe to its end, and releases it. */
 void assert_probe_works(struct rig *rig, unsigned items);
+
+/* Submits prepared probes while the worker is stopped, so that it meets them all at once. */
+void rig_start_together(struct rig *rig, struct probe *probes, size_t count);
+
+/* For a probe that hangs. A GPU holds back what it prints, so there this only waits a while. */
+void rig_await_running(struct rig *rig, struct probe *probe);
+
+/* Without a loop: until every batch so far has been called back. */
+void rig_drain(struct rig *rig);
+
+void assert_failed(const struct probe *probe, int status, const char *words);
+
+/* Whether its output is all as it was prepared. */
+bool probe_is_untouched(const struct probe *probe);
 
 /* Each was called back once, with a right result, after the one before it. */
 void assert_right_and_in_order(const struct probe *probes, size_t count);

@@ -8,12 +8,27 @@
  *   TEST_DEVICE_BYTES            have only this much memory
  *   TEST_REFUSED_LAUNCH          refuse this launch, counted from 1
  *   TEST_SM                      have NVRTC compile for this architecture, with no GPU to run it on
+ *   TEST_CALL                    spoil this call; see injection.h, also for the next two
+ *   TEST_POINT
+ *   TEST_MISHAP
+ *   TEST_MALLOC                  fail this allocation of host memory, and print "injected"
+ *   TEST_NO_MARKS                write none
+ *   TEST_NO_START                fail to open the device
+ *   TEST_UUID                    claim these facts of the device
+ *   TEST_EXCLUSIVE
+ *   TEST_MPS
+ *   TEST_ORDERS                  a file of NAME=VALUE words that replace these, if it exists; the
+ *                                word ONCE removes it, so that only one worker obeys
  */
 #include "device/open.h"
+#include "failing_malloc.h"
+#include "injection.h"
 #include "reordering.h"
 #include "worker/worker.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static struct ps_device_ops real;
 static uint64_t allocations_left;
@@ -24,6 +39,50 @@ static uint64_t setting(const char *name, uint64_t fallback)
 {
     const char *text = getenv(name);
     return text ? strtoull(text, NULL, 10) : fallback;
+}
+
+static const char *text_setting(const char *name)
+{
+    const char *text = getenv(name);
+    return text ? text : "";
+}
+
+static void read_orders(void)
+{
+    FILE *file = fopen(text_setting("TEST_ORDERS"), "re");
+    for (char word[128]; file && fscanf(file, "%127s", word) == 1;) {
+        char *value = strchr(word, '=');
+        if (value)
+            *value++ = '\0';
+        (void)(value ? setenv(word, value, 1) : unlink(text_setting("TEST_ORDERS")));
+    }
+    if (file)
+        (void)fclose(file);
+}
+
+static void say_injected(void)
+{
+    puts("injected");
+}
+
+static int skip_mark(struct ps_device *device, struct ps_stream *stream, uint64_t to,
+                     uint32_t value)
+{
+    (void)device;
+    (void)stream;
+    (void)to;
+    (void)value;
+    return 0;
+}
+
+static void alter_facts(struct ps_device_facts *facts)
+{
+    if (getenv("TEST_SM"))
+        facts->target = (struct ps_target){PS_DEVICE_CUDA, (uint32_t)setting("TEST_SM", 0), 13000};
+    if (getenv("TEST_UUID"))
+        ps_format(facts->uuid, sizeof facts->uuid, "%s", text_setting("TEST_UUID"));
+    facts->exclusive = (uint32_t)setting("TEST_EXCLUSIVE", facts->exclusive);
+    facts->under_mps = (uint32_t)setting("TEST_MPS", facts->under_mps);
 }
 
 static int allocate(struct ps_device *device, uint64_t size, uint64_t *address)
@@ -51,6 +110,11 @@ static int launch(struct ps_device *device, struct ps_stream *stream, const stru
 static int open_altered(struct ps_device_choice choice, struct ps_device **device,
                         struct ps_error *error)
 {
+    read_orders();
+    if (getenv("TEST_NO_START"))
+        return PS_FAIL(error, PENSTOCK_ESYSTEM, "the test's device is away");
+    on_failed_allocation = say_injected;
+    fail_allocation((long)setting("TEST_MALLOC", 0), false);
     int status = ps_device_open(choice, device, error);
     if (status != 0)
         return status;
@@ -62,6 +126,9 @@ static int open_altered(struct ps_device_choice choice, struct ps_device **devic
                        (struct reordering){(unsigned)setting("TEST_SEED", 0),
                                            (unsigned)setting("TEST_STREAM_WITHOUT_WAITS", 0),
                                            (unsigned)setting("TEST_LAUNCHES_BEFORE_START", 0)});
+    if (getenv("TEST_CALL"))
+        add_injection(&ops, (struct injection){setting("TEST_CALL", 0), text_setting("TEST_POINT"),
+                                               text_setting("TEST_MISHAP")});
     real = ops;
     allocations_left = setting("TEST_ALLOCATIONS", UINT64_MAX);
     bytes_left = setting("TEST_DEVICE_BYTES", INT64_MAX);
@@ -69,9 +136,8 @@ static int open_altered(struct ps_device_choice choice, struct ps_device **devic
     ops.allocate = allocate;
     ops.release = release;
     ops.launch = launch;
-    if (getenv("TEST_SM"))
-        (*device)->facts.target =
-            (struct ps_target){PS_DEVICE_CUDA, (uint32_t)setting("TEST_SM", 0), 13000};
+    ops.mark = getenv("TEST_NO_MARKS") ? skip_mark : ops.mark;
+    alter_facts(&(*device)->facts);
     return 0;
 }
 

@@ -1,0 +1,98 @@
+/* Every allocation in the client fails in turn, once and for good. Sanitizers look for the leaks.
+ */
+#include "support/failing_malloc.h"
+#include "support/rig.h"
+
+static struct rig rig;
+
+static const penstock_options options = {
+    .worker_path = TEST_WORKER_PATH, .pool_bytes = MIB, .flags = PENSTOCK_NO_STANDBY};
+
+static bool succeeded(int status)
+{
+    if (status != 0)
+        assert_refused(status, PENSTOCK_ENOMEM, "memory");
+    return status == 0;
+}
+
+/* Until the scenario no longer reaches the allocation that is to fail. */
+static void fail_each_allocation(void (*scenario)(void), bool and_later, long at_least)
+{
+    long number = 0;
+    do {
+        fail_allocation(++number, and_later);
+        scenario();
+    } while (allocation_has_failed());
+    fail_allocation(0, false);
+    assert_true(number > at_least);
+}
+
+static void open_and_close(void)
+{
+    penstock_options chosen = with_test_defaults(options);
+    penstock_runtime *runtime;
+    if (succeeded(penstock_open(&chosen, &runtime)))
+        assert_ok(penstock_close_wait(runtime, PENSTOCK_CLOSE_DRAIN));
+}
+
+TEST(in_an_open)
+{
+    fail_each_allocation(open_and_close, false, 4);
+}
+
+static void compile(void)
+{
+    penstock_compile_options source = {PENSTOCK_COMPILE_INIT,
+                                       .source = "__global__ void k(int) {}"};
+    penstock_program *program;
+    if (succeeded(penstock_compile(rig.runtime, &source, &program)) &&
+        succeeded(penstock_program_wait(program, -1)))
+        assert_string_equal(penstock_program_kernel(program, 0)->name, "k");
+    penstock_program_release(program);
+}
+
+TEST(in_a_compile)
+{
+    rig_open(&rig, options, NULL);
+    fail_each_allocation(compile, false, 6);
+    rig_close(&rig);
+}
+
+static void count_call(void *calls)
+{
+    ++*(unsigned *)calls;
+}
+
+static void run_through_a_fault(void)
+{
+    if (!succeeded(rig_plan_in_out_probes(&rig, (penstock_pipeline_options){.fault_limit = 1})))
+        return;
+    struct probe probes[4] = {0};
+    bool accepted[LENGTH(probes)];
+    for (size_t i = 0; i < LENGTH(probes); i++)
+        accepted[i] =
+            succeeded(probe_prepare(&probes[i], &rig, 100, i == 3 ? FAIL_ASSERTION : COMPUTE)) &&
+            succeeded(probe_submit(&probes[i]));
+    unsigned drains = 0;
+    bool draining = succeeded(penstock_drain(rig.runtime, NULL, count_call, &drains));
+    rig_drain(&rig);
+    RUN_UNTIL(&rig, drains == draining);
+    for (size_t i = 0; i < LENGTH(probes); i++) {
+        assert_int_equal(probes[i].calls, accepted[i]);
+        if (accepted[i] && i == 3)
+            assert_failed(&probes[i], PENSTOCK_EFAULT, "faulted");
+        assert_true(!accepted[i] || (i == 3 ? probe_is_untouched(&probes[i]) : probes[i].right));
+        probe_release(&probes[i]);
+    }
+    penstock_pipeline_release(rig.pipeline);
+}
+
+TEST(in_batches_and_their_recovery)
+{
+    rig_open_for_probes(&rig, options);
+    rig.may_replay = true;
+    fail_each_allocation(run_through_a_fault, false, 20);
+    fail_each_allocation(run_through_a_fault, true, 15);
+    rig_buffer(&rig, NULL, MIB);
+    rig_close(&rig);
+}

@@ -1,0 +1,119 @@
+/* In-out slots change exactly once, or not at all. test_injection.c kills workers amid them. */
+#include "support/rig.h"
+
+#include <signal.h>
+#include <string.h>
+
+static struct rig rig;
+
+static void open_for_in_outs(penstock_options options, penstock_pipeline_options plan)
+{
+    rig_open_for_probes(&rig, options);
+    assert_ok(rig_plan_in_out_probes(&rig, plan));
+    rig.may_replay = true;
+}
+
+TEST(a_fault_leaves_its_in_out_as_it_was_and_the_others_change_once)
+{
+    open_for_in_outs((penstock_options){0}, (penstock_pipeline_options){0});
+    struct probe probes[9];
+    for (unsigned i = 0; i < LENGTH(probes); i++)
+        assert_ok(
+            probe_prepare(&probes[i], &rig, i == 7 ? 0 : 300000 - i, i == 4 ? TRAP : COMPUTE));
+    rig_start_together(&rig, probes, LENGTH(probes));
+    rig_drain(&rig);
+    assert_right_and_in_order(probes, 4);
+    assert_failed(&probes[4], PENSTOCK_EFAULT, "faulted");
+    assert_true(probe_is_untouched(&probes[4]));
+    assert_right_and_in_order(probes + 5, 4);
+    for (size_t i = 0; i < LENGTH(probes); i++)
+        probe_release(&probes[i]);
+    rig_buffer(&rig, NULL, 32 * MIB);
+    rig_close(&rig);
+}
+
+TEST(a_large_one_is_committed_over_several_turns_whatever_becomes_of_the_worker)
+{
+    open_for_in_outs((penstock_options){.pool_bytes = 200 * MIB}, (penstock_pipeline_options){0});
+    struct probe probes[2];
+    probe_start(&probes[0], &rig, 16 * MIB, COMPUTE);
+    probe_start(&probes[1], &rig, 1, COMPUTE);
+    const unsigned char *first_word = penstock_buffer_data(probes[0].out);
+    RUN_UNTIL(&rig, !is_filled(first_word, 64, POISON));
+    assert_int_equal(rig.ended, 0);
+    kill(rig_worker(&rig), SIGKILL);
+    rig_drain(&rig);
+    assert_right_and_in_order(probes, 2);
+    assert_int_equal(probes[0].attempts, 1);
+    rig_close(&rig);
+}
+
+enum { ANY = PENSTOCK_SLOT_ANY_SIZE | PENSTOCK_SLOT_OPTIONAL };
+
+TEST(several_share_a_buffer_at_odd_places_and_touch_nothing_else)
+{
+    enum { A = 3, A_SIZE = MIB + 5, B = 2 * MIB + 1, B_SIZE = MIB - 7, WHOLE = 4 * MIB };
+    rig_open(&rig, (penstock_options){0},
+             "__global__ void k(char *a, char *none, const char *x, char *b, int na, int nb) {\n"
+             "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+             "    if (i < na) a[i] += *x;\n"
+             "    if (i < nb && !none) b[i] += 2;\n"
+             "}\n");
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS(
+                                 {"a", PENSTOCK_SLOT_INOUT}, {"none", PENSTOCK_SLOT_INOUT, ANY},
+                                 {"x", PENSTOCK_SLOT_INPUT, ANY}, {"b", PENSTOCK_SLOT_INOUT, ANY},
+                                 {"na", PENSTOCK_SLOT_COUNT}, {"nb", PENSTOCK_SLOT_SCALAR})}));
+    penstock_buffer *whole = rig_buffer(&rig, NULL, WHOLE);
+    penstock_batch batch = {.items = A_SIZE,
+                            BINDINGS(penstock_bind_range(whole, A, A_SIZE), penstock_bind_nothing(),
+                                     penstock_bind_buffer(rig_buffer(&rig, "\1", 1)),
+                                     penstock_bind_range(whole, B, B_SIZE), penstock_bind_nothing(),
+                                     penstock_bind_int(B_SIZE))};
+    assert_ok(rig_run(&rig, batch));
+    assert_ok(rig_run(&rig, batch));
+    char *bytes = penstock_buffer_data(whole);
+    assert_true(is_filled(bytes + A, A_SIZE, POISON + 2) &&
+                is_filled(bytes + B, B_SIZE, POISON + 4));
+    memset(bytes + A, POISON, A_SIZE);
+    memset(bytes + B, POISON, B_SIZE);
+    assert_true(is_filled(bytes, WHOLE, POISON));
+
+    ((penstock_binding *)batch.bindings)[2] = penstock_bind_range(whole, A + A_SIZE - 1, 1);
+    assert_refused(rig_run(&rig, batch), PENSTOCK_EINVAL, "the in-out \"a\" overlaps \"x\"");
+    rig_compile(&rig, "__global__ void k(const char *a) {}");
+    assert_refused(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"a", PENSTOCK_SLOT_INOUT})}),
+                   PENSTOCK_EINVAL, "an in-out needs a pointer that is not const");
+    rig_close(&rig);
+}
+
+static void submit_again(penstock_pipeline *pipeline, void *probe)
+{
+    (void)pipeline;
+    assert_ok(probe_submit(probe));
+}
+
+TEST(a_shadow_that_does_not_fit_is_refused_or_waited_for)
+{
+    struct probe probes[2];
+    open_for_in_outs((penstock_options){.pool_bytes = 5 * MIB},
+                     (penstock_pipeline_options){.on_queue_room = submit_again, .user = probes});
+    assert_ok(probe_prepare(&probes[0], &rig, MIB / 2, COMPUTE));
+    assert_refused(probe_submit(&probes[0]), PENSTOCK_E2BIG, "raise pool_bytes");
+    probe_release(&probes[0]);
+
+    assert_ok(probe_prepare(&probes[0], &rig, MIB / 4, COMPUTE));
+    penstock_buffer *hog = rig_buffer(&rig, NULL, 3 * MIB);
+    assert_refused(probe_submit_wait(&probes[0]), PENSTOCK_EAGAIN, "need a shadow");
+    assert_refused(probe_submit(&probes[0]), PENSTOCK_EAGAIN, "need a shadow");
+    penstock_buffer_release(hog);
+    RUN_UNTIL(&rig, probes[0].calls > 0);
+    assert_right_and_in_order(probes, 1);
+    probe_release(&probes[0]);
+
+    /* There is room for one shadow at a time. */
+    assert_ok(probe_prepare(&probes[1], &rig, MIB / 4, COMPUTE));
+    probe_start(&probes[0], &rig, MIB / 4, DAWDLE);
+    assert_ok(probe_submit_wait(&probes[1]));
+    assert_right_and_in_order(probes, 2);
+    rig_close(&rig);
+}

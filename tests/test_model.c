@@ -1,0 +1,232 @@
+/* Random submits, cancels, faults, kills and closes, held against the promises. TEST_MODEL_RUNS and
+ * TEST_MODEL_SEED ask for more runs and for others. */
+#include "support/processes.h"
+#include "support/rig.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LANES = 3, STEPS = 700, DEFAULT_RUNS = 12, MAX_DRAINS = 32 };
+
+struct lane {
+    penstock_pipeline *pipeline;
+    penstock_pipeline_options plan;
+    bool adds;
+};
+
+struct entry {
+    struct probe probe;
+    const struct lane *lane;
+    bool cancelled;
+    bool unchanged; /* at its callback */
+};
+
+struct drain {
+    const struct lane *lane; /* or NULL */
+    size_t entries_before;
+    unsigned calls;
+};
+
+static struct rig rig;
+static struct model {
+    unsigned seed;
+    struct lane lanes[LANES];
+    struct entry entries[STEPS];
+    size_t count;
+    struct drain drains[MAX_DRAINS];
+    size_t drain_count;
+    unsigned kills;
+    bool aborted;
+} model;
+static size_t outcomes[32];
+
+static unsigned draw(size_t bound)
+{
+    return (unsigned)rand_r(&model.seed) % (unsigned)bound;
+}
+
+static void make_lane(struct lane *lane)
+{
+    *lane = (struct lane){.adds = draw(2),
+                          .plan = {.queue_limit = 2 + draw(40),
+                                   .flags = draw(4),
+                                   .max_attempts = draw(4),
+                                   .fault_limit = 1 + draw(4)}};
+    assert_ok((lane->adds ? rig_plan_in_out_probes : rig_plan_probes)(&rig, lane->plan));
+    lane->pipeline = rig.pipeline;
+}
+
+/* The buffers go back at once, so a late write would spoil another batch. */
+static void note_and_release(struct probe *probe)
+{
+    ((struct entry *)probe)->unchanged = probe_is_untouched(probe);
+    probe_release(probe);
+}
+
+static void submit(const struct lane *lane)
+{
+    static const enum deed bad_deeds[] = {TRAP, WRITE_ASTRAY, FAIL_ASSERTION, MISALIGN};
+    struct entry *entry = &model.entries[model.count];
+    struct probe *probe = &entry->probe;
+    rig.pipeline = lane->pipeline;
+    rig.adds = lane->adds;
+    enum deed deed = draw(25) == 0 ? bad_deeds[draw(LENGTH(bad_deeds))] : COMPUTE;
+    int status = probe_prepare(probe, &rig, 2 + draw(draw(10) == 0 ? 100000 : 500), deed);
+    entry->lane = lane;
+    probe->then = note_and_release;
+    probe->deadline_ms = draw(8) == 0 ? 1 + draw(5) : 0;
+    if (status == 0)
+        status = probe_submit(probe);
+    assert_int_equal(probe->calls, 0);
+    if (status == 0) {
+        model.count++;
+        return;
+    }
+    probe_release(probe);
+    assert_true(status == PENSTOCK_EAGAIN || status == PENSTOCK_ESUSPENDED);
+    if (status == PENSTOCK_ESUSPENDED && draw(3) == 0)
+        assert_ok(penstock_pipeline_resume(lane->pipeline));
+}
+
+static void cancel_recent(void)
+{
+    struct entry *entry =
+        &model.entries[model.count - 1 - draw(model.count < 20 ? model.count : 20)];
+    int status = penstock_cancel(rig.runtime, entry->probe.id);
+    assert_true(status == PENSTOCK_ENOENT ||
+                (entry->probe.calls == 0 && (status == 0 || status == PENSTOCK_EBUSY)));
+    entry->cancelled |= status == 0;
+}
+
+static void on_drained(void *user)
+{
+    struct drain *drain = user;
+    drain->calls++;
+    for (size_t i = 0; i < drain->entries_before; i++)
+        assert_true(model.entries[i].probe.calls == 1 ||
+                    (drain->lane && drain->lane != model.entries[i].lane));
+}
+
+static void begin_drain(const struct lane *lane)
+{
+    struct drain *drain = &model.drains[model.drain_count++];
+    *drain = (struct drain){lane, model.count};
+    assert_ok(penstock_drain(rig.runtime, lane ? lane->pipeline : NULL, on_drained, drain));
+}
+
+static void kill_one(void)
+{
+    penstock_health health = rig_health(&rig);
+    pid_t pid = draw(3) == 0 ? health.standby_pid : health.worker_pid;
+    /* One that has exited since is not ours to signal any more. */
+    if (pid != 0 && status_number(pid, "PPid:", 10) == (uint64_t)getpid())
+        model.kills += kill(pid, SIGKILL) == 0;
+}
+
+static void take_step(void)
+{
+    const struct lane *lane = &model.lanes[draw(LANES)];
+    unsigned choice = draw(200);
+    if (choice < 120)
+        submit(lane);
+    else if (choice < 140 && model.count > 0)
+        cancel_recent();
+    else if (choice < 142)
+        kill_one();
+    else if (choice < 146 && model.drain_count < MAX_DRAINS)
+        begin_drain(draw(2) ? lane : NULL);
+    else
+        assert_ok(penstock_dispatch(rig.runtime, (int)draw(3)));
+}
+
+static bool follows_a_fault_in_its_lane(const struct entry *entry)
+{
+    for (const struct entry *earlier = model.entries; earlier < entry; earlier++)
+        if (earlier->lane == entry->lane && (earlier->probe.status == PENSTOCK_EFAULT ||
+                                             earlier->probe.status == PENSTOCK_EWORKERLOST))
+            return true;
+    return false;
+}
+
+static bool outcome_is_allowed(const struct entry *entry)
+{
+    const struct probe *probe = &entry->probe;
+    uint32_t limit = entry->lane->plan.max_attempts ? entry->lane->plan.max_attempts : 3;
+    if (probe->attempts > limit || (probe->status != 0 && probe->adds && !entry->unchanged))
+        return false;
+    switch (entry->cancelled && probe->status != PENSTOCK_ECANCELED ? 1 : probe->status) {
+    case 0:
+        return probe->right && probe->deed == COMPUTE;
+    case PENSTOCK_EFAULT:
+        return probe->deed != COMPUTE;
+    case PENSTOCK_ECANCELED:
+        return entry->cancelled || model.aborted;
+    case PENSTOCK_EEXPIRED:
+        return probe->deadline_ms != 0;
+    case PENSTOCK_ESUSPENDED:
+        return follows_a_fault_in_its_lane(entry);
+    case PENSTOCK_EWORKERLOST:
+        /* The faults of others can cost a batch one attempt, and each kill another. */
+        return probe->attempts == limit && limit <= 1 + model.kills;
+    default:
+        return false;
+    }
+}
+
+static void check_promises(unsigned seed)
+{
+    size_t next_place[LANES] = {0};
+    for (const struct entry *entry = model.entries; entry < model.entries + model.count; entry++) {
+        const struct probe *probe = &entry->probe;
+        size_t *place = &next_place[entry->lane - model.lanes];
+        bool in_order =
+            probe->place >= *place || entry->lane->plan.flags & PENSTOCK_PIPELINE_UNORDERED;
+        *place = probe->place + 1;
+        if (probe->calls != 1 || !in_order || !outcome_is_allowed(entry))
+            fail_msg("seed %u, batch %ju with deed %d: %u calls, %s in attempt %u: %s", seed,
+                     (uintmax_t)probe->id, probe->deed, probe->calls,
+                     penstock_status_name(probe->status), probe->attempts, probe->message);
+        outcomes[-probe->status]++;
+    }
+    assert_int_equal(rig.ended, model.count);
+    for (size_t i = 0; i < model.drain_count; i++)
+        assert_int_equal(model.drains[i].calls, 1);
+}
+
+static void run_model(unsigned seed)
+{
+    memset(&model, 0, sizeof model);
+    model.seed = seed;
+    rig_open_for_probes(&rig, (penstock_options){.pool_bytes = 4 * MIB,
+                                                 .depth = 1 + draw(8),
+                                                 .flags = draw(3) == 0 ? PENSTOCK_NO_STANDBY : 0,
+                                                 .restart_limit = PENSTOCK_OFF,
+                                                 .restart_delay_ms = PENSTOCK_OFF});
+    rig.may_replay = true;
+    for (size_t i = 0; i < LANES; i++)
+        make_lane(&model.lanes[i]);
+    for (unsigned steps = STEPS - draw(STEPS / 2); steps > 0; steps--)
+        take_step();
+    if (draw(2))
+        penstock_pipeline_release(model.lanes[0].pipeline);
+    model.aborted = draw(2);
+    rig_begin_close(&rig, model.aborted && draw(2) ? PENSTOCK_CLOSE_ABORT : PENSTOCK_CLOSE_DRAIN);
+    if (model.aborted)
+        assert_ok(penstock_close(rig.runtime, PENSTOCK_CLOSE_ABORT, NULL, NULL));
+    rig_await_close(&rig);
+    check_promises(seed);
+}
+
+TEST(random_histories_keep_the_promises)
+{
+    unsigned first = (unsigned)number_from_environment("TEST_MODEL_SEED", 1);
+    uint64_t runs = number_from_environment("TEST_MODEL_RUNS", DEFAULT_RUNS);
+    for (unsigned run = 0; run < runs; run++)
+        run_model(first + run);
+    static const int expected[] = {0, PENSTOCK_EFAULT, PENSTOCK_ECANCELED, PENSTOCK_EEXPIRED,
+                                   PENSTOCK_ESUSPENDED};
+    for (size_t i = 0; runs >= DEFAULT_RUNS && i < LENGTH(expected); i++)
+        assert_true(outcomes[-expected[i]] > 0);
+}

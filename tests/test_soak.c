@@ -1,0 +1,142 @@
+/* Many faults among many batches. TEST_SOAK_BATCHES and TEST_SOAK_FAULTS give its size, which
+ * `tests/run soak` sets. */
+#include "support/processes.h"
+#include "support/rig.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { LANES = 2, OPEN_BATCHES = 256 };
+
+static struct rig rig;
+static struct probe probes[OPEN_BATCHES];
+static struct {
+    penstock_pipeline *pipelines[LANES];
+    penstock_pipeline *impatient; /* for hangs, whose short limit a busy machine could reach */
+    uint64_t spacing;             /* from one bad batch to the next */
+    uint64_t submitted;
+    uint64_t last_id[LANES];
+    uint64_t faults;
+    uint64_t replayed;
+} soak;
+
+struct usage {
+    uint64_t descriptors;
+    uint64_t host_kib;
+    uint64_t device_mib;
+};
+
+static void check(struct probe *probe)
+{
+    int expected = probe->deed == COMPUTE ? 0
+                   : probe->deed == HANG  ? PENSTOCK_ETIMEDOUT
+                                          : PENSTOCK_EFAULT;
+    bool whole = expected == 0 ? probe->right : !probe->adds || probe_is_untouched(probe);
+    bool in_order = probe->deed == HANG || probe->id > soak.last_id[probe->adds];
+    if (probe->calls != 1 || probe->status != expected || !whole || !in_order)
+        fail_msg("batch %ju with deed %d: %u calls, %s: %s", (uintmax_t)probe->id, probe->deed,
+                 probe->calls, penstock_status_name(probe->status), probe->message);
+    if (probe->deed != HANG)
+        soak.last_id[probe->adds] = probe->id;
+    soak.faults += expected != 0;
+    soak.replayed += probe->attempts > 1;
+    /* The next batches get these bytes, so a late write makes one of them wrong. */
+    probe_release(probe);
+}
+
+static void submit_next(void)
+{
+    static const enum deed bad_deeds[] = {WRITE_ASTRAY, TRAP, FAIL_ASSERTION, MISALIGN, HANG};
+    static unsigned seed = 1;
+    uint64_t number = soak.submitted++;
+    struct probe *probe = &probes[number % OPEN_BATCHES];
+    RUN_UNTIL(&rig, !probe->in);
+    enum deed deed = number % soak.spacing == soak.spacing / 2
+                         ? bad_deeds[number / soak.spacing % LENGTH(bad_deeds)]
+                         : COMPUTE;
+    rig.adds = deed != HANG && rand_r(&seed) % 2;
+    rig.pipeline = deed == HANG ? soak.impatient : soak.pipelines[rig.adds];
+    /* Large ones before each fault leave downloads in flight. */
+    bool large = (soak.spacing / 2 - number % soak.spacing) - 1 < 4;
+    assert_ok(
+        probe_prepare(probe, &rig, large ? 1000000 : 2 + (unsigned)rand_r(&seed) % 2000, deed));
+    probe->then = check;
+    assert_ok(probe_submit(probe));
+}
+
+/* Of the whole GPU, so it means something only while nothing else uses that. */
+static uint64_t device_mib_in_use(void)
+{
+    char id[64];
+    (void)snprintf(id, sizeof id, "--id=%s", penstock_device(rig.runtime, 0)->uuid);
+    const char *words[] = {"nvidia-smi", id, "--query-gpu=memory.used",
+                           "--format=csv,noheader,nounits", NULL};
+    const char *path = scratch_file("memory", "");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, path, O_WRONLY, 0);
+    pid_t pid;
+    assert_int_equal(posix_spawnp(&pid, words[0], &actions, NULL, (char *const *)words, environ),
+                     0);
+    posix_spawn_file_actions_destroy(&actions);
+    assert_int_equal(waitpid(pid, NULL, 0), pid);
+    char text[32] = "";
+    FILE *file = fopen(path, "re");
+    assert_true(file && fgets(text, sizeof text, file) && fclose(file) == 0);
+    uint64_t mib = strtoull(text, NULL, 10);
+    assert_true(mib > 0);
+    return mib;
+}
+
+static struct usage run_up_to(uint64_t batches, bool has_the_gpu)
+{
+    while (soak.submitted < batches)
+        submit_next();
+    rig_drain(&rig);
+    pid_t pids[] = {getpid(), rig_standby(&rig), rig_worker(&rig)};
+    assert_int_equal(count_children(getpid(), "penstock-worker"), 2);
+    struct usage usage = {.device_mib = has_the_gpu ? device_mib_in_use() : 0};
+    for (size_t i = 0; i < LENGTH(pids); i++) {
+        usage.descriptors += count_descriptors(pids[i]);
+        usage.host_kib += status_number(pids[i], "RssAnon:", 10);
+    }
+    print_message("%ju batches, %ju faults, %ju replayed: %ju descriptors, %ju KiB on the host, "
+                  "%ju MiB on the GPU\n",
+                  (uintmax_t)rig.ended, (uintmax_t)soak.faults, (uintmax_t)soak.replayed,
+                  (uintmax_t)usage.descriptors, (uintmax_t)usage.host_kib,
+                  (uintmax_t)usage.device_mib);
+    return usage;
+}
+
+TEST(no_batch_is_lost_doubled_misordered_wrong_or_falsely_blamed)
+{
+    bool full = getenv("TEST_SOAK_FAULTS") != NULL;
+    uint64_t batches = number_from_environment("TEST_SOAK_BATCHES", 10000);
+    uint64_t faults = number_from_environment("TEST_SOAK_FAULTS", 10);
+    soak.spacing = batches / faults;
+    rig_open_for_probes(&rig, (penstock_options){.pool_bytes = 96 * MIB});
+    rig.may_replay = true;
+    penstock_pipeline_options plan = {.fault_limit = PENSTOCK_OFF};
+    for (size_t i = 0; i < LANES; i++) {
+        assert_ok((i == 1 ? rig_plan_in_out_probes : rig_plan_probes)(&rig, plan));
+        soak.pipelines[i] = rig.pipeline;
+    }
+    plan.timeout_ms = 50;
+    assert_ok(rig_plan_probes(&rig, plan));
+    soak.impatient = rig.pipeline;
+
+    struct usage early = run_up_to(batches / 10, full && device_is("cuda"));
+    struct usage late = run_up_to(batches, full && device_is("cuda"));
+    assert_int_equal(rig.ended, batches);
+    assert_int_equal(soak.faults, faults);
+    assert_int_equal(rig_health(&rig).workers_lost, faults);
+    assert_int_equal(late.descriptors, early.descriptors);
+    assert_true(!full || late.host_kib <= early.host_kib + early.host_kib / 20);
+    assert_true(late.device_mib <= early.device_mib + early.device_mib / 20);
+    rig_buffer(&rig, NULL, 96 * MIB);
+    rig_close(&rig);
+}
