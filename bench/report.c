@@ -1,15 +1,7 @@
 #include "report.h"
 
-static double quantile(const struct sample *sample, size_t quarters)
-{
-    size_t place = (sample->count - 1) * quarters;
-    return (sample->rates[place / 4] + sample->rates[(place + 3) / 4]) / 2;
-}
-
-double median(const struct sample *sample)
-{
-    return sample->count > 0 ? quantile(sample, 2) : 0;
-}
+#define OTHER_PIPELINE_TARGET_MS 5.0
+#define PAST_EXIT_TARGET_MS 15.0
 
 static size_t fastest(const struct results *results, const struct trial *trial, unsigned role)
 {
@@ -60,11 +52,10 @@ static void print_medians(const struct results *results, bool of_final)
     printf("\n\n");
 }
 
-void print_table(const struct results *results)
+static void print_throughput(const struct results *results)
 {
     const struct trial *end = results->trials + TRIAL_COUNT;
-    printf("%s, %s. GB/s each way, in runs of %zu MiB with all outputs checked.\n",
-           results->device->name, results->device->driver,
+    printf("\nGB/s each way, in runs of %zu MiB with all outputs checked.\n",
            results->trials[0].work.total_bytes >> 20);
     printf("The heavy kernel takes %.0f us, and one upload of its batch %.0f us.\n\n",
            results->balance.kernel_microseconds, results->balance.copy_microseconds);
@@ -77,6 +68,37 @@ void print_table(const struct results *results)
                ratio(results, trial) >= trial->target ? "met" : "MISSED");
 }
 
+static void print_delay(const char *name, const struct sample *with, const struct sample *without,
+                        double target)
+{
+    printf("%-42s%8.2f (worst %7.2f)%12.1f", name, median(with), quantile(with, 4),
+           median(without));
+    if (target > 0)
+        printf("   target %.0f: %s", target, median(with) <= target ? "met" : "MISSED");
+    printf("\n");
+}
+
+static void print_recovery(const struct recovery *with, const struct recovery *without)
+{
+    printf("\nMilliseconds from the driver's report of a fault: medians of %zu with a standby, and "
+           "of %zu without.\n",
+           with->worker_exit.count, without->worker_exit.count);
+    print_delay("a new batch of another pipeline completes", &with->other_pipeline,
+                &without->other_pipeline, OTHER_PIPELINE_TARGET_MS);
+    print_delay("the old worker has exited", &with->worker_exit, &without->worker_exit, 0);
+    print_delay("from then until all are called back", &with->past_exit, &without->past_exit,
+                PAST_EXIT_TARGET_MS);
+}
+
+void print_table(const struct results *results)
+{
+    printf("%s, %s\n", results->device, results->driver);
+    if (results->field.count > 0)
+        print_throughput(results);
+    if (results->with_standby.worker_exit.count > 0)
+        print_recovery(&results->with_standby, &results->without_standby);
+}
+
 static void write_json_string(FILE *file, const char *text)
 {
     (void)fputc('"', file);
@@ -87,6 +109,25 @@ static void write_json_string(FILE *file, const char *text)
     (void)fputc('"', file);
 }
 
+static void write_sample(const char *separator, const char *name, const struct sample *sample,
+                         FILE *file)
+{
+    (void)fprintf(
+        file, "%s\n    \"%s\": {\"median\": %.3f, \"quartiles\": [%.3f, %.3f], \"runs\": %zu}",
+        separator, name, median(sample), quantile(sample, 1), quantile(sample, 3), sample->count);
+}
+
+static void write_recovery(const char *key, const struct recovery *figures, FILE *file)
+{
+    if (figures->worker_exit.count == 0)
+        return;
+    (void)fprintf(file, ",\n \"%s\": {", key);
+    write_sample("", "other_pipeline_ms", &figures->other_pipeline, file);
+    write_sample(",", "worker_exit_ms", &figures->worker_exit, file);
+    write_sample(",", "past_exit_ms", &figures->past_exit, file);
+    (void)fputc('}', file);
+}
+
 static void write_samples(const struct field *field, const char *key, const struct sample *samples,
                           FILE *file)
 {
@@ -95,10 +136,7 @@ static void write_samples(const struct field *field, const char *key, const stru
     for (size_t i = 0; i < field->count; i++) {
         if (samples[i].count == 0)
             continue;
-        (void)fprintf(
-            file, "%s\n    \"%s\": {\"median\": %.3f, \"quartiles\": [%.3f, %.3f], \"runs\": %zu}",
-            separator, field->all[i].name, median(&samples[i]), quantile(&samples[i], 1),
-            quantile(&samples[i], 3), samples[i].count);
+        write_sample(separator, field->all[i].name, &samples[i], file);
         separator = ",";
     }
     (void)fputc('}', file);
@@ -118,17 +156,26 @@ static void write_trial(const struct results *results, const struct trial *trial
     (void)fputc('}', file);
 }
 
+static void write_throughput(const struct results *results, FILE *file)
+{
+    (void)fprintf(file,
+                  ",\n \"unit\": \"GB/s each way\", \"heavy_kernel_us\": %.1f, "
+                  "\"heavy_upload_us\": %.1f,\n \"workloads\": [\n",
+                  results->balance.kernel_microseconds, results->balance.copy_microseconds);
+    for (size_t i = 0; i < TRIAL_COUNT; i++) {
+        write_trial(results, &results->trials[i], file);
+        (void)fputs(i + 1 < TRIAL_COUNT ? ",\n" : "]", file);
+    }
+}
+
 void write_json(const struct results *results, FILE *file)
 {
     (void)fputs("{\"device\": ", file);
-    write_json_string(file, results->device->name);
-    (void)fprintf(file,
-                  ", \"driver\": \"%s\", \"unit\": \"GB/s each way\",\n"
-                  " \"heavy_kernel_us\": %.1f, \"heavy_upload_us\": %.1f,\n \"workloads\": [\n",
-                  results->device->driver, results->balance.kernel_microseconds,
-                  results->balance.copy_microseconds);
-    for (size_t i = 0; i < TRIAL_COUNT; i++) {
-        write_trial(results, &results->trials[i], file);
-        (void)fputs(i + 1 < TRIAL_COUNT ? ",\n" : "]}\n", file);
-    }
+    write_json_string(file, results->device);
+    (void)fprintf(file, ", \"driver\": \"%s\"", results->driver);
+    if (results->field.count > 0)
+        write_throughput(results, file);
+    write_recovery("recovery", &results->with_standby, file);
+    write_recovery("recovery_without_standby", &results->without_standby, file);
+    (void)fputs("}\n", file);
 }

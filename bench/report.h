@@ -3,22 +3,15 @@
 #define BENCH_REPORT_H
 
 #include "by_hand.h"
+#include "recovery.h"
 
 #include <penstock/penstock.h>
 
 #include <stdio.h>
 
-enum { HEAT_REPEATS = 5, MAX_REPEATS = 199, TRIAL_COUNT = 5 };
+enum { HEAT_REPEATS = 5, TRIAL_COUNT = 5 };
 
-/* One contender's runs, in GB/s each way. */
-struct sample {
-    size_t count;              /* 0 if it did not take part */
-    double rates[MAX_REPEATS]; /* sorted */
-};
-
-double median(const struct sample *sample);
-
-/* One workload, with what it has to reach and what each contender did. */
+/* One workload, with what it has to reach and what each contender did, in GB/s each way. */
 struct trial {
     struct workload work;
     unsigned rival_role; /* Penstock is held against the fastest of this role in the final */
@@ -28,11 +21,14 @@ struct trial {
 };
 
 struct results {
-    const penstock_device_info *device;
+    char device[128];
+    char driver[32];
     struct field field;
     struct balance balance;
     unsigned repeats;
     struct trial trials[TRIAL_COUNT];
+    struct recovery with_standby;
+    struct recovery without_standby;
 };
 
 void print_table(const struct results *results);

@@ -13,10 +13,23 @@ struct service {
     size_t finished_bytes;
 };
 
-static void check(int status)
+void check(int status)
 {
     if (status != 0)
         die("%s", penstock_last_error());
+}
+
+int await_workers(penstock_runtime *runtime, bool with_standby)
+{
+    penstock_health health = {PENSTOCK_HEALTH_INIT};
+    for (int tries = 0; tries < 3000; tries++) {
+        uv_sleep(20);
+        check(penstock_get_health(runtime, 0, &health));
+        if (health.worker_pid != 0 && (health.standby_pid != 0 || !with_standby))
+            return health.worker_pid;
+    }
+    die("the workers are not ready after a minute; a GPU in exclusive mode or under MPS has no "
+        "standby");
 }
 
 static void on_done(const penstock_result *result, void *user)
@@ -85,7 +98,7 @@ static void make_pipeline(struct service *service, penstock_runtime *runtime)
     penstock_program_release(launch.program);
 }
 
-const penstock_device_info *enter_penstock(struct field *field, size_t total_bytes, unsigned depth)
+void enter_penstock(struct field *field, size_t total_bytes, unsigned depth)
 {
     struct service *service = allocate(sizeof *service);
     if (uv_loop_init(&service->loop) != 0)
@@ -95,6 +108,7 @@ const penstock_device_info *enter_penstock(struct field *field, size_t total_byt
                                 .pool_bytes = 2 * total_bytes, .depth = depth};
     check(penstock_open(&options, &runtime));
     make_pipeline(service, runtime);
+    await_workers(runtime, true);
     check(penstock_buffer_acquire(runtime, total_bytes, &service->in));
     check(penstock_buffer_acquire(runtime, total_bytes, &service->out));
 
@@ -106,5 +120,4 @@ const penstock_device_info *enter_penstock(struct field *field, size_t total_byt
         entry->role = PENSTOCK_DEPTH;
         (void)snprintf(entry->name, sizeof entry->name, "Penstock, depth %u", depth);
     }
-    return penstock_device(runtime, 0);
 }

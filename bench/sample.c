@@ -1,0 +1,24 @@
+#include "sample.h"
+
+#include <stdlib.h>
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void sort_sample(struct sample *sample)
+{
+    qsort(sample->values, sample->count, sizeof *sample->values, compare);
+}
+
+double quantile(const struct sample *sample, size_t quarters)
+{
+    size_t place = (sample->count - 1) * quarters;
+    return (sample->values[place / 4] + sample->values[(place + 3) / 4]) / 2;
+}
+
+double median(const struct sample *sample)
+{
+    return sample->count > 0 ? quantile(sample, 2) : 0;
+}

@@ -1,0 +1,21 @@
+/* The repeats of one measurement. */
+#ifndef BENCH_SAMPLE_H
+#define BENCH_SAMPLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { MAX_REPEATS = 199 };
+
+struct sample {
+    size_t count; /* 0 if it was not taken */
+    double values[MAX_REPEATS];
+};
+
+void sort_sample(struct sample *sample);
+
+/* Both take a sorted sample. */
+double quantile(const struct sample *sample, size_t quarters);
+double median(const struct sample *sample);
+
+#endif
