@@ -9,20 +9,24 @@
 
 enum { BATCHES = 8, ITEMS = 1 << 16, STRAY_BATCH = 2, HUNG_BATCH = 5 };
 
-/* The hang ends by itself after some seconds. One thread of a GPU counts far more slowly. */
-static const char source[] = "#ifdef __CUDA_ARCH__\n"
-                             "#define AGES (1L << 29)\n"
-                             "#else\n"
-                             "#define AGES (1L << 33)\n"
-                             "#endif\n"
-                             "__global__ void twice(int *x, int n, long stride, bool hangs)\n"
-                             "{\n"
-                             "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-                             "    if (i == 0 && hangs)\n"
-                             "        for (volatile long r = 0; r < AGES; r = r + 1) {}\n"
-                             "    if (i < n)\n"
-                             "        x[i * stride] *= 2;\n"
-                             "}\n";
+/* The hang ends by itself after some seconds. */
+static const char source[] =
+    "__device__ void hang()\n"
+    "{\n"
+    "#ifdef __CUDA_ARCH__\n"
+    "    for (long long end = clock64() + (1L << 34); clock64() < end;) {}\n"
+    "#else\n"
+    "    for (volatile long i = 0; i < 1L << 33; i = i + 1) {}\n"
+    "#endif\n"
+    "}\n"
+    "__global__ void twice(int *x, int n, long stride, bool hangs)\n"
+    "{\n"
+    "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+    "    if (i == 0 && hangs)\n"
+    "        hang();\n"
+    "    if (i < n)\n"
+    "        x[i * stride] *= 2;\n"
+    "}\n";
 
 static struct job {
     int number;

@@ -38,14 +38,14 @@ __global__ void shape(const char *x, unsigned *y) {
 __global__ void few(const char *x, char *y, short n) { if (INDEX < n) y[INDEX] = x[INDEX]; }
 __global__ void fussy(const char *x, char *y, int n) { if (INDEX < n && x[INDEX] == '!') __trap(); }
 #ifdef __CUDA_ARCH__
-#define AGES (1L << 29)
+#define HANG for (long long end = clock64() + (1L << 34); clock64() < end;) {}
 #else
-#define AGES (1L << 33)
+#define HANG for (volatile long i = 0; i < 1L << 33; i = i + 1) {}
 #endif
 __global__ void moody(char *x, char *y, int n) {
     if (INDEX >= n) return;
     if (x[INDEX] == '?') printf("why %d\\n", n);
-    if (x[INDEX] == '~') for (volatile long i = 0; i < AGES; i = i + 1) {}
+    if (x[INDEX] == '~') HANG
     if (x[INDEX] == '>') y[n] = 0;
     assert(x[INDEX] != '!');
     y[INDEX] = x[INDEX]++;

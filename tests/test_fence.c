@@ -11,26 +11,25 @@ static struct rig rig;
 enum ending { BY_TRAP, BY_STRAY_WRITE, BY_TIME_OUT, BY_ABORT, ENDING_COUNT };
 enum { REUSED_BYTES = 4096, BATCHES = PENSTOCK_MAX_DEPTH };
 
-static const char racing_source[] = "#ifdef __CUDA_ARCH__\n#define AGES (1L << 29)\n"
-                                    "#else\n#define AGES (1L << 33)\n#endif\n"
-
-                                    "__global__ void k(char *y, int ending) {\n"
-                                    "    *y = 1;\n"
-                                    "    if (ending == 0) __trap();\n"
-                                    "    if (ending == 1) *(volatile char *)(64L * ending) = 1;\n"
-                                    "    if (ending == 2)\n"
-                                    "        for (volatile long i = 0; i < AGES; i = i + 1) {}\n"
-                                    "}\n";
+static const char racing_source[] =
+    TIMER_SOURCE "__global__ void k(char *y, int ending) {\n"
+                 "    *y = 1;\n"
+                 "    if (ending == 0) __trap();\n"
+                 "    if (ending == 1) *(volatile char *)(64L * ending) = 1;\n"
+                 "    if (ending >= 2) wait_for(10000000000);\n"
+                 "}\n";
 
 static size_t overwritten;
+static int last_status;
 
 /* With no replay, the buffer is ours again after the last callback. A close frees it, so this
  * watches it on the spot. */
 static void reuse_after_last(const penstock_result *result, void *buffer)
 {
-    (void)result;
+
     if (++rig.ended < 2 * BATCHES)
         return;
+    last_status = result->status;
     memset(penstock_buffer_data(buffer), POISON, REUSED_BYTES);
     sleep_milliseconds(400);
     overwritten += !is_filled(penstock_buffer_data(buffer), REUSED_BYTES, POISON);
@@ -48,7 +47,9 @@ static void lose_a_worker_amid_downloads(enum ending ending)
         &rig, (penstock_pipeline_options){SLOTS({"y", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_ANY_SIZE},
                                                 {"ending", PENSTOCK_SLOT_SCALAR}),
                                           .max_attempts = PENSTOCK_NO_REPLAY,
-                                          .timeout_ms = device_is("cuda") ? 40 : 500}));
+                                          .timeout_ms = ending != BY_TIME_OUT ? 0
+                                                        : device_is("cuda")   ? 100
+                                                                              : 500}));
     penstock_buffer *y = rig_buffer(&rig, NULL, size);
     /* The first round warms the worker up. */
     for (size_t number = 1; number <= 2 * BATCHES; number++) {
@@ -62,6 +63,10 @@ static void lose_a_worker_amid_downloads(enum ending ending)
     RUN_UNTIL(&rig, rig.ended >= (ending == BY_ABORT ? BATCHES + 1 : 2 * BATCHES));
     assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
     assert_int_equal(rig.ended, 2 * BATCHES);
+
+    assert_int_equal(last_status, ending == BY_ABORT      ? PENSTOCK_ECANCELED
+                                  : ending == BY_TIME_OUT ? PENSTOCK_ETIMEDOUT
+                                                          : PENSTOCK_EFAULT);
 }
 
 TEST(nothing_lands_in_a_buffer_after_its_callback)

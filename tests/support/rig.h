@@ -14,6 +14,27 @@
     .bindings = (penstock_binding[]){__VA_ARGS__},                                                 \
     .binding_count = LENGTH(((penstock_binding[]){__VA_ARGS__}))
 
+/* Gives a kernel wait_for(nanoseconds), on both devices. */
+#define TIMER_SOURCE                                                                               \
+    "#ifdef __CUDA_ARCH__\n"                                                                       \
+    "__device__ long long nanoseconds() {\n"                                                       \
+    "    long long now;\n"                                                                         \
+    "    asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(now));\n"                            \
+    "    return now;\n"                                                                            \
+    "}\n"                                                                                          \
+    "#else\n"                                                                                      \
+    "#include <time.h>\n"                                                                          \
+    "#include <unistd.h>\n"                                                                        \
+    "long long nanoseconds() {\n"                                                                  \
+    "    timespec now;\n"                                                                          \
+    "    clock_gettime(CLOCK_MONOTONIC, &now);\n"                                                  \
+    "    return now.tv_sec * 1000000000LL + now.tv_nsec;\n"                                        \
+    "}\n"                                                                                          \
+    "#endif\n"                                                                                     \
+    "__device__ void wait_for(long long time) {\n"                                                 \
+    "    for (long long end = nanoseconds() + time; nanoseconds() < end;) {}\n"                    \
+    "}\n"
+
 struct rig {
     penstock_runtime *runtime;
     uv_loop_t *loop; /* or NULL */
