@@ -9,14 +9,17 @@
 
 enum { BATCHES = 8, ITEMS = 1 << 16, STRAY_BATCH = 2, HUNG_BATCH = 5 };
 
-/* The hang ends by itself after some seconds. */
+/* A GPU can take a second to report a fault, and a shorter limit would come first. */
+enum { TIMEOUT_MS = 2000 };
+
+/* The hang is not quite endless. */
 static const char source[] =
     "__device__ void hang()\n"
     "{\n"
     "#ifdef __CUDA_ARCH__\n"
     "    for (long long end = clock64() + (1L << 34); clock64() < end;) {}\n"
     "#else\n"
-    "    for (volatile long i = 0; i < 1L << 33; i = i + 1) {}\n"
+    "    for (volatile long i = 0; i < 1L << 35; i = i + 1) {}\n"
     "#endif\n"
     "}\n"
     "__global__ void twice(int *x, int n, long stride, bool hangs)\n"
@@ -88,8 +91,9 @@ static int run(penstock_runtime *runtime)
                              {.name = "n", .kind = PENSTOCK_SLOT_COUNT},
                              {.name = "stride", .kind = PENSTOCK_SLOT_SCALAR},
                              {.name = "hangs", .kind = PENSTOCK_SLOT_SCALAR}};
-    penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT, .slots = slots,    .slot_count = 4,
-                                      .launches = &launch,    .launch_count = 1, .timeout_ms = 400};
+    penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT, .slots = slots,
+                                      .slot_count = 4,        .launches = &launch,
+                                      .launch_count = 1,      .timeout_ms = TIMEOUT_MS};
     penstock_pipeline *pipeline = NULL;
     if (status == 0)
         status = penstock_pipeline_create(runtime, &plan, &pipeline);

@@ -40,7 +40,7 @@ __global__ void fussy(const char *x, char *y, int n) { if (INDEX < n && x[INDEX]
 #ifdef __CUDA_ARCH__
 #define HANG for (long long end = clock64() + (1L << 34); clock64() < end;) {}
 #else
-#define HANG for (volatile long i = 0; i < 1L << 33; i = i + 1) {}
+#define HANG for (volatile long i = 0; i < 1L << 35; i = i + 1) {}
 #endif
 __global__ void moody(char *x, char *y, int n) {
     if (INDEX >= n) return;
@@ -281,7 +281,7 @@ class Command(unittest.TestCase):
 
     def test_keep_going_passes_any_number_of_failures(self):
         Path("x").write_bytes(b"ab" + b"a!" * 7 + b"ab" + b"~a" + b"a")
-        options = ["--batch=2", "--keep-going", "--timeout=1000"]
+        options = ["--batch=2", "--keep-going", "--timeout=2500"]
         words = self.words("moody", "inout:x", "out:old", "count", *options)
         done = subprocess.run(words, capture_output=True, text=True)
         self.assertEqual(done.returncode, 3, done.stderr)

@@ -4,13 +4,14 @@
 #include "support/rig.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LANES = 2, OPEN_BATCHES = 256 };
+enum { LANES = 2, OPEN_BATCHES = 256, FAULTS_PER_KILL = 2 };
 
 static struct rig rig;
 static struct probe probes[OPEN_BATCHES];
@@ -21,6 +22,7 @@ static struct {
     uint64_t submitted;
     uint64_t last_id[LANES];
     uint64_t faults;
+    uint64_t kills;
     uint64_t replayed;
 } soak;
 
@@ -48,6 +50,14 @@ static void check(struct probe *probe)
     probe_release(probe);
 }
 
+/* A GPU is so slow to report a fault that the batches before it have all ended. A kill catches them
+ * at every stage. */
+static void kill_worker(void)
+{
+    kill(rig_worker(&rig), SIGKILL);
+    soak.kills++;
+}
+
 static void submit_next(void)
 {
     static const enum deed bad_deeds[] = {WRITE_ASTRAY, TRAP, FAIL_ASSERTION, MISALIGN, HANG};
@@ -60,12 +70,16 @@ static void submit_next(void)
                          : COMPUTE;
     rig.adds = deed != HANG && rand_r(&seed) % 2;
     rig.pipeline = deed == HANG ? soak.impatient : soak.pipelines[rig.adds];
-    /* Large ones before each fault leave downloads in flight. */
-    bool large = (soak.spacing / 2 - number % soak.spacing) - 1 < 4;
+    /* Large ones before each loss leave downloads in flight. */
+    uint64_t before_fault = soak.spacing / 2 - number % soak.spacing;
+    uint64_t before_kill = soak.spacing - number % (FAULTS_PER_KILL * soak.spacing);
+    bool large = (before_fault > 0 && before_fault <= 4) || before_kill < 4;
     assert_ok(
         probe_prepare(probe, &rig, large ? 1000000 : 2 + (unsigned)rand_r(&seed) % 2000, deed));
     probe->then = check;
     assert_ok(probe_submit(probe));
+    if (before_kill == 0)
+        kill_worker();
 }
 
 /* Of the whole GPU, so it means something only while nothing else uses that. */
@@ -97,6 +111,7 @@ static struct usage run_up_to(uint64_t batches, bool has_the_gpu)
     while (soak.submitted < batches)
         submit_next();
     rig_drain(&rig);
+    WAIT_UNTIL(rig_health(&rig).workers_lost >= soak.faults + soak.kills);
     pid_t pids[] = {getpid(), rig_standby(&rig), rig_worker(&rig)};
     assert_int_equal(count_children(getpid(), "penstock-worker"), 2);
     struct usage usage = {.device_mib = has_the_gpu ? device_mib_in_use() : 0};
@@ -104,11 +119,12 @@ static struct usage run_up_to(uint64_t batches, bool has_the_gpu)
         usage.descriptors += count_descriptors(pids[i]);
         usage.host_kib += status_number(pids[i], "RssAnon:", 10);
     }
-    print_message("%ju batches, %ju faults, %ju replayed: %ju descriptors, %ju KiB on the host, "
-                  "%ju MiB on the GPU\n",
-                  (uintmax_t)rig.ended, (uintmax_t)soak.faults, (uintmax_t)soak.replayed,
-                  (uintmax_t)usage.descriptors, (uintmax_t)usage.host_kib,
-                  (uintmax_t)usage.device_mib);
+    print_message(
+        "%ju batches, %ju faults, %ju kills, %ju run twice: %ju descriptors, %ju KiB on the host, "
+        "%ju MiB on the GPU\n",
+        (uintmax_t)rig.ended, (uintmax_t)soak.faults, (uintmax_t)soak.kills,
+        (uintmax_t)soak.replayed, (uintmax_t)usage.descriptors, (uintmax_t)usage.host_kib,
+        (uintmax_t)usage.device_mib);
     return usage;
 }
 
@@ -133,7 +149,8 @@ TEST(no_batch_is_lost_doubled_misordered_wrong_or_falsely_blamed)
     struct usage late = run_up_to(batches, full && device_is("cuda"));
     assert_int_equal(rig.ended, batches);
     assert_int_equal(soak.faults, faults);
-    assert_int_equal(rig_health(&rig).workers_lost, faults);
+    assert_int_equal(rig_health(&rig).workers_lost, faults + soak.kills);
+    assert_true(!full || soak.replayed > 0);
     assert_int_equal(late.descriptors, early.descriptors);
     assert_true(!full || late.host_kib <= early.host_kib + early.host_kib / 20);
     assert_true(late.device_mib <= early.device_mib + early.device_mib / 20);

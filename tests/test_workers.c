@@ -57,7 +57,7 @@ TEST(the_standby_takes_over_with_all_loaded_and_is_replaced)
     for (size_t round = 1; round <= 3; round++) {
         pid_t standby = rig_standby(&rig);
         RUN_UNTIL(&rig, rig_count_events(&rig, PENSTOCK_EVENT_STANDBY_READY) == round);
-        /* In the last round no other can start, so the standby has to do without any help. */
+        /* In the last round no other worker can start. */
         give_orders(round == 3 ? "TEST_NO_START=1" : " ");
         kill_worker();
         assert_int_equal(rig_worker(&rig), standby);

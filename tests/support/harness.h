@@ -52,9 +52,15 @@ bool is_readable(int fd, int timeout_ms);
 uint64_t milliseconds_now(void);
 void sleep_milliseconds(unsigned count);
 
+/* Keeps a compiler from warning that a condition, which callbacks change, never changes. */
+static inline bool holds(bool condition)
+{
+    return condition;
+}
+
 /* Evaluates `step` until `condition` holds. The limit only turns a hang into a failure. */
 #define REPEAT_UNTIL(condition, step)                                                              \
-    for (uint64_t give_up = milliseconds_now() + 60000; !(condition); (step))                      \
+    for (uint64_t give_up = milliseconds_now() + 60000; !holds(condition); (step))                 \
     check_in_time(give_up, #condition, __FILE__, __LINE__)
 #define WAIT_UNTIL(condition) REPEAT_UNTIL(condition, sleep_milliseconds(1))
 
