@@ -41,9 +41,7 @@ static void on_event(const penstock_event *event, void *user)
 {
     (void)user;
     if (event->kind == PENSTOCK_EVENT_HEALTH)
-        printf("health: %s\n", event->state == PENSTOCK_READY        ? "ready"
-                               : event->state == PENSTOCK_RECOVERING ? "recovering"
-                                                                     : "failed");
+        printf("health: %s\n", penstock_health_name(event->state));
 }
 
 static void on_done(const penstock_result *result, void *user)

@@ -50,6 +50,7 @@ client_sources = files(
   'client/route.c',
   'client/scalar.c',
   'client/shadow.c',
+  'client/shadow_area.c',
   'client/shape.c',
   'client/shared_memory.c',
   'client/status.c',

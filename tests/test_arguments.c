@@ -282,7 +282,7 @@ TEST(structs_from_a_newer_header_work_until_they_use_a_new_field)
                        PENSTOCK_ENOTSUP, "sets a field");
         *additions[i] = 0;
     }
-    plan.known.flags = 4;
+    plan.known.flags = 1U << 31;
     assert_refused(penstock_pipeline_create(rig.runtime, &plan.known, &rig.pipeline),
                    PENSTOCK_ENOTSUP, "flags 0x4");
     plan.known.flags = 0;

@@ -287,6 +287,7 @@ class Command(unittest.TestCase):
         self.assertEqual(done.returncode, 3, done.stderr)
         failed = [int(number) for number in re.findall(r"batch (\d+): ", done.stderr)]
         self.assertEqual(failed, [1, 2, 3, 4, 5, 6, 7, 9])
+        self.assertRegex(done.stderr, r"batch 9: .* \(2 items from item 18\)")
         self.assertIn("8 of 11 batches failed", done.stderr)
         self.assertEqual(Path("old").read_bytes(), b"ab" + bytes(14) + b"ab" + bytes(2) + b"a")
         self.assertEqual(Path("x").read_bytes(), b"bc" + b"a!" * 7 + b"bc" + b"~a" + b"b")
@@ -303,6 +304,8 @@ class Command(unittest.TestCase):
             (1, "cannot read gone", ["inout:gone", "out:old"]),
             (1, "pipe is neither", ["inout:pipe", "out:old"]),
             (2, "both be written", ["inout:old", "out:old"]),
+            (2, "use inout:", ["in:old", "out:./old", "--keep-going"]),
+            (2, "takes no value", ["inout:x", "out:old", "--checked=no"]),
         ):
             self.refuse(status, cause, self.words("moody", *args, "count"))
 

@@ -67,7 +67,7 @@ TEST(a_race_between_cancels_and_the_worker_has_one_winner_each_time)
     assert_true(many && cancelled);
     rig_open_for_probes(&rig, (penstock_options){0});
     assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.queue_limit = COUNT}));
-    /* The first stays open while more tickets pass it than the channel has words for. */
+
     for (size_t i = 0; i < COUNT; i++) {
         probe_start(&many[i], &rig, 1, i == 0 ? DAWDLE : COMPUTE);
         cancelled[i] = i % 16 != 0 && penstock_cancel(rig.runtime, many[i].id) == 0;
@@ -112,16 +112,44 @@ TEST(a_deadline_drops_what_has_not_started_and_stops_nothing)
     assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
 }
 
-TEST(a_deadline_is_kept_while_the_worker_is_busy_with_another_pipeline)
+TEST(deadlines_are_kept_while_the_device_is_busy_with_another_pipeline)
 {
-    rig_open_for_probes(&rig, (penstock_options){.depth = 1});
-    probe_start(&probes[1], &rig, 10, HANG);
-    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){0}));
+    for (uint32_t depth = 1; depth <= 6; depth += 5) {
+        struct probe hung;
+        rig_open_for_probes(&rig, (penstock_options){.depth = depth});
+        assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.queue_limit = 1}));
+        probe_start(&hung, &rig, 10, HANG);
+        assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){0}));
+        prepare_probes(LENGTH(probes), COMPUTE);
+        for (size_t i = 0; i < LENGTH(probes); i++) {
+            probes[i].deadline_ms = 200;
+            assert_ok(probe_submit(&probes[i]));
+        }
+        assert_ok(penstock_drain_wait(rig.runtime, rig.pipeline, -1));
+        for (size_t i = 0; i < LENGTH(probes); i++)
+            assert_failed(&probes[i], PENSTOCK_EEXPIRED, "deadline_ms");
+
+        /* The wait for a place in a full queue counts too. */
+        probes[0].pipeline = hung.pipeline;
+        assert_refused(probe_submit_wait(&probes[0]), PENSTOCK_EEXPIRED, "deadline_ms");
+        assert_true(probes[0].calls == 1 && hung.calls == 0);
+        assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
+    }
+}
+
+TEST(a_batch_that_started_in_time_is_replayed_past_its_deadline)
+{
+    if (!device_is("cpu"))
+        skip_because("a busy GPU can take longer than this deadline");
+    give_orders("TEST_CALL=1 TEST_POINT=before-reply TEST_MISHAP=hang ONCE");
+    rig_open_for_probes(
+        &rig, (penstock_options){.worker_path = TEST_WORKER_PATH, .worker_timeout_ms = 2000});
+    rig.may_replay = true;
     prepare_probes(1, COMPUTE);
-    probes[0].deadline_ms = 20;
-    assert_refused(probe_submit_wait(&probes[0]), PENSTOCK_EEXPIRED, "deadline_ms");
-    assert_int_equal(probes[1].calls, 0);
-    assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
+    probes[0].deadline_ms = 1000;
+    assert_ok(probe_submit_wait(&probes[0]));
+    assert_true(probes[0].right && probes[0].attempts == 2);
+    rig_close(&rig);
 }
 
 static void note_drained(void *ended_plus_one)

@@ -135,6 +135,8 @@ TEST(the_checked_mode_names_the_slot_and_the_batch_and_costs_no_worker)
 
 TEST(the_environment_turns_the_checked_mode_on_and_sound_kernels_pass_it)
 {
+    set_variable("PENSTOCK_CHECKED", "false");
+    assert_refused(penstock_open(NULL, &rig.runtime), PENSTOCK_EINVAL, "not 0 or 1");
     set_variable("PENSTOCK_CHECKED", "1");
     rig_open_for_probes(&rig, (penstock_options){0});
     struct probe probes[40];

@@ -176,6 +176,32 @@ TEST(waiting_does_not_count_against_a_time_limit)
     close_rig();
 }
 
+TEST(a_slow_launch_call_does_not_count_against_a_time_limit)
+{
+    if (!device_is("cpu"))
+        skip_because("a busy GPU can take longer than this limit");
+    give_orders("TEST_CALL=1 TEST_POINT=before-launch TEST_MISHAP=pause");
+    open_with((penstock_options){.worker_path = TEST_WORKER_PATH},
+              (penstock_pipeline_options){.timeout_ms = 500});
+    assert_probe_works(&rig, 10);
+    assert_int_equal(rig_health(&rig).workers_lost, 0);
+    close_rig();
+}
+
+TEST(batches_that_keep_expiring_do_not_hide_a_stopped_worker)
+{
+    open_with((penstock_options){.stall_timeout_ms = 1000}, (penstock_pipeline_options){0});
+    assert_probe_works(&rig, 10);
+    assert_ok(probe_prepare(&probes[0], &rig, 10, COMPUTE));
+    probes[0].deadline_ms = 200;
+    pid_t worker = rig_worker(&rig);
+    sleep_milliseconds(100);
+    kill(worker, SIGSTOP);
+    REPEAT_UNTIL(probe_submit_wait(&probes[0]) == 0, sleep_milliseconds(20));
+    assert_contains(rig_health(&rig).cause, "has stopped");
+    close_rig();
+}
+
 TEST(a_worker_that_is_killed_crashes_or_stops_fails_no_batch)
 {
     static const struct {
@@ -195,7 +221,8 @@ TEST(a_worker_that_is_killed_crashes_or_stops_fails_no_batch)
         kill(worker, ends[e].signal);
         rig_drain(&rig);
         assert_right_and_in_order(probes, PROBES);
-        RUN_UNTIL(&rig, rig_count_events(&rig, PENSTOCK_EVENT_WORKER_LOST) == e + 1);
+        RUN_UNTIL(&rig, rig_count_events(&rig, PENSTOCK_EVENT_WORKER_LOST) == e + 1 &&
+                            rig_health(&rig).state == PENSTOCK_READY);
         assert_contains(rig_health(&rig).cause, ends[e].cause);
         WAIT_UNTIL(!is_running(worker));
     }
@@ -208,32 +235,39 @@ TEST(a_kernel_that_ends_its_worker_fails_at_the_limit_of_attempts)
     if (!device_is("cpu"))
         skip_because("only the cpu device has such kernels");
     open_with((penstock_options){.restart_limit = 1},
-              (penstock_pipeline_options){.max_attempts = 4, .fault_limit = 2});
+              (penstock_pipeline_options){.max_attempts = 4, .fault_limit = PENSTOCK_OFF});
     start_probes(1000, END_WORKER);
     rig_drain(&rig);
     assert_only_culprit_failed(PENSTOCK_EWORKERLOST,
                                "lost in attempt 4 of 4: the worker exited with status 9");
     assert_int_equal(probes[CULPRIT].attempts, 4);
     assert_int_equal(rig_health(&rig).workers_lost, 4);
-    assert_refused(probe_submit_wait(&probes[CULPRIT]), PENSTOCK_EWORKERLOST, "attempt 4 of 4");
-    assert_refused(probe_submit(&probes[0]), PENSTOCK_ESUSPENDED, NULL);
+
+    /* With no limit of attempts, it is the pipeline's limit of faults that ends it. */
+    assert_ok(rig_plan_probes(
+        &rig, (penstock_pipeline_options){.max_attempts = PENSTOCK_OFF, .fault_limit = 2}));
+    probes[CULPRIT].pipeline = rig.pipeline;
+    assert_refused(probe_submit_wait(&probes[CULPRIT]), PENSTOCK_ESUSPENDED, "fault_limit of 2");
+    assert_int_equal(probes[CULPRIT].attempts, 3);
     close_rig();
 }
 
 TEST(with_no_replay_only_batches_that_never_started_go_on)
 {
-    open_with((penstock_options){.depth = 2},
-              (penstock_pipeline_options){.max_attempts = PENSTOCK_NO_REPLAY});
+    open_with((penstock_options){0},
+              (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_NO_REPLAY, .fault_limit = 1});
     start_probes(1000, HANG);
     rig_await_running(&rig, &probes[CULPRIT]);
     RUN_UNTIL(&rig, rig.ended == CULPRIT);
     kill(rig_worker(&rig), SIGKILL);
     rig_drain(&rig);
-    assert_failed(&probes[CULPRIT], PENSTOCK_EWORKERLOST, "attempt 1 of 1: the worker was killed");
-    assert_true(probes[CULPRIT + 1].right || probes[CULPRIT + 1].status == PENSTOCK_EWORKERLOST);
-    assert_right_and_in_order(probes + CULPRIT + 2, PROBES - CULPRIT - 2);
+    assert_only_culprit_failed(PENSTOCK_EWORKERLOST, "attempt 1 of 1: the worker was killed");
     for (size_t i = 0; i < PROBES; i++)
         assert_int_equal(probes[i].attempts, 1);
+    assert_refused(
+        rig_plan_probes(&rig, (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_NO_REPLAY,
+                                                          .max_attempts = 2}),
+        PENSTOCK_EINVAL, "cannot be 2");
     close_rig();
 }
 
@@ -250,10 +284,16 @@ TEST(a_draining_close_goes_on_through_a_fault)
 
 TEST(a_close_ends_although_the_worker_has_stopped)
 {
-    rig_open(&rig, (penstock_options){.stall_timeout_ms = 200}, NULL);
-    kill(rig_standby(&rig), SIGSTOP);
-    pid_t worker = rig_worker(&rig);
-    kill(worker, SIGSTOP);
-    close_rig();
-    assert_false(is_running(worker));
+    for (int aborts = 0; aborts <= 1; aborts++) {
+        rig_open(&rig, (penstock_options){.stall_timeout_ms = aborts ? PENSTOCK_OFF : 1000}, NULL);
+        kill(rig_standby(&rig), SIGSTOP);
+        pid_t worker = rig_worker(&rig);
+        kill(worker, SIGSTOP);
+        rig_begin_close(&rig, PENSTOCK_CLOSE_DRAIN);
+        sleep_milliseconds(50);
+        if (aborts)
+            assert_ok(penstock_close(rig.runtime, PENSTOCK_CLOSE_ABORT, NULL, NULL));
+        rig_await_close(&rig);
+        assert_false(is_running(worker));
+    }
 }

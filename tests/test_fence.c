@@ -2,9 +2,11 @@
 #include "support/processes.h"
 #include "support/rig.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static struct rig rig;
 
@@ -46,7 +48,7 @@ static void lose_a_worker_amid_downloads(enum ending ending)
     assert_ok(rig_plan(
         &rig, (penstock_pipeline_options){SLOTS({"y", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_ANY_SIZE},
                                                 {"ending", PENSTOCK_SLOT_SCALAR}),
-                                          .max_attempts = PENSTOCK_NO_REPLAY,
+                                          .flags = PENSTOCK_PIPELINE_NO_REPLAY,
                                           .timeout_ms = ending != BY_TIME_OUT ? 0
                                                         : device_is("cuda")   ? 100
                                                                               : 500}));
@@ -127,6 +129,29 @@ TEST(fenced_batches_wait_for_the_exit_while_other_pipelines_go_on)
     assert_failed(&probes[0], PENSTOCK_EFAULT, "faulted");
     assert_failed(&probes[1], PENSTOCK_ECANCELED, "cancelled");
     assert_right_and_in_order(probes + 2, 2);
+    rig_close(&rig);
+}
+
+TEST(a_killed_worker_is_replaced_before_it_has_exited_and_its_memory_is_waited_for)
+{
+    give_orders("TEST_FULL_WHILE=%s/full", scratch_folder());
+    rig_open_for_probes(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH});
+    pid_t standby = rig_standby(&rig);
+    pid_t worker = rig_worker(&rig);
+    pid_t held = hold_exit(worker);
+    kill(worker, SIGKILL);
+    WAIT_UNTIL(rig_health(&rig).worker_pid == standby);
+    assert_probe_works(&rig, 10);
+
+    const char *full = scratch_file("full", "");
+    struct probe probe;
+    probe_start(&probe, &rig, MIB, COMPUTE);
+    assert_refused(penstock_drain_wait(rig.runtime, NULL, 500), PENSTOCK_EPENDING, NULL);
+    assert_int_equal(unlink(full), 0);
+    allow_exit(held);
+    rig_drain(&rig);
+    assert_right_and_in_order(&probe, 1);
+    assert_contains(rig_health(&rig).cause, "killed by signal 9");
     rig_close(&rig);
 }
 

@@ -92,28 +92,74 @@ static void submit_again(penstock_pipeline *pipeline, void *probe)
     assert_ok(probe_submit(probe));
 }
 
-TEST(a_shadow_that_does_not_fit_is_refused_or_waited_for)
+TEST(shadows_wait_for_each_other_and_never_for_the_pool)
 {
-    struct probe probes[2];
-    open_for_in_outs((penstock_options){.pool_bytes = 5 * MIB},
-                     (penstock_pipeline_options){.on_queue_room = submit_again, .user = probes});
-    assert_ok(probe_prepare(&probes[0], &rig, MIB / 2, COMPUTE));
-    assert_refused(probe_submit(&probes[0]), PENSTOCK_E2BIG, "raise pool_bytes");
+    struct probe probes[3];
+    open_for_in_outs(
+        (penstock_options){.pool_bytes = 6 * MIB, .shadow_bytes = MIB},
+        (penstock_pipeline_options){.on_queue_room = submit_again, .user = &probes[1]});
+    assert_ok(probe_prepare(&probes[0], &rig, MIB / 4 + 1, COMPUTE));
+    assert_refused(probe_submit(&probes[0]), PENSTOCK_E2BIG, "shadow_bytes is 1048576");
     probe_release(&probes[0]);
 
-    assert_ok(probe_prepare(&probes[0], &rig, MIB / 4, COMPUTE));
-    penstock_buffer *hog = rig_buffer(&rig, NULL, 3 * MIB);
-    assert_refused(probe_submit_wait(&probes[0]), PENSTOCK_EAGAIN, "need a shadow");
-    assert_refused(probe_submit(&probes[0]), PENSTOCK_EAGAIN, "need a shadow");
-    penstock_buffer_release(hog);
-    RUN_UNTIL(&rig, probes[0].calls > 0);
-    assert_right_and_in_order(probes, 1);
-    probe_release(&probes[0]);
+    /* They fill the pool. The first is of another pipeline than the one that waits for room. */
+    assert_ok(probe_prepare(&probes[1], &rig, MIB / 4, DAWDLE));
+    assert_ok(rig_plan_in_out_probes(&rig, (penstock_pipeline_options){0}));
+    assert_ok(probe_prepare(&probes[2], &rig, MIB / 4, COMPUTE));
+    probe_start(&probes[0], &rig, MIB / 4, COMPUTE);
+    assert_refused(probe_submit(&probes[1]), PENSTOCK_EAGAIN, "no room for a shadow");
+    RUN_UNTIL(&rig, probes[1].id != 0);
+    assert_ok(probe_submit_wait(&probes[2]));
+    assert_right_and_in_order(probes, 3);
+    rig_close(&rig);
+}
 
-    /* There is room for one shadow at a time. */
-    assert_ok(probe_prepare(&probes[1], &rig, MIB / 4, COMPUTE));
-    probe_start(&probes[0], &rig, MIB / 4, DAWDLE);
-    assert_ok(probe_submit_wait(&probes[1]));
-    assert_right_and_in_order(probes, 2);
+TEST(shadows_take_no_memory_until_a_pipeline_needs_them)
+{
+    rig_open_for_probes(&rig, (penstock_options){.shadow_bytes = UINT64_C(1) << 50});
+    assert_refused(rig_plan_in_out_probes(&rig, (penstock_pipeline_options){0}), PENSTOCK_ENOMEM,
+                   "shadow_bytes needs");
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){0}));
+    assert_probe_works(&rig, 10);
+    rig_close(&rig);
+}
+
+static int add_one(penstock_buffer *buffer, uint64_t offset, penstock_done_fn *on_done);
+
+static void add_up_to_five(const penstock_result *result, void *buffer)
+{
+    assert_ok(result->status);
+    if (*(char *)penstock_buffer_data(buffer) < 5)
+        assert_ok(add_one(buffer, 0, add_up_to_five));
+}
+
+static void ignore_result(const penstock_result *result, void *buffer)
+{
+    (void)buffer;
+    assert_ok(result->status);
+}
+
+static int add_one(penstock_buffer *buffer, uint64_t offset, penstock_done_fn *on_done)
+{
+    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = 2,
+                            BINDINGS(penstock_bind_range(buffer, offset, 2)), .on_done = on_done,
+                            .user = buffer};
+    return penstock_submit(rig.pipeline, &batch, NULL);
+}
+
+TEST(an_in_out_of_an_open_batch_cannot_be_bound_again)
+{
+    rig_open(&rig, (penstock_options){0},
+             "__global__ void k(char *x) { if (threadIdx.x < 2) x[threadIdx.x]++; }");
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"x", PENSTOCK_SLOT_INOUT})}));
+    penstock_buffer *x = rig_buffer(&rig, (char[6]){0}, 6);
+    assert_ok(add_one(x, 0, add_up_to_five));
+    assert_ok(add_one(x, 4, ignore_result));
+    assert_refused(add_one(x, 1, ignore_result), PENSTOCK_EINVAL, "in-out of the batch with id 1");
+    assert_refused(add_one(x, 3, ignore_result), PENSTOCK_EINVAL, "in-out of the batch with id 2");
+    assert_ok(add_one(x, 2, ignore_result));
+    for (int round = 0; round < 5; round++)
+        rig_drain(&rig);
+    assert_memory_equal(penstock_buffer_data(x), ((char[]){5, 5, 1, 1, 1, 1}), 6);
     rig_close(&rig);
 }

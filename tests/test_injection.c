@@ -9,6 +9,7 @@
 
 static struct rig rig;
 static struct probe probes[4];
+static penstock_pipeline *with_constant;
 
 static void open_altered(void)
 {
@@ -25,6 +26,7 @@ static void open_altered(void)
     rig_compile(&rig, "__global__ void k(const char *table) {}");
     assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS(
                                  {"table", PENSTOCK_SLOT_CONSTANT, .data = "x", .data_size = 1})}));
+    with_constant = rig.pipeline;
     rig.program = program;
     assert_ok(rig_plan_in_out_probes(&rig, (penstock_pipeline_options){0}));
     rig_worker(&rig);
@@ -115,6 +117,7 @@ TEST(a_kill_at_each_point_of_a_batch_changes_its_in_out_once)
     static const char *const points[] = {
         "before-allocate", "before-upload",   "after-upload",  "before-mark",    "before-launch",
         "after-launch",    "before-download", "half-download", "after-download", "before-reply"};
+    enum { FIRST_AFTER_LAUNCH = 5 };
     open_altered();
     for (size_t p = 0; p < LENGTH(points); p++) {
         for (unsigned call = 2; call <= (p == 0 ? 2 : 4); call++) {
@@ -126,7 +129,8 @@ TEST(a_kill_at_each_point_of_a_batch_changes_its_in_out_once)
             uint32_t attempts = 0;
             for (size_t i = 0; i < LENGTH(probes); i++)
                 attempts += probes[i].attempts;
-            assert_true(attempts > LENGTH(probes));
+            assert_true(p < FIRST_AFTER_LAUNCH || strcmp(points[p], "before-download") == 0 ||
+                        attempts > LENGTH(probes));
         }
     }
     close_rig();
@@ -142,6 +146,20 @@ TEST(a_kill_before_the_worker_has_the_batch_costs_no_attempt)
     kill(worker, SIGKILL);
     rig_drain(&rig);
     assert_true(probes[0].right && probes[0].attempts == 1);
+    close_rig();
+}
+
+TEST(a_batch_that_kills_workers_before_its_launch_runs_out_of_attempts)
+{
+    open_altered();
+    pid_t worker = rig_worker(&rig);
+    give_orders("TEST_CALL=1 TEST_POINT=before-allocate TEST_MISHAP=kill");
+    penstock_pipeline_release(with_constant);
+    kill(worker, SIGKILL);
+    WAIT_UNTIL(rig_health(&rig).workers_lost > 0);
+    probe_start(&probes[0], &rig, 1000, COMPUTE);
+    rig_drain(&rig);
+    assert_failed(&probes[0], PENSTOCK_EWORKERLOST, "attempt 3 of 3");
     close_rig();
 }
 

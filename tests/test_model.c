@@ -143,9 +143,9 @@ static void take_step(void)
 
 static bool follows_a_fault_in_its_lane(const struct entry *entry)
 {
-    for (const struct entry *earlier = model.entries; earlier < entry; earlier++)
-        if (earlier->lane == entry->lane && (earlier->probe.status == PENSTOCK_EFAULT ||
-                                             earlier->probe.status == PENSTOCK_EWORKERLOST))
+    for (const struct entry *earlier = model.entries; earlier <= entry; earlier++)
+        if (earlier->lane == entry->lane &&
+            (earlier->probe.status == PENSTOCK_EFAULT || earlier->probe.attempts > 1))
             return true;
     return false;
 }
@@ -200,6 +200,7 @@ static void run_model(unsigned seed)
     memset(&model, 0, sizeof model);
     model.seed = seed;
     rig_open_for_probes(&rig, (penstock_options){.pool_bytes = 4 * MIB,
+                                                 .shadow_bytes = MIB / 2,
                                                  .depth = 1 + draw(8),
                                                  .flags = draw(3) == 0 ? PENSTOCK_NO_STANDBY : 0,
                                                  .restart_limit = PENSTOCK_OFF,

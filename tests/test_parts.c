@@ -139,6 +139,24 @@ TEST(the_client_trusts_nothing_in_a_reply)
     }
 }
 
+TEST(no_later_request_takes_the_word_of_a_batch_on_offer)
+{
+    struct ps_link link;
+    struct ps_error error;
+    assert_int_equal(ps_link_open(&link, &error), 0);
+    static struct ps_request requests[PS_TICKET_WINDOW + 1];
+    struct ps_wire_header header = {PS_REQUEST_BATCH};
+    for (size_t i = 0; i < LENGTH(requests); i++) {
+        requests[i] = (struct ps_request){.record = &header, .size = sizeof header};
+        ps_link_send(&link, &requests[i]);
+    }
+    assert_true(ps_claim(link.channel, requests[0].ticket));
+    assert_false(ps_link_withdraw(&link, &requests[0]));
+    assert_true(ps_link_withdraw(&link, &requests[1]));
+    assert_false(ps_claim(link.channel, requests[1].ticket));
+    ps_link_close(&link);
+}
+
 static int decode(char *data, size_t size)
 {
     struct ps_bytes head = {0};

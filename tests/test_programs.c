@@ -163,6 +163,17 @@ TEST(what_the_cpu_device_lacks_is_named_and_not_run_wrongly)
     rig_close(&rig);
 }
 
+TEST(a_global_whose_constructor_crashes_never_reaches_a_worker)
+{
+    rig_open(&rig, (penstock_options){0}, NULL);
+    assert_refused(
+        compile((penstock_compile_options){
+            .source = "struct T { int v; __device__ T() { __trap(); } };\n"
+                      "__device__ T table; __global__ void k(int *y) { *y = table.v; }"}),
+        PENSTOCK_ECOMPILE, device_is("cpu") ? "global variable crashes" : "dynamic initialization");
+    rig_close(&rig);
+}
+
 TEST(a_name_is_only_text)
 {
     char name[512];

@@ -149,6 +149,43 @@ TEST(under_mps_a_busy_worker_is_killed_only_if_the_user_allows_it)
     }
 }
 
+TEST(a_worker_that_was_spared_under_mps_still_ends_with_the_close)
+{
+    give_orders("TEST_MPS=1");
+    open_altered((penstock_options){.stall_timeout_ms = 1000,
+                                    .worker_timeout_ms = device_is("cpu") ? 1500 : 15000});
+    pid_t worker = rig_worker(&rig);
+    kill(worker, SIGSTOP);
+    WAIT_UNTIL(rig_health(&rig).state == PENSTOCK_FAILED);
+    assert_contains(rig_health(&rig).cause, "PENSTOCK_KILL_UNDER_MPS is not set");
+    assert_true(is_running(worker));
+    rig_close(&rig);
+    assert_false(is_running(worker));
+}
+
+TEST(events_that_find_no_room_are_counted)
+{
+    if (!device_is("cpu"))
+        skip_because("a GPU's workers are too slow to start");
+    give_orders(" ");
+    rig_open(&rig,
+             (penstock_options){.worker_path = TEST_WORKER_PATH,
+                                .flags = PENSTOCK_NO_STANDBY,
+                                .restart_limit = 1030,
+                                .restart_delay_ms = PENSTOCK_OFF},
+             NULL);
+    give_orders("TEST_NO_START=1");
+    kill(rig_worker(&rig), SIGKILL);
+    WAIT_UNTIL(rig_health(&rig).state == PENSTOCK_FAILED);
+    rig_close(&rig);
+    /* Two changes of state come on top. */
+    assert_int_equal(rig.events[0].event.dropped, 1030 + 2 - 1024);
+    assert_int_equal(rig.events[1].event.dropped, 0);
+    assert_string_equal(penstock_event_name(rig.events[0].event.kind), "WORKER_LOST");
+    assert_string_equal(penstock_health_name(rig.events[1].event.state), "RECOVERING");
+    assert_string_equal(penstock_event_name(99), penstock_health_name(99));
+}
+
 TEST(workers_that_cannot_start_are_tried_ever_more_slowly_and_then_the_device_is_lost)
 {
     give_orders(" ");
@@ -182,6 +219,19 @@ TEST(workers_that_cannot_start_are_tried_ever_more_slowly_and_then_the_device_is
                    NULL);
     probe_release(&probe);
     rig_buffer(&rig, NULL, 32 * MIB);
+    rig_close(&rig);
+}
+
+TEST(a_standby_does_not_get_round_the_pauses)
+{
+    rig_open(&rig, (penstock_options){.restart_delay_ms = 400}, NULL);
+    rig_standby(&rig);
+    kill_worker();
+    rig_standby(&rig);
+    uint64_t start = milliseconds_now();
+    kill_worker();
+    rig_standby(&rig);
+    assert_true(milliseconds_now() - start >= 400);
     rig_close(&rig);
 }
 

@@ -79,6 +79,9 @@ static int parse_option(char **argv, int *index, struct command_line *line)
     if (take_switch(argv[*index], "--keep-going", &line->keep_going) ||
         take_switch(argv[*index], "--checked", &line->checked))
         return CLI_DONE;
+    if (take_option(argv, index, "--keep-going", &value) ||
+        take_option(argv, index, "--checked", &value))
+        return FAIL(CLI_BAD_USAGE, "%s: this option takes no value", argv[*index]);
     return FAIL(CLI_BAD_USAGE, "there is no option %s: see penstock --help", argv[*index]);
 }
 

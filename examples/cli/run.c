@@ -80,14 +80,21 @@ static int open_argument(struct run *run, size_t index)
 }
 
 /* Slips that would cost the user a file, or fill the disk. */
-static int check_output(const struct run *run, const struct output *output)
+static int check_output(const struct run *run, const struct column *column)
 {
+    const struct output *output = &column->output;
     if (run->source_file.is_file && is_same_file(output->file, run->source_file.file))
         return FAIL(CLI_BAD_USAGE, "the output %s is the kernel's source", output->name);
     for (size_t i = 0; i < run->stream.column_count; i++) {
         const struct input *input = &run->stream.columns[i].input;
         if (input->is_file && !output->replaces && is_same_file(input->file, output->file))
             return FAIL(CLI_BAD_USAGE, "%s would be written to while it is being read",
+                        input->name);
+        if (input->is_file && run->line.keep_going && !is_input(column) &&
+            is_same_file(input->file, output->file))
+            return FAIL(CLI_BAD_USAGE,
+                        "with --keep-going, a failed batch's zeros would replace its input in %s: "
+                        "use inout:, or another output",
                         input->name);
     }
     return CLI_DONE;
@@ -102,7 +109,7 @@ static int open_files(struct run *run)
     size_t outputs = 0;
     for (size_t i = 0; status == CLI_DONE && i < run->stream.column_count; i++) {
         if (is_output(&run->stream.columns[i])) {
-            status = check_output(run, &run->stream.columns[i].output);
+            status = check_output(run, &run->stream.columns[i]);
             outputs++;
         }
     }
@@ -120,9 +127,10 @@ static void print_line(const penstock_log_line *line, void *user)
 
 static int open_runtime(struct run *run, uint64_t pool_bytes, bool says_note)
 {
-    penstock_options options = {PENSTOCK_OPTIONS_INIT, .device = choose_device(run->line.device),
-                                .pool_bytes = pool_bytes, .on_log = print_line,
-                                .flags = run->line.keep_going ? 0 : PENSTOCK_NO_STANDBY};
+    penstock_options options = {
+        PENSTOCK_OPTIONS_INIT,    .device = choose_device(run->line.device),
+        .pool_bytes = pool_bytes, .shadow_bytes = pool_bytes,
+        .on_log = print_line,     .flags = run->line.keep_going ? 0 : PENSTOCK_NO_STANDBY};
     if (penstock_open(&options, &run->runtime) != 0)
         return FAIL_FROM_LIBRARY();
     const penstock_device_info *device = penstock_device(run->runtime, 0);

@@ -58,8 +58,7 @@ uint64_t stream_pool_bytes(const struct stream *stream)
     uint64_t total = 0;
     for (size_t i = 0; i < stream->column_count; i++) {
         const struct column *column = &stream->columns[i];
-        /* A column that is both counts twice, for its shadow. */
-        uint64_t buffers = BATCHES_OPEN * ((uint64_t)is_input(column) + is_output(column));
+        uint64_t buffers = is_input(column) || is_output(column) ? BATCHES_OPEN : 0;
         uint64_t bytes;
         if (__builtin_mul_overflow(stream->batch_items, buffers * column->element_size, &bytes) ||
             __builtin_add_overflow(total, bytes, &total) ||
@@ -159,7 +158,8 @@ static struct open_batch *await_batch(struct flow *flow, uint64_t number)
 /* An in-out keeps the bytes that were read, since zeros would destroy the only copy. */
 static int take_failure(struct stream *stream, const struct open_batch *batch)
 {
-    say("batch %ju: %s", (uintmax_t)stream->batches, batch->message);
+    say("batch %ju: %s (%ju items from item %ju)", (uintmax_t)stream->batches, batch->message,
+        (uintmax_t)batch->items, (uintmax_t)stream->items);
     if (!stream->keep_going || batch->status == PENSTOCK_EDEVICELOST)
         return CLI_BATCH_FAILED;
     stream->failed_batches++;
@@ -212,7 +212,7 @@ int stream_run(struct stream *stream, penstock_runtime *runtime, penstock_pipeli
         stream->columns[i].input.before_waiting = write_all_open;
         stream->columns[i].input.user = &flow;
     }
-    /* All at the start, so that the rest of the pool is one stretch for the shadows. */
+
     int status = CLI_DONE;
     for (size_t i = 0; status == CLI_DONE && i < BATCHES_OPEN; i++)
         status = acquire_buffers(&flow, &flow.ring[i]);

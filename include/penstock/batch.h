@@ -90,9 +90,9 @@ typedef struct penstock_result {
      *   ETIMEDOUT     one ran past the pipeline's timeout_ms
      *   ELAUNCH       one could not be loaded, or launched in this shape
      *   ENOMEM        the device has no room for the batch or for a constant
-     *   EEXPIRED      its deadline passed before it could start, or start again
+     *   EEXPIRED      its deadline passed before it could start
      *   ECANCELED     by penstock_cancel(), or by a close with ABORT
-     *   ESUSPENDED    an earlier batch's fault suspended the pipeline
+     *   ESUSPENDED    its pipeline was suspended while it was waiting
      *   EWORKERLOST   it lost a worker in each of its max_attempts
      *   EDEVICELOST   no worker can be had any more. If that is because one would not exit, the
      *                 buffers that it held may still be written, and never return to the pool. */
@@ -130,7 +130,7 @@ typedef struct penstock_batch {
     void *user;
 
     /* If its first kernel cannot start within this time of the submission, the batch is dropped
-     * with EEXPIRED. Nothing that has started is stopped for it. Default: none. */
+     * with EEXPIRED. One that has started is finished, and if need be replayed. Default: none. */
     uint64_t deadline_ms;
 } penstock_batch;
 
@@ -146,23 +146,25 @@ typedef struct penstock_batch {
  *
  * `id`, which may be NULL, receives a number that is not 0 and is unique in the runtime. Returns:
  *   EAGAIN        the queue is full, or its last place is kept for a thread that waits in
- *                 penstock_submit_wait(), with which this call takes turns, or the pool has no room
- *                 for the shadow of the in-outs; on_queue_room is armed
- *   EINVAL        a binding does not fit its slot, or an output or in-out overlaps another range
- *   E2BIG         a shape is past the device's limits, or the buffers and the shadow exceed the
- * pool ESUSPENDED    until penstock_pipeline_resume() EDEVICELOST   close this runtime and open
- * another ECLOSED */
+ *                 penstock_submit_wait(), with which this call takes turns, or the shadows of open
+ *                 batches leave no room for its own; on_queue_room is armed
+ *   EINVAL        a binding does not fit its slot, an output or in-out overlaps another range of
+ *                 the batch, or a range overlaps an in-out of an open batch
+ *   E2BIG         a shape is past the device's limits, or its in-outs exceed shadow_bytes
+ *   ESUSPENDED    until penstock_pipeline_resume()
+ *   EDEVICELOST   close this runtime and open another
+ *   ECLOSED */
 PENSTOCK_API int penstock_submit(penstock_pipeline *pipeline, const penstock_batch *batch,
                                  uint64_t *id);
 
 /* Without a loop: waits for room, submits, and runs callbacks until this batch has ended. Returns
- * the refusal or the batch's status, with the message in penstock_last_error(). EAGAIN means that
- * a shadow does not fit, and that no batch is open whose end could make room. */
+ * the refusal or the batch's status, with the message in penstock_last_error(). The wait for room
+ * counts against deadline_ms, and can end in a refusal with EEXPIRED. */
 PENSTOCK_API int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batch);
 
 /* Takes back a batch that is waiting to run, or to run again. Its callback still comes in its turn,
  * with ECANCELED. Returns:
- *   EBUSY    it is among the `depth` batches on the device, or its kernel has faulted
+ *   EBUSY    it has been given to the device, and ends as it would have
  *   ENOENT   it has ended, though its callback may still be due, or there never was such an id */
 PENSTOCK_API int penstock_cancel(penstock_runtime *runtime, uint64_t id);
 

@@ -11,14 +11,14 @@ extern "C" {
 typedef enum penstock_health_state {
     PENSTOCK_READY = 1,      /* a worker is there to take batches */
     PENSTOCK_RECOVERING = 2, /* one was lost; batches are accepted, but some have to wait */
-    PENSTOCK_FAILED = 3      /* the device is lost for good: close the runtime and open another */
+    PENSTOCK_FAILED = 3      /* this device is lost to the runtime for good */
 } penstock_health_state;
 
 /* You allocate it, with PENSTOCK_HEALTH_INIT, and the library fills in the rest. */
 typedef struct penstock_health {
     size_t size;
     uint32_t state;               /* penstock_health_state */
-    uint32_t suspended_pipelines; /* which refuse batches whatever the state */
+    uint32_t suspended_pipelines; /* in the runtime; they refuse batches in any state */
     uint64_t workers_lost; /* since the open, to faults and all else; not counting standbys */
     int32_t worker_pid;    /* 0 while none is ready */
     int32_t standby_pid;   /* 0 while none is ready with everything loaded */
@@ -28,7 +28,8 @@ typedef struct penstock_health {
 #define PENSTOCK_HEALTH_INIT PENSTOCK_SIZE_FIELD(size, penstock_health)
 
 /* `device` counts as in penstock_device(). It never waits. It also sends an idle worker a question,
- * so one that has stopped shows in a later call. Returns ECLOSED once a close has begun. */
+ * so one that has stopped shows in a later call. Returns ECLOSED once a close has no batch left to
+ * finish. */
 PENSTOCK_API int penstock_get_health(penstock_runtime *runtime, size_t device,
                                      penstock_health *health);
 
@@ -55,13 +56,18 @@ typedef struct penstock_event {
     penstock_pipeline *pipeline;
     uint64_t batch; /* its id */
     const char *kernel;
+    uint64_t dropped; /* events lost since the last callback, because 1,024 were waiting */
 } penstock_event;
+
+/* Such as "READY" and "FAULT". Neither is ever NULL. */
+PENSTOCK_API const char *penstock_health_name(uint32_t state);
+PENSTOCK_API const char *penstock_event_name(uint32_t kind);
 
 /* A line that a kernel or its worker printed. Valid during the callback only. */
 typedef struct penstock_log_line {
     const char *text; /* without its newline; one of more than 4,095 bytes comes in pieces */
     uint32_t device;
-    int32_t pid; /* of the worker, or 0 if the library says that lines or events were dropped */
+    int32_t pid; /* of the worker, or 0 if the library says that lines were dropped */
 } penstock_log_line;
 
 /* Both run on the callback thread. */

@@ -22,7 +22,7 @@ typedef enum penstock_slot_kind {
     PENSTOCK_SLOT_SCALAR = 4,   /* a number or a struct that each batch passes by value */
     PENSTOCK_SLOT_COUNT = 5,    /* the batch's item count, for an integer parameter */
     /* A range that is copied up and changed exactly once if the batch succeeds, and otherwise not
-     * at all. Until then the result is kept in a shadow of the same size, taken from the pool. */
+     * at all. Until then the result is kept in a shadow: see the runtime's shadow_bytes. */
     PENSTOCK_SLOT_INOUT = 6
 } penstock_slot_kind;
 
@@ -76,11 +76,10 @@ enum {
     PENSTOCK_PIPELINE_UNORDERED = 1 << 0,
     /* A write within 1,024 bytes before or after a batch's range fails the batch with EFAULT, and
      * the message names the slot. It is slower. PENSTOCK_CHECKED=1 sets it for every pipeline. */
-    PENSTOCK_PIPELINE_CHECKED = 1 << 1
+    PENSTOCK_PIPELINE_CHECKED = 1 << 1,
+    /* A batch whose kernel may have run is never run again. It is the same as max_attempts 1. */
+    PENSTOCK_PIPELINE_NO_REPLAY = 1 << 2
 };
-
-/* As max_attempts: a batch whose kernel may have run is never run again. */
-#define PENSTOCK_NO_REPLAY 1
 
 typedef struct penstock_pipeline_options {
     size_t size;

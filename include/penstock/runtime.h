@@ -41,6 +41,10 @@ typedef struct penstock_options {
      * PENSTOCK_BUFFER_ALIGNMENT. Default: 256 MiB. */
     uint64_t pool_bytes;
 
+    /* Pinned memory for the results of open in-outs, apart from the pool. It is reserved when the
+     * first pipeline with an in-out is made. Default: pool_bytes, but at most 256 MiB. */
+    uint64_t shadow_bytes;
+
     /* Batches on the device at once: 1 is serial, 2 is double buffering. Device memory in use is
      * this many times the largest batch. Default: 6. */
     uint32_t depth;

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void ps_close(int *fd)
@@ -12,6 +13,16 @@ void ps_close(int *fd)
     if (*fd >= 0)
         close(*fd);
     *fd = -1;
+}
+
+int ps_map_whole(int fd, void **memory, uint64_t *size)
+{
+    struct stat facts;
+    if (fstat(fd, &facts) != 0)
+        return -errno;
+    *size = (uint64_t)facts.st_size;
+    *memory = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return *memory == MAP_FAILED ? -errno : 0;
 }
 
 uint64_t ps_file_size_limit(void)

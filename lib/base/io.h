@@ -14,6 +14,9 @@ int ps_write_file(const char *path, const void *data, size_t size);
 int ps_read_whole(int fd, size_t limit, struct ps_bytes *out);
 int ps_read_file(const char *path, size_t limit, struct ps_bytes *out);
 
+/* Maps all of a memfd, shared and writable. */
+int ps_map_whole(int fd, void **memory, uint64_t *size);
+
 /* RLIMIT_FSIZE. It covers memfds too, and going past it raises SIGXFSZ, so check first. */
 uint64_t ps_file_size_limit(void);
 

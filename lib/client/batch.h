@@ -10,14 +10,15 @@
 
 /* Where a thread that waits for a batch finds its outcome, once its callback has run. */
 struct ps_batch_outcome {
+    uint64_t start; /* of the wait, from which its deadline counts */
     bool ended;
     struct ps_error error;
 };
 
 /* All zeros is none. */
 struct ps_shadow {
-    penstock_buffer *buffer;
-    uint64_t committed; /* the bytes of it that have been dealt with */
+    struct ps_range *range; /* of the shadow area */
+    uint64_t committed;     /* the bytes of it that have been dealt with */
 };
 
 /* The arrays of `bound` follow it in the same block. */
@@ -42,6 +43,7 @@ struct ps_batch {
         PS_ENDED
     } state;
     uint32_t attempts;
+    bool suspect;          /* of a loss, so that it runs alone */
     bool sent_in_recovery; /* while a lost worker still held device memory */
     bool quarantined;      /* a worker that would not exit can still write to its buffers */
 

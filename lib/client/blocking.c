@@ -172,18 +172,24 @@ static int submit_when_there_is_room(penstock_pipeline *pipeline, const penstock
                                      struct ps_batch_outcome *outcome)
 {
     penstock_runtime *runtime = pipeline->runtime;
-    for (;;) {
+    uint64_t deadline;
+    int status = ps_read_deadline(batch, outcome, &deadline);
+    while (status == 0) {
         pipeline->blocked_submitters++;
-        block_until(runtime, has_room, pipeline, PS_NEVER);
+        block_until(runtime, has_room, pipeline, deadline);
         pipeline->blocked_submitters--;
-        int status = ps_submit(pipeline, batch, outcome, NULL);
+        status = has_room(pipeline) ? ps_submit(pipeline, batch, outcome, NULL) : PENSTOCK_EAGAIN;
         /* Accepted or not, a place that was kept for this thread may be anybody's now. */
         ps_pipeline_offer_room(pipeline);
-        if (status != PENSTOCK_EAGAIN || runtime->ledger.count == 0)
-            return status;
+        if (status != PENSTOCK_EAGAIN)
+            break;
         struct ledger_state before = {&runtime->ledger, count_called_back(&runtime->ledger)};
-        block_until(runtime, has_called_one_back, &before, PS_NEVER);
+        block_until(runtime, has_called_one_back, &before, deadline);
+        status = ps_now() < deadline
+                     ? 0
+                     : PS_FAIL(ps_thread_error(), PENSTOCK_EEXPIRED, PS_EXPIRY_MESSAGE);
     }
+    return status;
 }
 
 int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batch)
@@ -195,6 +201,7 @@ int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batc
     if (status != 0)
         return status;
     struct ps_batch_outcome outcome;
+    outcome.start = ps_now();
     outcome.ended = false;
     /* A callback may release it. */
     pipeline->references++;

@@ -57,6 +57,7 @@ void ps_runtime_free(penstock_runtime *runtime)
     ps_pool_free(&runtime->pool);
 
     ps_store_close(&runtime->store);
+    ps_shadow_area_close(&runtime->shadows);
     ps_launcher_close(&runtime->launcher);
     ps_close(&runtime->tasks.fd);
     ps_close(&runtime->supervisor_fd);

@@ -7,6 +7,13 @@
 #include "client/watch.h"
 #include "client/worker.h"
 
+/* For an abandoned worker to exit, when it is killed at the close. Under MPS that is its first. */
+enum { LAST_CHANCE_MS = 2000 };
+
+/* A dying worker's socket ends first. Its exit tells the cause, but a GPU can delay that for long.
+ */
+#define WAIT_FOR_CAUSE (5 * PS_MILLISECOND)
+
 int ps_crew_open(penstock_runtime *runtime, const char *device, struct ps_error *error)
 {
     struct ps_crew *crew = &runtime->crew;
@@ -19,18 +26,13 @@ int ps_crew_open(penstock_runtime *runtime, const char *device, struct ps_error 
     first->phase = PS_STARTING;
     status = ps_worker_await_ready(first, error);
     if (status != 0) {
-        ps_worker_discard(first);
+        ps_worker_discard(first, runtime->options.worker_timeout_ms);
         return status;
     }
     first->phase = PS_READY;
     crew->health = PENSTOCK_READY;
     ps_activate(first);
     return 0;
-}
-
-static bool is_on_duty(const struct ps_worker *worker)
-{
-    return worker->phase == PS_STARTING || worker->phase == PS_READY;
 }
 
 static void lose(struct ps_worker *worker, const struct ps_error *cause, uint64_t time)
@@ -62,13 +64,18 @@ static void collect_replies(struct ps_crew *crew)
 static void look_at(struct ps_worker *worker)
 {
     struct ps_error cause;
-    if (is_on_duty(worker) && worker->link.damaged) {
+    if (ps_worker_is_on_duty(worker) && worker->link.damaged) {
         ps_fail_malformed(&cause);
         lose(worker, &cause, ps_now());
     } else if (worker->phase == PS_STARTING && ps_now() >= worker->deadline) {
         ps_error_set(&cause, PENSTOCK_EWORKERLOST, "the worker was not ready after %u ms",
                      worker->runtime->options.worker_timeout_ms);
         lose(worker, &cause, ps_now());
+    } else if (worker->phase == PS_READY && worker->hung_up_at != 0) {
+        worker->cause_unknown = ps_now() >= worker->hung_up_at + WAIT_FOR_CAUSE;
+        ps_error_set(&cause, PENSTOCK_EWORKERLOST, "the worker has crashed or been killed");
+        if (worker->cause_unknown)
+            lose(worker, &cause, worker->hung_up_at);
     } else if (worker->phase == PS_READY && ps_watch_look(worker)) {
         ps_lose_worker(worker);
     }
@@ -98,7 +105,8 @@ static void look(penstock_runtime *runtime)
     for (const struct ps_worker *each = crew->workers; each < crew->workers + PS_WORKER_COUNT;
          each++)
         crew->watching |=
-            each->phase == PS_STARTING || (is_on_duty(each) && !ps_link_is_idle(&each->link));
+            ps_worker_is_on_duty(each) &&
+            (each->phase == PS_STARTING || each->hung_up_at != 0 || !ps_link_is_idle(&each->link));
     crew->had_requests = false;
     crew->next_look = ps_now() + PS_LOOK_INTERVAL;
     if (runtime->ledger.unended == 0)
@@ -157,8 +165,11 @@ static uint64_t time_of_next_start(const penstock_runtime *runtime)
     const struct ps_crew *crew = &runtime->crew;
     if (runtime->failure.code != 0 || ps_any_worker_is_leaving(crew))
         return PS_NEVER;
+    /* A standby takes over with no pause, so it has to make its pause beforehand. */
     if (crew->active)
-        return wants_standby(runtime) ? crew->standby_setbacks.next_start : PS_NEVER;
+        return wants_standby(runtime)
+                   ? ps_max(crew->standby_setbacks.next_start, crew->active_setbacks.next_start)
+                   : PS_NEVER;
     return runtime->closing && runtime->ledger.unended == 0 ? PS_NEVER
                                                             : crew->active_setbacks.next_start;
 }
@@ -235,11 +246,16 @@ static void take_report(struct ps_worker *worker, struct ps_report *report)
 
 static void take_exit(struct ps_worker *worker)
 {
-    if (is_on_duty(worker)) {
+    if (ps_worker_is_on_duty(worker)) {
         struct ps_error cause;
         ps_worker_describe_exit(worker, &cause);
         cause.code = PENSTOCK_EWORKERLOST;
         lose(worker, &cause, ps_now());
+        ps_health_publish(worker->runtime);
+    } else if (worker->cause_unknown) {
+        ps_worker_describe_exit(worker, &worker->loss.error);
+        if (worker->was_active)
+            worker->runtime->crew.last_loss = worker->loss.error;
     }
     worker->phase = PS_ABSENT;
     ps_fence_lift(worker, true);
@@ -254,13 +270,16 @@ void ps_crew_update(penstock_runtime *runtime, const struct pollfd *entries)
         if (worker->phase == PS_ABSENT)
             continue;
         ps_worker_hear(worker, entries + i * PS_WATCH_COUNT, &news);
-        if (!news.reported && !news.exited)
+        if (!news.reported && !news.exited &&
+            !entries[i * PS_WATCH_COUNT + PS_WATCH_SOCKET].revents)
             continue;
         pthread_mutex_lock(&runtime->lock);
         collect_replies(&runtime->crew);
         if (news.exited)
             take_exit(worker);
-        else if (is_on_duty(worker))
+        else if (!news.reported)
+            ps_keep_watch(runtime);
+        else if (ps_worker_is_on_duty(worker))
             take_report(worker, &news.report);
         ps_health_publish(runtime);
         pthread_mutex_unlock(&runtime->lock);
@@ -279,9 +298,9 @@ void ps_crew_close(penstock_runtime *runtime)
 {
     for (size_t i = 0; i < PS_WORKER_COUNT; i++) {
         struct ps_worker *worker = &runtime->crew.workers[i];
-        if (worker->phase == PS_ABANDONED)
-            ps_worker_forget(worker);
-        else if (worker->phase != PS_ABSENT)
-            ps_worker_discard(worker);
+        if (worker->phase != PS_ABSENT)
+            ps_worker_discard(worker, worker->phase == PS_ABANDONED
+                                          ? LAST_CHANCE_MS
+                                          : runtime->options.worker_timeout_ms);
     }
 }

@@ -20,7 +20,7 @@ void ps_crew_update(penstock_runtime *runtime, const struct pollfd *entries);
 /* Whether there is no process left that is worth waiting for. */
 bool ps_crew_is_gone(const penstock_runtime *runtime);
 
-/* Lets go of workers that would not exit, and ends that of a runtime with no supervisor. */
+/* Kills what is left: workers that were abandoned, or that of a runtime with no supervisor. */
 void ps_crew_close(penstock_runtime *runtime);
 
 #endif

@@ -6,13 +6,12 @@
 
 #include <stdlib.h>
 
-static void release_buffers(const struct ps_batch *batch)
+static void release_buffers(struct ps_batch *batch)
 {
     struct ps_pool *pool = &batch->pipeline->runtime->pool;
     if (batch->quarantined)
         return;
-    if (batch->shadow.buffer)
-        ps_pool_drop_hold(pool, batch->shadow.buffer);
+    ps_shadow_release(batch);
     for (size_t i = 0; i < batch->pipeline->plan.slot_count; i++)
         if (batch->bound.buffers[i])
             ps_pool_drop_hold(pool, batch->bound.buffers[i]);
@@ -52,7 +51,7 @@ static void call_back(struct ps_batch *batch)
 static bool commit(struct ps_batch *batch)
 {
     penstock_runtime *runtime = batch->pipeline->runtime;
-    if (batch->status != 0 || !batch->shadow.buffer)
+    if (batch->status != 0 || !batch->shadow.range)
         return true;
     pthread_mutex_unlock(&runtime->lock);
     bool whole = ps_shadow_commit_some(batch);

@@ -45,11 +45,16 @@ void ps_stop_everything(penstock_runtime *runtime)
     /* What the worker finished stands. */
     if (active)
         ps_link_collect(&active->link);
-    if (active && !ps_link_is_idle(&active->link)) {
-        active->loss = (struct ps_loss){.error = runtime->failure};
-        take_off_duty(active, true);
+    for (size_t i = 0; i < PS_WORKER_COUNT; i++) {
+        struct ps_worker *worker = &runtime->crew.workers[i];
+        if (ps_worker_is_on_duty(worker)) {
+            worker->loss = (struct ps_loss){.error = runtime->failure};
+            take_off_duty(worker, true);
+        } else if (worker->phase == PS_LEAVING && worker->loss.error.code == 0) {
+            worker->loss.error = runtime->failure;
+            ps_worker_dismiss(worker, true);
+        }
     }
-    ps_dismiss_workers(runtime);
     ps_drop_after(runtime, NULL, 0, &runtime->failure);
 }
 
@@ -67,7 +72,9 @@ static void note_standby_lost(penstock_runtime *runtime, const struct ps_error *
                               bool was_sound)
 {
     struct ps_crew *crew = &runtime->crew;
-    ps_notify_event(runtime, (penstock_event){.kind = PENSTOCK_EVENT_STANDBY_LOST}, cause);
+    struct ps_error told = *cause;
+    ps_error_wrap(&told, "the standby is lost");
+    ps_notify_event(runtime, (penstock_event){.kind = PENSTOCK_EVENT_STANDBY_LOST}, &told);
     if (was_sound)
         crew->standby_setbacks = (struct ps_setbacks){0};
     else if (!note_setback(&crew->standby_setbacks, &runtime->options))

@@ -1,5 +1,6 @@
 #include "client/fence.h"
 
+#include "base/clock.h"
 #include "client/delivery.h"
 #include "client/suspension.h"
 
@@ -58,6 +59,7 @@ void ps_fence_raise(struct ps_worker *worker)
     }
     worker->running = ps_find_running(&worker->fenced, worker->loss.mark);
     worker->culprit = find_culprit(worker);
+    worker->marks_failed = worker->loss.error.code == PENSTOCK_EFAULT && !worker->running;
     if (worker->culprit)
         blame(worker);
     else if (worker->loss.error.code == PENSTOCK_EFAULT)
@@ -66,21 +68,11 @@ void ps_fence_raise(struct ps_worker *worker)
         batch_at(node)->pipeline->holds += holds_its_pipeline(worker, batch_at(node));
 }
 
-/* Batches that never started lose no attempt to a culprit. Without one, all are suspects. */
-static uint64_t last_ticket_to_charge(const struct ps_worker *worker)
-{
-    const struct ps_request *last =
-        worker->culprit ? ps_find_marked(&worker->fenced, worker->link.channel->marks.latest)
-                        : NULL;
-    return last ? ps_max(last->ticket, worker->culprit->request.ticket) : UINT64_MAX;
-}
-
-/* Returns false, with the batch failed, if that was its last. */
-static bool charge_attempt(const struct ps_worker *worker, struct ps_batch *batch)
+static void charge_attempt(const struct ps_worker *worker, struct ps_batch *batch)
 {
     uint32_t limit = batch->pipeline->options.max_attempts;
-    if (++batch->attempts < limit || batch->status != 0)
-        return true;
+    if (++batch->attempts < limit)
+        return;
     struct ps_error failure = worker->loss.error;
     failure.code = PENSTOCK_EWORKERLOST;
     if (worker->culprit)
@@ -88,21 +80,33 @@ static bool charge_attempt(const struct ps_worker *worker, struct ps_batch *batc
                       (uintmax_t)worker->culprit->id);
     ps_error_wrap(&failure, "the worker was lost in attempt %u of %u", batch->attempts, limit);
     ps_batch_fail(batch, &failure);
-    return false;
+}
+
+/* A batch that never started loses no attempt, unless it was alone there: then it may be what kills
+ * workers before any launch, and only its attempts put an end to that. */
+static void judge(const struct ps_worker *worker, struct ps_batch *batch)
+{
+    struct ps_wire_batch *record = batch->bound.record;
+    bool started = worker->marks_failed ||
+                   ps_mark_has_reached(worker->link.channel->marks.latest, batch->request.ticket);
+    if (started)
+        record->deadline = PS_NEVER;
+    if (started || record->alone)
+        charge_attempt(worker, batch);
+    batch->suspect |= started || !worker->culprit;
 }
 
 void ps_fence_lift(struct ps_worker *worker, bool exited)
 {
-    uint64_t last_charged = exited ? last_ticket_to_charge(worker) : UINT64_MAX;
+    /* A kernel can also end its worker outright. Once may be chance, but not again when alone. */
     struct ps_batch *to_count = worker->culprit;
+    if (!to_count && worker->running && worker->running->suspect)
+        to_count = worker->running;
     for (struct ps_batch *batch; (batch = batch_at(ps_list_pop(&worker->fenced)));) {
         batch->pipeline->holds -= holds_its_pipeline(worker, batch);
         if (!exited)
             ps_batch_quarantine(batch, &worker->runtime->failure);
-        /* A kernel can also end its worker outright, which leaves no fault to report. */
-        if (batch->request.ticket <= last_charged && !charge_attempt(worker, batch) && !to_count &&
-            batch == worker->running)
-            to_count = batch;
+        judge(worker, batch);
         batch->state = PS_WAITING;
         if (batch->status != 0)
             ps_batch_end(batch);

@@ -55,7 +55,7 @@ static int read_health(penstock_runtime *runtime, size_t device, penstock_health
     struct ps_error *error = ps_thread_error();
     struct ps_crew *crew = &runtime->crew;
     penstock_health found;
-    int status = ps_check_open(runtime);
+    int status = runtime->aborting || runtime->ledger.unended == 0 ? ps_check_open(runtime) : 0;
     if (status == 0)
         status = ps_take_struct(&health_kind, &found, health, error);
     if (status != 0)
@@ -74,6 +74,14 @@ static int read_health(penstock_runtime *runtime, size_t device, penstock_health
     if (is_ready(crew->active) && ps_link_is_idle(&crew->active->link))
         ps_worker_send_errand(crew->active, PS_REQUEST_PING, 0);
     return 0;
+}
+
+const char *penstock_health_name(uint32_t state)
+{
+    static const char *const names[] = {
+        "UNKNOWN", [PENSTOCK_READY] = "READY", [PENSTOCK_RECOVERING] = "RECOVERING",
+        [PENSTOCK_FAILED] = "FAILED"};
+    return names[state < PS_LENGTH(names) ? state : 0];
 }
 
 int penstock_get_health(penstock_runtime *runtime, size_t device, penstock_health *health)

@@ -30,13 +30,13 @@ static void tell_of_dropped(struct ps_task *task)
 {
     penstock_runtime *runtime = PS_CONTAINER(task, penstock_runtime, notices.dropped_task);
     char text[128];
-    ps_format(text, sizeof text, "%ju lines or events were dropped: too many were waiting",
-              (uintmax_t)runtime->notices.dropped);
-    runtime->notices.dropped = 0;
+    ps_format(text, sizeof text, "%ju lines were dropped: too many were waiting",
+              (uintmax_t)runtime->notices.dropped_lines);
+    runtime->notices.dropped_lines = 0;
     log_line(runtime, &(penstock_log_line){.text = text});
 }
 
-/* Returns NULL, and counts it as dropped, if there is no room. */
+/* Returns NULL if there is no room. */
 static struct notice *post(penstock_runtime *runtime, bool has_room, const char *text,
                            void (*run)(struct ps_task *task))
 {
@@ -49,10 +49,6 @@ static struct notice *post(penstock_runtime *runtime, bool has_room, const char 
         memcpy(notice->text, text, text_size);
         ps_list_append(&notices->waiting, &notice->node);
         ps_tasks_post(&runtime->tasks, &notice->task);
-    } else if (runtime->options.on_log) {
-        notices->dropped++;
-        notices->dropped_task.run = tell_of_dropped;
-        ps_tasks_post(&runtime->tasks, &notices->dropped_task);
     }
     return notice;
 }
@@ -67,6 +63,8 @@ static void tell_of_event(struct ps_task *task)
 {
     struct notice *notice = PS_CONTAINER(task, struct notice, task);
     penstock_runtime *runtime = notice->runtime;
+    notice->event.dropped = runtime->notices.dropped_events;
+    runtime->notices.dropped_events = 0;
     pthread_mutex_unlock(&runtime->lock);
     runtime->options.on_event(&notice->event, runtime->options.user);
     pthread_mutex_lock(&runtime->lock);
@@ -78,12 +76,14 @@ static void tell_of_event(struct ps_task *task)
 
 void ps_notify_event(penstock_runtime *runtime, penstock_event event, const struct ps_error *cause)
 {
-    struct notice *notice = runtime->options.on_event
-                                ? post(runtime, runtime->notices.events < MAX_EVENTS,
-                                       cause ? cause->message : "", tell_of_event)
-                                : NULL;
-    if (!notice)
+    if (!runtime->options.on_event)
         return;
+    struct notice *notice = post(runtime, runtime->notices.events < MAX_EVENTS,
+                                 cause ? cause->message : "", tell_of_event);
+    if (!notice) {
+        runtime->notices.dropped_events++;
+        return;
+    }
     event.time_ns = event.time_ns ? event.time_ns : ps_now();
     event.status = cause ? cause->code : 0;
     event.driver_error = cause ? cause->driver_code : 0;
@@ -106,14 +106,30 @@ static void tell_of_line(struct ps_task *task)
 
 void ps_notify_line(penstock_runtime *runtime, pid_t pid, const char *text)
 {
-    struct notice *notice =
-        runtime->options.on_log
-            ? post(runtime, runtime->notices.line_bytes < MAX_LINE_BYTES, text, tell_of_line)
-            : NULL;
-    if (!notice)
+    if (!runtime->options.on_log)
         return;
+    struct notice *notice =
+        post(runtime, runtime->notices.line_bytes < MAX_LINE_BYTES, text, tell_of_line);
+    if (!notice) {
+        runtime->notices.dropped_lines++;
+        runtime->notices.dropped_task.run = tell_of_dropped;
+        ps_tasks_post(&runtime->tasks, &runtime->notices.dropped_task);
+        return;
+    }
     notice->line = (penstock_log_line){.text = notice->text, .pid = pid};
     runtime->notices.line_bytes += notice->size;
+}
+
+const char *penstock_event_name(uint32_t kind)
+{
+    static const char *const names[] = {"UNKNOWN",
+                                        [PENSTOCK_EVENT_FAULT] = "FAULT",
+                                        [PENSTOCK_EVENT_WORKER_LOST] = "WORKER_LOST",
+                                        [PENSTOCK_EVENT_SUSPENDED] = "SUSPENDED",
+                                        [PENSTOCK_EVENT_HEALTH] = "HEALTH",
+                                        [PENSTOCK_EVENT_STANDBY_READY] = "STANDBY_READY",
+                                        [PENSTOCK_EVENT_STANDBY_LOST] = "STANDBY_LOST"};
+    return names[kind < PS_LENGTH(names) ? kind : 0];
 }
 
 void ps_notices_free(struct ps_notices *notices)

@@ -4,7 +4,7 @@
 #include "client/crew.h"
 #include "client/intake.h"
 #include "client/loop.h"
-#include "client/pipeline.h"
+
 #include "client/supervisor.h"
 
 #include <stdlib.h>
@@ -47,12 +47,37 @@ static int take_options(const penstock_options *given, penstock_options *options
                        origin, options->device);
     if (options->pool_bytes == 0)
         options->pool_bytes = DEFAULT_POOL_BYTES;
+    if (options->shadow_bytes == 0)
+        options->shadow_bytes = ps_min(options->pool_bytes, DEFAULT_POOL_BYTES);
+    else if (options->shadow_bytes < PENSTOCK_BUFFER_ALIGNMENT)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "shadow_bytes is %ju, but one shadow takes at least %d",
+                       (uintmax_t)options->shadow_bytes, PENSTOCK_BUFFER_ALIGNMENT);
     ps_default(&options->depth, DEFAULT_DEPTH);
     ps_default(&options->worker_timeout_ms, DEFAULT_WORKER_TIMEOUT_MS);
     ps_default(&options->stall_timeout_ms, DEFAULT_STALL_TIMEOUT_MS);
     ps_default(&options->restart_limit, DEFAULT_RESTART_LIMIT);
     ps_default(&options->restart_delay_ms, DEFAULT_RESTART_DELAY_MS);
     return 0;
+}
+
+static int read_checked_variable(bool *checks_all, struct ps_error *error)
+{
+    const char *text = getenv("PENSTOCK_CHECKED");
+    *checks_all = text && strcmp(text, "1") == 0;
+    if (*checks_all || !text || !text[0] || strcmp(text, "0") == 0)
+        return 0;
+    return PS_FAIL(error, PENSTOCK_EINVAL, "PENSTOCK_CHECKED is \"%.64s\", and not 0 or 1", text);
+}
+
+static void tell_of_pool_room(struct ps_task *task)
+{
+    penstock_runtime *runtime = PS_CONTAINER(task, penstock_runtime, pool.room_task);
+    if (runtime->closing || !ps_pool_take_room_notice(&runtime->pool))
+        return;
+    pthread_mutex_unlock(&runtime->lock);
+    runtime->options.on_pool_room(runtime, runtime->options.user);
+    pthread_mutex_lock(&runtime->lock);
 }
 
 /* Makes a runtime that holds nothing yet, and that ps_runtime_free() accepts. */
@@ -65,12 +90,11 @@ static penstock_runtime *make_empty(const penstock_options *options)
     runtime->options.device = runtime->options.worker_path = NULL;
     runtime->supervisor_fd = runtime->tasks.fd = -1;
     runtime->launcher.executable_fd = runtime->launcher.host_fd = -1;
-    runtime->pool.room_task.run = ps_tell_of_pool_room;
+    runtime->pool.room_task.run = options->on_pool_room ? tell_of_pool_room : NULL;
     runtime->ledger.earliest_deadline = PS_NEVER;
-    const char *checked = getenv("PENSTOCK_CHECKED");
-    runtime->checks_all = checked && checked[0] && strcmp(checked, "0") != 0;
     pthread_mutex_init(&runtime->lock, NULL);
     ps_store_init(&runtime->store);
+    ps_shadow_area_init(&runtime->shadows);
     ps_condition_init(&runtime->turn_ended);
     return runtime;
 }
@@ -108,6 +132,8 @@ static int acquire_resources(penstock_runtime *runtime, const char *worker_path,
         status = ps_store_open(&runtime->store, runtime->supervisor_fd, error);
 
     if (status == 0)
+        status = ps_shadow_area_open(&runtime->shadows, error);
+    if (status == 0)
         status = ps_pool_open(&runtime->pool, runtime->options.pool_bytes, &runtime->tasks, error);
     return status;
 }
@@ -128,7 +154,9 @@ static void publish_device(penstock_runtime *runtime)
 
 static int start(penstock_runtime *runtime, const penstock_options *options, struct ps_error *error)
 {
-    int status = acquire_resources(runtime, options->worker_path, error);
+    int status = read_checked_variable(&runtime->checks_all, error);
+    if (status == 0)
+        status = acquire_resources(runtime, options->worker_path, error);
     if (status == 0)
         status = ps_crew_open(runtime, options->device, error);
     if (status != 0)

@@ -64,22 +64,13 @@ void ps_pipeline_offer_room(penstock_pipeline *pipeline)
         pipeline->references++;
 }
 
-void ps_tell_of_pool_room(struct ps_task *task)
+static int reserve_shadows(const penstock_pipeline *pipeline, struct ps_error *error)
 {
-    penstock_runtime *runtime = PS_CONTAINER(task, penstock_runtime, pool.room_task);
-    if (runtime->closing || !ps_pool_take_room_notice(&runtime->pool))
-        return;
-    for (uint32_t id = 0; runtime->shadow_wanted && id < runtime->pipelines.capacity; id++) {
-        penstock_pipeline *pipeline = runtime->pipelines.items[id];
-        if (pipeline && !pipeline->released)
-            ps_pipeline_offer_room(pipeline);
-    }
-    runtime->shadow_wanted = false;
-    if (runtime->options.on_pool_room) {
-        pthread_mutex_unlock(&runtime->lock);
-        runtime->options.on_pool_room(runtime, runtime->options.user);
-        pthread_mutex_lock(&runtime->lock);
-    }
+    penstock_runtime *runtime = pipeline->runtime;
+    for (size_t i = 0; i < pipeline->plan.slot_count; i++)
+        if (pipeline->plan.slots[i].kind == PENSTOCK_SLOT_INOUT)
+            return ps_shadow_area_reserve(&runtime->shadows, runtime->options.shadow_bytes, error);
+    return 0;
 }
 
 static int store_constants(penstock_pipeline *pipeline, struct ps_error *error)
@@ -130,17 +121,22 @@ static int take_options(const penstock_pipeline_options *given, penstock_pipelin
 {
     int status = ps_take_struct(&options_kind, options, given, error);
     if (status == 0)
-        status =
-            ps_check_flags(options->flags, PENSTOCK_PIPELINE_UNORDERED | PENSTOCK_PIPELINE_CHECKED,
-                           "a pipeline", error);
+        status = ps_check_flags(options->flags,
+                                PENSTOCK_PIPELINE_UNORDERED | PENSTOCK_PIPELINE_CHECKED |
+                                    PENSTOCK_PIPELINE_NO_REPLAY,
+                                "a pipeline", error);
     if (status != 0)
         return status;
     if (options->queue_limit > PENSTOCK_MAX_QUEUE_LIMIT)
         return PS_FAIL(error, PENSTOCK_E2BIG, "queue_limit is at most %u",
                        PENSTOCK_MAX_QUEUE_LIMIT);
+    bool no_replay = options->flags & PENSTOCK_PIPELINE_NO_REPLAY;
+    if (no_replay && options->max_attempts > 1)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "with NO_REPLAY, max_attempts cannot be %u",
+                       options->max_attempts);
     ps_default(&options->queue_limit, DEFAULT_QUEUE_LIMIT);
     ps_default(&options->timeout_ms, DEFAULT_TIMEOUT_MS);
-    ps_default(&options->max_attempts, DEFAULT_MAX_ATTEMPTS);
+    ps_default(&options->max_attempts, no_replay ? 1 : DEFAULT_MAX_ATTEMPTS);
     ps_default(&options->fault_limit, DEFAULT_FAULT_LIMIT);
     ps_default(&options->forgive_ms, DEFAULT_FORGIVE_MS);
     return 0;
@@ -156,6 +152,8 @@ static int prepare(penstock_pipeline *pipeline, const penstock_pipeline_options 
     options->slots = NULL;
     options->launches = NULL;
     options->flags |= pipeline->runtime->checks_all ? PENSTOCK_PIPELINE_CHECKED : 0;
+    if (status == 0)
+        status = reserve_shadows(pipeline, error);
     if (status == 0)
         status = store_constants(pipeline, error);
     return status == 0 ? encode_load_record(pipeline, error) : status;

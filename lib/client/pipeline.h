@@ -47,9 +47,6 @@ static inline bool ps_pipeline_has_room(const penstock_pipeline *pipeline)
 void ps_pipeline_offer_room(penstock_pipeline *pipeline);
 void ps_pipeline_unref(penstock_pipeline *pipeline);
 
-/* What the pool's room task runs. Pipelines can be waiting too, for their shadows. */
-void ps_tell_of_pool_room(struct ps_task *task);
-
 /* For a closed runtime. It leaves the programs alone. */
 void ps_pipeline_free(penstock_pipeline *pipeline);
 

@@ -107,7 +107,7 @@ void ps_pool_drop_hold(struct ps_pool *pool, penstock_buffer *buffer)
     ps_list_remove(&pool->in_use, &buffer->node);
     ps_list_append(&pool->retired, &buffer->node);
     pool->retired_count++;
-    if (!pool->room_task.due && has_wanted_room(pool))
+    if (pool->room_task.run && !pool->room_task.due && has_wanted_room(pool))
         ps_tasks_post(pool->tasks, &pool->room_task);
 }
 

@@ -7,9 +7,14 @@
 /* The driver and the C library word it alike, and neither gives it out in any other way. */
 static void note_assertion(struct ps_printed *printed)
 {
-    const char *start = strstr(printed->line, " Assertion `");
-    if (start && strstr(start, " failed."))
-        ps_format(printed->assertion, sizeof printed->assertion, "%s", printed->line);
+    const char *words = strstr(printed->line, " Assertion `");
+    if (!words || !strstr(words, " failed."))
+        return;
+    /* It starts with the source's label. Before that can come output that had no newline. */
+    const char *start = words;
+    while (start > printed->line && strncmp(start, "./", 2) != 0)
+        start--;
+    ps_format(printed->assertion, sizeof printed->assertion, "%s", start);
 }
 
 static void end_line(struct ps_printed *printed, ps_line_fn *on_line, void *user)

@@ -53,7 +53,7 @@ void ps_route(struct ps_batch *batch)
         return;
     /* Alone on the device, it cannot be caught up in another's fault again, and if the loss was its
      * own doing, that shows. */
-    record->alone = batch->attempts > 0;
+    record->alone = batch->suspect;
     batch->sent_in_recovery = ps_any_worker_is_leaving(&runtime->crew);
     batch->state = PS_SENT;
     batch->request.done = on_reply;
@@ -73,6 +73,9 @@ bool ps_drop(struct ps_batch *batch, const struct ps_error *failure)
     if (batch->state == PS_ENDED || batch->status != 0 ||
         (batch->state == PS_SENT && !ps_link_withdraw(&active->link, &batch->request)))
         return false;
+    /* A stopped worker would otherwise look idle for as long as its batches keep expiring. */
+    if (batch->state == PS_SENT && ps_link_is_idle(&active->link))
+        ps_worker_send_errand(active, PS_REQUEST_PING, 0);
     ps_batch_fail(batch, failure);
     if (batch->state != PS_FENCED)
         ps_batch_end(batch);
@@ -97,9 +100,10 @@ void ps_drop_expired(penstock_runtime *runtime)
     ledger->earliest_deadline = PS_NEVER;
     for (struct ps_batch *batch = NULL; (batch = ps_ledger_next(runtime, NULL, batch));) {
         uint64_t deadline = batch->bound.record->deadline;
-        if (deadline <= now)
+        /* A fenced one may turn out to have started. */
+        if (deadline <= now && batch->state != PS_FENCED)
             ps_drop(batch, &expiry);
-        else if (batch->state != PS_ENDED)
+        else if (deadline > now && batch->state != PS_ENDED)
             ledger->earliest_deadline = ps_min(ledger->earliest_deadline, deadline);
     }
 }

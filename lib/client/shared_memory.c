@@ -40,32 +40,47 @@ static int reserve(int fd, uint64_t size)
             return -1;
     }
     /* A worker that could shrink it could raise SIGBUS in the host. */
-    return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+    return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
 }
 
-int ps_shared_memory_create(struct ps_shared_memory *memory, const char *what, uint64_t size,
-                            struct ps_error *error)
+int ps_shared_memory_descriptor(void)
+{
+    return memfd_create("penstock", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+}
+
+int ps_shared_memory_fill(struct ps_shared_memory *memory, int fd, const char *what, uint64_t size,
+                          struct ps_error *error)
 {
     /* A size within a page of the largest would wrap around to 0. */
     size = ps_max(size, ps_round_up(size, (uint64_t)sysconf(_SC_PAGESIZE)));
     int status = ps_shared_memory_check(what, size, size, error);
     if (status != 0)
         return status;
-    int fd = memfd_create("penstock", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    void *data = fd >= 0 && reserve(fd, size) == 0
+    void *data = reserve(fd, size) == 0
                      ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                      : MAP_FAILED;
     if (data == MAP_FAILED) {
         int number = errno == ENOSPC ? ENOMEM : errno;
         char action[128];
         ps_format(action, sizeof action, "reserve %ju bytes for %s", (uintmax_t)size, what);
-        ps_close(&fd);
+        (void)fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
         return ps_fail_system(error, number, action);
     }
     /* A forked child would otherwise write to its parent's batches. */
     madvise(data, size, MADV_DONTFORK);
     *memory = (struct ps_shared_memory){.data = data, .size = size, .fd = fd};
     return 0;
+}
+
+int ps_shared_memory_create(struct ps_shared_memory *memory, const char *what, uint64_t size,
+                            struct ps_error *error)
+{
+    int fd = ps_shared_memory_descriptor();
+    int status = fd < 0 ? ps_fail_system(error, errno, "make a memfd")
+                        : ps_shared_memory_fill(memory, fd, what, size, error);
+    if (status != 0)
+        ps_close(&fd);
+    return status;
 }
 
 void ps_shared_memory_free(struct ps_shared_memory *memory)

@@ -16,6 +16,13 @@ struct ps_shared_memory {
 /* Reserves every page, so that no later access can raise SIGBUS. `what` is as in "the pool". */
 int ps_shared_memory_create(struct ps_shared_memory *memory, const char *what, uint64_t size,
                             struct ps_error *error);
+
+/* The same in two steps, for a descriptor that workers need before the memory is. The first returns
+ * it, or -1 with errno set. The second takes it over only if it succeeds. */
+int ps_shared_memory_descriptor(void);
+int ps_shared_memory_fill(struct ps_shared_memory *memory, int fd, const char *what, uint64_t size,
+                          struct ps_error *error);
+
 void ps_shared_memory_free(struct ps_shared_memory *memory);
 
 /* Returns ENOMEM, naming the limit, if a memfd cannot take `size` more bytes and end at `end`. */

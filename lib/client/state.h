@@ -7,6 +7,7 @@
 #include "client/link.h"
 #include "client/pool.h"
 #include "client/printed.h"
+#include "client/shadow_area.h"
 #include "client/status.h"
 #include "client/store.h"
 #include "wire/startup.h"
@@ -24,6 +25,7 @@ struct ps_watch {
     uint32_t mark;
     uint64_t reply_count;
     uint64_t pulses_asked;
+    uint64_t in_launch_call;
     uint64_t in_kernel;
     uint64_t between_kernels;
     uint64_t silent;
@@ -42,6 +44,8 @@ struct ps_worker {
     /* Only open, and then the supervisor's thread, use these. */
     struct ps_child child;
     bool may_report;
+    uint64_t hung_up_at; /* when its socket ended, or 0 */
+    bool cause_unknown;  /* of its loss, until it has exited */
     struct ps_printed printed;
     struct ps_watch watch;
     uint64_t start_time;
@@ -61,6 +65,7 @@ struct ps_worker {
     struct ps_request errand; /* a PING or a RESERVE, which is open while it has its `done` */
     uint64_t reserved_bytes;
 
+    bool marks_failed;        /* there was a fault, and they name no kernel */
     struct ps_list fenced;    /* the requests of the batches that it had when it was lost */
     struct ps_batch *running; /* the one of those whose kernel was on the device, or NULL */
     struct ps_batch *culprit; /* the one that is blamed, or NULL */
@@ -106,7 +111,8 @@ struct ps_notices {
     struct ps_list waiting;
     size_t events;
     size_t line_bytes;
-    uint64_t dropped;
+    uint64_t dropped_events;
+    uint64_t dropped_lines;
     struct ps_task dropped_task;
 };
 
@@ -124,6 +130,7 @@ struct penstock_runtime {
     bool checks_all; /* $PENSTOCK_CHECKED */
 
     struct ps_store store;
+    struct ps_shadow_area shadows;
 
     pthread_mutex_t lock; /* guards all below, and all pipelines, programs and batches */
     struct ps_tasks tasks;
@@ -137,7 +144,6 @@ struct penstock_runtime {
     struct ps_id_table pipelines;
     struct ps_list waiting_compiles;
     uint32_t suspended_pipelines;
-    bool shadow_wanted;      /* a pipeline waits for room in the pool */
     struct ps_error failure; /* EDEVICELOST, or ECANCELED after an abort: nothing more will run */
 
     bool closing;

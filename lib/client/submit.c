@@ -34,10 +34,20 @@ static struct ps_batch *find_spare(penstock_pipeline *pipeline)
     return batch;
 }
 
-static uint64_t deadline_of(const penstock_batch *given)
+static uint64_t deadline_of(const penstock_batch *given, const struct ps_batch_outcome *outcome)
 {
-    bool has_none = given->deadline_ms == 0 || given->deadline_ms > PS_NEVER / PS_MILLISECOND;
-    return has_none ? PS_NEVER : ps_later(ps_now(), given->deadline_ms * PS_MILLISECOND);
+    if (given->deadline_ms == 0 || given->deadline_ms > PS_NEVER / PS_MILLISECOND)
+        return PS_NEVER;
+    return ps_later(outcome ? outcome->start : ps_now(), given->deadline_ms * PS_MILLISECOND);
+}
+
+int ps_read_deadline(const penstock_batch *given, const struct ps_batch_outcome *outcome,
+                     uint64_t *deadline)
+{
+    penstock_batch taken;
+    int status = ps_take_struct(&batch_kind, &taken, given, ps_thread_error());
+    *deadline = status == 0 ? deadline_of(&taken, outcome) : PS_NEVER;
+    return status;
 }
 
 static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
@@ -52,7 +62,7 @@ static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
                                .on_done = given->on_done,
                                .user = given->user,
                                .outcome = outcome};
-    batch->bound.record->deadline = deadline_of(given);
+    batch->bound.record->deadline = deadline_of(given, outcome);
     for (size_t i = 0; i < pipeline->plan.slot_count; i++)
         if (batch->bound.buffers[i])
             batch->bound.buffers[i]->holds++;
@@ -77,7 +87,7 @@ static int find_room(struct ps_batch *batch, bool blocks, struct ps_error *error
         return ps_fail_no_memory(error);
     int status = ps_shadow_take(batch, error);
     if (status == PENSTOCK_EAGAIN && !blocks)
-        pipeline->room_wanted = pipeline->runtime->shadow_wanted = true;
+        pipeline->room_wanted = pipeline->runtime->shadows.room_wanted = true;
     return status;
 }
 

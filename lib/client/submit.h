@@ -9,4 +9,8 @@
 int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
               struct ps_batch_outcome *outcome, uint64_t *id);
 
+/* The deadline that such a batch will have. */
+int ps_read_deadline(const penstock_batch *given, const struct ps_batch_outcome *outcome,
+                     uint64_t *deadline);
+
 #endif

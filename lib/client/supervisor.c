@@ -66,12 +66,15 @@ static bool try_to_end(struct supervisor *supervisor)
     pthread_mutex_lock(&runtime->lock);
     bool ends =
         runtime->closing && !runtime->waiting_compiles.first && runtime->ledger.unended == 0;
-    if (ends) {
-        runtime->processes_ended = true;
-        ps_tasks_wake(&runtime->tasks);
-    }
     pthread_mutex_unlock(&runtime->lock);
-    return ends;
+    if (!ends)
+        return false;
+    ps_crew_close(runtime);
+    pthread_mutex_lock(&runtime->lock);
+    runtime->processes_ended = true;
+    ps_tasks_wake(&runtime->tasks);
+    pthread_mutex_unlock(&runtime->lock);
+    return true;
 }
 
 static void await_events(struct supervisor *supervisor, uint64_t deadline)

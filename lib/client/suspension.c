@@ -27,21 +27,24 @@ void ps_count_fault(const struct ps_batch *culprit)
 {
     penstock_pipeline *pipeline = culprit->pipeline;
     penstock_runtime *runtime = pipeline->runtime;
-    if (pipeline->suspended || pipeline->options.fault_limit == PENSTOCK_OFF)
+    if (pipeline->options.fault_limit == PENSTOCK_OFF)
         return;
     forgive(pipeline);
-    if (++pipeline->faults < pipeline->options.fault_limit)
+    if (++pipeline->faults < pipeline->options.fault_limit && !pipeline->suspended)
         return;
-    pipeline->suspended = true;
-    runtime->suspended_pipelines += !pipeline->released;
     struct ps_error cause;
     ps_fail_suspended(pipeline, &cause);
-    ps_notify_event(runtime,
-                    (penstock_event){.kind = PENSTOCK_EVENT_SUSPENDED,
-                                     .pipeline = pipeline,
-                                     .batch = culprit->id},
-                    &cause);
-    ps_drop_after(runtime, pipeline, culprit->id, &cause);
+    if (!pipeline->suspended) {
+        pipeline->suspended = true;
+        runtime->suspended_pipelines += !pipeline->released;
+        ps_notify_event(runtime,
+                        (penstock_event){.kind = PENSTOCK_EVENT_SUSPENDED,
+                                         .pipeline = pipeline,
+                                         .batch = culprit->id},
+                        &cause);
+    }
+    /* That includes the culprit, if it was to run again. */
+    ps_drop_after(runtime, pipeline, culprit->id - 1, &cause);
 }
 
 int penstock_pipeline_resume(penstock_pipeline *pipeline)

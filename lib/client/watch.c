@@ -7,6 +7,20 @@
 /* After a longer gap this process was not running, and the worker may have been frozen with it. */
 #define LONGEST_STEP (10 * PS_LOOK_INTERVAL)
 
+/* The mark lands before the launch call returns, and a first launch can have to allocate. Beyond
+ * this, the call is taken to be waiting for its kernel, as it does under some debugging tools. */
+#define LONGEST_LAUNCH_CALL (2 * PS_SECOND)
+
+static uint64_t *account_for(struct ps_worker *worker, uint32_t mark, bool in_kernel)
+{
+    struct ps_watch *watch = &worker->watch;
+    if (!in_kernel)
+        return &watch->between_kernels;
+    bool in_call =
+        worker->link.channel->launching == mark && watch->in_launch_call < LONGEST_LAUNCH_CALL;
+    return in_call ? &watch->in_launch_call : &watch->in_kernel;
+}
+
 static void ask_for_pulse(struct ps_worker *worker)
 {
     if (send(worker->child.socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1)
@@ -23,11 +37,11 @@ static void add_time(struct ps_worker *worker, uint32_t mark, bool in_kernel)
     bool has_pulse = worker->link.channel->pulse == watch->pulses_asked;
     watch->silent = has_pulse ? 0 : watch->silent + step;
     if (has_pulse) {
-        *(in_kernel ? &watch->in_kernel : &watch->between_kernels) += step;
+        *account_for(worker, mark, in_kernel) += step;
         ask_for_pulse(worker);
     }
     if (mark != watch->mark || !watch->last_look)
-        watch->in_kernel = watch->between_kernels = 0;
+        watch->in_launch_call = watch->in_kernel = watch->between_kernels = 0;
     if (worker->link.reply_count != watch->reply_count)
         watch->between_kernels = watch->silent = 0;
     watch->last_look = now;

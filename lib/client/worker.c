@@ -26,6 +26,7 @@ static int start_process(struct ps_worker *worker, const char *device, struct ps
     ps_format(depth, sizeof depth, "%u", runtime->options.depth);
     int fds[PS_FD_SERVE_END] = {[PS_FD_CHANNEL] = worker->link.memory.fd,
                                 [PS_FD_POOL] = runtime->pool.memory.fd,
+                                [PS_FD_SHADOWS] = runtime->shadows.fd,
                                 [PS_FD_STORE] = runtime->store.fd,
                                 [PS_FD_REQUEST_DOORBELL] = worker->link.doorbell_fd,
                                 [PS_FD_REPLY_DOORBELL] = runtime->tasks.fd};
@@ -63,6 +64,8 @@ static bool receive_report(struct ps_worker *worker, struct ps_report *report)
     worker->may_report = size == (ssize_t)sizeof *report;
     if (worker->may_report)
         ps_report_terminate_strings(report);
+    else
+        worker->hung_up_at = ps_now();
     return worker->may_report;
 }
 
@@ -131,12 +134,12 @@ int ps_worker_await_ready(struct ps_worker *worker, struct ps_error *error)
     return error->code;
 }
 
-void ps_worker_discard(struct ps_worker *worker)
+void ps_worker_discard(struct ps_worker *worker, uint32_t timeout_ms)
 {
     struct ps_worker_news news;
     worker->may_report = false;
     ps_child_kill(&worker->child);
-    await_news(worker, ps_deadline_in(worker->runtime->options.worker_timeout_ms), &news);
+    await_news(worker, ps_deadline_in(timeout_ms), &news);
     ps_worker_forget(worker);
 }
 

@@ -19,10 +19,10 @@ void ps_worker_hear(struct ps_worker *worker, const struct pollfd *entries,
 void ps_worker_describe_exit(const struct ps_worker *worker, struct ps_error *error);
 void ps_worker_forget(struct ps_worker *worker);
 
-/* For the open. The first blocks until the device is ready, and fills in the runtime's facts. The
- * second is for a runtime that will not open after all. */
+/* These block. The first waits until the device is ready, and fills in the runtime's facts. The
+ * second kills the worker, waits for its exit, and forgets it. */
 int ps_worker_await_ready(struct ps_worker *worker, struct ps_error *error);
-void ps_worker_discard(struct ps_worker *worker);
+void ps_worker_discard(struct ps_worker *worker, uint32_t timeout_ms);
 
 /* The rest want the lock held. The first has the supervisor look at the workers regularly, until
  * every batch has ended and every request has its reply. */
@@ -38,6 +38,11 @@ void ps_worker_dismiss(struct ps_worker *worker, bool by_force);
 
 /* Whether one that is leaving has run out of time. It is killed when that is due. */
 bool ps_worker_is_overdue(struct ps_worker *worker);
+
+static inline bool ps_worker_is_on_duty(const struct ps_worker *worker)
+{
+    return worker->phase == PS_STARTING || worker->phase == PS_READY;
+}
 
 static inline bool ps_any_worker_is_leaving(const struct ps_crew *crew)
 {

@@ -6,9 +6,11 @@
 #include "jit/elf_symbols.h"
 #include "jit/log.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static const char *command;
 static char prelude_path[PATH_MAX];
@@ -164,6 +166,28 @@ static const char *find_signature(const struct ps_names *functions, size_t index
     return NULL;
 }
 
+/* Global variables are initialised when the image is loaded. A crash in that would end every worker
+ * in turn, with no batch to blame. */
+static int try_loading(struct ps_jit *jit)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        char path[32];
+        ps_format(path, sizeof path, "/proc/self/fd/%d",
+                  ps_memfd_from("penstock-module", jit->image.data, jit->image.size));
+        void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        _exit(library ? dlclose(library) : 0);
+    }
+    int end = 0;
+    if (child < 0 || waitpid(child, &end, 0) < 0)
+        return ps_fail_system(&jit->error, errno, "try the program out");
+    if (end == 0)
+        return 0;
+    ps_bytes_printf(&jit->log, "%s: error: constructing or destroying a global variable crashes\n",
+                    jit->request.name);
+    return PENSTOCK_ECOMPILE;
+}
+
 static int build(struct ps_jit *jit, const struct ps_names *expressions, struct ps_names *symbols,
                  struct ps_names *signatures)
 {
@@ -179,7 +203,7 @@ static int build(struct ps_jit *jit, const struct ps_names *expressions, struct 
             status = PS_FAIL(&jit->error, PENSTOCK_ESETUP, "%s left out a symbol table", command);
     }
     ps_names_free(&functions);
-    return status;
+    return status == 0 ? try_loading(jit) : status;
 }
 
 const struct ps_compiler ps_host_compiler = {.list = list, .build = build};

@@ -28,6 +28,7 @@ struct ps_channel {
 
     _Atomic uint64_t pulse;       /* the bytes that the worker has read from its socket */
     _Atomic uint64_t arena_bytes; /* what a batch takes on the device, for a standby to reserve */
+    _Atomic uint32_t launching;   /* the mark of a launch whose call has not returned, or else 0 */
     _Atomic uint32_t dismissed;   /* take nothing more, and exit once the device is idle */
 };
 
@@ -55,6 +56,12 @@ static inline uint32_t ps_mark(uint64_t ticket, uint32_t launch)
 static inline uint32_t ps_mark_launch(uint32_t mark)
 {
     return mark % PS_MARKS_PER_TICKET;
+}
+
+/* Whether the device has got as far as this open batch's first launch. */
+static inline bool ps_mark_has_reached(uint32_t mark, uint64_t ticket)
+{
+    return mark - ps_mark(ticket, 0) < UINT32_MAX / 2;
 }
 
 static inline bool ps_mark_is_of(uint32_t mark, uint64_t ticket)

@@ -75,7 +75,7 @@ struct ps_wire_batch {
     struct ps_wire_header header;
     uint64_t items;
     uint64_t deadline; /* as in base/clock.h */
-    uint64_t shadow;   /* where in the pool the in-outs go, one after another */
+    uint64_t shadow;   /* where among the shadows its in-outs go, one after another */
     uint64_t alone;    /* no other batch may be on the device beside it */
 };
 

@@ -24,6 +24,7 @@ enum {
 
     PS_FD_CHANNEL = PS_FD_FIRST_OF_ROLE,
     PS_FD_POOL,
+    PS_FD_SHADOWS, /* empty until a pipeline has an in-out */
     PS_FD_STORE,
     PS_FD_REQUEST_DOORBELL,
     PS_FD_REPLY_DOORBELL,

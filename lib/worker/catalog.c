@@ -1,5 +1,7 @@
 #include "worker/catalog.h"
 
+#include "base/io.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -119,6 +121,24 @@ static int upload_constant(struct ps_catalog *catalog, const struct ps_wire_slot
     return status;
 }
 
+static int pin_shadows(struct ps_catalog *catalog)
+{
+    struct ps_device *device = catalog->device;
+    void *memory;
+    uint64_t size;
+    uint64_t address;
+    int status = ps_map_whole(PS_FD_SHADOWS, &memory, &size);
+    if (status != 0)
+        return ps_fail_system(&device->error, status, "map the shadows");
+    if (device->ops->pin(device, memory, size, &address) != 0) {
+        munmap(memory, size);
+        return ps_error_wrap(&device->error, "cannot pin shadow_bytes of %ju", (uintmax_t)size);
+    }
+    catalog->shadows = memory;
+    catalog->shadow_bytes = size;
+    return 0;
+}
+
 static int load_pipeline(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
 {
     uint32_t slot_count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_SLOTS);
@@ -138,6 +158,8 @@ static int load_pipeline(struct ps_catalog *catalog, uint32_t id, struct ps_read
     for (uint32_t i = 0; status == 0 && i < slot_count; i++)
         if (pipeline->slots[i].kind == PENSTOCK_SLOT_CONSTANT)
             status = upload_constant(catalog, &pipeline->slots[i], &pipeline->constants[i]);
+        else if (pipeline->slots[i].kind == PENSTOCK_SLOT_INOUT && !catalog->shadows)
+            status = pin_shadows(catalog);
     return keep_failure(catalog, status, &pipeline->error);
 }
 

@@ -30,6 +30,8 @@ struct ps_catalog {
     struct ps_stream *stream; /* for constants, so that they wait for no batch */
     struct ps_arenas *arenas;
     int store_fd;
+    char *shadows; /* pinned once a pipeline needs them */
+    uint64_t shadow_bytes;
     struct ps_id_table programs;
     struct ps_id_table pipelines;
 };

@@ -33,14 +33,6 @@ int ps_engine_reserve(struct ps_engine *engine, uint64_t arena_bytes)
                              engine->device->facts.memory_bytes / MEMORY_PER_RESERVE);
 }
 
-/* Makes all that is queued on `next` from now on wait for all that is queued on `previous`. */
-static int join(struct ps_device *device, struct ps_stream *previous, struct ps_event *event,
-                struct ps_stream *next)
-{
-    int status = device->ops->record(device, previous, event);
-    return status == 0 ? device->ops->wait(device, next, event) : status;
-}
-
 static bool has_bytes(const struct ps_job *job, uint32_t slot, bool (*is_kind)(uint32_t kind))
 {
     return is_kind(job->pipeline->slots[slot].kind) && job->ranges[slot].size > 0;
@@ -90,10 +82,12 @@ static int queue_launches(struct ps_engine *engine, const struct ps_job *job,
 {
     struct ps_device *device = engine->device;
     for (uint32_t i = 0; flight->outcome.code == 0 && i < job->pipeline->launch_count; i++) {
+        *engine->launching = ps_mark(job->ticket, i);
         int status = queue_mark(engine, job, i);
         if (status != 0)
             return status;
         status = device->ops->launch(device, engine->compute, &job->launches[i]);
+        *engine->launching = 0;
         if (status == PENSTOCK_ELAUNCH || status == PENSTOCK_ENOMEM) {
             flight->outcome = device->error;
             flight->failed_launch = (uint16_t)(i + 1);
@@ -109,16 +103,16 @@ static int queue_downloads(struct ps_engine *engine, const struct ps_job *job,
                            struct ps_flight *flight)
 {
     struct ps_device *device = engine->device;
-    uint64_t shadow = job->shadow;
+    uint64_t shadowed = 0;
     int status = 0;
     for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++) {
         uint64_t shadow_bytes = ps_shadow_bytes(job->pipeline->slots[i].kind, job->ranges[i].size);
         if (has_bytes(job, i, ps_slot_comes_down))
             status = device->ops->download(device, engine->download,
-                                           engine->pool +
-                                               (shadow_bytes > 0 ? shadow : job->ranges[i].offset),
+                                           shadow_bytes > 0 ? job->shadow + shadowed
+                                                            : engine->pool + job->ranges[i].offset,
                                            job->addresses[i], job->ranges[i].size);
-        shadow += shadow_bytes;
+        shadowed += shadow_bytes;
     }
     if (status != 0 || !job->pipeline->checked)
         return status;
@@ -126,7 +120,7 @@ static int queue_downloads(struct ps_engine *engine, const struct ps_job *job,
     return ps_guards_download(flight->guards, device, engine->download, job);
 }
 
-/* A batch whose launch is refused or too late still passes every stage, so that its callback cannot
+/* A batch whose launch is refused still passes every stage, so that its callback cannot
  * come while its upload is reading the pool. */
 static int queue_later_stages(struct ps_engine *engine, const struct ps_job *job,
                               struct ps_flight *flight)
@@ -134,11 +128,13 @@ static int queue_later_stages(struct ps_engine *engine, const struct ps_job *job
     struct ps_device *device = engine->device;
     int status = queue_zeroing(engine, job);
     if (status == 0)
-        status = join(device, engine->upload, flight->uploaded, engine->compute);
+        status = device->ops->wait(device, engine->compute, flight->uploaded);
     if (status == 0 && job->items > 0)
         status = queue_launches(engine, job, flight);
     if (status == 0)
-        status = join(device, engine->compute, flight->computed, engine->download);
+        status = device->ops->record(device, engine->compute, flight->computed);
+    if (status == 0)
+        status = device->ops->wait(device, engine->download, flight->computed);
     if (status == 0 && flight->outcome.code == 0)
         status = queue_downloads(engine, job, flight);
     engine->latest_computed = flight->computed;
@@ -185,21 +181,38 @@ int ps_engine_begin(struct ps_engine *engine, struct ps_job *job)
     if (status != 0)
         return status == PENSTOCK_ENOMEM ? 0 : status;
     ps_job_place(job, flight->arena->address);
-    return queue_uploads(engine, job);
+    status = queue_uploads(engine, job);
+    return status == 0 ? device->ops->record(device, engine->upload, flight->uploaded) : status;
 }
 
-int ps_engine_launch(struct ps_engine *engine, const struct ps_job *job)
+/* It need not wait for the batches before it, only for its own upload to leave the pool. */
+static int turn_away(struct ps_engine *engine, struct ps_flight *flight,
+                     const struct ps_flight **ended)
+{
+    if (flight->arena) {
+        int status = engine->device->ops->query(engine->device, flight->uploaded);
+        if (status != 0)
+            return status;
+        flight->arena->in_use = false;
+    }
+    *ended = flight;
+    return 0;
+}
+
+int ps_engine_launch(struct ps_engine *engine, const struct ps_job *job,
+                     const struct ps_flight **ended)
 {
     struct ps_flight *flight = next_flight(engine);
-    int status = 0;
-    if (flight->arena && job->deadline != PS_NEVER && check_deadline(job, &flight->outcome) == 0 &&
-        engine->latest_computed)
-        status = engine->device->ops->query(engine->device, engine->latest_computed);
-    if (status != 0)
-        return status;
+    if (flight->outcome.code != 0 || check_deadline(job, &flight->outcome) != 0)
+        return turn_away(engine, flight, ended);
+    if (job->deadline != PS_NEVER && engine->latest_computed) {
+        int status = engine->device->ops->query(engine->device, engine->latest_computed);
+        if (status != 0)
+            return status;
+    }
     engine->in_flight++;
     engine->latest_is_alone = job->alone;
-    return flight->arena ? queue_later_stages(engine, job, flight) : 0;
+    return queue_later_stages(engine, job, flight);
 }
 
 int ps_engine_retire(struct ps_engine *engine, const struct ps_flight **ended)
@@ -207,12 +220,10 @@ int ps_engine_retire(struct ps_engine *engine, const struct ps_flight **ended)
     if (engine->in_flight == 0)
         return PENSTOCK_EPENDING;
     struct ps_flight *flight = &engine->ring[engine->oldest];
-    if (flight->arena) {
-        int status = engine->device->ops->query(engine->device, flight->downloaded);
-        if (status != 0)
-            return status;
-        flight->arena->in_use = false;
-    }
+    int status = engine->device->ops->query(engine->device, flight->downloaded);
+    if (status != 0)
+        return status;
+    flight->arena->in_use = false;
     if (flight->guards)
         flight->overrun_slot = ps_guards_check(&engine->guards, flight->guards, &flight->outcome);
     engine->oldest = (engine->oldest + 1) % engine->depth;

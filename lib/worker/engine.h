@@ -9,7 +9,7 @@
  * memory, are reused only after the host has seen their download end.
  *
  * A failure that a call returns ends the worker, and its cause is in the device's error. One that
- * only concerns a batch comes out in that batch's turn, as its outcome.
+ * only concerns a batch comes out as that batch's outcome.
  */
 #ifndef PS_WORKER_ENGINE_H
 #define PS_WORKER_ENGINE_H
@@ -34,6 +34,7 @@ struct ps_engine {
     struct ps_device *device;
     char *pool;
     uint64_t mark_address;
+    _Atomic uint32_t *launching; /* as in ps_channel; the owner sets it */
     struct ps_stream *upload;
     struct ps_stream *compute;
     struct ps_stream *download;
@@ -59,9 +60,10 @@ bool ps_engine_has_place(const struct ps_engine *engine, const struct ps_job *jo
 /* A job that has a place passes these two before the next begins. The first queues its uploads, and
  * returns EAGAIN if an earlier batch has to be retired for its memory. The second queues the rest.
  * A queued launch cannot be taken back, so for a job with a deadline it returns EPENDING while
- * earlier kernels are running. */
+ * earlier kernels are running. A job that has failed before its launch comes back in `ended`. */
 int ps_engine_begin(struct ps_engine *engine, struct ps_job *job);
-int ps_engine_launch(struct ps_engine *engine, const struct ps_job *job);
+int ps_engine_launch(struct ps_engine *engine, const struct ps_job *job,
+                     const struct ps_flight **ended);
 
 /* Takes the oldest batch if it has ended, or returns EPENDING. Read it before the next start. */
 int ps_engine_retire(struct ps_engine *engine, const struct ps_flight **ended);

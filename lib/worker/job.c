@@ -37,7 +37,7 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
     job->ticket = batch.header.ticket;
     job->items = batch.items;
     job->deadline = batch.deadline;
-    job->shadow = batch.shadow;
+
     job->alone = batch.alone != 0;
     job->spare_threads = 0;
 
@@ -49,8 +49,10 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
             return false;
         shadow_bytes += ps_shadow_bytes(pipeline->slots[i].kind, range.size);
     }
-    if (!ps_range_fits(job->shadow, shadow_bytes, pool_size))
+    bool has_shadow = shadow_bytes > 0 && pipeline->error.code == 0;
+    if (has_shadow && !ps_range_fits(batch.shadow, shadow_bytes, catalog->shadow_bytes))
         return false;
+    job->shadow = has_shadow ? catalog->shadows + batch.shadow : NULL;
     for (uint32_t i = 0; i < pipeline->launch_count; i++) {
         struct ps_launch *launch = &job->launches[i];
         launch->function = &pipeline->launches[i].function;

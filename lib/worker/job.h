@@ -12,7 +12,7 @@ struct ps_job {
     uint64_t ticket;
     uint64_t items;
     uint64_t deadline;
-    uint64_t shadow;
+    char *shadow; /* where its in-outs go, or NULL */
     bool alone;
     uint64_t spare_threads; /* the most that a default grid has beyond the items */
     struct ps_wire_range ranges[PENSTOCK_MAX_SLOTS]; /* in the pool */

@@ -6,10 +6,9 @@
 #include "worker/engine.h"
 
 #include <poll.h>
-#include <sys/mman.h>
+
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 /*
  * The driver has no descriptor to sleep on, so a busy worker polls. It spins for a moment after
@@ -49,33 +48,24 @@ void ps_report_failure(const struct ps_error *error)
     send_report(&(struct ps_report){.error = *error, .time = ps_now()});
 }
 
-static int map_whole(int fd, void **memory, uint64_t *size, struct ps_error *error)
-{
-    struct stat facts;
-    if (fstat(fd, &facts) != 0)
-        return ps_fail_system(error, errno, "find the shared memory");
-    *size = (uint64_t)facts.st_size;
-    *memory = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    return *memory == MAP_FAILED ? ps_fail_system(error, errno, "map the shared memory") : 0;
-}
-
 int ps_shared_map(struct ps_shared *shared, struct ps_error *error)
 {
     void *channel = NULL;
     void *pool = NULL;
     uint64_t channel_size;
-    int status = map_whole(PS_FD_CHANNEL, &channel, &channel_size, error);
+    int status = ps_map_whole(PS_FD_CHANNEL, &channel, &channel_size);
     if (status == 0)
-        status = map_whole(PS_FD_POOL, &pool, &shared->pool_size, error);
+        status = ps_map_whole(PS_FD_POOL, &pool, &shared->pool_size);
     shared->channel = channel;
     shared->pool = pool;
-    return status;
+    return status == 0 ? 0 : ps_fail_system(error, status, "map the shared memory");
 }
 
 static int prepare(struct server *server, uint32_t depth)
 {
     struct ps_device *device = server->device;
     struct ps_shared *shared = &server->shared;
+    server->engine.launching = &shared->channel->launching;
     server->requests.memory = &shared->channel->requests;
     server->replies.memory = &shared->channel->replies;
 
@@ -110,12 +100,8 @@ static void reply(struct server *server, const struct ps_wire_reply *record, siz
         ps_eventfd_signal(PS_FD_REPLY_DOORBELL);
 }
 
-static int retire_one(struct server *server)
+static void reply_for_batch(struct server *server, const struct ps_flight *ended)
 {
-    const struct ps_flight *ended;
-    int status = can_reply(server) ? ps_engine_retire(&server->engine, &ended) : PENSTOCK_EPENDING;
-    if (status != 0)
-        return status == PENSTOCK_EPENDING ? 0 : status;
     const struct ps_error *outcome = &ended->outcome;
     size_t length = outcome->code == 0 ? 0 : strlen(outcome->message);
     struct ps_wire_reply record;
@@ -126,6 +112,15 @@ static int retire_one(struct server *server)
     record.slot = ended->overrun_slot;
     memcpy(record.message, outcome->message, length);
     reply(server, &record, length);
+}
+
+static int retire_one(struct server *server)
+{
+    const struct ps_flight *ended;
+    int status = can_reply(server) ? ps_engine_retire(&server->engine, &ended) : PENSTOCK_EPENDING;
+    if (status != 0)
+        return status == PENSTOCK_EPENDING ? 0 : status;
+    reply_for_batch(server, ended);
     server->engine_full = false;
     server->progressed = true;
     return 0;
@@ -156,7 +151,11 @@ static int advance_batch(struct server *server)
             channel->arena_bytes = server->engine.arenas.largest_wanted;
         server->stage = BEGUN;
     }
-    return ps_engine_launch(&server->engine, job);
+    const struct ps_flight *ended = NULL;
+    int status = ps_engine_launch(&server->engine, job, &ended);
+    if (ended)
+        reply_for_batch(server, ended);
+    return status;
 }
 
 /* Returns EAGAIN or EPENDING, as the engine does, for a request that stays in hand. */

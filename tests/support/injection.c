@@ -21,6 +21,8 @@ static int strike(struct ps_device *device, int status)
         (void)raise(SIGKILL);
     while (strcmp(chosen.mishap, "hang") == 0)
         pause();
+    if (strcmp(chosen.mishap, "pause") == 0)
+        return (int)sleep(1);
     broken = strcmp(chosen.mishap, "sticky-error") == 0;
     return PS_FAIL(&device->error, status, "the test's device fails");
 }

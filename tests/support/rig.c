@@ -211,7 +211,7 @@ void rig_open_for_probes(struct rig *rig, penstock_options options)
 
 void give_orders(const char *format, ...)
 {
-    char orders[256];
+    char orders[PATH_MAX];
     va_list args;
     va_start(args, format);
     (void)vsnprintf(orders, sizeof orders, format, args);

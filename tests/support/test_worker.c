@@ -6,6 +6,7 @@
  *   TEST_LAUNCHES_BEFORE_START
  *   TEST_ALLOCATIONS             fail every allocation after this many
  *   TEST_DEVICE_BYTES            have only this much memory
+ *   TEST_FULL_WHILE              have none while this file exists
  *   TEST_REFUSED_LAUNCH          refuse this launch, counted from 1
  *   TEST_SM                      have NVRTC compile for this architecture, with no GPU to run it on
  *   TEST_CALL                    spoil this call; see injection.h, also for the next two
@@ -50,7 +51,7 @@ static const char *text_setting(const char *name)
 static void read_orders(void)
 {
     FILE *file = fopen(text_setting("TEST_ORDERS"), "re");
-    for (char word[128]; file && fscanf(file, "%127s", word) == 1;) {
+    for (char word[4096]; file && fscanf(file, "%4095s", word) == 1;) {
         char *value = strchr(word, '=');
         if (value)
             *value++ = '\0';
@@ -87,7 +88,8 @@ static void alter_facts(struct ps_device_facts *facts)
 
 static int allocate(struct ps_device *device, uint64_t size, uint64_t *address)
 {
-    if (allocations_left == 0 || size > bytes_left)
+    if (allocations_left == 0 || size > bytes_left ||
+        access(text_setting("TEST_FULL_WHILE"), F_OK) == 0)
         return PS_FAIL(&device->error, PENSTOCK_ENOMEM, "the test's device is full");
     allocations_left--;
     bytes_left -= size;
