@@ -284,7 +284,7 @@ TEST(structs_from_a_newer_header_work_until_they_use_a_new_field)
     }
     plan.known.flags = 1U << 31;
     assert_refused(penstock_pipeline_create(rig.runtime, &plan.known, &rig.pipeline),
-                   PENSTOCK_ENOTSUP, "flags 0x4");
+                   PENSTOCK_ENOTSUP, "flags 0x80000000");
     plan.known.flags = 0;
     slots[0].known.kind = 99;
     assert_refused(penstock_pipeline_create(rig.runtime, &plan.known, &rig.pipeline),

@@ -17,11 +17,16 @@ static inline void ps_pidfd_kill(int fd)
     syscall(SYS_pidfd_send_signal, fd, SIGKILL, NULL, 0);
 }
 
-/* Leaves `info` as it was if the host has reaped the child, or ignores SIGCHLD. */
+/* For a child that has exited. Leaves `info` as it was if the host has reaped it, or ignores
+ * SIGCHLD. A tracer, such as a debugger, sees the exit first, and gets a moment to let go. */
 static inline void ps_pidfd_reap(int fd, siginfo_t *info)
 {
-    enum { BY_PIDFD = 3 };
-    waitid((idtype_t)BY_PIDFD, (id_t)fd, info, WEXITED | WNOHANG);
+    enum { BY_PIDFD = 3, MOST_TRIES = 200 };
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        if (waitid((idtype_t)BY_PIDFD, (id_t)fd, info, WEXITED | WNOHANG) != 0 || info->si_pid != 0)
+            return;
+        usleep(1000);
+    }
 }
 
 #endif

@@ -175,11 +175,17 @@ bool ps_worker_send_errand(struct ps_worker *worker, enum ps_request_type type, 
     return true;
 }
 
+static void kill_if_due(struct ps_worker *worker)
+{
+    if (ps_now() >= worker->kill_time) {
+        ps_child_kill(&worker->child);
+        worker->kill_time = PS_NEVER;
+    }
+}
+
 void ps_worker_dismiss(struct ps_worker *worker, bool by_force)
 {
     const penstock_runtime *runtime = worker->runtime;
-    worker->link.channel->dismissed = 1;
-    ps_eventfd_signal(worker->link.doorbell_fd);
 
     /* One that is still starting has given the GPU nothing to do. */
     bool starting = worker->phase == PS_STARTING;
@@ -190,14 +196,13 @@ void ps_worker_dismiss(struct ps_worker *worker, bool by_force)
     worker->kill_time = may_kill ? due : PS_NEVER;
     worker->deadline = ps_later(due, ps_limit_of(runtime->options.worker_timeout_ms));
     worker->phase = PS_LEAVING;
+    kill_if_due(worker);
+    worker->link.channel->dismissed = 1;
+    ps_eventfd_signal(worker->link.doorbell_fd);
 }
 
 bool ps_worker_is_overdue(struct ps_worker *worker)
 {
-    uint64_t now = ps_now();
-    if (now >= worker->kill_time) {
-        ps_child_kill(&worker->child);
-        worker->kill_time = PS_NEVER;
-    }
-    return now >= worker->deadline;
+    kill_if_due(worker);
+    return ps_now() >= worker->deadline;
 }
