@@ -51,6 +51,7 @@ client_sources = files(
   'client/scalar.c',
   'client/shadow.c',
   'client/shadow_area.c',
+  'client/shadow_line.c',
   'client/shape.c',
   'client/shared_memory.c',
   'client/status.c',

@@ -47,10 +47,12 @@ TEST(more_batches_than_the_rings_hold_wait_their_turn)
     rig_open_for_probes(&rig, (penstock_options){.pool_bytes = 40 * MIB});
     assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.queue_limit = COUNT}));
     for (unsigned i = 0; i < COUNT; i++)
-        probe_start(&probes[i], &rig, i == 0, HANG);
+        probe_start(&probes[i], &rig, i <= 1, i == 0 ? DAWDLE : HANG);
+    /* The second was queued behind the first, so it has started by now. */
+    RUN_UNTIL(&rig, rig.ended == 1);
     assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
     assert_int_equal(rig.ended, COUNT);
-    assert_int_equal(probes[0].attempts, 1);
+    assert_int_equal(probes[1].attempts, 1);
     assert_int_equal(probes[COUNT - 1].attempts, 0);
     test_free(probes);
 }

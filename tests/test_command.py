@@ -305,6 +305,7 @@ class Command(unittest.TestCase):
             (1, "pipe is neither", ["inout:pipe", "out:old"]),
             (2, "both be written", ["inout:old", "out:old"]),
             (2, "use inout:", ["in:old", "out:./old", "--keep-going"]),
+            (2, "use inout:", ["in:x", "const:old", "out:old", "--keep-going"]),
             (2, "takes no value", ["inout:x", "out:old", "--checked=no"]),
         ):
             self.refuse(status, cause, self.words("moody", *args, "count"))

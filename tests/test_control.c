@@ -49,6 +49,7 @@ TEST(a_running_batch_cannot_be_cancelled_and_an_unordered_callback_passes_it)
     rig_open_for_probes(&rig, (penstock_options){.depth = 1});
     assert_ok(
         rig_plan_probes(&rig, (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_UNORDERED}));
+    assert_probe_works(&rig, 10);
     probe_start(&probes[0], &rig, 10, HANG);
     probe_start(&probes[1], &rig, 10, COMPUTE);
     rig_await_running(&rig, &probes[0]);

@@ -249,13 +249,19 @@ TEST(a_kernel_that_ends_its_worker_fails_at_the_limit_of_attempts)
     probes[CULPRIT].pipeline = rig.pipeline;
     assert_refused(probe_submit_wait(&probes[CULPRIT]), PENSTOCK_ESUSPENDED, "fault_limit of 2");
     assert_int_equal(probes[CULPRIT].attempts, 3);
+
+    assert_ok(rig_plan_probes(
+        &rig, (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_NO_REPLAY, .fault_limit = 1}));
+    probes[CULPRIT].pipeline = rig.pipeline;
+    assert_refused(probe_submit_wait(&probes[CULPRIT]), PENSTOCK_EWORKERLOST, "attempt 1 of 1");
+    assert_refused(probe_submit(&probes[CULPRIT]), PENSTOCK_ESUSPENDED, NULL);
     close_rig();
 }
 
 TEST(with_no_replay_only_batches_that_never_started_go_on)
 {
     open_with((penstock_options){0},
-              (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_NO_REPLAY, .fault_limit = 1});
+              (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_NO_REPLAY});
     start_probes(1000, HANG);
     rig_await_running(&rig, &probes[CULPRIT]);
     RUN_UNTIL(&rig, rig.ended == CULPRIT);

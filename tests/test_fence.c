@@ -161,6 +161,7 @@ TEST(an_aborted_batch_waits_for_the_exit_too)
     pid_t worker = rig_worker(&rig);
     pid_t held = hold_exit(worker);
     struct probe probe;
+    assert_probe_works(&rig, 1000);
     probe_start(&probe, &rig, 1000, HANG);
     rig_await_running(&rig, &probe);
 

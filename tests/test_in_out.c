@@ -1,8 +1,10 @@
 /* In-out slots change exactly once, or not at all. test_injection.c kills workers amid them. */
+#include "support/processes.h"
 #include "support/rig.h"
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct rig rig;
 
@@ -89,6 +91,7 @@ TEST(several_share_a_buffer_at_odd_places_and_touch_nothing_else)
 static void submit_again(penstock_pipeline *pipeline, void *probe)
 {
     (void)pipeline;
+
     assert_ok(probe_submit(probe));
 }
 
@@ -114,13 +117,52 @@ TEST(shadows_wait_for_each_other_and_never_for_the_pool)
     rig_close(&rig);
 }
 
-TEST(shadows_take_no_memory_until_a_pipeline_needs_them)
+static bool resubmitting;
+
+static void resubmit(struct probe *probe)
 {
-    rig_open_for_probes(&rig, (penstock_options){.shadow_bytes = UINT64_C(1) << 50});
-    assert_refused(rig_plan_in_out_probes(&rig, (penstock_pipeline_options){0}), PENSTOCK_ENOMEM,
-                   "shadow_bytes needs");
-    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){0}));
-    assert_probe_works(&rig, 10);
+    int status = resubmitting ? probe_submit(probe) : 0;
+    assert_true(status == 0 || status == PENSTOCK_EAGAIN);
+}
+
+static void resubmit_on_room(penstock_pipeline *pipeline, void *probe)
+{
+    (void)pipeline;
+    resubmit(probe);
+}
+
+TEST(callbacks_that_submit_again_keep_nobody_from_the_shadows)
+{
+    struct probe probes[3];
+    open_for_in_outs(
+        (penstock_options){.shadow_bytes = 4096},
+        (penstock_pipeline_options){.on_queue_room = resubmit_on_room, .user = &probes[0]});
+    resubmitting = true;
+    probe_start(&probes[0], &rig, 1024, COMPUTE);
+    probes[0].then = resubmit;
+    assert_ok(rig_plan_in_out_probes(
+        &rig, (penstock_pipeline_options){.on_queue_room = submit_again, .user = &probes[1]}));
+    assert_ok(probe_prepare(&probes[1], &rig, 1024, COMPUTE));
+    assert_ok(probe_prepare(&probes[2], &rig, 1024, COMPUTE));
+    assert_refused(probe_submit(&probes[1]), PENSTOCK_EAGAIN, NULL);
+    probes[2].deadline_ms = 60000;
+    assert_ok(probe_submit_wait(&probes[2]));
+    assert_right_and_in_order(probes + 1, 2);
+    unsigned calls = probes[0].calls;
+    RUN_UNTIL(&rig, probes[0].calls > calls + 3);
+    resubmitting = false;
+    rig_close(&rig);
+}
+
+TEST(by_default_shadows_take_no_memory_until_a_pipeline_needs_them)
+{
+    penstock_options too_much =
+        with_test_defaults((penstock_options){.shadow_bytes = UINT64_C(1) << 50});
+    assert_refused(penstock_open(&too_much, &rig.runtime), PENSTOCK_ENOMEM, "shadow_bytes needs");
+    rig_open_for_probes(&rig, (penstock_options){.pool_bytes = MIB});
+    assert_int_equal(bytes_held_open(getpid(), "penstock-shadows"), 0);
+    assert_ok(rig_plan_in_out_probes(&rig, (penstock_pipeline_options){0}));
+    assert_true(bytes_held_open(getpid(), "penstock-shadows") >= MIB);
     rig_close(&rig);
 }
 
@@ -155,8 +197,8 @@ TEST(an_in_out_of_an_open_batch_cannot_be_bound_again)
     penstock_buffer *x = rig_buffer(&rig, (char[6]){0}, 6);
     assert_ok(add_one(x, 0, add_up_to_five));
     assert_ok(add_one(x, 4, ignore_result));
-    assert_refused(add_one(x, 1, ignore_result), PENSTOCK_EINVAL, "in-out of the batch with id 1");
-    assert_refused(add_one(x, 3, ignore_result), PENSTOCK_EINVAL, "in-out of the batch with id 2");
+    assert_refused(add_one(x, 1, ignore_result), PENSTOCK_EINVAL, "in-out of an open batch");
+    assert_refused(add_one(x, 3, ignore_result), PENSTOCK_EINVAL, "in-out of an open batch");
     assert_ok(add_one(x, 2, ignore_result));
     for (int round = 0; round < 5; round++)
         rig_drain(&rig);

@@ -89,7 +89,9 @@ TEST(every_call_to_the_device_can_fail_in_every_way)
                            mishaps[m]);
             reached = run_under_orders(orders);
             if (strcmp(mishaps[m], "error") == 0)
-                assert_right_or_cleanly_failed(PENSTOCK_ELAUNCH, "the test's device fails");
+                assert_right_or_cleanly_failed(
+                    strstr(probes[0].message, "cannot pin") ? PENSTOCK_ENOMEM : PENSTOCK_ELAUNCH,
+                    "the test's device fails");
             else
                 assert_right_and_in_order(probes, LENGTH(probes));
         }

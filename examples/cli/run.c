@@ -73,7 +73,7 @@ static int open_argument(struct run *run, size_t index)
     }
     if (argument->kind != PENSTOCK_SLOT_CONSTANT)
         return CLI_DONE;
-    int status = read_whole_file(&(struct input){0}, argument->path, MAX_CONSTANT_BYTES,
+    int status = read_whole_file(&column->input, argument->path, MAX_CONSTANT_BYTES,
                                  &run->constants[index], &slot->data_size);
     slot->data = slot->data_size > 0 ? run->constants[index] : NULL;
     return status;
@@ -87,7 +87,8 @@ static int check_output(const struct run *run, const struct column *column)
         return FAIL(CLI_BAD_USAGE, "the output %s is the kernel's source", output->name);
     for (size_t i = 0; i < run->stream.column_count; i++) {
         const struct input *input = &run->stream.columns[i].input;
-        if (input->is_file && !output->replaces && is_same_file(input->file, output->file))
+        if (is_input(&run->stream.columns[i]) && input->is_file && !output->replaces &&
+            is_same_file(input->file, output->file))
             return FAIL(CLI_BAD_USAGE, "%s would be written to while it is being read",
                         input->name);
         if (input->is_file && run->line.keep_going && !is_input(column) &&
@@ -125,11 +126,19 @@ static void print_line(const penstock_log_line *line, void *user)
     (void)fprintf(stderr, "%s%s\n", line->pid == 0 ? "penstock: " : "", line->text);
 }
 
+static bool has_in_out(const struct command_line *line)
+{
+    bool found = false;
+    for (size_t i = 0; i < line->argument_count; i++)
+        found |= line->arguments[i].kind == PENSTOCK_SLOT_INOUT;
+    return found;
+}
+
 static int open_runtime(struct run *run, uint64_t pool_bytes, bool says_note)
 {
     penstock_options options = {
         PENSTOCK_OPTIONS_INIT,    .device = choose_device(run->line.device),
-        .pool_bytes = pool_bytes, .shadow_bytes = pool_bytes,
+        .pool_bytes = pool_bytes, .shadow_bytes = has_in_out(&run->line) ? pool_bytes : 0,
         .on_log = print_line,     .flags = run->line.keep_going ? 0 : PENSTOCK_NO_STANDBY};
     if (penstock_open(&options, &run->runtime) != 0)
         return FAIL_FROM_LIBRARY();
@@ -251,7 +260,7 @@ static void print_summary(const struct run *run)
     const struct stream *stream = &run->stream;
     uint64_t bytes = 0;
     for (size_t i = 0; i < stream->column_count; i++)
-        bytes += stream->columns[i].input.bytes_read;
+        bytes += is_input(&stream->columns[i]) ? stream->columns[i].input.bytes_read : 0;
     say("%ju items, %.1f MB in %.3f s: %.2f GB/s, file to file, on %s", (uintmax_t)stream->items,
         (double)bytes / 1e6, stream->seconds, (double)bytes / 1e9 / stream->seconds, run->device);
     if (stream->failed_batches > 0)

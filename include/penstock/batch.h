@@ -129,7 +129,7 @@ typedef struct penstock_batch {
     penstock_done_fn *on_done; /* required, except by penstock_submit_wait() */
     void *user;
 
-    /* If its first kernel cannot start within this time of the submission, the batch is dropped
+    /* If the device is not free for it within this time of the submission, the batch is dropped
      * with EEXPIRED. One that has started is finished, and if need be replayed. Default: none. */
     uint64_t deadline_ms;
 } penstock_batch;

@@ -11,6 +11,7 @@
 /* Where a thread that waits for a batch finds its outcome, once its callback has run. */
 struct ps_batch_outcome {
     uint64_t start; /* of the wait, from which its deadline counts */
+    struct ps_shadow_waiter shadow_waiter;
     bool ended;
     struct ps_error error;
 };

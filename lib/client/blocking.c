@@ -3,6 +3,7 @@
 #include "client/close.h"
 #include "client/dispatch.h"
 #include "client/drain.h"
+#include "client/shadow_line.h"
 #include "client/submit.h"
 
 typedef bool condition_fn(const void *subject);
@@ -150,24 +151,19 @@ static bool has_ended(const void *outcome)
     return ((const struct ps_batch_outcome *)outcome)->ended;
 }
 
-struct ledger_state {
-    const struct ps_ledger *ledger;
-    uint64_t called_back;
+struct shadow_wait {
+    const penstock_runtime *runtime;
+    const struct ps_shadow_waiter *waiter;
 };
 
-static uint64_t count_called_back(const struct ps_ledger *ledger)
+/* A lost device may never give its shadows back. */
+static bool is_worth_another_try(const void *subject)
 {
-    return ledger->last_id - ledger->count;
+    const struct shadow_wait *wait = subject;
+    return wait->waiter->size == 0 || wait->runtime->failure.code != 0 ||
+           ps_shadow_line_admits(wait->runtime, wait->waiter, wait->waiter->size);
 }
 
-static bool has_called_one_back(const void *subject)
-{
-    const struct ledger_state *before = subject;
-    return count_called_back(before->ledger) != before->called_back;
-}
-
-/* With a place in the queue, only a shadow can lack room, and each batch that ends may make some.
- */
 static int submit_when_there_is_room(penstock_pipeline *pipeline, const penstock_batch *batch,
                                      struct ps_batch_outcome *outcome)
 {
@@ -183,12 +179,13 @@ static int submit_when_there_is_room(penstock_pipeline *pipeline, const penstock
         ps_pipeline_offer_room(pipeline);
         if (status != PENSTOCK_EAGAIN)
             break;
-        struct ledger_state before = {&runtime->ledger, count_called_back(&runtime->ledger)};
-        block_until(runtime, has_called_one_back, &before, deadline);
+        block_until(runtime, is_worth_another_try,
+                    &(struct shadow_wait){runtime, &outcome->shadow_waiter}, deadline);
         status = ps_now() < deadline
                      ? 0
                      : PS_FAIL(ps_thread_error(), PENSTOCK_EEXPIRED, PS_EXPIRY_MESSAGE);
     }
+    ps_shadow_line_leave(runtime, &outcome->shadow_waiter);
     return status;
 }
 
@@ -202,6 +199,7 @@ int penstock_submit_wait(penstock_pipeline *pipeline, const penstock_batch *batc
         return status;
     struct ps_batch_outcome outcome;
     outcome.start = ps_now();
+    outcome.shadow_waiter = (struct ps_shadow_waiter){0};
     outcome.ended = false;
     /* A callback may release it. */
     pipeline->references++;

@@ -96,12 +96,19 @@ static void judge(const struct ps_worker *worker, struct ps_batch *batch)
     batch->suspect |= started || !worker->culprit;
 }
 
+/* A kernel can also end its worker outright. Once may be chance, so that counts against its
+ * pipeline when it happens again, or if the batch gets no second try to show which it was. */
+static struct ps_batch *find_batch_to_count(const struct ps_worker *worker)
+{
+    struct ps_batch *running = worker->running;
+    if (worker->culprit || !running)
+        return worker->culprit;
+    return running->suspect || running->pipeline->options.max_attempts == 1 ? running : NULL;
+}
+
 void ps_fence_lift(struct ps_worker *worker, bool exited)
 {
-    /* A kernel can also end its worker outright. Once may be chance, but not again when alone. */
-    struct ps_batch *to_count = worker->culprit;
-    if (!to_count && worker->running && worker->running->suspect)
-        to_count = worker->running;
+    struct ps_batch *to_count = find_batch_to_count(worker);
     for (struct ps_batch *batch; (batch = batch_at(ps_list_pop(&worker->fenced)));) {
         batch->pipeline->holds -= holds_its_pipeline(worker, batch);
         if (!exited)

@@ -47,9 +47,7 @@ static int take_options(const penstock_options *given, penstock_options *options
                        origin, options->device);
     if (options->pool_bytes == 0)
         options->pool_bytes = DEFAULT_POOL_BYTES;
-    if (options->shadow_bytes == 0)
-        options->shadow_bytes = ps_min(options->pool_bytes, DEFAULT_POOL_BYTES);
-    else if (options->shadow_bytes < PENSTOCK_BUFFER_ALIGNMENT)
+    if (options->shadow_bytes > 0 && options->shadow_bytes < PENSTOCK_BUFFER_ALIGNMENT)
         return PS_FAIL(error, PENSTOCK_EINVAL,
                        "shadow_bytes is %ju, but one shadow takes at least %d",
                        (uintmax_t)options->shadow_bytes, PENSTOCK_BUFFER_ALIGNMENT);
@@ -118,6 +116,16 @@ static int make_eventfd(int *fd, struct ps_error *error)
     return *fd >= 0 ? 0 : ps_fail_system(error, errno, "make an eventfd");
 }
 
+static int open_shadows(penstock_runtime *runtime, struct ps_error *error)
+{
+    penstock_options *options = &runtime->options;
+    int status = ps_shadow_area_open(&runtime->shadows, error);
+    if (status == 0 && options->shadow_bytes > 0)
+        return ps_shadow_area_reserve(&runtime->shadows, options->shadow_bytes, error);
+    options->shadow_bytes = ps_min(options->pool_bytes, DEFAULT_POOL_BYTES);
+    return status;
+}
+
 static int acquire_resources(penstock_runtime *runtime, const char *worker_path,
                              struct ps_error *error)
 {
@@ -132,7 +140,7 @@ static int acquire_resources(penstock_runtime *runtime, const char *worker_path,
         status = ps_store_open(&runtime->store, runtime->supervisor_fd, error);
 
     if (status == 0)
-        status = ps_shadow_area_open(&runtime->shadows, error);
+        status = open_shadows(runtime, error);
     if (status == 0)
         status = ps_pool_open(&runtime->pool, runtime->options.pool_bytes, &runtime->tasks, error);
     return status;

@@ -197,7 +197,10 @@ int penstock_pipeline_create(penstock_runtime *runtime, const penstock_pipeline_
     penstock_pipeline *made = malloc(sizeof *made);
     if (!made)
         return ps_fail_no_memory(error);
-    *made = (penstock_pipeline){.runtime = runtime, .references = 1, .room_task.run = tell_of_room};
+    *made = (penstock_pipeline){.runtime = runtime,
+                                .references = 1,
+                                .room_task.run = tell_of_room,
+                                .shadow_waiter.pipeline = made};
     status = prepare(made, options, error);
     if (status == 0)
         status = send_to_workers(made, error);

@@ -19,6 +19,7 @@ struct penstock_pipeline {
     bool blocked_went_last; /* the latest batch was one of theirs */
     bool room_wanted;
     struct ps_task room_task;
+    struct ps_shadow_waiter shadow_waiter;
     struct ps_list spare_batches; /* blocks from malloc() that start with their node */
 
     uint32_t holds; /* fenced batches that its others have to wait for */

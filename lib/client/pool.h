@@ -15,11 +15,6 @@ struct penstock_buffer {
     struct ps_range *range;
     uint64_t holds; /* the user's, and one for each range that an open batch binds */
     struct ps_node node;
-
-    /* How many in-outs of open batches lie in it, and a stretch of the pool that covers them. */
-    uint64_t in_outs;
-    uint64_t in_outs_start;
-    uint64_t in_outs_end;
 };
 
 /* All zeros may be freed. */

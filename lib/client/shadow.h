@@ -8,8 +8,8 @@
 #include "client/batch.h"
 
 /* For a batch that is bound. It refuses one that overlaps an open batch's in-out, since one of the
- * two changes would be lost. These two want the lock held. */
-int ps_shadow_take(struct ps_batch *batch, struct ps_error *error);
+ * two changes would be lost. On EAGAIN, `waiter` is in the line. These two want the lock held. */
+int ps_shadow_take(struct ps_batch *batch, struct ps_shadow_waiter *waiter, struct ps_error *error);
 void ps_shadow_release(struct ps_batch *batch);
 
 /* Copies a slice, short enough for a turn of the loop, and returns whether that was the last. The

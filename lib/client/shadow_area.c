@@ -5,6 +5,8 @@
 
 #include <penstock/buffer.h>
 
+#include <search.h>
+
 void ps_shadow_area_init(struct ps_shadow_area *area)
 {
     *area = (struct ps_shadow_area){.fd = -1};
@@ -13,8 +15,13 @@ void ps_shadow_area_init(struct ps_shadow_area *area)
 
 int ps_shadow_area_open(struct ps_shadow_area *area, struct ps_error *error)
 {
-    area->fd = ps_shared_memory_descriptor();
+    area->fd = ps_shared_memory_descriptor("penstock-shadows");
     return area->fd >= 0 ? 0 : ps_fail_system(error, errno, "make a memfd");
+}
+
+static void keep_key(void *key)
+{
+    (void)key;
 }
 
 void ps_shadow_area_close(struct ps_shadow_area *area)
@@ -23,6 +30,7 @@ void ps_shadow_area_close(struct ps_shadow_area *area)
         ps_close(&area->fd);
     ps_shared_memory_free(&area->memory);
     ps_ranges_free(&area->ranges);
+    tdestroy(area->in_outs, keep_key);
     pthread_mutex_destroy(&area->reserving);
 }
 

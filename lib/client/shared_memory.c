@@ -43,9 +43,9 @@ static int reserve(int fd, uint64_t size)
     return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
 }
 
-int ps_shared_memory_descriptor(void)
+int ps_shared_memory_descriptor(const char *name)
 {
-    return memfd_create("penstock", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    return memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 }
 
 int ps_shared_memory_fill(struct ps_shared_memory *memory, int fd, const char *what, uint64_t size,
@@ -75,7 +75,7 @@ int ps_shared_memory_fill(struct ps_shared_memory *memory, int fd, const char *w
 int ps_shared_memory_create(struct ps_shared_memory *memory, const char *what, uint64_t size,
                             struct ps_error *error)
 {
-    int fd = ps_shared_memory_descriptor();
+    int fd = ps_shared_memory_descriptor("penstock");
     int status = fd < 0 ? ps_fail_system(error, errno, "make a memfd")
                         : ps_shared_memory_fill(memory, fd, what, size, error);
     if (status != 0)

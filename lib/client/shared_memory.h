@@ -19,7 +19,7 @@ int ps_shared_memory_create(struct ps_shared_memory *memory, const char *what, u
 
 /* The same in two steps, for a descriptor that workers need before the memory is. The first returns
  * it, or -1 with errno set. The second takes it over only if it succeeds. */
-int ps_shared_memory_descriptor(void);
+int ps_shared_memory_descriptor(const char *name);
 int ps_shared_memory_fill(struct ps_shared_memory *memory, int fd, const char *what, uint64_t size,
                           struct ps_error *error);
 

@@ -74,10 +74,11 @@ static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
 }
 
 /* The shadow comes last, since nothing may fail once it has been taken. */
-static int find_room(struct ps_batch *batch, bool blocks, struct ps_error *error)
+static int find_room(struct ps_batch *batch, struct ps_batch_outcome *outcome,
+                     struct ps_error *error)
 {
     penstock_pipeline *pipeline = batch->pipeline;
-    if (!blocks && !ps_pipeline_has_room(pipeline)) {
+    if (!outcome && !ps_pipeline_has_room(pipeline)) {
         pipeline->room_wanted = true;
         return PS_FAIL(error, PENSTOCK_EAGAIN,
                        "the pipeline has its limit of %u batches, open or waiting",
@@ -85,10 +86,8 @@ static int find_room(struct ps_batch *batch, bool blocks, struct ps_error *error
     }
     if (!ps_ledger_make_room(&pipeline->runtime->ledger))
         return ps_fail_no_memory(error);
-    int status = ps_shadow_take(batch, error);
-    if (status == PENSTOCK_EAGAIN && !blocks)
-        pipeline->room_wanted = pipeline->runtime->shadows.room_wanted = true;
-    return status;
+    return ps_shadow_take(batch, outcome ? &outcome->shadow_waiter : &pipeline->shadow_waiter,
+                          error);
 }
 
 int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
@@ -113,7 +112,7 @@ int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
         return ps_fail_no_memory(error);
     status = ps_bind(pipeline->runtime, &pipeline->plan, &taken, &batch->bound, error);
     if (status == 0)
-        status = find_room(batch, outcome != NULL, error);
+        status = find_room(batch, outcome, error);
     if (status != 0)
         return status;
     accept_batch(batch, &taken, outcome);

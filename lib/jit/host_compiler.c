@@ -170,20 +170,24 @@ static const char *find_signature(const struct ps_names *functions, size_t index
  * in turn, with no batch to blame. */
 static int try_loading(struct ps_jit *jit)
 {
+    enum { CAME_THROUGH = 113 };
     pid_t child = fork();
     if (child == 0) {
         char path[32];
         ps_format(path, sizeof path, "/proc/self/fd/%d",
                   ps_memfd_from("penstock-module", jit->image.data, jit->image.size));
         void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-        _exit(library ? dlclose(library) : 0);
+        if (library)
+            dlclose(library);
+        _exit(CAME_THROUGH);
     }
     int end = 0;
     if (child < 0 || waitpid(child, &end, 0) < 0)
         return ps_fail_system(&jit->error, errno, "try the program out");
-    if (end == 0)
+    if (WIFEXITED(end) && WEXITSTATUS(end) == CAME_THROUGH)
         return 0;
-    ps_bytes_printf(&jit->log, "%s: error: constructing or destroying a global variable crashes\n",
+    ps_bytes_printf(&jit->log,
+                    "%s: error: constructing or destroying a global variable crashes or exits\n",
                     jit->request.name);
     return PENSTOCK_ECOMPILE;
 }

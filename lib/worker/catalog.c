@@ -132,6 +132,9 @@ static int pin_shadows(struct ps_catalog *catalog)
         return ps_fail_system(&device->error, status, "map the shadows");
     if (device->ops->pin(device, memory, size, &address) != 0) {
         munmap(memory, size);
+        /* If the device itself is sound, another worker would fare no better. */
+        if (device->error.code != PENSTOCK_EFAULT)
+            device->error.code = PENSTOCK_ENOMEM;
         return ps_error_wrap(&device->error, "cannot pin shadow_bytes of %ju", (uintmax_t)size);
     }
     catalog->shadows = memory;
