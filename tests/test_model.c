@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LANES = 3, STEPS = 700, DEFAULT_RUNS = 12, MAX_DRAINS = 32 };
+enum { LANES = 3, STEPS = 700, DEFAULT_RUNS = 12, MAX_DRAINS = 32, SHADOW_BYTES = 400 << 10 };
 
 struct lane {
     penstock_pipeline *pipeline;
@@ -47,10 +47,18 @@ static unsigned draw(size_t bound)
     return (unsigned)rand_r(&model.seed) % (unsigned)bound;
 }
 
+/* Room that is offered and left unused must not be kept from the others. */
+static void ignore_room(penstock_pipeline *pipeline, void *user)
+{
+    (void)pipeline;
+    (void)user;
+}
+
 static void make_lane(struct lane *lane)
 {
     *lane = (struct lane){.adds = draw(2),
-                          .plan = {.queue_limit = 2 + draw(40),
+                          .plan = {.on_queue_room = ignore_room,
+                                   .queue_limit = 2 + draw(40),
                                    .flags = draw(4),
                                    .max_attempts = draw(4),
                                    .fault_limit = 1 + draw(4)}};
@@ -195,12 +203,25 @@ static void check_promises(unsigned seed)
         assert_int_equal(model.drains[i].calls, 1);
 }
 
+/* Once all has ended, all of the shadows can be had. */
+static void assert_nothing_is_stuck(void)
+{
+    rig_drain(&rig);
+    assert_ok(
+        rig_plan_in_out_probes(&rig, (penstock_pipeline_options){.max_attempts = PENSTOCK_OFF}));
+    struct probe probe;
+    assert_ok(probe_prepare(&probe, &rig, SHADOW_BYTES / sizeof(unsigned), COMPUTE));
+    probe.deadline_ms = 60000;
+    assert_ok(probe_submit_wait(&probe));
+    rig.ended--;
+}
+
 static void run_model(unsigned seed)
 {
     memset(&model, 0, sizeof model);
     model.seed = seed;
     rig_open_for_probes(&rig, (penstock_options){.pool_bytes = 4 * MIB,
-                                                 .shadow_bytes = MIB / 2,
+                                                 .shadow_bytes = SHADOW_BYTES,
                                                  .depth = 1 + draw(8),
                                                  .flags = draw(3) == 0 ? PENSTOCK_NO_STANDBY : 0,
                                                  .restart_limit = PENSTOCK_OFF,
@@ -210,6 +231,8 @@ static void run_model(unsigned seed)
         make_lane(&model.lanes[i]);
     for (unsigned steps = STEPS - draw(STEPS / 2); steps > 0; steps--)
         take_step();
+    if (draw(2))
+        assert_nothing_is_stuck();
     if (draw(2))
         penstock_pipeline_release(model.lanes[0].pipeline);
     model.aborted = draw(2);

@@ -94,7 +94,7 @@ static int check_output(const struct run *run, const struct column *column)
         if (input->is_file && run->line.keep_going && !is_input(column) &&
             is_same_file(input->file, output->file))
             return FAIL(CLI_BAD_USAGE,
-                        "with --keep-going, a failed batch's zeros would replace its input in %s: "
+                        "with --keep-going, a failed batch's zeros would replace the input %s: "
                         "use inout:, or another output",
                         input->name);
     }

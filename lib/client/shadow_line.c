@@ -22,8 +22,9 @@ static void take_turn(struct ps_task *task)
     struct ps_shadow_waiter *waiter = PS_CONTAINER(task, struct ps_shadow_waiter, turn);
     penstock_pipeline *pipeline = waiter->pipeline;
     penstock_runtime *runtime = pipeline->runtime;
+    bool owed = waiter->armed;
     waiter->armed = false;
-    if (pipeline->options.on_queue_room && !pipeline->released && !runtime->closing) {
+    if (owed && pipeline->options.on_queue_room && !pipeline->released && !runtime->closing) {
         pthread_mutex_unlock(&runtime->lock);
         pipeline->options.on_queue_room(pipeline, pipeline->options.user);
         pthread_mutex_lock(&runtime->lock);
@@ -48,7 +49,7 @@ void ps_shadow_line_advance(penstock_runtime *runtime)
     struct ps_node *node = runtime->shadows.line.first;
     struct ps_shadow_waiter *first =
         node ? PS_CONTAINER(node, struct ps_shadow_waiter, node) : NULL;
-    if (first && first->armed && ps_shadow_line_admits(runtime, first, first->size))
+    if (first && ps_shadow_line_admits(runtime, first, first->size))
         call(runtime, first);
 }
 
