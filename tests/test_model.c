@@ -149,11 +149,17 @@ static void take_step(void)
         assert_ok(penstock_dispatch(rig.runtime, (int)draw(3)));
 }
 
+/* A kill can count against the pipeline whose kernel was running, and that batch then fails. */
+static bool can_have_counted(const struct probe *probe)
+{
+    return probe->status == PENSTOCK_EFAULT ||
+           (model.kills > 0 && probe->status != 0 && probe->attempts > 0);
+}
+
 static bool follows_a_fault_in_its_lane(const struct entry *entry)
 {
     for (const struct entry *earlier = model.entries; earlier <= entry; earlier++)
-        if (earlier->lane == entry->lane &&
-            (earlier->probe.status == PENSTOCK_EFAULT || earlier->probe.attempts > 1))
+        if (earlier->lane == entry->lane && can_have_counted(&earlier->probe))
             return true;
     return false;
 }
