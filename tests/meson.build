@@ -18,7 +18,8 @@ test_flags = [
   '-DTEST_CUDA_STUB="@0@"'.format(have_cuda ? cuda_root / 'lib64/stubs/libcuda.so' : ''),
 ]
 test_libraries = [cmocka, libuv, threads]
-support = static_library('support', 'support/harness.c', 'support/processes.c', 'support/rig.c',
+support = static_library('support',
+  'support/harness.c', 'support/probes.c', 'support/processes.c', 'support/rig.c',
   c_args: test_flags,
   include_directories: public_include,
   dependencies: test_libraries)

@@ -1,7 +1,6 @@
-/* Every allocation in the client fails in turn, once and for good. Sanitizers look for the leaks.
- */
+/* Every allocation in the client fails in turn, once and for good. Sanitizers look for leaks. */
 #include "support/failing_malloc.h"
-#include "support/rig.h"
+#include "support/probes.h"
 
 static struct rig rig;
 

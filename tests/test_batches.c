@@ -1,6 +1,6 @@
 /* What comes back from a batch, for each kind of slot and shape. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Where and when callbacks run, with a loop and without, and how a runtime closes. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <poll.h>
 #include <semaphore.h>

@@ -1,6 +1,6 @@
 /* Cancelling, deadlines, drains, and callbacks out of order. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -95,8 +95,7 @@ TEST(a_deadline_drops_what_has_not_started_and_stops_nothing)
     probes[3].deed = probes[4].deed = probes[10].deed = TRAP;
     probes[5].deadline_ms = 60000;
     probes[6].deadline_ms = UINT64_MAX;
-    for (size_t i = 0; i < LENGTH(probes); i++)
-        assert_ok(probe_submit(&probes[i]));
+    rig_start_together(&rig, probes, LENGTH(probes));
     rig_drain(&rig);
     for (size_t i = 0; i < LENGTH(probes); i++) {
         assert_int_equal(probes[i].place, probes[0].place + i);

@@ -1,6 +1,6 @@
 /* Finding a kernel's bug: what it prints, and the checked mode. */
 
-#include "support/rig.h"
+#include "support/probes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The engine's ordering and memory, on a device that misbehaves: see support/test_worker.c. */
-#include "support/rig.h"
+#include "support/probes.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,6 @@
-/* Faults, hangs and lost workers: the culprit fails, and every other batch is right and in order.
- */
+/* Faults, hangs and lost workers: the culprit fails, and all others are right and in order. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <signal.h>
 #include <stdio.h>

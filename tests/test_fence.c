@@ -1,6 +1,6 @@
 /* Nothing that a lost worker could write to is handed back or used again before it has exited. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <signal.h>
 #include <string.h>

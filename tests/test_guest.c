@@ -1,6 +1,6 @@
 /* Living in someone else's process. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -180,8 +180,7 @@ TEST(a_forked_child_is_refused_and_the_parent_is_unharmed)
     rig_close(&rig);
 }
 
-/* Leaves a hung kernel, and a forked child that holds the worker's socket open until `gate` ends.
- */
+/* Leaves a hung kernel, and a forked child that holds the sockets open until `gate` ends. */
 static _Noreturn void be_a_host_that_exits(int gate)
 {
     setenv("CMOCKA_TEST_ABORT", "1", 1);

@@ -1,6 +1,6 @@
 /* In-out slots change exactly once, or not at all. test_injection.c kills workers amid them. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <signal.h>
 #include <string.h>

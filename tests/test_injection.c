@@ -1,7 +1,7 @@
 /* A worker that fails at every call and every allocation in turn, and is killed at each point of a
  * batch's life. The batches are in-outs, so one that is applied twice or by half shows. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <signal.h>
 #include <stdio.h>

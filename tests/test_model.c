@@ -1,7 +1,7 @@
 /* Random submits, cancels, faults, kills and closes, held against the promises. TEST_MODEL_RUNS and
  * TEST_MODEL_SEED ask for more runs and for others. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The pool's budget, its back-pressure, and the lifetime of buffers. */
-#include "support/rig.h"
+#include "support/probes.h"
 
 #include <string.h>
 #include <sys/resource.h>

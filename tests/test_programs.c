@@ -1,6 +1,6 @@
 /* Compiling: kernels, signatures, logs, and compilers that fail. Nothing here is launched. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <signal.h>
 #include <stdio.h>

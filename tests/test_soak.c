@@ -1,7 +1,7 @@
 /* Many faults among many batches. TEST_SOAK_BATCHES and TEST_SOAK_FAULTS give its size, which
  * `tests/run soak` sets. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* A pipeline that keeps faulting is suspended, and the others go on. */
-#include "support/rig.h"
+#include "support/probes.h"
 
 static struct rig rig;
 

@@ -1,6 +1,6 @@
 /* The standby, restarts and their limit, health, and devices that are shared. */
+#include "support/probes.h"
 #include "support/processes.h"
-#include "support/rig.h"
 
 #include <signal.h>
 #include <unistd.h>

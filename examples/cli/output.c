@@ -196,8 +196,7 @@ int output_publish(struct output *output)
 {
     if (!output->replaces)
         return CLI_DONE;
-    /* The old file stays under the hidden name until all is done, if the file system can do that.
-     */
+    /* The old file stays under the hidden name until all is done, if the file system allows. */
     struct stat old;
     bool existed = lstat(output->target, &old) == 0;
     if (existed && S_ISREG(old.st_mode) && exchange(output)) {

@@ -1,8 +1,7 @@
 /*
  * Files that appear whole or not at all. The data goes to a file with no name, where the file
  * system has such files, and that gets a hidden name only for the moment of publishing. Standard
- * output
- * ("-"), other open descriptors, pipes and devices are written as the data comes.
+ * output ("-"), other open descriptors, pipes and devices are written as the data comes.
  */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
@@ -29,8 +28,7 @@ int output_open(struct output *output, const char *path);
 int output_write(struct output *output, const void *data, uint64_t size);
 bool outputs_collide(const struct output *a, const struct output *b);
 
-/* All that can run out of space happens in the first, so do it for every output before the second.
- */
+/* Only the first can run out of space, so do it for every output before the second. */
 int output_secure(struct output *output);
 int output_publish(struct output *output);
 

@@ -10,8 +10,7 @@
 /* For an abandoned worker to exit, when it is killed at the close. Under MPS that is its first. */
 enum { LAST_CHANCE_MS = 2000 };
 
-/* A dying worker's socket ends first. Its exit tells the cause, but a GPU can delay that for long.
- */
+/* A dying worker's socket ends first. Its exit tells the cause, but a GPU can delay that. */
 #define WAIT_FOR_CAUSE (5 * PS_MILLISECOND)
 
 int ps_crew_open(penstock_runtime *runtime, const char *device, struct ps_error *error)

@@ -80,7 +80,7 @@ struct ps_request *ps_link_take_newest(struct ps_link *link, bool *claimed)
     return request;
 }
 
-/* Batches end in order, and other requests pass only those on the device, so it is a short search.
+/* Batches end in order, and other requests pass only those on the device, so the search is short.
  */
 static struct ps_request *find_sent(const struct ps_link *link, uint64_t ticket)
 {

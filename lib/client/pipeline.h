@@ -36,8 +36,7 @@ static inline uint32_t ps_pipeline_free_places(const penstock_pipeline *pipeline
     return pipeline->options.queue_limit - pipeline->open_batches;
 }
 
-/* For penstock_submit(). It takes turns with blocked threads, or either could keep the other out.
- */
+/* penstock_submit() takes turns with blocked threads, or either could keep the other out. */
 static inline bool ps_pipeline_has_room(const penstock_pipeline *pipeline)
 {
     bool one_is_kept = pipeline->blocked_submitters > 0 && !pipeline->blocked_went_last;

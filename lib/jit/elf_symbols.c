@@ -5,8 +5,7 @@
 #include <elf.h>
 #include <string.h>
 
-/* Past the end of the file it gives zeros, which read as an empty section or an undefined symbol.
- */
+/* Past the file's end it gives zeros, which read as an empty section or an undefined symbol. */
 static void read_at(const struct ps_bytes *file, uint64_t offset, void *out, size_t size)
 {
     if (ps_range_fits(offset, size, file->size))

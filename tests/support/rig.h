@@ -1,4 +1,4 @@
-/* A runtime with one pipeline, and batches for it that check themselves. */
+/* A runtime with one pipeline, and what it has told. */
 #ifndef TESTS_SUPPORT_RIG_H
 #define TESTS_SUPPORT_RIG_H
 
@@ -76,6 +76,9 @@ pid_t rig_standby(struct rig *rig); /* once one is warm */
 const struct seen_event *rig_event(const struct rig *rig, uint32_t kind);
 size_t rig_count_events(const struct rig *rig, uint32_t kind);
 
+/* Without a loop: until every batch so far has been called back. */
+void rig_drain(struct rig *rig);
+
 void rig_begin_close(struct rig *rig, penstock_close_mode mode);
 void rig_await_close(struct rig *rig);
 void rig_close(struct rig *rig);
@@ -85,71 +88,8 @@ enum { POISON = 0xA5 };
 penstock_buffer *rig_buffer(struct rig *rig, const void *contents, uint64_t size);
 bool is_filled(const void *data, size_t size, unsigned char byte);
 
-/* What a probe's kernel does before it computes. A hang ends by itself after ten seconds. Only on
- * the cpu device can a kernel end its worker. */
-enum deed { COMPUTE, DAWDLE, HANG, WRITE_ASTRAY, TRAP, FAIL_ASSERTION, MISALIGN, END_WORKER };
-
-struct probe {
-    struct rig *rig;
-    penstock_pipeline *pipeline; /* these two are the rig's, when it was prepared */
-    bool adds;
-    uint64_t deadline_ms;
-    unsigned items;
-    unsigned salt;
-    enum deed deed;
-    penstock_buffer *in;
-    penstock_buffer *out;
-    uint64_t id;
-    void (*then)(struct probe *probe); /* called at the end of the callback, if set */
-
-    unsigned calls;
-    size_t place; /* among the rig's callbacks */
-    pthread_t thread;
-    int status;
-    uint32_t attempts;
-    int driver_error;
-    char kernel[32];
-    bool right; /* it succeeded, and its result and output are as they should be */
-    char message[512];
-};
-
-void rig_open_for_probes(struct rig *rig, penstock_options options);
-
 /* For test_worker.c: what the workers that start from now on are to do. Call it first before the
  * open, with " " if need be. */
 void give_orders(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Both give the rig a new pipeline. The first has the output as an in-out, which the kernel adds
- * to. */
-int rig_plan_in_out_probes(struct rig *rig, penstock_pipeline_options plan);
-int rig_plan_probes(struct rig *rig, penstock_pipeline_options plan);
-
-/* These return the library's status and assert nothing, so any thread may call them. */
-int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum deed deed);
-int probe_submit(struct probe *probe);
-int probe_submit_wait(struct probe *probe);
-void probe_release(struct probe *probe);
-
-void probe_start(struct probe *probe, struct rig *rig, unsigned items, enum deed deed);
-
-/* Runs one probe to its end, and releases it. */
-void assert_probe_works(struct rig *rig, unsigned items);
-
-/* Submits prepared probes while the worker is stopped, so that it meets them all at once. */
-void rig_start_together(struct rig *rig, struct probe *probes, size_t count);
-
-/* For a probe that hangs. A GPU holds back what it prints, so there this only waits a while. */
-void rig_await_running(struct rig *rig, struct probe *probe);
-
-/* Without a loop: until every batch so far has been called back. */
-void rig_drain(struct rig *rig);
-
-void assert_failed(const struct probe *probe, int status, const char *words);
-
-/* Whether its output is all as it was prepared. */
-bool probe_is_untouched(const struct probe *probe);
-
-/* Each was called back once, with a right result, after the one before it. */
-void assert_right_and_in_order(const struct probe *probes, size_t count);
 
 #endif

@@ -1,0 +1,194 @@
+#include "probes.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char probe_source[] = TIMER_SOURCE
+    "enum Deed { COMPUTE, DAWDLE, HANG, WRITE_ASTRAY, TRAP, FAIL_ASSERTION, MISALIGN, END_WORKER "
+    "};\n"
+    "__global__ void probe(const unsigned *x, unsigned *y, unsigned n, unsigned salt,\n"
+    "                      Deed deed, bool adds) {\n"
+    "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+    "    if (i == 0 && deed == HANG) printf(\"%u hangs\\n\", salt);\n"
+    "    if (i == 0 && deed == HANG) wait_for(10000000000);\n"
+    "    if (i == 0 && deed == DAWDLE) wait_for(50000000);\n"
+    "    if (i == 0 && deed == WRITE_ASTRAY) *(volatile unsigned *)(64L * deed) = salt;\n"
+    "    if (i == 0 && deed == TRAP) __trap();\n"
+    "    assert(i > 0 || deed != FAIL_ASSERTION);\n"
+    "    if (i == 0 && deed == MISALIGN) *(volatile unsigned *)((char *)y + (deed - MISALIGN + 1)) "
+    "= 0;\n"
+    "#ifndef __CUDA_ARCH__\n"
+    "    if (deed == END_WORKER) _exit(9);\n"
+    "#endif\n"
+    "    if (i < n) y[i] = (adds ? y[i] : 0) + 3 * x[i] + salt;\n"
+    "}\n";
+
+static int plan_probes(struct rig *rig, penstock_pipeline_options plan, bool adds)
+{
+    penstock_slot slots[] = {
+        {"x", PENSTOCK_SLOT_INPUT},     {"y", adds ? PENSTOCK_SLOT_INOUT : PENSTOCK_SLOT_OUTPUT},
+        {"n", PENSTOCK_SLOT_COUNT},     {"salt", PENSTOCK_SLOT_SCALAR},
+        {"deed", PENSTOCK_SLOT_SCALAR}, {"adds", PENSTOCK_SLOT_SCALAR}};
+    plan.slots = slots;
+    plan.slot_count = LENGTH(slots);
+    rig->adds = adds;
+    return rig_plan(rig, plan);
+}
+
+int rig_plan_probes(struct rig *rig, penstock_pipeline_options plan)
+{
+    return plan_probes(rig, plan, false);
+}
+
+int rig_plan_in_out_probes(struct rig *rig, penstock_pipeline_options plan)
+{
+    return plan_probes(rig, plan, true);
+}
+
+void rig_open_for_probes(struct rig *rig, penstock_options options)
+{
+    rig_open(rig, options, probe_source);
+    assert_ok(rig_plan_probes(rig, (penstock_pipeline_options){0}));
+}
+
+static unsigned input_at(const struct probe *probe, unsigned index)
+{
+    return (index + probe->salt) * 2654435761U;
+}
+
+int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum deed deed)
+{
+    static atomic_uint last_salt;
+    *probe = (struct probe){.rig = rig,
+                            .pipeline = rig->pipeline,
+                            .adds = rig->adds,
+                            .items = items,
+                            .salt = atomic_fetch_add(&last_salt, 7919),
+                            .deed = deed};
+    uint64_t size = items * sizeof(unsigned);
+    penstock_buffer *pair[2];
+    int status = penstock_buffer_acquire_all(rig->runtime, (uint64_t[]){size, size}, 2, pair);
+    if (status != 0)
+        return status;
+    probe->in = pair[0];
+    probe->out = pair[1];
+    unsigned *x = penstock_buffer_data(probe->in);
+    for (unsigned i = 0; i < items; i++)
+        x[i] = input_at(probe, i);
+    memset(penstock_buffer_data(probe->out), POISON, items * sizeof(unsigned));
+    return 0;
+}
+
+static void on_probe_done(const penstock_result *result, void *user)
+{
+    struct probe *probe = user;
+    probe->calls++;
+    probe->place = probe->rig->ended++;
+    probe->thread = pthread_self();
+    probe->status = result->status;
+    probe->attempts = result->attempts;
+    probe->driver_error = result->driver_error;
+    (void)snprintf(probe->kernel, sizeof probe->kernel, "%s", result->kernel);
+    (void)snprintf(probe->message, sizeof probe->message, "%s", result->message);
+
+    const unsigned *y = penstock_buffer_data(probe->out);
+    probe->right = result->status == 0 && result->message[0] == '\0' &&
+                   (result->attempts == 1 || (probe->rig->may_replay && result->attempts > 1)) &&
+                   (probe->id == 0 || result->id == probe->id) && result->slot_count == 6 &&
+                   result->used[0] == 0 && result->used[1] == probe->items * sizeof *y;
+    unsigned start = probe->adds ? POISON * 0x01010101U : 0;
+    for (unsigned i = 0; y && probe->right && i < probe->items; i++)
+        probe->right = y[i] == start + 3 * input_at(probe, i) + probe->salt;
+    if (probe->then)
+        probe->then(probe);
+}
+
+static int submit(struct probe *probe, bool waits)
+{
+    penstock_batch batch = {
+        PENSTOCK_BATCH_INIT,
+        .items = probe->items,
+        BINDINGS(penstock_bind_buffer(probe->in), penstock_bind_buffer(probe->out),
+                 penstock_bind_nothing(), penstock_bind_uint(probe->salt),
+                 penstock_bind_int(probe->deed), penstock_bind_int(probe->adds)),
+        .deadline_ms = probe->deadline_ms,
+        .on_done = on_probe_done,
+        .user = probe};
+    return waits ? penstock_submit_wait(probe->pipeline, &batch)
+                 : penstock_submit(probe->pipeline, &batch, &probe->id);
+}
+
+int probe_submit(struct probe *probe)
+{
+    return submit(probe, false);
+}
+
+int probe_submit_wait(struct probe *probe)
+{
+    return submit(probe, true);
+}
+
+void probe_release(struct probe *probe)
+{
+    penstock_buffer_release(probe->in);
+    penstock_buffer_release(probe->out);
+    probe->in = probe->out = NULL;
+}
+
+void probe_start(struct probe *probe, struct rig *rig, unsigned items, enum deed deed)
+{
+    assert_ok(probe_prepare(probe, rig, items, deed));
+    assert_ok(probe_submit(probe));
+}
+
+void assert_probe_works(struct rig *rig, unsigned items)
+{
+    struct probe probe;
+    probe_start(&probe, rig, items, COMPUTE);
+    RUN_UNTIL(rig, probe.calls > 0);
+    assert_right_and_in_order(&probe, 1);
+    probe_release(&probe);
+}
+
+bool probe_is_untouched(const struct probe *probe)
+{
+    return is_filled(penstock_buffer_data(probe->out), probe->items * sizeof(unsigned), POISON);
+}
+
+void assert_failed(const struct probe *probe, int status, const char *words)
+{
+    assert_int_equal(probe->calls, 1);
+    assert_contains(probe->message, words);
+    assert_string_equal(penstock_status_name(probe->status), penstock_status_name(status));
+}
+
+void rig_start_together(struct rig *rig, struct probe *probes, size_t count)
+{
+    pid_t worker = rig_worker(rig);
+    kill(worker, SIGSTOP);
+    for (size_t i = 0; i < count; i++)
+        assert_ok(probe_submit(&probes[i]));
+    kill(worker, SIGCONT);
+}
+
+void rig_await_running(struct rig *rig, struct probe *probe)
+{
+    char line[32];
+    (void)snprintf(line, sizeof line, "%u hangs", probe->salt);
+    if (device_is("cpu"))
+        RUN_UNTIL(rig, strstr(rig->log, line));
+    else
+        sleep_milliseconds(300);
+}
+
+void assert_right_and_in_order(const struct probe *probes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(probes[i].calls, 1);
+        assert_string_equal(probes[i].message, "");
+        assert_true(probes[i].right);
+        assert_true(i == 0 || probes[i].place > probes[i - 1].place);
+    }
+}

@@ -1,0 +1,67 @@
+/* Batches for a rig that check themselves. */
+#ifndef TESTS_SUPPORT_PROBES_H
+#define TESTS_SUPPORT_PROBES_H
+
+#include "rig.h"
+
+/* What a probe's kernel does before it computes. A hang ends by itself after ten seconds. Only on
+ * the cpu device can a kernel end its worker. */
+enum deed { COMPUTE, DAWDLE, HANG, WRITE_ASTRAY, TRAP, FAIL_ASSERTION, MISALIGN, END_WORKER };
+
+struct probe {
+    struct rig *rig;
+    penstock_pipeline *pipeline; /* these two are the rig's, when it was prepared */
+    bool adds;
+    uint64_t deadline_ms;
+    unsigned items;
+    unsigned salt;
+    enum deed deed;
+    penstock_buffer *in;
+    penstock_buffer *out;
+    uint64_t id;
+    void (*then)(struct probe *probe); /* called at the end of the callback, if set */
+
+    unsigned calls;
+    size_t place; /* among the rig's callbacks */
+    pthread_t thread;
+    int status;
+    uint32_t attempts;
+    int driver_error;
+    char kernel[32];
+    bool right; /* it succeeded, and its result and output are as they should be */
+    char message[512];
+};
+
+void rig_open_for_probes(struct rig *rig, penstock_options options);
+
+/* Both give the rig a new pipeline. The first has the output as an in-out, which the kernel adds
+ * to. */
+int rig_plan_in_out_probes(struct rig *rig, penstock_pipeline_options plan);
+int rig_plan_probes(struct rig *rig, penstock_pipeline_options plan);
+
+/* These return the library's status and assert nothing, so any thread may call them. */
+int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum deed deed);
+int probe_submit(struct probe *probe);
+int probe_submit_wait(struct probe *probe);
+void probe_release(struct probe *probe);
+
+void probe_start(struct probe *probe, struct rig *rig, unsigned items, enum deed deed);
+
+/* Runs one probe to its end, and releases it. */
+void assert_probe_works(struct rig *rig, unsigned items);
+
+/* Submits prepared probes while the worker is stopped, so that it meets them all at once. */
+void rig_start_together(struct rig *rig, struct probe *probes, size_t count);
+
+/* For a probe that hangs. A GPU holds back what it prints, so there this only waits a while. */
+void rig_await_running(struct rig *rig, struct probe *probe);
+
+void assert_failed(const struct probe *probe, int status, const char *words);
+
+/* Whether its output is all as it was prepared. */
+bool probe_is_untouched(const struct probe *probe);
+
+/* Each was called back once, with a right result, after the one before it. */
+void assert_right_and_in_order(const struct probe *probes, size_t count);
+
+#endif
