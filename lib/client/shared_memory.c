@@ -39,8 +39,19 @@ static int reserve(int fd, uint64_t size)
         else if (errno != EINTR)
             return -1;
     }
-    /* A worker that could shrink it could raise SIGBUS in the host. */
-    return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
+    return 0;
+}
+
+/* A worker that could shrink it could raise SIGBUS in the host. The seals come last, so that a
+ * descriptor can be tried again after a failure. */
+static void *map_and_seal(int fd, uint64_t size)
+{
+    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (data == MAP_FAILED ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        return data;
+    munmap(data, size);
+    return MAP_FAILED;
 }
 
 int ps_shared_memory_descriptor(const char *name)
@@ -56,9 +67,7 @@ int ps_shared_memory_fill(struct ps_shared_memory *memory, int fd, const char *w
     int status = ps_shared_memory_check(what, size, size, error);
     if (status != 0)
         return status;
-    void *data = reserve(fd, size) == 0
-                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                     : MAP_FAILED;
+    void *data = reserve(fd, size) == 0 ? map_and_seal(fd, size) : MAP_FAILED;
     if (data == MAP_FAILED) {
         int number = errno == ENOSPC ? ENOMEM : errno;
         char action[128];
