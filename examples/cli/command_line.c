@@ -44,11 +44,17 @@ static int parse_extent(const char *option, const char *text, uint32_t *extent)
                 text);
 }
 
-static bool take_switch(const char *word, const char *name, bool *value)
+static bool is_switch(const char *word, const char *name)
 {
-    bool found = strcmp(word, name) == 0;
-    *value |= found;
-    return found;
+    size_t length = strcspn(word, "=");
+    return length == strlen(name) && strncmp(word, name, length) == 0;
+}
+
+static int set_switch(const char *word, bool *value)
+{
+    *value = true;
+    return strchr(word, '=') ? FAIL(CLI_BAD_USAGE, "%s: this option takes no value", word)
+                             : CLI_DONE;
 }
 
 static int parse_option(char **argv, int *index, struct command_line *line)
@@ -76,12 +82,10 @@ static int parse_option(char **argv, int *index, struct command_line *line)
         line->timeout_ms = milliseconds == 0 ? PENSTOCK_OFF : (uint32_t)milliseconds;
         return status;
     }
-    if (take_switch(argv[*index], "--keep-going", &line->keep_going) ||
-        take_switch(argv[*index], "--checked", &line->checked))
-        return CLI_DONE;
-    if (take_option(argv, index, "--keep-going", &value) ||
-        take_option(argv, index, "--checked", &value))
-        return FAIL(CLI_BAD_USAGE, "%s: this option takes no value", argv[*index]);
+    if (is_switch(argv[*index], "--keep-going"))
+        return set_switch(argv[*index], &line->keep_going);
+    if (is_switch(argv[*index], "--checked"))
+        return set_switch(argv[*index], &line->checked);
     return FAIL(CLI_BAD_USAGE, "there is no option %s: see penstock --help", argv[*index]);
 }
 

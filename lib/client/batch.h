@@ -44,7 +44,6 @@ struct ps_batch {
         PS_ENDED
     } state;
     uint32_t attempts;
-    bool suspect;          /* of a loss, so that it runs alone */
     bool sent_in_recovery; /* while a lost worker still held device memory */
     bool quarantined;      /* a worker that would not exit can still write to its buffers */
 

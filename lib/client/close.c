@@ -55,7 +55,6 @@ void ps_runtime_free(penstock_runtime *runtime)
     ps_ledger_free(&runtime->ledger);
     free_leftover_objects(runtime);
     ps_pool_free(&runtime->pool);
-
     ps_store_close(&runtime->store);
     ps_shadow_area_close(&runtime->shadows);
     ps_launcher_close(&runtime->launcher);

@@ -27,11 +27,10 @@ static void finish(struct ps_compile_job *job)
 
 void ps_compile_job_start(struct ps_compile_job *job, penstock_program *program)
 {
-    *job = (struct ps_compile_job){.program = program,
-                                   .reply_fd = ps_memfd_from("penstock-compiled", NULL, 0),
-                                   .deadline = program->timeout_ms == PENSTOCK_OFF
-                                                   ? PS_NEVER
-                                                   : ps_deadline_in(program->timeout_ms)};
+    *job =
+        (struct ps_compile_job){.program = program,
+                                .reply_fd = ps_memfd_from("penstock-compiled", NULL, 0),
+                                .deadline = ps_later(ps_now(), ps_limit_of(program->timeout_ms))};
     int request_fd = ps_memfd_from("penstock-source", program->request.data, program->request.size);
     int status;
     if (request_fd < 0 || job->reply_fd < 0)

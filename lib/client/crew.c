@@ -24,10 +24,8 @@ int ps_crew_open(penstock_runtime *runtime, const char *device, struct ps_error 
         return status;
     first->phase = PS_STARTING;
     status = ps_worker_await_ready(first, error);
-    if (status != 0) {
-        ps_worker_discard(first, runtime->options.worker_timeout_ms);
+    if (status != 0)
         return status;
-    }
     first->phase = PS_READY;
     crew->health = PENSTOCK_READY;
     ps_activate(first);
@@ -67,8 +65,7 @@ static void look_at(struct ps_worker *worker)
         ps_fail_malformed(&cause);
         lose(worker, &cause, ps_now());
     } else if (worker->phase == PS_STARTING && ps_now() >= worker->deadline) {
-        ps_error_set(&cause, PENSTOCK_EWORKERLOST, "the worker was not ready after %u ms",
-                     worker->runtime->options.worker_timeout_ms);
+        ps_fail_late_start(worker->runtime, PENSTOCK_EWORKERLOST, &cause);
         lose(worker, &cause, ps_now());
     } else if (worker->phase == PS_READY && worker->hung_up_at != 0) {
         worker->cause_unknown = ps_now() >= worker->hung_up_at + WAIT_FOR_CAUSE;
@@ -115,12 +112,11 @@ static void look(penstock_runtime *runtime)
 static void abandon(struct ps_worker *worker)
 {
     penstock_runtime *runtime = worker->runtime;
-    bool spared = runtime->facts.under_mps && !(runtime->options.flags & PENSTOCK_KILL_UNDER_MPS);
-    ps_error_set(&runtime->failure, PENSTOCK_EDEVICELOST,
-                 "the worker had not exited %u ms after it was %s (%s)",
-                 runtime->options.worker_timeout_ms,
-                 spared ? "told to, and PENSTOCK_KILL_UNDER_MPS is not set" : "killed",
-                 worker->loss.error.message);
+    ps_error_set(
+        &runtime->failure, PENSTOCK_EDEVICELOST,
+        "the worker had not exited %u ms after it was %s (%s)", runtime->options.worker_timeout_ms,
+        ps_spares_workers(runtime) ? "told to, and PENSTOCK_KILL_UNDER_MPS is not set" : "killed",
+        worker->loss.error.message);
     worker->phase = PS_ABANDONED;
     ps_fence_lift(worker, false);
     ps_stop_everything(runtime);

@@ -6,8 +6,8 @@
 
 enum { PS_CREW_WATCH_COUNT = PS_WORKER_COUNT * PS_WATCH_COUNT };
 
-/* Blocks until the first worker is ready, and fills in the runtime's facts. If it fails, no process
- * is left. */
+/* Blocks until the first worker is ready, and fills in the runtime's facts. Close it even if
+ * this fails. */
 int ps_crew_open(penstock_runtime *runtime, const char *device, struct ps_error *error);
 
 /* Does what is due: time limits, deadlines, kills and starts. Returns when to come again. */

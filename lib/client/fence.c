@@ -93,7 +93,9 @@ static void judge(const struct ps_worker *worker, struct ps_batch *batch)
         record->deadline = PS_NEVER;
     if (started || record->alone)
         charge_attempt(worker, batch);
-    batch->suspect |= started || !worker->culprit;
+    /* Alone on the device, it cannot be caught up in another's fault again, and if the loss was its
+     * own doing, that shows. */
+    record->alone |= started || !worker->culprit;
 }
 
 /* A kernel can also end its worker outright. Once may be chance, so that counts against its
@@ -103,7 +105,8 @@ static struct ps_batch *find_batch_to_count(const struct ps_worker *worker)
     struct ps_batch *running = worker->running;
     if (worker->culprit || !running)
         return worker->culprit;
-    return running->suspect || running->pipeline->options.max_attempts == 1 ? running : NULL;
+    return running->bound.record->alone || running->pipeline->options.max_attempts == 1 ? running
+                                                                                        : NULL;
 }
 
 void ps_fence_lift(struct ps_worker *worker, bool exited)

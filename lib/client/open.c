@@ -4,7 +4,6 @@
 #include "client/crew.h"
 #include "client/intake.h"
 #include "client/loop.h"
-
 #include "client/supervisor.h"
 
 #include <stdlib.h>
@@ -138,7 +137,6 @@ static int acquire_resources(penstock_runtime *runtime, const char *worker_path,
         status = make_eventfd(&runtime->supervisor_fd, error);
     if (status == 0)
         status = ps_store_open(&runtime->store, runtime->supervisor_fd, error);
-
     if (status == 0)
         status = open_shadows(runtime, error);
     if (status == 0)

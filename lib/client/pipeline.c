@@ -42,16 +42,23 @@ void ps_pipeline_unref(penstock_pipeline *pipeline)
         ps_resident_remove(&pipeline->resident);
 }
 
-static void tell_of_room(struct ps_task *task)
+void ps_pipeline_tell_of_room(penstock_pipeline *pipeline)
+{
+    penstock_runtime *runtime = pipeline->runtime;
+    if (!pipeline->options.on_queue_room || pipeline->released || runtime->closing)
+        return;
+    pthread_mutex_unlock(&runtime->lock);
+    pipeline->options.on_queue_room(pipeline, pipeline->options.user);
+    pthread_mutex_lock(&runtime->lock);
+}
+
+static void run_room_task(struct ps_task *task)
 {
     penstock_pipeline *pipeline = PS_CONTAINER(task, penstock_pipeline, room_task);
-    penstock_runtime *runtime = pipeline->runtime;
     /* If a callback has taken the room, the wish stands until the next batch ends. */
-    if (ps_pipeline_has_room(pipeline) && !pipeline->released && !runtime->closing) {
+    if (ps_pipeline_has_room(pipeline)) {
         pipeline->room_wanted = false;
-        pthread_mutex_unlock(&runtime->lock);
-        pipeline->options.on_queue_room(pipeline, pipeline->options.user);
-        pthread_mutex_lock(&runtime->lock);
+        ps_pipeline_tell_of_room(pipeline);
     }
     ps_pipeline_unref(pipeline);
 }
@@ -199,7 +206,7 @@ int penstock_pipeline_create(penstock_runtime *runtime, const penstock_pipeline_
         return ps_fail_no_memory(error);
     *made = (penstock_pipeline){.runtime = runtime,
                                 .references = 1,
-                                .room_task.run = tell_of_room,
+                                .room_task.run = run_room_task,
                                 .shadow_waiter.pipeline = made};
     status = prepare(made, options, error);
     if (status == 0)

@@ -47,6 +47,9 @@ static inline bool ps_pipeline_has_room(const penstock_pipeline *pipeline)
 void ps_pipeline_offer_room(penstock_pipeline *pipeline);
 void ps_pipeline_unref(penstock_pipeline *pipeline);
 
+/* For a task: runs on_queue_room, unless there is none or nobody could submit any more. */
+void ps_pipeline_tell_of_room(penstock_pipeline *pipeline);
+
 /* For a closed runtime. It leaves the programs alone. */
 void ps_pipeline_free(penstock_pipeline *pipeline);
 

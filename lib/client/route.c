@@ -51,9 +51,6 @@ void ps_route(struct ps_batch *batch)
     }
     if (!runtime->crew.active || batch->pipeline->holds > 0)
         return;
-    /* Alone on the device, it cannot be caught up in another's fault again, and if the loss was its
-     * own doing, that shows. */
-    record->alone = batch->suspect;
     batch->sent_in_recovery = ps_any_worker_is_leaving(&runtime->crew);
     batch->state = PS_SENT;
     batch->request.done = on_reply;

@@ -24,11 +24,8 @@ static void take_turn(struct ps_task *task)
     penstock_runtime *runtime = pipeline->runtime;
     bool owed = waiter->armed;
     waiter->armed = false;
-    if (owed && pipeline->options.on_queue_room && !pipeline->released && !runtime->closing) {
-        pthread_mutex_unlock(&runtime->lock);
-        pipeline->options.on_queue_room(pipeline, pipeline->options.user);
-        pthread_mutex_lock(&runtime->lock);
-    }
+    if (owed)
+        ps_pipeline_tell_of_room(pipeline);
     /* Room that it has left unused is not kept for it. */
     if (waiter->size > 0 && !task->due && ps_shadow_line_admits(runtime, waiter, waiter->size))
         step_out(runtime, waiter);

@@ -63,6 +63,7 @@ static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
                                .user = given->user,
                                .outcome = outcome};
     batch->bound.record->deadline = deadline_of(given, outcome);
+    batch->bound.record->alone = false;
     for (size_t i = 0; i < pipeline->plan.slot_count; i++)
         if (batch->bound.buffers[i])
             batch->bound.buffers[i]->holds++;

@@ -129,8 +129,7 @@ int ps_worker_await_ready(struct ps_worker *worker, struct ps_error *error)
     else if (news.exited)
         ps_worker_describe_exit(worker, error);
     else
-        ps_error_set(error, PENSTOCK_ETIMEDOUT, "the worker was not ready after %u ms",
-                     worker->runtime->options.worker_timeout_ms);
+        ps_fail_late_start(worker->runtime, PENSTOCK_ETIMEDOUT, error);
     return error->code;
 }
 
@@ -189,8 +188,7 @@ void ps_worker_dismiss(struct ps_worker *worker, bool by_force)
 
     /* One that is still starting has given the GPU nothing to do. */
     bool starting = worker->phase == PS_STARTING;
-    bool may_kill =
-        starting || !runtime->facts.under_mps || runtime->options.flags & PENSTOCK_KILL_UNDER_MPS;
+    bool may_kill = starting || !ps_spares_workers(runtime);
     uint64_t due = ps_later(
         ps_now(), by_force || starting ? 0 : ps_limit_of(runtime->options.stall_timeout_ms));
     worker->kill_time = may_kill ? due : PS_NEVER;

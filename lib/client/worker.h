@@ -39,6 +39,19 @@ void ps_worker_dismiss(struct ps_worker *worker, bool by_force);
 /* Whether one that is leaving has run out of time. It is killed when that is due. */
 bool ps_worker_is_overdue(struct ps_worker *worker);
 
+/* Whether a worker that has work must be left to finish it. */
+static inline bool ps_spares_workers(const penstock_runtime *runtime)
+{
+    return runtime->facts.under_mps && !(runtime->options.flags & PENSTOCK_KILL_UNDER_MPS);
+}
+
+static inline int ps_fail_late_start(const penstock_runtime *runtime, int code,
+                                     struct ps_error *error)
+{
+    return PS_FAIL(error, code, "the worker was not ready after %u ms",
+                   runtime->options.worker_timeout_ms);
+}
+
 static inline bool ps_worker_is_on_duty(const struct ps_worker *worker)
 {
     return worker->phase == PS_STARTING || worker->phase == PS_READY;
