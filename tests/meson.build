@@ -74,3 +74,5 @@ foreach device : both
 endforeach
 test('build', python, args: files('test_build.py'), suite: 'build',
   env: python_env, depends: library, timeout: 600)
+
+subdir('kernels')

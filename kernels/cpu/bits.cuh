@@ -1,0 +1,1 @@
+// CUDA's integer and bit intrinsics, for the cpu device.

@@ -1,0 +1,1 @@
+# Kernels in many styles, each held to a plain C reference.
