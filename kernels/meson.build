@@ -3,7 +3,8 @@ kernels_include = include_directories('.')
 embed = find_program('embed')
 preludes = {
   'ps_host_prelude': files('cpu/entry.h', 'cpu/prelude.cuh', 'cpu/vectors.cuh', 'cpu/math.cuh',
-    'cpu/bits.cuh', 'cpu/threads.cuh', 'cpu/grid.cuh', 'signature.cuh'),
+    'cpu/bits.cuh', 'cpu/threads.cuh', 'cpu/atomics.cuh', 'cpu/warp.cuh', 'cpu/block.cuh',
+    'signature.cuh'),
   'ps_nvrtc_prelude': files('signature.cuh'),
 }
 embedded_preludes = []

@@ -63,12 +63,16 @@ client_sources = files(
   'client/worker.c',
 )
 worker_sources = files(
+  'device/cpu/block.c',
   'device/cpu/cpu.c',
   'device/cpu/faults.c',
+  'device/cpu/fiber.c',
+  'device/cpu/grid.c',
   'device/cpu/stream.c',
+  'device/cpu/warp.c',
   'device/open.c',
   'jit/command.c',
-  'jit/elf_symbols.c',
+  'jit/elf.c',
   'jit/host_compiler.c',
   'jit/jit.c',
   'jit/log.c',

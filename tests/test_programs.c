@@ -146,23 +146,6 @@ TEST(source_that_cannot_give_a_kernel_is_refused_with_the_cause)
     rig_close(&rig);
 }
 
-TEST(what_the_cpu_device_lacks_is_named_and_not_run_wrongly)
-{
-    static const char *const sources[][2] = {
-        {"__global__ void k(int *y) { __shared__ int s; s = 1; *y = s; }", "no __shared__"},
-        {"__global__ void k() { __syncthreads(); }", "no __syncthreads()"},
-        {"__global__ void k(int *y) { *y = __shfl_down_sync(~0u, *y, 1); }", "no warp functions"},
-    };
-    rig_open(&rig, (penstock_options){0}, NULL);
-    for (size_t i = 0; i < LENGTH(sources); i++) {
-        if (device_is("cpu"))
-            assert_refused(compile_text(sources[i][0]), PENSTOCK_ECOMPILE, sources[i][1]);
-        else
-            assert_ok(compile_text(sources[i][0]));
-    }
-    rig_close(&rig);
-}
-
 TEST(a_global_whose_constructor_crashes_never_reaches_a_worker)
 {
     rig_open(&rig, (penstock_options){0}, NULL);

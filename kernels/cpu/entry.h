@@ -1,17 +1,48 @@
-/* How the cpu device calls a compiled kernel. It is read by the worker and by every such kernel. */
+/* How the cpu device and a compiled kernel call each other. Both read this file. */
 #ifndef PENSTOCK_CPU_ENTRY_H
 #define PENSTOCK_CPU_ENTRY_H
 
-struct penstock_cpu_launch {
-    unsigned grid[3];
-    unsigned block[3];
-    const void *const *params; /* each points to a value, which need not be aligned */
+enum {
+    /* What __trap() raises. It is SIGSYS, named here so that kernels need not see <signal.h>. */
+    PENSTOCK_CPU_TRAP_SIGNAL = 31,
+    PENSTOCK_CPU_SHARED_BYTES = 227 << 10,
+    /* After a launch's dynamic shared memory, this much is watched for writes. */
+    PENSTOCK_CPU_SHARED_GUARD_BYTES = 4096
 };
 
-/* What __trap() raises. It is SIGSYS, named here so that kernels need not see <signal.h>. */
-enum { PENSTOCK_CPU_TRAP_SIGNAL = 31 };
+enum penstock_cpu_warp_call {
+    PENSTOCK_CPU_SYNC,
+    PENSTOCK_CPU_SHUFFLE, /* gives the value of the lane `source` */
+    PENSTOCK_CPU_BALLOT,  /* gives the lanes whose value is not 0 */
+    PENSTOCK_CPU_MATCH,   /* gives the lanes whose value is the same */
+    /* Waits until nothing else can run, and gives the lanes that wait with the same value. */
+    PENSTOCK_CPU_CONVERGE
+};
 
-/* Runs the whole grid. */
-typedef void penstock_cpu_entry(const struct penstock_cpu_launch *launch);
+/* One block at work. Threads are numbered through it with x fastest, as they are into warps. */
+struct penstock_cpu_block {
+    unsigned grid[3];
+    unsigned size[3];
+    unsigned index[3];
+    const void *const *params; /* each points to a value, which need not be aligned */
+    unsigned started;          /* the threads that need not be run again */
+    unsigned ran_to_end;       /* a thread has reached the kernel's closing brace */
+
+    /* Both run other threads meanwhile. A barrier's `place` is unique, with its line in the low 32
+     * bits, and it returns how many threads voted. */
+    unsigned (*barrier)(struct penstock_cpu_block *block, unsigned thread, unsigned long long place,
+                        unsigned vote);
+    unsigned long long (*warp_call)(struct penstock_cpu_block *block, unsigned thread,
+                                    enum penstock_cpu_warp_call call, unsigned mask,
+                                    unsigned long long value, unsigned source);
+};
+
+struct penstock_cpu_kernel {
+    /* Runs the threads from `started` on, up to the end of the first that has had to wait. */
+    void (*run)(struct penstock_cpu_block *block);
+
+    /* That of the calling system thread, or NULL if the program has none. */
+    unsigned char *(*dynamic_shared)(void);
+};
 
 #endif

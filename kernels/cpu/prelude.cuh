@@ -1,15 +1,45 @@
 // What CUDA gives every kernel, as far as the cpu device has it. docs/cpu-device.md lists the same.
 
-#include <assert.h>
+// The C library has these beyond the standard, and a GPU leaves the names free for kernels to use.
+#define drem penstock_libc_drem
+#define fadd penstock_libc_fadd
+#define fdiv penstock_libc_fdiv
+#define finite penstock_libc_finite
+#define fmul penstock_libc_fmul
+#define fsub penstock_libc_fsub
+#define gamma penstock_libc_gamma
+#define index penstock_libc_index
+#define random penstock_libc_random
+#define select penstock_libc_select
+#define significand penstock_libc_significand
+
+#include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#undef drem
+#undef fadd
+#undef fdiv
+#undef finite
+#undef fmul
+#undef fsub
+#undef gamma
+#undef index
+#undef random
+#undef select
+#undef significand
+
 #include <type_traits>
 #include <utility>
 
-#ifdef PENSTOCK_LISTING_KERNELS
-#define __global__ __attribute__((used, section("penstock_kernels")))
+#define __CUDACC__ 1
+#define PENSTOCK_CPU 1
+
+// An odd alignment is the one mark that reaches the object file from every kind of function.
+#ifdef PENSTOCK_KERNEL_ALIGNMENT
+#define __global__ __attribute__((used, aligned(PENSTOCK_KERNEL_ALIGNMENT)))
 #else
 #define __global__
 #endif
@@ -20,19 +50,10 @@
 #define __noinline__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define __maxnreg__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
-// Threads run one after another, so these would give wrong results.
-#define PENSTOCK_PRAGMA(text) _Pragma(#text)
-#define PENSTOCK_MISSING(message) PENSTOCK_PRAGMA(GCC error message)
-#define __shared__ PENSTOCK_MISSING("the cpu device has no __shared__ memory; use a GPU")
-#define __syncthreads() PENSTOCK_MISSING("the cpu device has no __syncthreads(); use a GPU")
-#define PENSTOCK_WARP_CALL PENSTOCK_MISSING("the cpu device has no warp functions; use a GPU") 0
-#define __syncwarp(...) PENSTOCK_WARP_CALL
-#define __shfl_sync(...) PENSTOCK_WARP_CALL
-#define __shfl_up_sync(...) PENSTOCK_WARP_CALL
-#define __shfl_down_sync(...) PENSTOCK_WARP_CALL
-#define __shfl_xor_sync(...) PENSTOCK_WARP_CALL
-#define __ballot_sync(...) PENSTOCK_WARP_CALL
-#define __any_sync(...) PENSTOCK_WARP_CALL
-#define __all_sync(...) PENSTOCK_WARP_CALL
+// A system thread runs one block at a time, and all the threads of that block.
+#define __shared__ thread_local
+
+#include <assert.h>

@@ -1,38 +1,84 @@
-static uint3 threadIdx, blockIdx;
-static dim3 blockDim, gridDim;
+// A thread's place in the grid, its barriers, its clock and its trap, for the cpu device.
+
+// Their addresses never leave the program, so the compiler can keep them in registers.
+static __thread uint3 threadIdx, blockIdx;
+static __thread dim3 blockDim, gridDim;
+static __thread penstock_cpu_block *penstock_block;
+static __thread bool penstock_has_waited, penstock_ran_to_end;
 constexpr int warpSize = 32;
 
+inline unsigned penstock_thread()
+{
+    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
+
+// While one of these lives, other threads of the block run, and change the variables above.
+struct penstock_waiting {
+    unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
+
+    penstock_waiting()
+    {
+        penstock_block->ran_to_end = penstock_ran_to_end;
+    }
+    ~penstock_waiting()
+    {
+        threadIdx = {x, y, z};
+        penstock_has_waited = true;
+    }
+};
+
+__attribute__((always_inline)) inline int penstock_barrier(unsigned long long place, bool vote)
+{
+    penstock_waiting waiting;
+    return penstock_block->barrier(penstock_block, penstock_thread(), place, vote);
+}
+
+// A return address would not do, since the compiler may copy a call.
+#define PENSTOCK_PLACE ((unsigned long long)__COUNTER__ << 32 | __LINE__)
+#define __syncthreads() ((void)penstock_barrier(PENSTOCK_PLACE, false))
+#define __syncthreads_count(...) penstock_barrier(PENSTOCK_PLACE, int(__VA_ARGS__))
+#define __syncthreads_or(...) int(penstock_barrier(PENSTOCK_PLACE, int(__VA_ARGS__)) != 0)
+#define __syncthreads_and(...) int(penstock_barrier(PENSTOCK_PLACE, !int(__VA_ARGS__)) == 0)
+
+inline void __threadfence_block()
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+inline void __threadfence()
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+inline void __threadfence_system()
+{
+    __threadfence();
+}
+
+// Declared by hand, so that the names in <time.h> and <signal.h> stay free.
+struct penstock_time {
+    long seconds, nanoseconds;
+};
+extern "C" int penstock_clock_gettime(int, penstock_time *) __asm__("clock_gettime");
 extern "C" int penstock_raise(int) __asm__("raise");
+extern "C" long clock() noexcept;
+
+inline long long clock64()
+{
+    enum { MONOTONIC = 1 };
+    penstock_time now;
+    penstock_clock_gettime(MONOTONIC, &now);
+    return now.seconds * 1000000000LL + now.nanoseconds;
+}
+
+extern "C" inline long penstock_clock() noexcept
+{
+    return clock64();
+}
+#define clock(...) penstock_clock(__VA_ARGS__)
 
 [[noreturn]] inline void __trap()
 {
     penstock_raise(PENSTOCK_CPU_TRAP_SIGNAL);
     __builtin_trap();
-}
-
-// With one thread running at a time, plain updates are atomic.
-#define PENSTOCK_ATOMIC(name, result)                                                              \
-    template <class T> inline T name(T *address, std::remove_cv_t<T> value)                        \
-    {                                                                                              \
-        T old = *address;                                                                          \
-        *address = result;                                                                         \
-        return old;                                                                                \
-    }
-PENSTOCK_ATOMIC(atomicAdd, old + value)
-PENSTOCK_ATOMIC(atomicSub, old - value)
-PENSTOCK_ATOMIC(atomicMin, min(old, value))
-PENSTOCK_ATOMIC(atomicMax, max(old, value))
-PENSTOCK_ATOMIC(atomicAnd, (old & value))
-PENSTOCK_ATOMIC(atomicOr, old | value)
-PENSTOCK_ATOMIC(atomicXor, old ^ value)
-PENSTOCK_ATOMIC(atomicExch, value)
-#undef PENSTOCK_ATOMIC
-
-template <class T>
-inline T atomicCAS(T *address, std::remove_cv_t<T> expected, std::remove_cv_t<T> value)
-{
-    T old = *address;
-    if (old == expected)
-        *address = value;
-    return old;
 }

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "jit/command.h"
 #include "jit/compiler.h"
-#include "jit/elf_symbols.h"
+#include "jit/elf.h"
 #include "jit/log.h"
 
 #include <dlfcn.h>
@@ -51,7 +51,9 @@ static int write_file(struct ps_jit *jit, const char *path, const char *text, si
                                  strerror(-status));
 }
 
-static const char *const listing_flags[] = {"-c", "-DPENSTOCK_LISTING_KERNELS", NULL};
+static const char *const listing_flags[] = {"-c", "-fPIC", "-ffunction-sections",
+                                            "-DPENSTOCK_KERNEL_ALIGNMENT=2048", NULL};
+static struct ps_names dynamic_shared;
 
 /* Kernels pun types and let integers wrap, since both work on a GPU. With -z defs, a function that
  * is never defined fails here and not in the worker. A misaligned access faults, as on a GPU. */
@@ -60,6 +62,8 @@ static const char *const building_flags[] = {"-O2",
                                              "-fvisibility=hidden",
                                              "-fno-strict-aliasing",
                                              "-fwrapv",
+                                             "-fstack-clash-protection",
+
                                              "-fsanitize=alignment",
                                              "-fsanitize-undefined-trap-on-error",
                                              "-pipe",
@@ -70,12 +74,16 @@ static const char *const building_flags[] = {"-O2",
 /* Returns as ps_command_run() does. */
 static int invoke(const char *const *flags, const char *path, struct ps_bytes *output)
 {
-    const char *argv[32] = {command,      "-std=c++17", "-fno-exceptions", naming_flag, "-include",
-                            prelude_path, "-o",         output_path,       "-x",        "c++",
-                            path};
+    const char *argv[256] = {command,      "-std=c++17", "-fno-exceptions", naming_flag, "-include",
+                             prelude_path, "-o",         output_path,       "-x",        "c++",
+                             path};
     size_t count = 0;
     while (argv[count])
         count++;
+    for (size_t i = 0; i < dynamic_shared.count && i < 200; i++)
+        argv[count++] = dynamic_shared.items[i];
+    if (!strstr(command, "clang"))
+        argv[count++] = "-fno-extern-tls-init";
     while (*flags)
         argv[count++] = *flags++;
     return ps_command_run(argv, output);
@@ -93,9 +101,10 @@ static int blame(struct ps_jit *jit, const char *const *flags)
     return status;
 }
 
-static int compile(struct ps_jit *jit, const char *const *flags, const char *section,
+static int compile(struct ps_jit *jit, const char *const *flags, bool listing,
                    struct ps_bytes *file, struct ps_names *functions)
 {
+    struct ps_elf elf;
     struct ps_bytes output = {0};
     int result = invoke(flags, source_path, &output);
     ps_log_set(jit, ps_bytes_text(&output), source_path);
@@ -108,9 +117,20 @@ static int compile(struct ps_jit *jit, const char *const *flags, const char *sec
     if (result != 0)
         return blame(jit, flags);
     if (ps_read_file(output_path, PS_MAX_COMPILE_REPLY_BYTES / 2, file) != 0 ||
-        !ps_elf_list_functions(file, section, functions))
+        !ps_elf_open(&elf, file->data, file->size))
         return PS_FAIL(&jit->error, PENSTOCK_ESETUP,
                        "%s did not write a 64-bit ELF file of at most 512 MiB", command);
+    for (size_t i = 0; i < elf.symbol_count; i++) {
+        Elf64_Sym symbol = ps_elf_symbol(&elf, i);
+        const char *name = ps_elf_symbol_name(&elf, symbol);
+        if (ps_elf_defines_function(symbol) &&
+            (!listing || ps_elf_section(&elf, symbol.st_shndx).sh_addralign == 2048))
+            ps_names_add(functions, "%s", name);
+        if (listing && symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_TLS) {
+            ps_names_add(&dynamic_shared, "-Wl,--defsym=%s=penstock_dynamic_shared", name);
+            ps_names_add(&dynamic_shared, "-DPENSTOCK_HAS_DYNAMIC_SHARED");
+        }
+    }
     return 0;
 }
 
@@ -131,7 +151,7 @@ static int list(struct ps_jit *jit, struct ps_names *symbols)
     if (status == 0)
         status = write_file(jit, source_path, jit->request.source, jit->request.source_size);
     if (status == 0)
-        status = compile(jit, listing_flags, "penstock_kernels", &object, symbols);
+        status = compile(jit, listing_flags, true, &object, symbols);
     ps_bytes_free(&object);
     return status;
 }
@@ -143,12 +163,13 @@ static int write_source_with_entries(struct ps_jit *jit, const struct ps_names *
     ps_bytes_printf(&text, "%s\n\n#line 1 \"<entry points>\"\n", jit->request.source);
     for (size_t i = 0; i < expressions->count; i++) {
         ps_names_add(symbols, "penstock_entry_%zu", i);
-        ps_bytes_printf(&text,
-                        "extern \"C\" __attribute__((__visibility__(\"default\"))) void "
-                        "penstock_entry_%zu(const penstock_cpu_launch *penstock_launch) "
-                        "{ penstock_run_grid(%s, penstock_launch); }\n"
-                        "template void " PS_SIGNATURE_FORMAT "();\n",
-                        i, expressions->items[i], i, expressions->items[i]);
+        ps_bytes_printf(
+            &text,
+            "extern \"C\" __attribute__((__visibility__(\"default\"))) const penstock_cpu_kernel "
+            "penstock_entry_%zu = {[](penstock_cpu_block *penstock_it) "
+            "{ penstock_run_block(%s, penstock_it); }, penstock_find_dynamic_shared};\n"
+            "template void " PS_SIGNATURE_FORMAT "();\n",
+            i, expressions->items[i], i, expressions->items[i]);
     }
     int status = text.failed ? ps_fail_no_memory(&jit->error)
                              : write_file(jit, source_path, text.data, text.size);
@@ -198,7 +219,7 @@ static int build(struct ps_jit *jit, const struct ps_names *expressions, struct 
     struct ps_names functions = {0};
     int status = write_source_with_entries(jit, expressions, symbols);
     if (status == 0)
-        status = compile(jit, building_flags, NULL, &jit->image, &functions);
+        status = compile(jit, building_flags, false, &jit->image, &functions);
     for (size_t i = 0; status == 0 && i < expressions->count; i++) {
         const char *signature = find_signature(&functions, i);
         if (signature)

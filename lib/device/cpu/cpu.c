@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "device/cpu/block.h"
 #include "device/cpu/faults.h"
+#include "device/cpu/grid.h"
 #include "device/cpu/stream.h"
 
 #include <dlfcn.h>
@@ -15,11 +17,11 @@
 /* Unmapped space on both sides of an allocation, so that a stray access faults. */
 #define GUARD_BYTES (UINT64_C(1) << 26)
 
-/* Those of current GPUs, so that a shape that passes here also passes there. */
+/* Those of an H100, so that a shape that passes here also passes there. */
 static const struct ps_launch_limits gpu_like_limits = {.grid = {INT32_MAX, 65535, 65535},
                                                         .block = {1024, 1024, 64},
-                                                        .block_threads = 1024,
-                                                        .shared_bytes = 48 << 10};
+                                                        .block_threads = PS_MAX_BLOCK_THREADS,
+                                                        .shared_bytes = PENSTOCK_CPU_SHARED_BYTES};
 
 static void *at(uint64_t address)
 {
@@ -205,15 +207,13 @@ static int mark(struct ps_device *device, struct ps_stream *stream, uint64_t to,
 
 struct launch_step {
     struct ps_step step;
-    penstock_cpu_entry *entry;
-    struct penstock_cpu_launch launch;
+    struct ps_grid grid;
     const void *params[]; /* and after them the values */
 };
 
 static void run_launch(struct ps_step *step)
 {
-    struct launch_step *kernel = (struct launch_step *)step;
-    ps_faults_run_kernel(kernel->entry, &kernel->launch);
+    ps_grid_run(&((struct launch_step *)step)->grid);
 }
 
 static int launch(struct ps_device *device, struct ps_stream *stream, const struct ps_launch *work)
@@ -229,10 +229,7 @@ static int launch(struct ps_device *device, struct ps_stream *stream, const stru
         kernel->params[i] = values + layout->params[i].offset;
 
     kernel->step.run = run_launch;
-    memcpy(&kernel->entry, &work->function->handle, sizeof kernel->entry);
-    memcpy(kernel->launch.grid, work->shape.grid, sizeof kernel->launch.grid);
-    memcpy(kernel->launch.block, work->shape.block, sizeof kernel->launch.block);
-    kernel->launch.params = kernel->params;
+    kernel->grid = (struct ps_grid){work->function->handle, work->shape, kernel->params};
     ps_stream_push(stream, &kernel->step);
     return 0;
 }
@@ -267,7 +264,7 @@ int ps_cpu_open(struct ps_device **device, struct ps_error *error)
                                           .name = "host processor",
                                           .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) *
                                                           (uint64_t)sysconf(_SC_PAGESIZE),
-                                          .multiprocessors = 1,
+                                          .multiprocessors = ps_grid_core_count(),
                                           .copy_engines = 2,
                                           .target = {.kind = PS_DEVICE_CPU},
                                           .limits = gpu_like_limits};

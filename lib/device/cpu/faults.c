@@ -1,13 +1,20 @@
 #include "device/cpu/faults.h"
 
 #include "base/numbers.h"
+#include "cpu/entry.h"
 
 #include <penstock/status.h>
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
+
+/* So that what a kernel may use does not depend on the host's ulimit. */
+enum { STACK_BYTES = 8 << 20 };
 
 static const struct {
     int signal;
@@ -27,8 +34,12 @@ static const struct {
 
 static struct sigaction earlier_actions[PS_LENGTH(kinds)];
 static _Thread_local volatile sig_atomic_t in_kernel;
-static _Atomic uintptr_t fault_address;
-static atomic_int fault_kind = -1;
+/* The first thread to fault fills in the next two, and then publishes the kind. */
+static atomic_flag has_faulted = ATOMIC_FLAG_INIT;
+static uintptr_t fault_address;
+static char fault_text[256];
+enum { NO_FAULT = -1, RAISED = PS_LENGTH(kinds) };
+static atomic_int fault_kind = NO_FAULT;
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
@@ -42,8 +53,23 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         (void)raise(signal);
         return;
     }
-    fault_address = (uintptr_t)info->si_addr;
-    fault_kind = kind;
+    if (!atomic_flag_test_and_set(&has_faulted)) {
+        fault_address = (uintptr_t)info->si_addr;
+        fault_kind = kind;
+    }
+    for (;;)
+        pause();
+}
+
+void ps_faults_raise(const char *format, ...)
+{
+    if (!atomic_flag_test_and_set(&has_faulted)) {
+        va_list args;
+        va_start(args, format);
+        (void)vsnprintf(fault_text, sizeof fault_text, format, args);
+        va_end(args);
+        fault_kind = RAISED;
+    }
     for (;;)
         pause();
 }
@@ -62,20 +88,32 @@ void ps_faults_prepare_thread(void)
     sigaltstack(&stack, NULL);
 }
 
-void ps_faults_run_kernel(penstock_cpu_entry *entry, const struct penstock_cpu_launch *launch)
+int ps_faults_start_thread(void *(*body)(void *argument), void *argument)
 {
-    in_kernel = 1;
-    entry(launch);
-    in_kernel = 0;
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    int failure = pthread_create(&thread, &attributes, body, argument);
+    pthread_attr_destroy(&attributes);
+    return failure;
+}
+
+void ps_faults_blame_kernel(bool on)
+{
+    in_kernel = on;
 }
 
 int ps_faults_check(struct ps_error *error)
 {
     int kind = fault_kind;
-    if (kind < 0)
+    if (kind == NO_FAULT)
         return 0;
+    if (kind == RAISED)
+        return PS_FAIL(error, PENSTOCK_EFAULT, "%s", fault_text);
     if (!kinds[kind].has_address)
         return PS_FAIL(error, PENSTOCK_EFAULT, "%s (%s)", kinds[kind].meaning, kinds[kind].name);
     return PS_FAIL(error, PENSTOCK_EFAULT, "%s at address 0x%" PRIxPTR " (%s)", kinds[kind].meaning,
-                   (uintptr_t)fault_address, kinds[kind].name);
+                   fault_address, kinds[kind].name);
 }

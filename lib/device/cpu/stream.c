@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-/* Kernels run on it, so it does not depend on the host's ulimit. */
-enum { STACK_BYTES = 8 << 20 };
-
 struct ps_stream {
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t changed;
@@ -46,13 +43,7 @@ int ps_stream_start(struct ps_stream **stream, struct ps_error *error)
     pthread_mutex_init(&made->lock, NULL);
     ps_condition_init(&made->changed);
 
-    pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int failure = pthread_create(&thread, &attributes, run_steps, made);
-    pthread_attr_destroy(&attributes);
+    int failure = ps_faults_start_thread(run_steps, made);
     if (failure != 0) {
         free(made);
         return ps_fail_system(error, failure, "start a thread for a stream");

@@ -1,0 +1,253 @@
+#include "device/cpu/block.h"
+
+#include "base/numbers.h"
+#include "device/cpu/faults.h"
+#include "device/cpu/fiber.h"
+#include "device/cpu/warp.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define BLOCK_FORMAT "block (%u, %u, %u)"
+#define BLOCK_OF(runner)                                                                           \
+    (runner)->block.index[0], (runner)->block.index[1], (runner)->block.index[2]
+
+struct queue {
+    struct ps_fiber *fibers[PS_MAX_BLOCK_THREADS];
+    unsigned head;
+    unsigned tail;
+};
+
+/* Between blocks, its queues are empty and nobody waits. */
+struct runner {
+    struct penstock_cpu_block block;
+    void (*run)(struct penstock_cpu_block *block);
+    unsigned thread_count;
+    unsigned alive; /* whether or not they have started */
+    struct ps_fiber *current;
+    struct queue ready;
+
+    uint64_t barrier_place;
+    unsigned barrier_votes;
+    unsigned last_votes;
+    unsigned barrier_count;
+    struct ps_fiber *at_barrier[PS_MAX_BLOCK_THREADS];
+
+    struct ps_warp warps[PS_MAX_BLOCK_THREADS / PS_WARP_LANES];
+    struct ps_fiber *fiber_of[PS_MAX_BLOCK_THREADS];
+
+    /* The first is the system thread's own stack, on which a block starts and ends. */
+    struct ps_fiber fibers[PS_MAX_BLOCK_THREADS];
+    unsigned thread_of[PS_MAX_BLOCK_THREADS]; /* counted from 1, or 0 if it has not had to wait */
+    unsigned fiber_count;
+    struct ps_fiber *idle[PS_MAX_BLOCK_THREADS];
+    unsigned idle_count;
+};
+
+static _Thread_local struct runner *own_runner;
+
+static void make_ready(struct runner *runner, struct ps_fiber *fiber)
+{
+    runner->ready.fibers[runner->ready.tail++ % PS_MAX_BLOCK_THREADS] = fiber;
+}
+
+static void wake_lanes(struct runner *runner, unsigned warp, uint32_t lanes)
+{
+    for (; lanes; lanes &= lanes - 1)
+        make_ready(runner, runner->fiber_of[warp * PS_WARP_LANES + ps_lowest_lane(lanes)]);
+}
+
+/* A GPU does not wait for threads that have exited. Those that returned early meant to leave, but
+ * one that ran to the end has missed the barrier. */
+static void open_barrier(struct runner *runner)
+{
+    if (runner->block.ran_to_end)
+        ps_faults_raise("a divergent barrier: only %u of the %u threads of " BLOCK_FORMAT
+                        " reached the __syncthreads() in line %u, and others went past it",
+                        runner->barrier_count, runner->thread_count, BLOCK_OF(runner),
+                        (uint32_t)runner->barrier_place);
+    for (unsigned i = 0; i < runner->barrier_count; i++)
+        make_ready(runner, runner->at_barrier[i]);
+    runner->last_votes = runner->barrier_votes;
+    runner->barrier_votes = runner->barrier_count = 0;
+}
+
+/* The lanes of a warp that lie in [first, end). */
+static uint32_t lanes_between(unsigned warp, unsigned first, unsigned end)
+{
+    unsigned base = warp * PS_WARP_LANES;
+    uint64_t below_end = (UINT64_C(1) << ps_min(end - base, PS_WARP_LANES)) - 1;
+    return (uint32_t)below_end & UINT32_MAX << (ps_max(first, base) - base);
+}
+
+static void note_exits(struct runner *runner, unsigned first, unsigned end)
+{
+    for (unsigned warp = first / PS_WARP_LANES; warp * PS_WARP_LANES < end; warp++)
+        wake_lanes(runner, warp,
+                   ps_warp_leave(&runner->warps[warp], lanes_between(warp, first, end)));
+    runner->alive -= end - first;
+    if (runner->barrier_count > 0 && runner->barrier_count == runner->alive)
+        open_barrier(runner);
+}
+
+/* The loop that this thread is in has run those before it to their ends. */
+static void note_first_wait(struct runner *runner, unsigned thread)
+{
+    unsigned started = runner->block.started;
+    if (started == 0) {
+        runner->alive = runner->thread_count;
+        for (unsigned warp = 0; warp * PS_WARP_LANES < runner->thread_count; warp++)
+            runner->warps[warp].alive = lanes_between(warp, 0, runner->thread_count);
+    }
+    if (started < thread)
+        note_exits(runner, started, thread);
+    runner->block.started = thread + 1;
+    runner->fiber_of[thread] = runner->current;
+    runner->thread_of[runner->current - runner->fibers] = thread + 1;
+}
+
+static void serve(void);
+
+static struct ps_fiber *take_idle_fiber(struct runner *runner)
+{
+    if (runner->idle_count > 0)
+        return runner->idle[--runner->idle_count];
+    unsigned number = ++runner->fiber_count;
+    if (!ps_fiber_make(&runner->fibers[number], number, serve))
+        ps_faults_raise("a lack of memory for the stack of a thread: %s", strerror(errno));
+    return &runner->fibers[number];
+}
+
+static void report_deadlock(const struct runner *runner)
+{
+    const struct ps_warp *warp = runner->warps;
+    while (!warp->waiting)
+        warp++;
+    unsigned lane = ps_lowest_lane(warp->waiting);
+    ps_faults_raise("a divergent warp call: thread %u of " BLOCK_FORMAT " waits with the mask "
+                    "0x%08x, but some of those lanes wait at %s",
+                    (unsigned)(warp - runner->warps) * PS_WARP_LANES + lane, BLOCK_OF(runner),
+                    warp->lanes[lane].mask,
+                    warp->lanes[lane].mask & warp->alive & ~warp->waiting
+                        ? "a __syncthreads()"
+                        : "another kind of call, or with another mask");
+}
+
+static struct ps_fiber *take_ready_fiber(struct runner *runner)
+{
+    return runner->ready.fibers[runner->ready.head++ % PS_MAX_BLOCK_THREADS];
+}
+
+static struct ps_fiber *choose_when_none_is_ready(struct runner *runner)
+{
+    if (runner->block.started < runner->thread_count)
+        return take_idle_fiber(runner);
+    if (runner->alive == 0)
+        return runner->fibers;
+    for (unsigned warp = 0; warp * PS_WARP_LANES < runner->thread_count; warp++)
+        wake_lanes(runner, warp, ps_warp_converge(&runner->warps[warp]));
+    if (runner->ready.head == runner->ready.tail)
+        report_deadlock(runner);
+    return take_ready_fiber(runner);
+}
+
+static inline void run_others(struct runner *runner)
+{
+    struct ps_fiber *self = runner->current;
+    runner->current = runner->ready.head != runner->ready.tail ? take_ready_fiber(runner)
+                                                               : choose_when_none_is_ready(runner);
+    if (runner->current != self)
+        ps_fiber_switch(self, runner->current);
+}
+
+/* For when the kernel's loop has returned. */
+static void note_end_of_loop(struct runner *runner)
+{
+    unsigned *thread = &runner->thread_of[runner->current - runner->fibers];
+    if (*thread != 0) {
+        note_exits(runner, *thread - 1, *thread);
+    } else {
+        note_exits(runner, runner->block.started, runner->thread_count);
+        runner->block.started = runner->thread_count;
+    }
+    *thread = 0;
+}
+
+static void serve(void)
+{
+    for (struct runner *runner = own_runner;;) {
+        runner->run(&runner->block);
+        note_end_of_loop(runner);
+        runner->idle[runner->idle_count++] = runner->current;
+        run_others(runner);
+    }
+}
+
+static unsigned barrier(struct penstock_cpu_block *block, unsigned thread, unsigned long long place,
+                        unsigned vote)
+{
+    struct runner *runner = (struct runner *)block;
+    if (thread >= block->started)
+        note_first_wait(runner, thread);
+    if (runner->barrier_count > 0 && place != runner->barrier_place)
+        ps_faults_raise("a divergent barrier: threads of " BLOCK_FORMAT
+                        " wait at two different __syncthreads(), in lines %u and %u",
+                        BLOCK_OF(runner), (uint32_t)runner->barrier_place, (uint32_t)place);
+    runner->barrier_place = place;
+    runner->barrier_votes += vote;
+    runner->at_barrier[runner->barrier_count++] = runner->current;
+    if (runner->barrier_count == runner->alive)
+        open_barrier(runner);
+    run_others(runner);
+    /* No other barrier can have opened, since it would have had to wait for this thread. */
+    return runner->last_votes;
+}
+
+static unsigned long long warp_call(struct penstock_cpu_block *block, unsigned thread,
+                                    enum penstock_cpu_warp_call call, unsigned mask,
+                                    unsigned long long value, unsigned source)
+{
+    struct runner *runner = (struct runner *)block;
+    unsigned lane = thread % PS_WARP_LANES;
+    if (!(mask >> lane & 1))
+        ps_faults_raise("a warp call by thread %u of " BLOCK_FORMAT
+                        ", whose own lane is not in its mask 0x%08x",
+                        thread, BLOCK_OF(runner), mask);
+    if (thread >= block->started)
+        note_first_wait(runner, thread);
+    struct ps_warp *warp = &runner->warps[thread / PS_WARP_LANES];
+    warp->lanes[lane] = (struct ps_lane){call, mask, source % PS_WARP_LANES, value, 0};
+    wake_lanes(runner, thread / PS_WARP_LANES, ps_warp_arrive(warp, lane));
+    run_others(runner);
+    return warp->lanes[lane].result;
+}
+
+struct penstock_cpu_block *ps_block_of_thread(void)
+{
+    if (own_runner)
+        return &own_runner->block;
+    /* Unlike the heap, this is not beside the shared memory that a kernel can overrun. */
+    void *memory =
+        mmap(NULL, sizeof *own_runner, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        ps_faults_raise("a lack of memory for a block: %s", strerror(errno));
+    own_runner = memory;
+    own_runner->block.barrier = barrier;
+    own_runner->block.warp_call = warp_call;
+    own_runner->current = own_runner->fibers;
+    return &own_runner->block;
+}
+
+void ps_block_run(struct penstock_cpu_block *block, const struct penstock_cpu_kernel *kernel)
+{
+    struct runner *runner = (struct runner *)block;
+    runner->run = kernel->run;
+    runner->thread_count = block->size[0] * block->size[1] * block->size[2];
+    block->started = 0;
+    kernel->run(block);
+    if (block->started == 0)
+        return;
+    note_end_of_loop(runner);
+    run_others(runner);
+}

@@ -1,0 +1,68 @@
+#include "device/cpu/fiber.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    /* A GPU gives a thread 512 KiB, and printf needs some more. Only what is touched is memory. */
+    STACK_BYTES = 640 << 10,
+    GUARD_BYTES = 64 << 10,
+    /* Stacks that all ended at a page's end would share a few lines of the cache. */
+    STAGGER_BYTES = 3 * 64,
+    PAGE_BYTES = 4096
+};
+
+#if PS_FAST_FIBERS
+
+/* The registers that a callee has to keep. Kernels do not change the rounding mode. */
+__asm__(".pushsection .text\n"
+        ".globl ps_fiber_switch\n"
+        ".type ps_fiber_switch, @function\n"
+        ".p2align 4\n"
+        "ps_fiber_switch:\n"
+        "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+        "    mov %rsp, (%rdi)\n"
+        "    mov (%rsi), %rsp\n"
+        "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+        "    ret\n"
+        ".size ps_fiber_switch, . - ps_fiber_switch\n"
+        ".popsection");
+
+static void aim(struct ps_fiber *fiber, char *stack, size_t size, void (*body)(void))
+{
+    /* As if it had switched away. The last word is the return address that `body` expects. */
+    struct {
+        uint64_t registers[6];
+        void (*resume)(void);
+        uint64_t no_caller;
+    } frame = {.resume = body};
+    fiber->stack_pointer = memcpy(stack + size - sizeof frame, &frame, sizeof frame);
+}
+
+#else
+
+void ps_fiber_switch(struct ps_fiber *from, struct ps_fiber *to)
+{
+    swapcontext(&from->context, &to->context);
+}
+
+static void aim(struct ps_fiber *fiber, char *stack, size_t size, void (*body)(void))
+{
+    getcontext(&fiber->context);
+    fiber->context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = size};
+    makecontext(&fiber->context, body, 0);
+}
+
+#endif
+
+bool ps_fiber_make(struct ps_fiber *fiber, unsigned number, void (*body)(void))
+{
+    char *guard = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (guard == MAP_FAILED ||
+        mprotect(guard + GUARD_BYTES, STACK_BYTES, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    aim(fiber, guard + GUARD_BYTES, STACK_BYTES - number * STAGGER_BYTES % PAGE_BYTES, body);
+    return true;
+}

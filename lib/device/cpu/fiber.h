@@ -1,0 +1,30 @@
+/* Stacks that take turns on one system thread. */
+#ifndef PS_DEVICE_CPU_FIBER_H
+#define PS_DEVICE_CPU_FIBER_H
+
+#include <stdbool.h>
+
+/* swapcontext() works everywhere, but makes a system call each time. */
+#if defined(__x86_64__) && !defined(PS_PORTABLE_FIBERS)
+#define PS_FAST_FIBERS 1
+#else
+#define PS_FAST_FIBERS 0
+#include <ucontext.h>
+#endif
+
+/* All zeros stands for the system thread's own stack. */
+struct ps_fiber {
+#if PS_FAST_FIBERS
+    void *stack_pointer;
+#else
+    ucontext_t context;
+#endif
+};
+
+/* `body` starts at the first switch to the fiber, and must not return. The stack is never freed.
+ * Returns false, with errno set, if there is no room for it. */
+bool ps_fiber_make(struct ps_fiber *fiber, unsigned number, void (*body)(void));
+
+void ps_fiber_switch(struct ps_fiber *from, struct ps_fiber *to);
+
+#endif

@@ -1,0 +1,133 @@
+#include "device/cpu/grid.h"
+
+#include "device/cpu/block.h"
+#include "device/cpu/faults.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+enum {
+    /* Each can have 2,048 mappings for its fibers, and Linux allows a process 65,530. */
+    MAX_CORES = 24,
+    /* A core takes blocks in runs, but short ones, so that all end at about the same time. */
+    RUNS_FOR_EACH_CORE = 16,
+    GUARD_PATTERN = 0xD7
+};
+
+struct work {
+    const struct ps_grid *grid;
+    uint64_t block_count;
+    uint64_t run_length;
+    _Atomic uint64_t next_block;
+    unsigned helpers; /* at work on it */
+};
+
+static struct {
+    pthread_mutex_t lock; /* guards the rest, and a work's helpers */
+    pthread_cond_t has_work;
+    pthread_cond_t helper_left;
+    struct work *work;
+    unsigned thread_count;
+} team = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0};
+
+static pthread_once_t cores_counted = PTHREAD_ONCE_INIT;
+static unsigned core_count;
+
+static void count_cores(void)
+{
+    cpu_set_t allowed;
+    core_count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? (unsigned)ps_min((unsigned)CPU_COUNT(&allowed), MAX_CORES)
+                     : MAX_CORES;
+}
+
+unsigned ps_grid_core_count(void)
+{
+    pthread_once(&cores_counted, count_cores);
+    return core_count;
+}
+
+static void check_guard(const unsigned char *guard, uint64_t shared_bytes)
+{
+    if (guard[0] != GUARD_PATTERN ||
+        memcmp(guard, guard + 1, PENSTOCK_CPU_SHARED_GUARD_BYTES - 1) != 0)
+        ps_faults_raise("a write past the %ju bytes of dynamic shared memory that its launch has",
+                        (uintmax_t)shared_bytes);
+}
+
+static void run_blocks(struct work *work)
+{
+    const struct ps_wire_shape *shape = &work->grid->shape;
+    const struct penstock_cpu_kernel *kernel = work->grid->kernel;
+    ps_faults_blame_kernel(true);
+    struct penstock_cpu_block *block = ps_block_of_thread();
+    memcpy(block->grid, shape->grid, sizeof block->grid);
+    memcpy(block->size, shape->block, sizeof block->size);
+    block->params = work->grid->params;
+    unsigned char *shared = kernel->dynamic_shared();
+    if (shared)
+        memset(shared + shape->shared_bytes, GUARD_PATTERN, PENSTOCK_CPU_SHARED_GUARD_BYTES);
+
+    for (uint64_t next;
+         (next = atomic_fetch_add(&work->next_block, work->run_length)) < work->block_count;) {
+        for (uint64_t end = ps_min(next + work->run_length, work->block_count); next < end;
+             next++) {
+            uint64_t row = next / shape->grid[0];
+            block->index[0] = (unsigned)(next % shape->grid[0]);
+            block->index[1] = (unsigned)row % shape->grid[1];
+            block->index[2] = (unsigned)row / shape->grid[1];
+            ps_block_run(block, kernel);
+        }
+    }
+    if (shared)
+        check_guard(shared + shape->shared_bytes, shape->shared_bytes);
+    ps_faults_blame_kernel(false);
+}
+
+static _Noreturn void *help(void *unused)
+{
+    (void)unused;
+    ps_faults_prepare_thread();
+    pthread_mutex_lock(&team.lock);
+    for (;;) {
+        while (!team.work || team.work->next_block >= team.work->block_count)
+            pthread_cond_wait(&team.has_work, &team.lock);
+        struct work *work = team.work;
+        work->helpers++;
+        pthread_mutex_unlock(&team.lock);
+        run_blocks(work);
+        pthread_mutex_lock(&team.lock);
+        work->helpers--;
+        pthread_cond_broadcast(&team.helper_left);
+    }
+}
+
+/* A thread that cannot be started only makes the launch slower. */
+static void call_for_help(struct work *work, uint64_t wanted)
+{
+    pthread_mutex_lock(&team.lock);
+    while (team.thread_count < wanted && ps_faults_start_thread(help, NULL) == 0)
+        team.thread_count++;
+    team.work = work;
+    for (uint64_t i = 0; i < wanted; i++)
+        pthread_cond_signal(&team.has_work);
+    pthread_mutex_unlock(&team.lock);
+}
+
+void ps_grid_run(const struct ps_grid *grid)
+{
+    const uint32_t *extent = grid->shape.grid;
+    uint64_t cores = ps_grid_core_count();
+    struct work work = {.grid = grid, .block_count = (uint64_t)extent[0] * extent[1] * extent[2]};
+    work.run_length = ps_divide_up(work.block_count, cores * RUNS_FOR_EACH_CORE);
+    call_for_help(&work, ps_min(cores, work.block_count) - 1);
+    run_blocks(&work);
+
+    pthread_mutex_lock(&team.lock);
+    if (team.work == &work)
+        team.work = NULL;
+    while (work.helpers > 0)
+        pthread_cond_wait(&team.helper_left, &team.lock);
+    pthread_mutex_unlock(&team.lock);
+}
