@@ -14,6 +14,9 @@ add_project_arguments('-D_GNU_SOURCE', cc.get_supported_arguments(
 ), language: 'c')
 
 libuv = dependency('libuv', version: '>=1.40')
+# Only its header is used.
+xxhash = dependency('libxxhash', version: '>=0.8').partial_dependency(compile_args: true,
+                                                                      includes: true)
 threads = dependency('threads')
 libdl = cc.find_library('dl', required: false)
 
@@ -42,6 +45,7 @@ have_cuda = cuda_root != ''
 if not have_cuda and (get_option('cuda').enabled() or get_option('toolkit') != '')
   error('The headers of CUDA 12 or later (cuda.h, nvrtc.h) were not found: set -Dtoolkit.')
 endif
+have_nvjitlink = have_cuda and fs.is_file(cuda_root / 'include/nvJitLink.h')
 cuda_headers = declare_dependency(
   compile_args: have_cuda and cuda_root != '/usr' ? ['-isystem', cuda_root / 'include'] : [])
 

@@ -51,6 +51,7 @@ need_build_tools() {
     want ninja-build have ninja
     want pkg-config have pkg-config
     want libuv1-dev pkg-config --exists libuv
+    want libxxhash-dev pkg-config --exists libxxhash
     install_wanted
     [[ $(meson --version) != 0.* ]] || install_from_pypi 'meson>=1.0'
 }

@@ -4,6 +4,7 @@ loop_example = executable('service_loop', 'service_loop.c', dependencies: [penst
 recovery_example = executable('recovery', 'recovery.c', dependencies: penstock)
 
 command = executable('penstock',
+  'cli/check.c',
   'cli/cli.c',
   'cli/command_line.c',
   'cli/info.c',
@@ -11,6 +12,7 @@ command = executable('penstock',
   'cli/main.c',
   'cli/output.c',
   'cli/run.c',
+  'cli/source.c',
   'cli/stream.c',
   dependencies: penstock,
   install: true,

@@ -5,7 +5,10 @@ preludes = {
   'ps_host_prelude': files('cpu/entry.h', 'cpu/prelude.cuh', 'cpu/vectors.cuh', 'cpu/math.cuh',
     'cpu/bits.cuh', 'cpu/threads.cuh', 'cpu/atomics.cuh', 'cpu/warp.cuh', 'cpu/block.cuh',
     'signature.cuh'),
-  'ps_nvrtc_prelude': files('signature.cuh'),
+  'ps_host_math_constants': files('cpu/math_constants.cuh'),
+  'ps_nvrtc_prelude': files('gpu/standard.cuh', 'signature.cuh'),
+  'ps_nvrtc_std_names': files('gpu/std_names.cuh'),
+  'ps_nvrtc_cub': files('gpu/cub.cuh'),
 }
 embedded_preludes = []
 foreach name, parts : preludes

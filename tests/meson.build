@@ -67,7 +67,8 @@ foreach name, devices : devices_of
 endforeach
 
 python = find_program('python3')
-python_env = {'BUILD_FOLDER': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'}
+python_env = {'BUILD_FOLDER': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1',
+  'PENSTOCK_CACHE_DIR': meson.current_build_dir() / 'cache'}
 foreach device : both
   test('command', python, args: [files('test_command.py'), device], suite: device,
     env: python_env, depends: [worker, command, minimal_example, loop_example, recovery_example], timeout: 600)

@@ -3,7 +3,7 @@
 #include "base/ranges.h"
 #include "client/link.h"
 #include "support/harness.h"
-#include "wire/compile.h"
+#include "wire/compile_reply.h"
 
 #include <stdlib.h>
 
@@ -157,12 +157,12 @@ TEST(no_later_request_takes_the_word_of_a_batch_on_offer)
     ps_link_close(&link);
 }
 
-static int decode(char *data, size_t size)
+static int decode(const char *data, size_t size)
 {
     struct ps_bytes head = {0};
-    struct ps_compile_reply reply;
-    int status = ps_compile_reply_decode(&(struct ps_bytes){data, size}, &head, &reply);
-    ps_compile_reply_free(&reply);
+    struct ps_compile_result result;
+    int status = ps_compile_result_decode((struct ps_reader){data, size}, &head, &result);
+    ps_compile_result_free(&result);
     ps_bytes_free(&head);
     return status;
 }
@@ -172,8 +172,9 @@ TEST(a_compiled_program_that_is_cut_or_damaged_is_read_safely)
     struct ps_param param = {{"int", PENSTOCK_TYPE_INT, 0, 4}, 4};
     struct ps_kernel kernel = {{"k", NULL, 1}, "_Z1ki", &param};
     struct ps_bytes bytes = {0};
-    ps_compile_reply_encode(&(struct ps_compile_reply){0, "", "log", "cc", "image", 5, &kernel, 1},
-                            &bytes);
+    ps_compile_result_encode(
+        &(struct ps_compile_result){0, PS_REUSE_FREELY, "", "log", "cc", &kernel, 1, {"image", 5}},
+        &bytes);
     assert_int_equal(decode(bytes.data, bytes.size), 0);
     size_t refused = 0;
     for (size_t i = 0; i < bytes.size; i++) {

@@ -14,6 +14,7 @@ static struct rig rig;
 static int compile(penstock_compile_options options)
 {
     options.size = sizeof options;
+    options.flags = PENSTOCK_COMPILE_NO_CACHE;
     int status = penstock_compile(rig.runtime, &options, &rig.program);
     return status == 0 ? penstock_program_wait(rig.program, -1) : status;
 }
@@ -58,7 +59,7 @@ TEST(signatures_tell_every_type_apart)
         assert_int_equal(kernel->params[i]->element_size, expected[i].element_size);
     }
     assert_string_equal(penstock_program_log(rig.program), "");
-    assert_true(device_is("cpu") || strstr(penstock_program_compiler(rig.program), "NVRTC"));
+    assert_true(device_is("cpu") || strstr(penstock_program_about(rig.program)->compiler, "NVRTC"));
     rig_close(&rig);
 }
 

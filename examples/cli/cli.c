@@ -1,5 +1,7 @@
 #include "cli.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,4 +48,56 @@ int check_device_option(const char *text)
         (number[0] && number[strspn(number, "0123456789")] == '\0'))
         return CLI_DONE;
     return FAIL(CLI_BAD_USAGE, "--device takes auto, cpu, cuda or cuda:N, not \"%s\"", text);
+}
+
+/* Reads digits and steps over them. Returns false for none, or for a number above `most`. */
+static bool read_count(const char **text, uint64_t most, uint64_t *number)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    errno = 0;
+    *number = strtoull(*text, &end, 10);
+    *text = end;
+    return errno == 0 && *number <= most;
+}
+
+int parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
+                uint64_t *number)
+{
+    const char *next = text;
+    if (read_count(&next, most, number) && *next == '\0' && *number >= least)
+        return CLI_DONE;
+    return FAIL(CLI_BAD_USAGE, "%s takes a number from %ju to %ju, not \"%s\"", option,
+                (uintmax_t)least, (uintmax_t)most, text);
+}
+
+int parse_extent(const char *option, const char *text, uint32_t *extent)
+{
+    const char *next = text;
+    extent[1] = extent[2] = 0;
+    uint64_t number;
+    for (size_t axis = 0; axis < 3 && read_count(&next, UINT32_MAX, &number) && number > 0;
+         axis++) {
+        extent[axis] = (uint32_t)number;
+        if (*next == '\0')
+            return CLI_DONE;
+        if (*next++ != ',')
+            break;
+    }
+    return FAIL(CLI_BAD_USAGE, "%s takes X, X,Y or X,Y,Z, each at least 1, not \"%s\"", option,
+                text);
+}
+
+bool is_switch(const char *word, const char *name)
+{
+    size_t length = strcspn(word, "=");
+    return length == strlen(name) && strncmp(word, name, length) == 0;
+}
+
+int set_switch(const char *word, bool *value)
+{
+    *value = true;
+    return strchr(word, '=') ? FAIL(CLI_BAD_USAGE, "%s: this option takes no value", word)
+                             : CLI_DONE;
 }

@@ -25,9 +25,20 @@ const char *choose_device(const char *given);
  * missing value is "". */
 bool take_option(char **argv, int *index, const char *name, const char **value);
 
+/* For an option that takes no value. */
+bool is_switch(const char *word, const char *name);
+int set_switch(const char *word, bool *value);
+
+int parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
+                uint64_t *number);
+
+/* X, X,Y or X,Y,Z. Those that are left out become 0. */
+int parse_extent(const char *option, const char *text, uint32_t *extent);
+
 int check_device_option(const char *text);
 
 int run_command(char **argv);
+int check_command(char **argv);
 int info_command(char **argv);
 
 #endif

@@ -5,63 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Reads digits and steps over them. Returns false for none, or for a number above `most`. */
-static bool read_count(const char **text, uint64_t most, uint64_t *number)
-{
-    if (!isdigit((unsigned char)**text))
-        return false;
-    char *end;
-    errno = 0;
-    *number = strtoull(*text, &end, 10);
-    *text = end;
-    return errno == 0 && *number <= most;
-}
-
-static int parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
-                       uint64_t *number)
-{
-    const char *next = text;
-    if (read_count(&next, most, number) && *next == '\0' && *number >= least)
-        return CLI_DONE;
-    return FAIL(CLI_BAD_USAGE, "%s takes a number from %ju to %ju, not \"%s\"", option,
-                (uintmax_t)least, (uintmax_t)most, text);
-}
-
-static int parse_extent(const char *option, const char *text, uint32_t *extent)
-{
-    const char *next = text;
-    extent[1] = extent[2] = 0;
-    uint64_t number;
-    for (size_t axis = 0; axis < 3 && read_count(&next, UINT32_MAX, &number) && number > 0;
-         axis++) {
-        extent[axis] = (uint32_t)number;
-        if (*next == '\0')
-            return CLI_DONE;
-        if (*next++ != ',')
-            break;
-    }
-    return FAIL(CLI_BAD_USAGE, "%s takes X, X,Y or X,Y,Z, each at least 1, not \"%s\"", option,
-                text);
-}
-
-static bool is_switch(const char *word, const char *name)
-{
-    size_t length = strcspn(word, "=");
-    return length == strlen(name) && strncmp(word, name, length) == 0;
-}
-
-static int set_switch(const char *word, bool *value)
-{
-    *value = true;
-    return strchr(word, '=') ? FAIL(CLI_BAD_USAGE, "%s: this option takes no value", word)
-                             : CLI_DONE;
-}
-
 static int parse_option(char **argv, int *index, struct command_line *line)
 {
     const char *value;
-    if (take_option(argv, index, "--name", &line->kernel))
-        return line->kernel[0] ? CLI_DONE : FAIL(CLI_BAD_USAGE, "--name takes a kernel's name");
+    int status;
+    if (take_source_option(argv, index, &line->source, &status))
+        return status;
     if (take_option(argv, index, "--device", &line->device))
         return check_device_option(line->device);
     if (take_option(argv, index, "--batch", &value))
@@ -72,13 +21,13 @@ static int parse_option(char **argv, int *index, struct command_line *line)
         return parse_extent("--grid", value, line->shape.grid);
     if (take_option(argv, index, "--shared", &value)) {
         uint64_t bytes = 0;
-        int status = parse_count("--shared", value, 0, INT32_MAX, &bytes);
+        status = parse_count("--shared", value, 0, INT32_MAX, &bytes);
         line->shape.shared_bytes = (uint32_t)bytes;
         return status;
     }
     if (take_option(argv, index, "--timeout", &value)) {
         uint64_t milliseconds = 0;
-        int status = parse_count("--timeout", value, 0, INT32_MAX, &milliseconds);
+        status = parse_count("--timeout", value, 0, INT32_MAX, &milliseconds);
         line->timeout_ms = milliseconds == 0 ? PENSTOCK_OFF : (uint32_t)milliseconds;
         return status;
     }
@@ -128,6 +77,23 @@ static int check_path(const struct argument *argument)
     return CLI_DONE;
 }
 
+/* Steps over a start such as "f32:". */
+static const char *take_type(const char *text, struct argument *argument)
+{
+    static const char types[] = "i8:i16:i32:i64:u8:u16:u32:u64:f32:f64:";
+    for (const char *type = types; *type; type = strchr(type, ':') + 1) {
+        size_t length = strcspn(type, ":") + 1;
+        if (strncmp(text, type, length) != 0)
+            continue;
+        argument->type = type[0] == 'f'   ? PENSTOCK_TYPE_FLOAT
+                         : type[0] == 'i' ? PENSTOCK_TYPE_INT
+                                          : PENSTOCK_TYPE_UINT;
+        argument->element_size = (uint32_t)strtoul(type + 1, NULL, 10) / 8;
+        return text + length;
+    }
+    return text;
+}
+
 static int parse_argument(const char *text, struct argument *argument)
 {
     static const struct {
@@ -138,6 +104,7 @@ static int parse_argument(const char *text, struct argument *argument)
                  {"inout:", PENSTOCK_SLOT_INOUT},
                  {"const:", PENSTOCK_SLOT_CONSTANT}};
     argument->text = text;
+    text = take_type(text, argument);
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         if (strncmp(text, files[i].prefix, strlen(files[i].prefix)) == 0) {
             argument->kind = files[i].kind;
@@ -151,12 +118,14 @@ static int parse_argument(const char *text, struct argument *argument)
 
 static int check_whole(const struct command_line *line)
 {
-    if (!line->source_path || strncmp(line->source_path, "in:", 3) == 0 ||
-        strncmp(line->source_path, "inout:", 6) == 0)
+    if (!line->source.path || strncmp(line->source.path, "in:", 3) == 0 ||
+        strncmp(line->source.path, "inout:", 6) == 0)
         return FAIL(CLI_BAD_USAGE,
                     "run needs a source file before its arguments: see penstock --help");
+    if (line->source.names.count > 1)
+        return FAIL(CLI_BAD_USAGE, "run takes one --name");
     size_t inputs = 0;
-    size_t readers_of_stdin = strcmp(line->source_path, "-") == 0;
+    size_t readers_of_stdin = strcmp(line->source.path, "-") == 0;
     for (const struct argument *each = line->arguments;
          each < line->arguments + line->argument_count; each++) {
         inputs += is_read_by_item(each);
@@ -173,12 +142,12 @@ static int check_whole(const struct command_line *line)
     return CLI_DONE;
 }
 
-/* "-" is a file, and "-1" and "-inf" are numbers. */
+/* "-" is a file, and "-1" and "-inf" are numbers, though "-Info" is a folder. */
 static bool is_option(const char *word)
 {
     char *end;
     (void)strtod(word, &end);
-    return word[0] == '-' && word[1] != '\0' && end == word;
+    return word[0] == '-' && word[1] != '\0' && (end == word || (word[1] == 'I' && *end));
 }
 
 int parse_command_line(char **argv, struct command_line *line)
@@ -187,8 +156,8 @@ int parse_command_line(char **argv, struct command_line *line)
     for (int i = 0; status == CLI_DONE && argv[i]; i++) {
         if (is_option(argv[i]))
             status = parse_option(argv, &i, line);
-        else if (!line->source_path)
-            line->source_path = argv[i];
+        else if (!line->source.path)
+            line->source.path = argv[i];
         else if (line->argument_count == PENSTOCK_MAX_PARAMS)
             status =
                 FAIL(CLI_BAD_USAGE, "a kernel takes at most %d arguments", PENSTOCK_MAX_PARAMS);

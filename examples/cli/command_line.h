@@ -2,11 +2,13 @@
 #ifndef CLI_COMMAND_LINE_H
 #define CLI_COMMAND_LINE_H
 
-#include "cli.h"
+#include "source.h"
 
 struct argument {
     const char *text;
     uint32_t kind; /* penstock_slot_kind */
+    uint32_t type; /* these two are 0 unless it starts with one, as in "f32:" */
+    uint32_t element_size;
     const char *path;
     penstock_binding value; /* a scalar's */
 };
@@ -17,8 +19,7 @@ static inline bool is_read_by_item(const struct argument *argument)
 }
 
 struct command_line {
-    const char *source_path;
-    const char *kernel;
+    struct source source;
     const char *device;
     uint64_t batch_items; /* 0 for the default */
     uint32_t timeout_ms;  /* as the library takes it */

@@ -90,7 +90,10 @@ static int print_compiler(struct printer *printer, penstock_runtime *runtime)
     int status = penstock_compile(runtime, &source, &program);
     if (status == 0)
         status = penstock_program_wait(program, -1);
-    print_text(printer, "compiler", penstock_program_compiler(program));
+    const penstock_program_info *info = penstock_program_about(program);
+    print_text(printer, "compiler", info->compiler);
+    print_text(printer, "cache", info->cache_folder);
+    print_text(printer, "cache_problem", info->cache_problem);
     return status;
 }
 

@@ -9,6 +9,7 @@
 
 static const char help[] =
     "usage: penstock run FILE.cu [OPTION...] ARG...\n"
+    "       penstock check FILE.cu [--arch sm_90|cpu] [--block X[,Y[,Z]]] [--shared BYTES]\n"
     "       penstock info [--json] [--device DEVICE]\n"
     "\n"
     "`run` streams files through a kernel. There is one ARG for each of its parameters:\n"
@@ -18,8 +19,8 @@ static const char help[] =
     "  const:PATH           a whole file, uploaded once\n"
     "  count                the number of items in the batch\n"
     "  a number             a scalar, converted to the parameter's type\n"
+    "  TYPE:ARG             the same, held to a type: i8 to i64, u8 to u64, f32 or f64\n"
     "\n"
-    "  --name KERNEL        needed if the file has several\n"
     "  --device DEVICE      auto (the default), cpu, cuda or cuda:N\n"
     "  --batch ITEMS        default: about 8 MiB of the widest file\n"
     "  --block X[,Y[,Z]]    default: by occupancy, at most 256 threads\n"
@@ -28,6 +29,14 @@ static const char help[] =
     "  --timeout MS         for the kernel in each batch; default: 30000; 0 for none\n"
     "  --keep-going         report a batch that fails, and go on; its out: is zeros\n"
     "  --checked            fail a batch that writes just outside its arrays\n"
+    "\n"
+    "`check` needs no GPU. It prints each kernel's signature, registers, shared memory, spills\n"
+    "and occupancy. Both commands also take PTX or a cubin, and these options:\n"
+    "  --name KERNEL        one of several, or a template's instance such as 'scale<float, 4>'\n"
+    "  -I DIR               a folder with headers, after the file's own\n"
+    "  -D NAME[=VALUE]      a macro\n"
+    "  --nvrtc OPTION       an option for the compiler, such as --use_fast_math\n"
+    "  --no-cache           compile anew, and keep nothing\n"
     "\n"
     "For __global__ void scale(const float *x, float *y, float factor, int n):\n"
     "  penstock run scale.cu in:x.f32 out:y.f32 2.5 count\n"
@@ -56,6 +65,8 @@ static int choose_command(int argc, char **argv)
         return printf("penstock %s\n", penstock_version()) < 0 ? CLI_BAD_INPUT : CLI_DONE;
     if (strcmp(argv[1], "run") == 0)
         return run_command(argv + 2);
+    if (strcmp(argv[1], "check") == 0)
+        return check_command(argv + 2);
     if (strcmp(argv[1], "info") == 0)
         return info_command(argv + 2);
     return FAIL(CLI_BAD_USAGE, "there is no command \"%s\": see penstock --help", argv[1]);

@@ -15,9 +15,7 @@ enum {
 
 struct run {
     struct command_line line;
-    struct input source_file;
-    char *source;
-    uint64_t source_size;
+
     penstock_slot slots[PENSTOCK_MAX_PARAMS];
     char slot_names[PENSTOCK_MAX_PARAMS][PENSTOCK_MAX_NAME_BYTES + 1];
     char *constants[PENSTOCK_MAX_PARAMS];
@@ -61,7 +59,10 @@ static int open_argument(struct run *run, size_t index)
     penstock_slot *slot = &run->slots[index];
     (void)snprintf(run->slot_names[index], sizeof *run->slot_names, "%.200s #%zu", argument->text,
                    index + 1);
-    *slot = (penstock_slot){.name = run->slot_names[index], .kind = argument->kind};
+    *slot = (penstock_slot){.name = run->slot_names[index],
+                            .kind = argument->kind,
+                            .type = argument->type,
+                            .element_size = argument->element_size};
     if (argument->kind == PENSTOCK_SLOT_INOUT)
         return open_in_out(&run->stream, column);
     if (is_input(column))
@@ -83,7 +84,7 @@ static int open_argument(struct run *run, size_t index)
 static int check_output(const struct run *run, const struct column *column)
 {
     const struct output *output = &column->output;
-    if (run->source_file.is_file && is_same_file(output->file, run->source_file.file))
+    if (run->line.source.file.is_file && is_same_file(output->file, run->line.source.file.file))
         return FAIL(CLI_BAD_USAGE, "the output %s is the kernel's source", output->name);
     for (size_t i = 0; i < run->stream.column_count; i++) {
         const struct input *input = &run->stream.columns[i].input;
@@ -103,8 +104,7 @@ static int check_output(const struct run *run, const struct column *column)
 
 static int open_files(struct run *run)
 {
-    int status = read_whole_file(&run->source_file, run->line.source_path,
-                                 PENSTOCK_MAX_SOURCE_BYTES, &run->source, &run->source_size);
+    int status = source_read(&run->line.source);
     for (size_t i = 0; status == CLI_DONE && i < run->line.argument_count; i++)
         status = open_argument(run, i);
     size_t outputs = 0;
@@ -149,23 +149,11 @@ static int open_runtime(struct run *run, uint64_t pool_bytes, bool says_note)
     return CLI_DONE;
 }
 
-static int compile(struct run *run, bool says_warnings)
-{
-    penstock_compile_options options = {PENSTOCK_COMPILE_INIT, .source = run->source,
-                                        .source_size = run->source_size,
-                                        .name = run->line.source_path};
-    int status = penstock_compile(run->runtime, &options, &run->program);
-    if (status == 0)
-        status = penstock_program_wait(run->program, -1);
-    if (status != 0 || says_warnings)
-        (void)fputs(penstock_program_log(run->program), stderr);
-    return status == 0 ? CLI_DONE : FAIL_FROM_LIBRARY();
-}
-
 static int make_pipeline(struct run *run)
 {
-    penstock_launch launch = {
-        .program = run->program, .kernel = run->line.kernel, .shape = &run->line.shape};
+    penstock_launch launch = {.program = run->program,
+                              .kernel = run->line.source.names.items[0],
+                              .shape = &run->line.shape};
     penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT,
                                       .slots = run->slots,
                                       .slot_count = run->line.argument_count,
@@ -175,14 +163,18 @@ static int make_pipeline(struct run *run)
                                       .timeout_ms = run->line.timeout_ms,
                                       .fault_limit = run->line.keep_going ? PENSTOCK_OFF : 1};
     const penstock_kernel *kernel;
-    if (penstock_program_find(run->program, run->line.kernel, &kernel) != 0)
+    if (penstock_program_find(run->program, run->line.source.names.items[0], &kernel) != 0)
         return FAIL(CLI_BAD_INPUT, "--name: %s", penstock_last_error());
     if (penstock_pipeline_create(run->runtime, &plan, &run->pipeline) != 0)
-        return FAIL_FROM_LIBRARY();
+        return FAIL(CLI_BAD_INPUT, "%s%s", penstock_last_error(),
+                    strstr(penstock_last_error(), "give the slot") ? ", as in f32:in:PATH" : "");
     for (size_t i = 0; i < kernel->param_count; i++) {
         struct column *column = &run->stream.columns[i];
-        column->element_size = kernel->params[i]->element_size;
-        column->is_signed = kernel->params[i]->type == PENSTOCK_TYPE_INT;
+        const penstock_slot *slot = &run->slots[i];
+        column->element_size =
+            slot->element_size ? slot->element_size : kernel->params[i]->element_size;
+        column->is_signed =
+            (slot->type ? slot->type : kernel->params[i]->type) != PENSTOCK_TYPE_UINT;
         (void)snprintf(column->type, sizeof column->type, "%s", kernel->params[i]->spelling);
     }
     return CLI_DONE;
@@ -193,7 +185,7 @@ static int prepare(struct run *run, uint64_t pool_bytes, bool first)
 {
     int status = open_runtime(run, pool_bytes, first);
     if (status == CLI_DONE)
-        status = compile(run, first);
+        status = source_compile(&run->line.source, run->runtime, NULL, first, &run->program);
     return status == CLI_DONE ? make_pipeline(run) : status;
 }
 
@@ -276,7 +268,7 @@ int run_command(char **argv)
         status = open_files(&run);
     if (status == CLI_DONE)
         status = start_runtime(&run);
-    free(run.source);
+    free(run.line.source.text);
     for (size_t i = 0; i < run.stream.column_count; i++)
         free(run.constants[i]);
 

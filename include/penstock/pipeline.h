@@ -3,6 +3,7 @@
 #define PENSTOCK_PIPELINE_H
 
 #include <penstock/common.h>
+#include <penstock/program.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -46,6 +47,12 @@ typedef struct penstock_slot {
 
     const void *data; /* a constant's contents, which are copied */
     uint64_t data_size;
+
+    /* What your elements or your scalar are, such as PENSTOCK_TYPE_FLOAT and 4. A parameter that
+     * differs is then refused, and one that is void* or UNTYPED is taken to be this. Defaults: the
+     * parameter's own. */
+    uint32_t type; /* penstock_type */
+    uint32_t element_size;
 } penstock_slot;
 
 /* A grid, block or shared_bytes that is zero takes the launch's value, and failing that the
@@ -127,6 +134,19 @@ typedef struct penstock_pipeline_options {
 PENSTOCK_API int penstock_pipeline_create(penstock_runtime *runtime,
                                           const penstock_pipeline_options *options,
                                           penstock_pipeline **pipeline);
+
+#define PENSTOCK_ALL_LAUNCHES SIZE_MAX
+
+/* Gives a launch, counted from 0, another kernel with the same slots and shape. Batches accepted
+ * before the call keep the old kernel, also when they are replayed, and later ones get the new one.
+ * It waits for nothing, and constants stay on the device. With a NULL `kernel` the name stays, or
+ * failing that it is the program's only kernel. PENSTOCK_ALL_LAUNCHES replaces each by its name, in
+ * one step.
+ *
+ * The kernel is checked as at creation, and its pointers must keep their types of element. If it is
+ * refused, the old one stays. Returns as penstock_pipeline_create() does. */
+PENSTOCK_API int penstock_pipeline_replace(penstock_pipeline *pipeline, size_t launch,
+                                           penstock_program *program, const char *kernel);
 
 /* Lets a suspended pipeline accept batches again, and forgives its faults. It does nothing to one
  * that is not suspended. Returns EDEVICELOST or ECLOSED. */

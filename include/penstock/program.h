@@ -8,27 +8,69 @@
 extern "C" {
 #endif
 
-#define PENSTOCK_MAX_SOURCE_BYTES (16U << 20)
+#define PENSTOCK_MAX_SOURCE_BYTES (16U << 20) /* with its in-memory headers */
+#define PENSTOCK_MAX_COMPILE_ENTRIES 1024     /* in each of a compile's arrays */
 
 /* Runs on the callback thread. `status` is what penstock_program_status() returns, and
  * penstock_last_error() holds the cause of a failure. */
 typedef void penstock_compiled_fn(penstock_program *program, int status, void *user);
 
+typedef struct penstock_header {
+    const char *name; /* as in the #include, such as "dsp/filter.h" */
+    const char *text;
+    size_t text_size; /* default: strlen(text) */
+} penstock_header;
+
+enum {
+    /* Neither look in the caches, nor leave the program there. */
+    PENSTOCK_COMPILE_NO_CACHE = 1 << 0
+};
+
 typedef struct penstock_compile_options {
     size_t size;
+    size_t header_stride;
 
-    const char *source; /* CUDA C++ */
+    /* CUDA C++, as UTF-8 or UTF-16. Or else PTX or a cubin, which are known by how they start. */
+    const char *source;
     size_t source_size; /* default: strlen(source) */
     const char *name;   /* the file name in the log; default: "kernel.cu" */
 
     penstock_compiled_fn *on_done; /* default: none */
     void *user;
 
+    /* The instances of kernel templates to make, such as "scale<float, 4>". Other kernels are found
+     * without being named. */
+    const char *const *instances;
+    size_t instance_count;
+
+    const char *const *defines; /* "NAME", which is 1, or "NAME=VALUE" */
+    size_t define_count;
+
+    /* An #include is looked for beside the header that has it, then among these headers, and then
+     * in these folders. A relative folder counts from where the process is when the compiler
+     * starts. The standard headers and the toolkit's are found unaided. */
+    const penstock_header *headers;
+    size_t header_count;
+    const char *const *include_folders;
+    size_t include_folder_count;
+
+    /* NVRTC's, such as "--use_fast_math". The cpu device obeys -D, -U, -I and -std, and notes in
+     * the log that it ignores the others. */
+    const char *const *compiler_options;
+    size_t compiler_option_count;
+
+    /* The GPU to compile for, such as "sm_90a", which need not be there. A pipeline refuses a
+     * program that its device cannot run. Default: the runtime's device. */
+    const char *arch;
+
     uint32_t timeout_ms; /* from the compiler's start, or PENSTOCK_OFF; default: 120,000 */
-    uint32_t flags;      /* none is defined */
+    uint32_t memory_mib; /* for the compiler, or PENSTOCK_OFF; default: 4,096 */
+    uint64_t flags;      /* PENSTOCK_COMPILE_* */
 } penstock_compile_options;
 
-#define PENSTOCK_COMPILE_INIT PENSTOCK_SIZE_FIELD(size, penstock_compile_options)
+#define PENSTOCK_COMPILE_INIT                                                                      \
+    PENSTOCK_SIZE_FIELD(size, penstock_compile_options),                                           \
+        PENSTOCK_SIZE_FIELD(header_stride, penstock_header)
 
 /* Starts a compile in a helper process and returns at once. An accepted compile gets exactly one
  * callback. Release the program whether or not it compiles. Returns E2BIG or ECLOSED. */
@@ -39,6 +81,8 @@ PENSTOCK_API int penstock_compile(penstock_runtime *runtime,
 /* 0 for a program that is ready, or else:
  *   EPENDING   still compiling
  *   ECOMPILE   the source is wrong; penstock_program_log() has all that the compiler said
+ *   EINVAL     a define or a compiler option is wrong
+ *   E2BIG      the headers or the image are too large, or the compiler went past memory_mib
  *   ESETUP     there is no working compiler
  *   ETIMEDOUT, ECANCELED, ESYSTEM */
 PENSTOCK_API int penstock_program_status(const penstock_program *program);
@@ -47,9 +91,25 @@ PENSTOCK_API int penstock_program_status(const penstock_program *program);
  * negative, and returns the program's status. */
 PENSTOCK_API int penstock_program_wait(penstock_program *program, int timeout_ms);
 
-/* The compiler's errors and warnings, and its name and version. Both are "" while it runs. */
+/* The compiler's errors and warnings, or "" while it runs. */
 PENSTOCK_API const char *penstock_program_log(const penstock_program *program);
-PENSTOCK_API const char *penstock_program_compiler(const penstock_program *program);
+
+typedef enum penstock_origin {
+    PENSTOCK_FROM_COMPILER = 0,
+    PENSTOCK_FROM_MEMORY = 1,
+    PENSTOCK_FROM_DISK = 2
+} penstock_origin;
+
+typedef struct penstock_program_info {
+    const char *compiler;      /* "NVRTC 13.0" */
+    const char *arch;          /* "sm_90", or "cpu" */
+    const char *cache_folder;  /* on disk, or "" if that cache is off */
+    const char *cache_problem; /* why the program could not be kept there, or "" */
+    uint32_t origin;           /* penstock_origin */
+} penstock_program_info;
+
+/* Never NULL. Its strings are "" until the compile has ended. */
+PENSTOCK_API const penstock_program_info *penstock_program_about(const penstock_program *program);
 
 /* Pipelines keep their programs alive. Releasing a program that is still compiling cancels it;
  * its callback still comes, and the handle is valid until that returns. */
@@ -65,7 +125,10 @@ typedef enum penstock_type {
 
 enum {
     PENSTOCK_PARAM_POINTER = 1 << 0,
-    PENSTOCK_PARAM_CONST = 1 << 1 /* points to const */
+    PENSTOCK_PARAM_CONST = 1 << 1, /* points to const */
+    /* PTX or a cubin does not tell the whole type, and the slot has to. A value of 8 bytes may then
+     * be a pointer, and an INT may be unsigned. */
+    PENSTOCK_PARAM_UNTYPED = 1 << 2
 };
 
 /* For a pointer, `type` and `element_size` describe what it points to. */
@@ -80,6 +143,14 @@ typedef struct penstock_kernel {
     const char *name; /* "scale" or "dsp::scale"; an overload carries its parameter list */
     const penstock_param *const *params;
     size_t param_count;
+
+    /* What it takes on a GPU. All are 0 on the cpu device, and a cubin does not tell its spills. */
+    uint32_t registers;         /* for each thread */
+    uint32_t shared_bytes;      /* static, for each block */
+    uint32_t stack_bytes;       /* of local memory, for each thread */
+    uint32_t spill_store_bytes; /* of registers that did not fit */
+    uint32_t spill_load_bytes;
+    uint32_t bounded_threads; /* the most that its __launch_bounds__ allow, or 0 */
 } penstock_kernel;
 
 /* A ready program's kernels in order of name, from 0, or NULL past the last. Like the strings
@@ -87,10 +158,36 @@ typedef struct penstock_kernel {
 PENSTOCK_API const penstock_kernel *penstock_program_kernel(const penstock_program *program,
                                                             size_t index);
 
-/* Finds a kernel by name, or the only kernel if `name` is NULL. The error lists those that exist.
- * Also returns the status of a program that is not ready. */
+/* Finds a kernel by name, or the only kernel if `name` is NULL. Spaces do not count, and what only
+ * one kernel could have may be left out: namespaces, and template arguments. The error lists the
+ * kernels that exist. Also returns the status of a program that is not ready. */
 PENSTOCK_API int penstock_program_find(const penstock_program *program, const char *name,
                                        const penstock_kernel **kernel);
+
+enum {
+    PENSTOCK_LIMITED_BY_THREADS = 1 << 0,
+    PENSTOCK_LIMITED_BY_REGISTERS = 1 << 1,
+    PENSTOCK_LIMITED_BY_SHARED_MEMORY = 1 << 2,
+    PENSTOCK_LIMITED_BY_BLOCKS = 1 << 3,
+    PENSTOCK_LIMITED_BY_LAUNCH_BOUNDS = 1 << 4
+};
+
+typedef struct penstock_occupancy {
+    size_t size;
+    uint32_t blocks;     /* that fit on a multiprocessor at once; 0 if none can be launched */
+    uint32_t warps;      /* in those blocks */
+    uint32_t most_warps; /* that a multiprocessor can hold */
+    uint32_t limited_by; /* PENSTOCK_LIMITED_BY_*: all that allow no more */
+} penstock_occupancy;
+
+#define PENSTOCK_OCCUPANCY_INIT PENSTOCK_SIZE_FIELD(size, penstock_occupancy)
+
+/* Works it out for the program's architecture, with no GPU. `kernel` is as for
+ * penstock_program_find(), and `shared_bytes` are dynamic. Returns ENOTSUP for the cpu device, and
+ * for an architecture that this release does not know. */
+PENSTOCK_API int penstock_program_occupancy(const penstock_program *program, const char *kernel,
+                                            uint32_t block_threads, uint32_t shared_bytes,
+                                            penstock_occupancy *occupancy);
 
 #ifdef __cplusplus
 }

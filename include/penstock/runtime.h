@@ -23,7 +23,10 @@ enum {
     PENSTOCK_NO_STANDBY = 1 << 0,
     /* Under MPS, kill a worker that is at work, although that can harm the GPU's other clients.
      * Without this, a time-out or an abort waits for the kernel's end. */
-    PENSTOCK_KILL_UNDER_MPS = 1 << 1
+    PENSTOCK_KILL_UNDER_MPS = 1 << 1,
+    /* Each turns off one cache of compiled programs. */
+    PENSTOCK_NO_MEMORY_CACHE = 1 << 2,
+    PENSTOCK_NO_DISK_CACHE = 1 << 3
 };
 
 typedef struct penstock_options {
@@ -79,6 +82,14 @@ typedef struct penstock_options {
     /* The pause after the second such worker, or PENSTOCK_OFF. It doubles with each one more, up to
      * 64 times. Default: 100. */
     uint32_t restart_delay_ms;
+
+    /* Where compiled programs are kept between runs, or "off". Default: $PENSTOCK_CACHE_DIR, or
+     * else penstock in $XDG_CACHE_HOME or in ~/.cache. Trouble with it never fails a compile. */
+    const char *cache_dir;
+
+    /* Past these, the programs that were used longest ago go. Defaults: 256 MiB and 32 MiB. */
+    uint64_t disk_cache_bytes;
+    uint64_t memory_cache_bytes;
 } penstock_options;
 
 #define PENSTOCK_OPTIONS_INIT PENSTOCK_SIZE_FIELD(size, penstock_options)

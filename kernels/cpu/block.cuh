@@ -56,17 +56,6 @@ __attribute__((always_inline)) inline void penstock_run_block(void (*kernel)(T..
     block->ran_to_end = penstock_ran_to_end;
 }
 
-// The linker makes every `extern __shared__` array another name for this one.
-#ifdef PENSTOCK_HAS_DYNAMIC_SHARED
-extern "C" {
-__attribute__((used, aligned(1024))) __thread unsigned char
-    penstock_dynamic_shared[PENSTOCK_CPU_SHARED_BYTES + PENSTOCK_CPU_SHARED_GUARD_BYTES];
-}
-#else
-constexpr unsigned char *penstock_dynamic_shared = nullptr;
-#endif
-
-inline unsigned char *penstock_find_dynamic_shared()
-{
-    return penstock_dynamic_shared;
-}
+// It is linked in only if there is an `extern __shared__` array.
+extern "C" __attribute__((weak, visibility("hidden"))) unsigned char *
+penstock_find_dynamic_shared();

@@ -41,7 +41,7 @@ struct penstock_cpu_kernel {
     /* Runs the threads from `started` on, up to the end of the first that has had to wait. */
     void (*run)(struct penstock_cpu_block *block);
 
-    /* That of the calling system thread, or NULL if the program has none. */
+    /* Gives that of the calling system thread. It is NULL if the program has none. */
     unsigned char *(*dynamic_shared)(void);
 };
 

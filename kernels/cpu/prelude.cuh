@@ -16,6 +16,8 @@
 #include <float.h>
 #include <limits.h>
 #include <math.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -55,5 +57,3 @@
 
 // A system thread runs one block at a time, and all the threads of that block.
 #define __shared__ thread_local
-
-#include <assert.h>

@@ -49,4 +49,18 @@ uint64_t ps_read_at_most(struct ps_reader *reader, uint64_t limit);
 const char *ps_read_blob(struct ps_reader *reader, size_t *size);
 const char *ps_read_string(struct ps_reader *reader);
 
+static inline struct ps_reader ps_reader_of(const struct ps_bytes *bytes)
+{
+    return (struct ps_reader){.next = ps_bytes_text(bytes), .left = bytes->size};
+}
+
+/* A blob, to be read on its own. */
+static inline struct ps_reader ps_read_part(struct ps_reader *reader)
+{
+    struct ps_reader part = {0};
+    part.next = ps_read_blob(reader, &part.left);
+    part.failed = reader->failed;
+    return part;
+}
+
 #endif

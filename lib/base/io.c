@@ -76,7 +76,8 @@ int ps_read_whole(int fd, size_t limit, struct ps_bytes *out)
 
 int ps_read_file(const char *path, size_t limit, struct ps_bytes *out)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    /* A named pipe fails, and does not wait for a writer. */
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return -errno;
     int status = ps_read_whole(fd, limit, out);

@@ -24,12 +24,13 @@ struct ps_shadow {
 
 /* The arrays of `bound` follow it in the same block. */
 struct ps_batch {
-    struct ps_node in_pipeline; /* among its open batches, or its spare ones */
+    struct ps_node in_pipeline; /* among its open batches, or its lineup's spare ones */
     struct ps_node in_ledger;
     struct ps_node in_bucket;
     struct ps_request request;
     struct ps_task task;
     penstock_pipeline *pipeline;
+    struct ps_lineup *lineup;
     struct ps_bound bound;
     struct ps_shadow shadow;
     penstock_done_fn *on_done;
@@ -62,7 +63,7 @@ static inline struct ps_batch *ps_batch_of(struct ps_request *request)
 /* NULL if it has no such launch. */
 static inline const char *ps_batch_kernel_name(const struct ps_batch *batch, uint32_t launch)
 {
-    const struct ps_plan *plan = &batch->pipeline->plan;
+    const struct ps_plan *plan = &batch->lineup->plan;
     return launch < plan->launch_count ? plan->launches[launch].kernel->public.name : NULL;
 }
 

@@ -115,8 +115,8 @@ static int write_arguments(const struct ps_plan *plan, const struct ps_plan_laun
     for (size_t i = 0; i < launch->layout.param_count; i++) {
         struct ps_wire_param place = launch->layout.params[i];
         if (!ps_slot_is_pointer(plan->slots[place.slot].kind) &&
-            ps_scalar_convert(&bindings[place.slot], &launch->kernel->params[i].public,
-                              arguments + place.offset, error) != 0)
+            ps_scalar_convert(&bindings[place.slot], &launch->params[i], arguments + place.offset,
+                              error) != 0)
             return ps_plan_blame_param(plan, launch, i, error);
     }
     return 0;

@@ -39,10 +39,13 @@ static void free_leftover_objects(penstock_runtime *runtime)
     for (uint32_t id = 0; id < runtime->pipelines.capacity; id++)
         if (runtime->pipelines.items[id])
             ps_pipeline_free(runtime->pipelines.items[id]);
+    for (uint32_t id = 0; id < runtime->lineups.capacity; id++)
+        ps_lineup_free(runtime->lineups.items[id]);
     for (uint32_t id = 0; id < runtime->programs.capacity; id++)
         if (runtime->programs.items[id])
             ps_program_free(runtime->programs.items[id]);
     ps_id_table_free(&runtime->pipelines);
+    ps_id_table_free(&runtime->lineups);
     ps_id_table_free(&runtime->programs);
 }
 
@@ -54,6 +57,7 @@ void ps_runtime_free(penstock_runtime *runtime)
     ps_notices_free(&runtime->notices);
     ps_ledger_free(&runtime->ledger);
     free_leftover_objects(runtime);
+    ps_program_cache_free(&runtime->cache);
     ps_pool_free(&runtime->pool);
     ps_store_close(&runtime->store);
     ps_shadow_area_close(&runtime->shadows);

@@ -13,7 +13,10 @@ struct ps_compile_job {
     enum { PS_COMPILE_RUNNING, PS_COMPILE_TOLD_TO_STOP, PS_COMPILE_KILLED } phase;
 };
 
-/* None of these wants the lock held. If the helper cannot start, the job is free again. */
+/* None of these wants the lock held. This one ends a compile that needs no helper, and says so. */
+bool ps_compile_from_memory(penstock_program *program);
+
+/* If the helper cannot start, the job is free again. */
 void ps_compile_job_start(struct ps_compile_job *job, penstock_program *program);
 void ps_compile_job_cancel(struct ps_compile_job *job);
 

@@ -12,7 +12,7 @@ static void release_buffers(struct ps_batch *batch)
     if (batch->quarantined)
         return;
     ps_shadow_release(batch);
-    for (size_t i = 0; i < batch->pipeline->plan.slot_count; i++)
+    for (size_t i = 0; i < batch->lineup->plan.slot_count; i++)
         if (batch->bound.buffers[i])
             ps_pool_drop_hold(pool, batch->bound.buffers[i]);
 }
@@ -26,7 +26,7 @@ static void call_back(struct ps_batch *batch)
                               .id = batch->id,
                               .pipeline = pipeline,
                               .used = batch->bound.output_bytes,
-                              .slot_count = pipeline->plan.slot_count,
+                              .slot_count = batch->lineup->plan.slot_count,
                               .kernel = batch->kernel ? batch->kernel : "",
                               .driver_error = batch->driver_code};
     if (batch->status != 0) {
@@ -79,7 +79,8 @@ static void deliver(struct ps_task *task)
     call_back(batch);
     free(batch->message);
     ps_ledger_remove(batch);
-    ps_list_insert(&pipeline->spare_batches, NULL, &batch->in_pipeline);
+    ps_list_insert(&batch->lineup->spare_batches, NULL, &batch->in_pipeline);
+    ps_lineup_unref(batch->lineup);
 
     struct ps_batch *next = ps_ledger_next(runtime, pipeline, NULL);
     if (next)

@@ -31,10 +31,10 @@ int ps_take_struct(const struct ps_struct_kind *kind, void *out, const void *giv
     return ps_take_element(kind, out, given, given ? *(const size_t *)given : 0, 0, error);
 }
 
-int ps_check_flags(uint32_t flags, uint32_t known, const char *owner, struct ps_error *error)
+int ps_check_flags(uint64_t flags, uint64_t known, const char *owner, struct ps_error *error)
 {
     if (flags & ~known)
-        return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s does not know the flags 0x%x of %s",
-                       penstock_version(), flags & ~known, owner);
+        return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s does not know the flags 0x%jx of %s",
+                       penstock_version(), (uintmax_t)(flags & ~known), owner);
     return 0;
 }

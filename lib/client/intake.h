@@ -35,6 +35,6 @@ static inline void ps_default(uint32_t *option, uint32_t value)
 }
 
 /* Returns ENOTSUP if a flag is set that this release does not know. */
-int ps_check_flags(uint32_t flags, uint32_t known, const char *owner, struct ps_error *error);
+int ps_check_flags(uint64_t flags, uint64_t known, const char *owner, struct ps_error *error);
 
 #endif

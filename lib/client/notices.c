@@ -78,8 +78,13 @@ void ps_notify_event(penstock_runtime *runtime, penstock_event event, const stru
 {
     if (!runtime->options.on_event)
         return;
-    struct notice *notice = post(runtime, runtime->notices.events < MAX_EVENTS,
-                                 cause ? cause->message : "", tell_of_event);
+    /* The kernel's name is copied too, since its program may be replaced meanwhile. */
+    const char *message = cause ? cause->message : "";
+    size_t message_size = strlen(message) + 1;
+    char text[2 * PS_MESSAGE_BYTES];
+    ps_format(text, sizeof text, "%s %s", message, event.kernel ? event.kernel : "");
+    struct notice *notice =
+        post(runtime, runtime->notices.events < MAX_EVENTS, text, tell_of_event);
     if (!notice) {
         runtime->notices.dropped_events++;
         return;
@@ -88,10 +93,10 @@ void ps_notify_event(penstock_runtime *runtime, penstock_event event, const stru
     event.status = cause ? cause->code : 0;
     event.driver_error = cause ? cause->driver_code : 0;
     event.message = notice->text;
-    event.kernel = event.kernel ? event.kernel : "";
+    event.kernel = notice->text + message_size;
+    notice->text[message_size - 1] = '\0';
     notice->event = event;
     runtime->notices.events++;
-    /* That also keeps the kernel's name. */
     if (event.pipeline)
         event.pipeline->references++;
 }

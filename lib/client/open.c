@@ -20,7 +20,7 @@ enum {
 };
 
 static const struct ps_struct_kind options_kind =
-    PS_STRUCT_KIND(penstock_options, PENSTOCK_OPTIONS_INIT, restart_delay_ms);
+    PS_STRUCT_KIND(penstock_options, PENSTOCK_OPTIONS_INIT, memory_cache_bytes);
 
 static int take_options(const penstock_options *given, penstock_options *options,
                         struct ps_error *error)
@@ -28,7 +28,9 @@ static int take_options(const penstock_options *given, penstock_options *options
     static const penstock_options defaults = {PENSTOCK_OPTIONS_INIT};
     int status = ps_take_struct(&options_kind, options, given ? given : &defaults, error);
     if (status == 0)
-        status = ps_check_flags(options->flags, PENSTOCK_NO_STANDBY | PENSTOCK_KILL_UNDER_MPS,
+        status = ps_check_flags(options->flags,
+                                PENSTOCK_NO_STANDBY | PENSTOCK_KILL_UNDER_MPS |
+                                    PENSTOCK_NO_MEMORY_CACHE | PENSTOCK_NO_DISK_CACHE,
                                 "a runtime", error);
     if (status != 0)
         return status;
@@ -84,7 +86,7 @@ static penstock_runtime *make_empty(const penstock_options *options)
     if (!runtime)
         return NULL;
     runtime->options = *options;
-    runtime->options.device = runtime->options.worker_path = NULL;
+    runtime->options.device = runtime->options.worker_path = runtime->options.cache_dir = NULL;
     runtime->supervisor_fd = runtime->tasks.fd = -1;
     runtime->launcher.executable_fd = runtime->launcher.host_fd = -1;
     runtime->pool.room_task.run = options->on_pool_room ? tell_of_pool_room : NULL;
@@ -161,6 +163,8 @@ static void publish_device(penstock_runtime *runtime)
 static int start(penstock_runtime *runtime, const penstock_options *options, struct ps_error *error)
 {
     int status = read_checked_variable(&runtime->checks_all, error);
+    if (status == 0)
+        status = ps_program_cache_open(&runtime->cache, options, error);
     if (status == 0)
         status = acquire_resources(runtime, options->worker_path, error);
     if (status == 0)

@@ -17,29 +17,27 @@ static const struct ps_struct_kind options_kind =
 
 void ps_pipeline_free(penstock_pipeline *pipeline)
 {
-    for (size_t i = 0; pipeline->constants && i < pipeline->plan.slot_count; i++)
+    for (size_t i = 0; i < pipeline->slot_count; i++)
         ps_store_drop(&pipeline->runtime->store, &pipeline->constants[i]);
-    for (struct ps_node *spare; (spare = ps_list_pop(&pipeline->spare_batches));)
-        free(spare);
     free(pipeline->constants);
     ps_bytes_free(&pipeline->load_record);
-    ps_plan_free(&pipeline->plan);
+
     free(pipeline);
 }
 
 static void on_gone(struct ps_resident *resident)
 {
     penstock_pipeline *pipeline = PS_CONTAINER(resident, penstock_pipeline, resident);
-    for (size_t i = 0; i < pipeline->plan.launch_count; i++)
-        ps_program_unref(pipeline->plan.launches[i].program);
     ps_id_table_remove(&pipeline->runtime->pipelines, pipeline->id);
     ps_pipeline_free(pipeline);
 }
 
 void ps_pipeline_unref(penstock_pipeline *pipeline)
 {
-    if (--pipeline->references == 0)
-        ps_resident_remove(&pipeline->resident);
+    if (--pipeline->references > 0)
+        return;
+    ps_lineup_unref(pipeline->lineup);
+    ps_resident_remove(&pipeline->resident);
 }
 
 void ps_pipeline_tell_of_room(penstock_pipeline *pipeline)
@@ -74,18 +72,19 @@ void ps_pipeline_offer_room(penstock_pipeline *pipeline)
 static int reserve_shadows(const penstock_pipeline *pipeline, struct ps_error *error)
 {
     penstock_runtime *runtime = pipeline->runtime;
-    for (size_t i = 0; i < pipeline->plan.slot_count; i++)
-        if (pipeline->plan.slots[i].kind == PENSTOCK_SLOT_INOUT)
+    for (size_t i = 0; i < pipeline->lineup->plan.slot_count; i++)
+        if (pipeline->lineup->plan.slots[i].kind == PENSTOCK_SLOT_INOUT)
             return ps_shadow_area_reserve(&runtime->shadows, runtime->options.shadow_bytes, error);
     return 0;
 }
 
 static int store_constants(penstock_pipeline *pipeline, struct ps_error *error)
 {
-    struct ps_plan *plan = &pipeline->plan;
+    struct ps_plan *plan = &pipeline->lineup->plan;
     pipeline->constants = calloc(ps_max(plan->slot_count, 1), sizeof *pipeline->constants);
     if (!pipeline->constants)
         return ps_fail_no_memory(error);
+    pipeline->slot_count = plan->slot_count;
     for (size_t i = 0; i < plan->slot_count; i++) {
         struct ps_plan_slot *slot = &plan->slots[i];
         if (slot->data && ps_store_put(&pipeline->runtime->store, "a constant", slot->data,
@@ -98,11 +97,11 @@ static int store_constants(penstock_pipeline *pipeline, struct ps_error *error)
 
 static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *error)
 {
-    const struct ps_plan *plan = &pipeline->plan;
+    const struct ps_plan *plan = &pipeline->lineup->plan;
     struct ps_bytes *record = &pipeline->load_record;
     struct ps_wire_pipeline head = {.header = {.type = PS_REQUEST_LOAD_PIPELINE},
                                     .slot_count = plan->slot_count,
-                                    .launch_count = plan->launch_count,
+
                                     .checked = pipeline->options.flags & PENSTOCK_PIPELINE_CHECKED};
     ps_bytes_put(record, &head, sizeof head);
     for (size_t i = 0; i < plan->slot_count; i++) {
@@ -111,14 +110,6 @@ static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *erro
                                     .item_bytes = plan->slots[i].item_bytes,
                                     .constant = pipeline->constants[i].place};
         ps_bytes_put(record, &slot, sizeof slot);
-    }
-    for (size_t i = 0; i < plan->launch_count; i++) {
-        const struct ps_plan_launch *launch = &plan->launches[i];
-        char name[PENSTOCK_MAX_NAME_BYTES + 1];
-        ps_format(name, sizeof name, "%s", launch->kernel->public.name);
-        ps_bytes_put(record, &launch->layout, sizeof launch->layout);
-        ps_bytes_put_string(record, name);
-        ps_bytes_put_string(record, launch->kernel->symbol);
     }
     return record->failed ? ps_fail_no_memory(error) : 0;
 }
@@ -155,7 +146,7 @@ static int prepare(penstock_pipeline *pipeline, const penstock_pipeline_options 
     penstock_pipeline_options *options = &pipeline->options;
     int status = take_options(given, options, error);
     if (status == 0)
-        status = ps_plan_make(&pipeline->plan, pipeline->runtime, options, error);
+        status = ps_plan_make(&pipeline->lineup->plan, pipeline->runtime, options, error);
     options->slots = NULL;
     options->launches = NULL;
     options->flags |= pipeline->runtime->checks_all ? PENSTOCK_PIPELINE_CHECKED : 0;
@@ -173,11 +164,11 @@ static int send_to_workers(penstock_pipeline *pipeline, struct ps_error *error)
     int status = ps_check_working(runtime);
     if (status == 0 && !ps_id_table_add(&runtime->pipelines, pipeline, &pipeline->id))
         status = ps_fail_no_memory(error);
+    else if (status == 0 && (status = ps_lineup_enter(pipeline->lineup, pipeline->id, error)) != 0)
+        ps_id_table_remove(&runtime->pipelines, pipeline->id);
     if (status != 0)
         return ps_leave(runtime, status);
 
-    for (size_t i = 0; i < pipeline->plan.launch_count; i++)
-        ps_program_hold_for_pipeline(pipeline->plan.launches[i].program);
     pipeline->resident =
         (struct ps_resident){.runtime = runtime,
                              .load_record = (void *)pipeline->load_record.data,
@@ -186,6 +177,7 @@ static int send_to_workers(penstock_pipeline *pipeline, struct ps_error *error)
                              .on_gone = on_gone};
     pipeline->resident.load_record->object = pipeline->id;
     ps_resident_add(&pipeline->resident);
+    ps_lineup_send(pipeline->lineup);
     return ps_leave(runtime, 0);
 }
 
@@ -205,17 +197,54 @@ int penstock_pipeline_create(penstock_runtime *runtime, const penstock_pipeline_
     if (!made)
         return ps_fail_no_memory(error);
     *made = (penstock_pipeline){.runtime = runtime,
+                                .lineup = ps_lineup_new(runtime),
                                 .references = 1,
                                 .room_task.run = run_room_task,
                                 .shadow_waiter.pipeline = made};
-    status = prepare(made, options, error);
+    status = made->lineup ? prepare(made, options, error) : ps_fail_no_memory(error);
     if (status == 0)
         status = send_to_workers(made, error);
-    if (status == 0)
-        *pipeline = made;
-    else
+    if (status != 0) {
+        ps_lineup_free(made->lineup);
         ps_pipeline_free(made);
-    return status;
+        return status;
+    }
+    *pipeline = made;
+    return 0;
+}
+
+static int replace(penstock_pipeline *pipeline, const struct ps_replacement *change,
+                   struct ps_error *error)
+{
+    if (pipeline->released)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the pipeline has been released");
+    struct ps_lineup *old = pipeline->lineup;
+    struct ps_lineup *next = ps_lineup_new(pipeline->runtime);
+    int status = next ? ps_plan_derive(&next->plan, pipeline->runtime, &old->plan, change, error)
+                      : ps_fail_no_memory(error);
+    if (status == 0)
+        status = ps_lineup_enter(next, pipeline->id, error);
+    if (status != 0) {
+        ps_lineup_free(next);
+        return status;
+    }
+    ps_lineup_send(next);
+    pipeline->lineup = next;
+    ps_lineup_unref(old);
+    return 0;
+}
+
+int penstock_pipeline_replace(penstock_pipeline *pipeline, size_t launch, penstock_program *program,
+                              const char *kernel)
+{
+    int status = pipeline ? ps_enter(pipeline->runtime) : PS_FAIL_NULL("pipeline");
+    if (status != 0)
+        return status;
+    status = ps_check_working(pipeline->runtime);
+    if (status == 0)
+        status =
+            replace(pipeline, &(struct ps_replacement){launch, program, kernel}, ps_thread_error());
+    return ps_leave(pipeline->runtime, status);
 }
 
 void penstock_pipeline_release(penstock_pipeline *pipeline)

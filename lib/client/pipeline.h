@@ -2,13 +2,14 @@
 #ifndef PS_CLIENT_PIPELINE_H
 #define PS_CLIENT_PIPELINE_H
 
-#include "client/plan.h"
+#include "client/lineup.h"
 
 struct penstock_pipeline {
     penstock_runtime *runtime;
     uint32_t id;
     penstock_pipeline_options options; /* with defaults filled in, and without its arrays */
-    struct ps_plan plan;
+    struct ps_lineup *lineup;          /* for the batches that come now */
+    size_t slot_count;
     struct ps_stored *constants; /* for each slot */
 
     uint64_t references; /* the user's, and one for each open batch, due task and drain */
@@ -20,7 +21,6 @@ struct penstock_pipeline {
     bool room_wanted;
     struct ps_task room_task;
     struct ps_shadow_waiter shadow_waiter;
-    struct ps_list spare_batches; /* blocks from malloc() that start with their node */
 
     uint32_t holds; /* fenced batches that its others have to wait for */
     bool suspended;
@@ -50,7 +50,7 @@ void ps_pipeline_unref(penstock_pipeline *pipeline);
 /* For a task: runs on_queue_room, unless there is none or nobody could submit any more. */
 void ps_pipeline_tell_of_room(penstock_pipeline *pipeline);
 
-/* For a closed runtime. It leaves the programs alone. */
+/* For a closed runtime. It leaves the lineups alone. */
 void ps_pipeline_free(penstock_pipeline *pipeline);
 
 #endif

@@ -6,22 +6,9 @@
 #include <stdlib.h>
 
 static const struct ps_struct_kind slot_kind =
-    PS_STRUCT_KIND(penstock_slot, PENSTOCK_PIPELINE_INIT, data_size);
+    PS_STRUCT_KIND(penstock_slot, PENSTOCK_PIPELINE_INIT, element_size);
 static const struct ps_struct_kind launch_kind =
     PS_STRUCT_KIND(penstock_launch, PENSTOCK_PIPELINE_INIT, shape);
-
-static const struct {
-    const char *name;
-    uint32_t flags;
-} kinds[] = {
-    [PENSTOCK_SLOT_INPUT] = {"an input", PENSTOCK_SLOT_OPTIONAL | PENSTOCK_SLOT_ANY_SIZE},
-    [PENSTOCK_SLOT_OUTPUT] = {"an output", PENSTOCK_SLOT_OPTIONAL | PENSTOCK_SLOT_ANY_SIZE |
-                                               PENSTOCK_SLOT_ZEROED},
-    [PENSTOCK_SLOT_CONSTANT] = {"a constant", 0},
-    [PENSTOCK_SLOT_SCALAR] = {"a scalar", 0},
-    [PENSTOCK_SLOT_COUNT] = {"a count", 0},
-    [PENSTOCK_SLOT_INOUT] = {"an in-out", PENSTOCK_SLOT_OPTIONAL | PENSTOCK_SLOT_ANY_SIZE},
-};
 
 void ps_plan_free(struct ps_plan *plan)
 {
@@ -36,32 +23,6 @@ static size_t find_slot(const struct ps_plan *plan, const char *name)
     while (index < plan->slot_count && strcmp(plan->slots[index].name, name) != 0)
         index++;
     return index;
-}
-
-static int check_slot_fields(const penstock_slot *slot, struct ps_error *error)
-{
-    if (slot->kind == 0)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "it has no kind");
-    if (slot->kind >= PS_LENGTH(kinds))
-        return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no slots of kind %u",
-                       penstock_version(), slot->kind);
-    const char *kind = kinds[slot->kind].name;
-    int status = ps_check_flags(slot->flags, kinds[PENSTOCK_SLOT_OUTPUT].flags, "a slot", error);
-    if (status != 0)
-        return status;
-    if (slot->flags & ~kinds[slot->kind].flags)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have the flags 0x%x", kind,
-                       slot->flags & ~kinds[slot->kind].flags);
-    if (slot->per_item && (!ps_slot_is_copied(slot->kind) || slot->flags & PENSTOCK_SLOT_ANY_SIZE))
-        return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "per_item is only for inputs, outputs and in-outs that are not ANY_SIZE");
-    if (slot->kind != PENSTOCK_SLOT_CONSTANT && (slot->data || slot->data_size))
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have data: each batch binds it", kind);
-    if (!slot->data && slot->data_size)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "its data is NULL");
-    if (slot->data && !slot->data_size)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "it has data but no data_size");
-    return 0;
 }
 
 static int add_slot(struct ps_plan *plan, const penstock_pipeline_options *options,
@@ -80,55 +41,9 @@ static int add_slot(struct ps_plan *plan, const penstock_pipeline_options *optio
                        index, PENSTOCK_MAX_NAME_BYTES);
     if (find_slot(plan, given.name) < index)
         return PS_FAIL(error, PENSTOCK_EINVAL, "two slots are named \"%s\"", given.name);
-    if (check_slot_fields(&given, error) != 0)
+    if (ps_slot_take(&plan->slots[index], &given, error) != 0)
         return ps_error_wrap(error, "slot \"%s\"", given.name);
-
-    struct ps_plan_slot *slot = &plan->slots[plan->slot_count++];
-    *slot = (struct ps_plan_slot){.kind = given.kind,
-                                  .flags = given.flags,
-                                  .per_item = given.per_item ? given.per_item : 1,
-                                  .data = given.data,
-                                  .data_size = given.data_size};
-    ps_format(slot->name, sizeof slot->name, "%s", given.name);
-    return 0;
-}
-
-static int match_pointer(struct ps_plan_slot *slot, const penstock_param *param,
-                         struct ps_error *error)
-{
-    if (!ps_slot_is_pointer(slot->kind))
-        return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "a pointer takes an input, an output, an in-out or a constant, not %s",
-                       kinds[slot->kind].name);
-    if (slot->data_size % param->element_size != 0)
-        return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "%ju bytes are not a whole number of %ju-byte elements",
-                       (uintmax_t)slot->data_size, (uintmax_t)param->element_size);
-    bool sized_by_items = ps_slot_is_copied(slot->kind) && !(slot->flags & PENSTOCK_SLOT_ANY_SIZE);
-    if (sized_by_items && slot->used && slot->element_size != param->element_size)
-        return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "its elements have %ju bytes here and %ju elsewhere, so its size does not "
-                       "follow from the item count: make it ANY_SIZE",
-                       (uintmax_t)param->element_size, (uintmax_t)slot->element_size);
-    if (sized_by_items &&
-        __builtin_mul_overflow(slot->per_item, param->element_size, &slot->item_bytes))
-        return PS_FAIL(error, PENSTOCK_E2BIG, "an item takes more bytes than can be counted");
-    slot->element_size = ps_max(slot->element_size, param->element_size);
-    slot->writable |= !(param->flags & PENSTOCK_PARAM_CONST);
-    return 0;
-}
-
-static int match_param(struct ps_plan_slot *slot, const penstock_param *param,
-                       struct ps_error *error)
-{
-    if (param->flags & PENSTOCK_PARAM_POINTER)
-        return match_pointer(slot, param, error);
-    if (ps_slot_is_pointer(slot->kind))
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%s needs a pointer, but this is passed by value",
-                       kinds[slot->kind].name);
-    if (slot->kind == PENSTOCK_SLOT_COUNT && param->type != PENSTOCK_TYPE_INT &&
-        param->type != PENSTOCK_TYPE_UINT)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "a count needs an integer");
+    plan->slot_count++;
     return 0;
 }
 
@@ -140,17 +55,13 @@ int ps_plan_blame_param(const struct ps_plan *plan, const struct ps_plan_launch 
                          plan->slots[launch->layout.params[index].slot].name);
 }
 
-static int check_arg_count(const struct ps_plan *plan, const penstock_launch *given,
-                           const struct ps_kernel *kernel, struct ps_error *error)
+static int check_arg_count(const struct ps_kernel *kernel, size_t count, struct ps_error *error)
 {
     size_t wanted = kernel->public.param_count;
-    if (!given->args && given->arg_count)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the args of %s are NULL", kernel->public.name);
     if (wanted > PENSTOCK_MAX_PARAMS || strlen(kernel->symbol) > PS_MAX_SYMBOL_BYTES)
         return PS_FAIL(error, PENSTOCK_E2BIG,
                        "%.255s has more than %d parameters, or a symbol of more than %d bytes",
                        kernel->public.name, PENSTOCK_MAX_PARAMS, PS_MAX_SYMBOL_BYTES);
-    size_t count = given->args ? given->arg_count : plan->slot_count;
     if (count == wanted)
         return 0;
     ps_error_set(error, PENSTOCK_EINVAL, "%s takes %zu argument%s but is given %zu: %s(",
@@ -162,17 +73,46 @@ static int check_arg_count(const struct ps_plan *plan, const penstock_launch *gi
     return PENSTOCK_EINVAL;
 }
 
+static int choose_kernel(struct ps_plan_launch *launch, const penstock_runtime *runtime,
+                         penstock_program *program, const char *name, size_t arg_count,
+                         struct ps_error *error)
+{
+    if (!program || program->runtime != runtime)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "a launch has no program of this runtime");
+    const penstock_kernel *kernel;
+    int status = penstock_program_find(program, name, &kernel);
+    if (status != 0)
+        return status;
+    if (!ps_target_runs(&runtime->facts.target, &program->target))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s is compiled for %s, but the device is %s",
+                       kernel->name, program->arch, runtime->facts.arch);
+    launch->program = program;
+    launch->kernel = (const struct ps_kernel *)kernel;
+    launch->layout.program = program->id;
+    launch->layout.param_count = (uint32_t)arg_count;
+    return check_arg_count(launch->kernel, arg_count, error);
+}
+
+static int choose_slots(const struct ps_plan *plan, struct ps_plan_launch *launch,
+                        const char *const *args, struct ps_error *error)
+{
+    for (size_t i = 0; i < launch->layout.param_count; i++) {
+        const char *name = args ? args[i] : plan->slots[i].name;
+        size_t slot = name ? find_slot(plan, name) : plan->slot_count;
+        if (slot == plan->slot_count)
+            return PS_FAIL(error, PENSTOCK_EINVAL, "parameter %zu of %s: no slot is named \"%s\"",
+                           i + 1, launch->kernel->public.name, name ? name : "");
+        launch->layout.params[i].slot = (uint16_t)slot;
+    }
+    return 0;
+}
+
 static int lay_out_params(struct ps_plan *plan, struct ps_plan_launch *launch,
-                          const penstock_launch *given, struct ps_error *error)
+                          struct ps_error *error)
 {
     const struct ps_kernel *kernel = launch->kernel;
     uint64_t end = 0;
     for (size_t i = 0; i < kernel->public.param_count; i++) {
-        const char *name = given->args ? given->args[i] : plan->slots[i].name;
-        size_t slot = name ? find_slot(plan, name) : plan->slot_count;
-        if (slot == plan->slot_count)
-            return PS_FAIL(error, PENSTOCK_EINVAL, "parameter %zu of %s: no slot is named \"%s\"",
-                           i + 1, kernel->public.name, name ? name : "");
         const struct ps_param *param = &kernel->params[i];
         uint64_t offset = ps_round_up(end, param->alignment);
         end = offset + ps_param_size(param);
@@ -180,12 +120,12 @@ static int lay_out_params(struct ps_plan *plan, struct ps_plan_launch *launch,
             return PS_FAIL(error, PENSTOCK_E2BIG,
                            "the parameters of %s take more than %d bytes: pass a constant instead",
                            kernel->public.name, PENSTOCK_MAX_PARAM_BYTES);
-        launch->layout.params[i] = (struct ps_wire_param){(uint16_t)slot, (uint16_t)offset};
-        if (match_param(&plan->slots[slot], &param->public, error) != 0)
+        struct ps_wire_param *place = &launch->layout.params[i];
+        place->offset = (uint16_t)offset;
+        launch->params[i] = param->public;
+        if (ps_slot_match(&plan->slots[place->slot], &launch->params[i], error) != 0)
             return ps_plan_blame_param(plan, launch, i, error);
-        plan->slots[slot].used = true;
     }
-    launch->layout.param_count = (uint32_t)kernel->public.param_count;
     launch->layout.argument_bytes = (uint32_t)ps_round_up(end, sizeof(uint64_t));
     return 0;
 }
@@ -193,29 +133,23 @@ static int lay_out_params(struct ps_plan *plan, struct ps_plan_launch *launch,
 static int add_launch(struct ps_plan *plan, const penstock_runtime *runtime,
                       const penstock_pipeline_options *options, struct ps_error *error)
 {
-    size_t index = plan->launch_count;
     penstock_launch given;
     int status = ps_take_element(&launch_kind, &given, options->launches, options->launch_stride,
-                                 index, error);
+                                 plan->launch_count, error);
     if (status != 0)
         return status;
-    if (!given.program || given.program->runtime != runtime)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "launches[%zu] has no program of this runtime",
-                       index);
-    const penstock_kernel *kernel;
-    status = penstock_program_find(given.program, given.kernel, &kernel);
-    if (status != 0)
-        return status;
-
+    if (!given.args && given.arg_count)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the args of launches[%zu] are NULL",
+                       plan->launch_count);
     struct ps_plan_launch *launch = &plan->launches[plan->launch_count++];
-    launch->program = given.program;
-    launch->kernel = (const struct ps_kernel *)kernel;
-    launch->layout.program = given.program->id;
+    status = choose_kernel(launch, runtime, given.program, given.kernel,
+                           given.args ? given.arg_count : plan->slot_count, error);
+    if (status != 0)
+        return status;
     if (given.shape && ps_shape_overlay(&launch->shape, given.shape, options->shape_stride, 0,
                                         &runtime->facts.limits, error) != 0)
-        return ps_error_wrap(error, "the shape of %s", kernel->name);
-    status = check_arg_count(plan, &given, launch->kernel, error);
-    return status == 0 ? lay_out_params(plan, launch, &given, error) : status;
+        return ps_error_wrap(error, "the shape of %s", launch->kernel->public.name);
+    return choose_slots(plan, launch, given.args, error);
 }
 
 static int check_slot_is_served(const struct ps_plan *plan, size_t index, struct ps_error *error)
@@ -226,11 +160,29 @@ static int check_slot_is_served(const struct ps_plan *plan, size_t index, struct
     if (!ps_slot_comes_down(slot->kind) || slot->writable)
         return 0;
     ps_error_set(error, PENSTOCK_EINVAL, "%s needs a pointer that is not const",
-                 kinds[slot->kind].name);
+                 ps_slot_kind_name(slot->kind));
     for (const struct ps_plan_launch *launch = plan->launches;; launch++)
         for (size_t i = 0; i < launch->layout.param_count; i++)
             if (launch->layout.params[i].slot == index)
                 return ps_plan_blame_param(plan, launch, i, error);
+}
+
+static int match_all(struct ps_plan *plan, struct ps_error *error)
+{
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < plan->launch_count; i++)
+        status = lay_out_params(plan, &plan->launches[i], error);
+    for (size_t i = 0; status == 0 && i < plan->slot_count; i++)
+        status = check_slot_is_served(plan, i, error);
+    return status;
+}
+
+static int allocate(struct ps_plan *plan, size_t slot_count, size_t launch_count,
+                    struct ps_error *error)
+{
+    plan->slots = calloc(ps_max(slot_count, 1), sizeof *plan->slots);
+    plan->launches = calloc(launch_count, sizeof *plan->launches);
+    return plan->slots && plan->launches ? 0 : ps_fail_no_memory(error);
 }
 
 int ps_plan_make(struct ps_plan *plan, const penstock_runtime *runtime,
@@ -241,17 +193,65 @@ int ps_plan_make(struct ps_plan *plan, const penstock_runtime *runtime,
     if (options->slot_count > PENSTOCK_MAX_SLOTS || options->launch_count > PENSTOCK_MAX_LAUNCHES)
         return PS_FAIL(error, PENSTOCK_E2BIG, "a pipeline has at most %d slots and %d launches",
                        PENSTOCK_MAX_SLOTS, PENSTOCK_MAX_LAUNCHES);
-    plan->slots = calloc(ps_max(options->slot_count, 1), sizeof *plan->slots);
-    plan->launches = calloc(options->launch_count, sizeof *plan->launches);
-    if (!plan->slots || !plan->launches)
-        return ps_fail_no_memory(error);
-
-    int status = 0;
+    int status = allocate(plan, options->slot_count, options->launch_count, error);
     while (status == 0 && plan->slot_count < options->slot_count)
         status = add_slot(plan, options, error);
     while (status == 0 && plan->launch_count < options->launch_count)
         status = add_launch(plan, runtime, options, error);
-    for (size_t i = 0; status == 0 && i < plan->slot_count; i++)
-        status = check_slot_is_served(plan, i, error);
+    return status == 0 ? match_all(plan, error) : status;
+}
+
+/* Whoever submits would go on filling buffers with the old type. */
+static int check_elements_stay(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                               const struct ps_plan_launch *old, struct ps_error *error)
+{
+    for (size_t i = 0; i < launch->layout.param_count; i++) {
+        const penstock_param *was = &old->params[i];
+        const penstock_param *is = &launch->params[i];
+        if (was->flags & PENSTOCK_PARAM_POINTER &&
+            (was->type != is->type || was->element_size != is->element_size)) {
+            ps_error_set(error, PENSTOCK_EINVAL, "the kernel that it replaces takes %s",
+                         was->spelling);
+            return ps_plan_blame_param(plan, launch, i, error);
+        }
+    }
+    return 0;
+}
+
+static const char *name_of_successor(const struct ps_plan_launch *old,
+                                     const struct ps_replacement *change)
+{
+    bool takes_the_only =
+        change->launch != PENSTOCK_ALL_LAUNCHES && !penstock_program_kernel(change->program, 1);
+    return change->kernel || takes_the_only ? change->kernel : old->kernel->public.name;
+}
+
+int ps_plan_derive(struct ps_plan *plan, const penstock_runtime *runtime, const struct ps_plan *old,
+                   const struct ps_replacement *change, struct ps_error *error)
+{
+    bool all = change->launch == PENSTOCK_ALL_LAUNCHES;
+    if (all && change->kernel)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "with PENSTOCK_ALL_LAUNCHES, no kernel is named");
+    if (!all && change->launch >= old->launch_count)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the pipeline has no launch %zu: it has %zu, from 0",
+                       change->launch, old->launch_count);
+    int status = allocate(plan, old->slot_count, old->launch_count, error);
+    for (; status == 0 && plan->slot_count < old->slot_count; plan->slot_count++) {
+        struct ps_plan_slot *slot = &plan->slots[plan->slot_count];
+        *slot = old->slots[plan->slot_count];
+        slot->used = slot->writable = false;
+    }
+    for (; status == 0 && plan->launch_count < old->launch_count; plan->launch_count++) {
+        struct ps_plan_launch *launch = &plan->launches[plan->launch_count];
+        *launch = old->launches[plan->launch_count];
+        if (all || change->launch == plan->launch_count)
+            status =
+                choose_kernel(launch, runtime, change->program, name_of_successor(launch, change),
+                              launch->layout.param_count, error);
+    }
+    if (status == 0)
+        status = match_all(plan, error);
+    for (size_t i = 0; status == 0 && i < plan->launch_count; i++)
+        status = check_elements_stay(plan, &plan->launches[i], &old->launches[i], error);
     return status;
 }

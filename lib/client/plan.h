@@ -3,25 +3,14 @@
 #define PS_CLIENT_PLAN_H
 
 #include "client/program.h"
-
-struct ps_plan_slot {
-    char name[PENSTOCK_MAX_NAME_BYTES + 1];
-    uint32_t kind;
-    uint32_t flags;
-    uint64_t per_item;
-    uint64_t element_size; /* the largest of the parameters that point to it */
-    uint64_t item_bytes;   /* 0 if its size does not follow from the item count */
-    const void *data;      /* a constant's, and only while the pipeline is being made */
-    uint64_t data_size;
-    bool used;
-    bool writable;
-};
+#include "client/slot.h"
 
 struct ps_plan_launch {
     penstock_program *program;
     const struct ps_kernel *kernel;
     struct ps_wire_shape shape;
     struct ps_wire_launch layout;
+    penstock_param params[PENSTOCK_MAX_PARAMS]; /* with what the slots add to them */
 };
 
 /* All zeros may be freed. */
@@ -32,9 +21,18 @@ struct ps_plan {
     size_t launch_count;
 };
 
-/* Takes no lock and no reference. Free the plan even if this fails. */
+/* The arguments of penstock_pipeline_replace(). */
+struct ps_replacement {
+    size_t launch;
+    penstock_program *program;
+    const char *kernel;
+};
+
+/* These take no lock and no reference. Free the plan even if they fail. */
 int ps_plan_make(struct ps_plan *plan, const penstock_runtime *runtime,
                  const penstock_pipeline_options *options, struct ps_error *error);
+int ps_plan_derive(struct ps_plan *plan, const penstock_runtime *runtime, const struct ps_plan *old,
+                   const struct ps_replacement *change, struct ps_error *error);
 void ps_plan_free(struct ps_plan *plan);
 
 /* Puts "parameter 2 of scale (float), slot "x": " before the message, and returns its code. */

@@ -1,10 +1,11 @@
 #include "client/program.h"
 
 #include "client/intake.h"
+#include "client/recipe.h"
 
 #include <stdlib.h>
 
-enum { DEFAULT_TIMEOUT_MS = 120000, MAX_FILE_NAME_BYTES = 4096 };
+enum { DEFAULT_TIMEOUT_MS = 120000, DEFAULT_MEMORY_MIB = 4096 };
 
 static const struct ps_struct_kind options_kind =
     PS_STRUCT_KIND(penstock_compile_options, PENSTOCK_COMPILE_INIT, flags);
@@ -13,15 +14,25 @@ void ps_program_free(penstock_program *program)
 {
     ps_id_table_remove(&program->runtime->programs, program->id);
     ps_store_drop(&program->runtime->store, &program->image);
-    ps_compile_reply_free(&program->reply);
+    ps_compile_result_free(&program->result);
+    ps_bytes_free(&program->cache_problem);
     ps_bytes_free(&program->head);
-    ps_bytes_free(&program->request);
+    ps_bytes_free(&program->recipe);
     free(program);
 }
 
 static void on_gone(struct ps_resident *resident)
 {
     ps_program_free(PS_CONTAINER(resident, penstock_program, resident));
+}
+
+/* An image that crashes the driver would otherwise take every worker in turn. Once can be chance.
+ */
+static void on_worker_crashed(struct ps_resident *resident)
+{
+    penstock_program *program = PS_CONTAINER(resident, penstock_program, resident);
+    if (++program->workers_crashed == 2)
+        program->load_record.image.size = 0;
 }
 
 void ps_program_unref(penstock_program *program)
@@ -47,7 +58,8 @@ void ps_program_hold_for_pipeline(penstock_program *program)
                              .load_record = &program->load_record.header,
                              .load_size = sizeof program->load_record,
                              .drop_record = {PS_REQUEST_DROP_PROGRAM, program->id, 0},
-                             .on_gone = on_gone};
+                             .on_gone = on_gone,
+                             .on_worker_crashed = on_worker_crashed};
     ps_resident_add(&program->resident);
 }
 
@@ -65,35 +77,14 @@ static void call_back(struct ps_task *task)
 
 void ps_program_finish(penstock_program *program)
 {
-    ps_bytes_free(&program->request);
+    ps_bytes_free(&program->recipe);
+    program->info.compiler = program->result.compiler ? program->result.compiler : "";
+    program->info.arch = program->arch;
+    program->info.cache_folder = program->is_cached ? program->runtime->cache.folder : "";
+    program->info.cache_problem = ps_bytes_text(&program->cache_problem);
     program->status = program->error.code;
     program->task.run = call_back;
     ps_tasks_post(&program->runtime->tasks, &program->task);
-}
-
-static int encode_request(const penstock_runtime *runtime, const penstock_compile_options *options,
-                          struct ps_bytes *bytes, struct ps_error *error)
-{
-    if (!options->source)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the source is NULL");
-    struct ps_compile_request request = {
-        .target = runtime->facts.target,
-        .name = options->name && options->name[0] ? options->name : "kernel.cu",
-        .source = options->source,
-        .source_size = options->source_size
-                           ? options->source_size
-                           : strnlen(options->source, PENSTOCK_MAX_SOURCE_BYTES + 1)};
-    if (request.source_size > PENSTOCK_MAX_SOURCE_BYTES)
-        return PS_FAIL(error, PENSTOCK_E2BIG, "the source is longer than %u bytes",
-                       PENSTOCK_MAX_SOURCE_BYTES);
-    if (strnlen(request.name, MAX_FILE_NAME_BYTES + 1) > MAX_FILE_NAME_BYTES)
-        return PS_FAIL(error, PENSTOCK_E2BIG, "the source's name is longer than %d bytes",
-                       MAX_FILE_NAME_BYTES);
-    /* A size from sizeof counts the string's own end. */
-    if (request.source_size > 0 && request.source[request.source_size - 1] == '\0')
-        request.source_size--;
-    ps_compile_request_encode(&request, bytes);
-    return bytes->failed ? ps_fail_no_memory(error) : 0;
 }
 
 static int queue_compile(penstock_program *made, penstock_program **program)
@@ -108,7 +99,7 @@ static int queue_compile(penstock_program *made, penstock_program **program)
     if (status == 0) {
         /* Under the lock, since the callback may come on another thread and look for it. */
         *program = made;
-        ps_list_append(&runtime->waiting_compiles, &made->waiting);
+        ps_list_append(&runtime->new_compiles, &made->waiting);
         ps_eventfd_signal(runtime->supervisor_fd);
     }
     return ps_leave(runtime, status);
@@ -126,7 +117,7 @@ int penstock_compile(penstock_runtime *runtime, const penstock_compile_options *
     penstock_compile_options taken;
     int status = ps_take_struct(&options_kind, &taken, options, error);
     if (status == 0)
-        status = ps_check_flags(taken.flags, 0, "a compile", error);
+        status = ps_check_flags(taken.flags, PENSTOCK_COMPILE_NO_CACHE, "a compile", error);
     if (status != 0)
         return status;
 
@@ -135,15 +126,21 @@ int penstock_compile(penstock_runtime *runtime, const penstock_compile_options *
         return ps_fail_no_memory(error);
     made->runtime = runtime;
     made->timeout_ms = taken.timeout_ms ? taken.timeout_ms : DEFAULT_TIMEOUT_MS;
+    made->memory_mib = taken.memory_mib ? taken.memory_mib : DEFAULT_MEMORY_MIB;
+    made->is_cached = !(taken.flags & PENSTOCK_COMPILE_NO_CACHE);
+    made->target = runtime->facts.target;
     made->on_done = taken.on_done;
     made->user = taken.user;
     made->status = PENSTOCK_EPENDING;
     made->references = 2;
-    status = encode_request(runtime, &taken, &made->request, error);
-    if (status == 0)
+    status = ps_recipe_make(&taken, &made->target, &made->recipe, error);
+    if (status == 0) {
+        ps_arch_format(&made->target, made->arch);
+        made->key = ps_hash_of(made->recipe.data, made->recipe.size);
         status = queue_compile(made, program);
+    }
     if (status != 0) {
-        ps_bytes_free(&made->request);
+        ps_bytes_free(&made->recipe);
         free(made);
     }
     return status;
@@ -175,52 +172,18 @@ int penstock_program_status(const penstock_program *program)
     return status;
 }
 
-static bool has_reply(const penstock_program *program)
+static bool has_ended(const penstock_program *program)
 {
-    return program && program->status != PENSTOCK_EPENDING && program->reply.compiler;
+    return program && program->status != PENSTOCK_EPENDING;
 }
 
 const char *penstock_program_log(const penstock_program *program)
 {
-    return has_reply(program) ? program->reply.log : "";
+    return has_ended(program) && program->result.log ? program->result.log : "";
 }
 
-const char *penstock_program_compiler(const penstock_program *program)
+const penstock_program_info *penstock_program_about(const penstock_program *program)
 {
-    return has_reply(program) ? program->reply.compiler : "";
-}
-
-const penstock_kernel *penstock_program_kernel(const penstock_program *program, size_t index)
-{
-    if (!program || program->status != 0 || index >= program->reply.kernel_count)
-        return NULL;
-    return &program->reply.kernels[index].public;
-}
-
-int penstock_program_find(const penstock_program *program, const char *name,
-                          const penstock_kernel **kernel)
-{
-    if (!kernel)
-        return PS_FAIL_NULL("kernel");
-    *kernel = NULL;
-    int status = penstock_program_status(program);
-    if (status != 0)
-        return status;
-    const struct ps_compile_reply *reply = &program->reply;
-    for (size_t i = 0; i < reply->kernel_count; i++) {
-        if (name ? strcmp(reply->kernels[i].public.name, name) == 0 : reply->kernel_count == 1) {
-            *kernel = &reply->kernels[i].public;
-            return 0;
-        }
-    }
-    struct ps_error *error = ps_thread_error();
-    if (name)
-        ps_error_set(error, PENSTOCK_EINVAL, "there is no kernel named %.255s; the program has",
-                     name);
-    else
-        ps_error_set(error, PENSTOCK_EINVAL, "name one of the program's kernels:");
-    for (size_t i = 0; i < reply->kernel_count; i++)
-        ps_format_append(error->message, sizeof error->message, "%s %s", i > 0 ? "," : "",
-                         reply->kernels[i].public.name);
-    return PENSTOCK_EINVAL;
+    static const penstock_program_info nothing = {"", "", "", "", PENSTOCK_FROM_COMPILER};
+    return has_ended(program) ? &program->info : &nothing;
 }

@@ -3,28 +3,36 @@
 #define PS_CLIENT_PROGRAM_H
 
 #include "client/resident.h"
-#include "wire/compile.h"
+#include "wire/compile_reply.h"
 
 struct penstock_program {
     penstock_runtime *runtime;
     uint32_t id;
+    struct ps_target target;
+    char arch[PS_ARCH_BYTES];
     uint32_t timeout_ms;
+    uint32_t memory_mib;
+    bool is_cached;
+    struct ps_hash key; /* of the recipe */
     penstock_compiled_fn *on_done;
     void *user;
 
     /* The supervisor's until `status` leaves EPENDING, and then fixed. */
     _Atomic int status;
-    struct ps_bytes request;
+    struct ps_bytes recipe;
     struct ps_error error;
-    struct ps_bytes head; /* which `reply` points into */
-    struct ps_compile_reply reply;
+    struct ps_bytes head; /* which `result` points into */
+    struct ps_compile_result result;
+    struct ps_bytes cache_problem;
+    penstock_program_info info;
     struct ps_stored image;
 
-    uint64_t references; /* the user's, the callback's, and one for each launch in a pipeline */
+    uint64_t references; /* the user's, the callback's, and one for each launch in a lineup */
     bool released;
     bool called_back;
     bool loaded;
-    struct ps_node waiting; /* in the runtime's waiting_compiles */
+    uint32_t workers_crashed; /* while they were loading it */
+    struct ps_node waiting; /* in the runtime's new_compiles, and then in the supervisor's queue */
     struct ps_task task;
     struct ps_wire_program load_record;
     struct ps_resident resident; /* once it is `loaded` */

@@ -128,13 +128,23 @@ void ps_resident_remove(struct ps_resident *resident)
     free_if_gone(resident);
 }
 
+static bool was_lost_in(const struct ps_worker *worker, const struct ps_request *request)
+{
+    return worker->loss.error.code == PENSTOCK_EWORKERLOST && request->ticket != 0 &&
+           worker->link.channel->loading == request->ticket;
+}
+
 void ps_residents_forget(struct ps_worker *worker)
 {
-    /* A pipeline that goes can take its programs along, but those lie behind us. */
+    /* A lineup that goes can take its programs along, but those lie behind us. */
     for (struct ps_node *node = worker->runtime->residents.first; node;) {
         struct ps_resident *resident = resident_at(node);
         node = node->next;
-        copy_in(resident, worker)->state = PS_NOT_LOADED;
+        struct ps_copy *copy = copy_in(resident, worker);
+        if (resident->on_worker_crashed && copy->state == PS_LOADING &&
+            was_lost_in(worker, &copy->request))
+            resident->on_worker_crashed(resident);
+        copy->state = PS_NOT_LOADED;
         free_if_gone(resident);
     }
 }

@@ -1,6 +1,6 @@
 /*
- * A program or a pipeline, as something that every worker has to load, and to drop before the
- * client may free it. All of these want the lock held.
+ * A program, a pipeline or a lineup, as something that every worker has to load, and to drop before
+ * the client may free it. All of these want the lock held.
  */
 #ifndef PS_CLIENT_RESIDENT_H
 #define PS_CLIENT_RESIDENT_H
@@ -14,6 +14,7 @@ struct ps_resident {
     size_t load_size;
     struct ps_wire_header drop_record;
     void (*on_gone)(struct ps_resident *resident);
+    void (*on_worker_crashed)(struct ps_resident *resident); /* in loading it; may be NULL */
 
     struct ps_node node;
     bool leaving;
@@ -26,7 +27,7 @@ struct ps_resident {
     } copies[PS_WORKER_COUNT];
 };
 
-/* They are loaded in the order of these calls, so a program comes before its pipelines. */
+/* They are loaded in the order of these calls, so a lineup comes after what it uses. */
 void ps_resident_add(struct ps_resident *resident);
 
 /* `on_gone` runs once no worker has it, which can be at once. */

@@ -14,6 +14,13 @@ struct integer {
     uint64_t magnitude;
 };
 
+static const char *type_of(const penstock_binding *binding)
+{
+    if (binding->kind == PENSTOCK_BIND_FLOAT)
+        return "double";
+    return binding->kind == PENSTOCK_BIND_INT ? "int64" : "uint64";
+}
+
 static int as_integer(const penstock_binding *binding, struct integer *integer,
                       struct ps_error *error)
 {
@@ -25,8 +32,8 @@ static int as_integer(const penstock_binding *binding, struct integer *integer,
     double value = binding->value.f;
     double size = value < 0 ? -value : value;
     if (!(size < 0x1p64) || (double)(uint64_t)size != size)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%.15g is not a whole number of at most 64 bits",
-                       value);
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the double %.15g is not a whole number of at most 64 bits", value);
     *integer = (struct integer){value < 0, (uint64_t)size};
     return 0;
 }
@@ -44,7 +51,8 @@ static int convert_to_integer(const penstock_binding *binding, const penstock_pa
                            : UINT64_MAX >> (64 - 8 * param->element_size + is_signed);
     uint64_t lowest = is_signed ? highest + 1 : 0;
     if (integer.magnitude > (integer.negative ? lowest : highest))
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%s%ju does not fit: the range is %s%ju to %ju",
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the %s %s%ju does not fit: the range is %s%ju to %ju", type_of(binding),
                        integer.negative ? "-" : "", (uintmax_t)integer.magnitude,
                        is_signed ? "-" : "", (uintmax_t)lowest, (uintmax_t)highest);
     uint64_t bits = integer.negative ? 0 - integer.magnitude : integer.magnitude;
@@ -70,7 +78,8 @@ static int convert_to_real(const penstock_binding *binding, const penstock_param
         return 0;
     }
     if ((isinf(narrow) && !isinf(wide)) || (narrow == 0 && wide != 0))
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%g does not fit: a float's size is %g to %g", wide,
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the double %g does not fit: a float's size is %g to %g", wide,
                        (double)FLT_TRUE_MIN, (double)FLT_MAX);
     memcpy(out, &narrow, sizeof narrow);
     return 0;
@@ -79,9 +88,14 @@ static int convert_to_real(const penstock_binding *binding, const penstock_param
 static int copy_bytes(const penstock_binding *binding, const penstock_param *param, void *out,
                       struct ps_error *error)
 {
+    if (binding->kind != PENSTOCK_BIND_BYTES && param->flags & PENSTOCK_PARAM_UNTYPED)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the image does not tell how to convert this %s: give the slot its type",
+                       type_of(binding));
     if (binding->kind != PENSTOCK_BIND_BYTES)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "it is not a number, and takes %ju bytes",
-                       (uintmax_t)param->element_size);
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "it is not a number, and takes %ju bytes in place of this %s",
+                       (uintmax_t)param->element_size, type_of(binding));
     if (binding->size != param->element_size || !binding->value.bytes)
         return PS_FAIL(error, PENSTOCK_EINVAL, "it takes %ju bytes, but is given %ju",
                        (uintmax_t)param->element_size,

@@ -8,7 +8,7 @@ enum { SLICE_BYTES = 1 << 20 };
 
 static uint64_t shadow_bytes(const struct ps_batch *batch, size_t slot)
 {
-    return ps_shadow_bytes(batch->pipeline->plan.slots[slot].kind,
+    return ps_shadow_bytes(batch->lineup->plan.slots[slot].kind,
                            ps_bound_ranges(&batch->bound)[slot].size);
 }
 
@@ -22,14 +22,13 @@ static int compare_ranges(const void *first, const void *second)
 
 static int check_open_in_outs(const struct ps_batch *batch, struct ps_error *error)
 {
-    const penstock_pipeline *pipeline = batch->pipeline;
-    void *const *tree = &pipeline->runtime->shadows.in_outs;
-    for (size_t i = 0; *tree && i < pipeline->plan.slot_count; i++) {
+    void *const *tree = &batch->pipeline->runtime->shadows.in_outs;
+    for (size_t i = 0; *tree && i < batch->lineup->plan.slot_count; i++) {
         const struct ps_wire_range *range = &ps_bound_ranges(&batch->bound)[i];
         if (range->size > 0 && tfind(range, tree, compare_ranges))
             return PS_FAIL(error, PENSTOCK_EINVAL,
                            "slot \"%s\" overlaps an in-out of an open batch: wait for its callback",
-                           pipeline->plan.slots[i].name);
+                           batch->lineup->plan.slots[i].name);
     }
     return 0;
 }
@@ -38,7 +37,7 @@ static int check_open_in_outs(const struct ps_batch *batch, struct ps_error *err
 static void give_back(struct ps_batch *batch)
 {
     struct ps_shadow_area *area = &batch->pipeline->runtime->shadows;
-    for (size_t i = 0; i < batch->pipeline->plan.slot_count; i++)
+    for (size_t i = 0; i < batch->lineup->plan.slot_count; i++)
         if (shadow_bytes(batch, i) > 0)
             tdelete(&ps_bound_ranges(&batch->bound)[i], &area->in_outs, compare_ranges);
     ps_ranges_give(&area->ranges, batch->shadow.range);
@@ -51,7 +50,7 @@ static int take_room(struct ps_batch *batch, uint64_t size, struct ps_error *err
     if (ps_ranges_take(&area->ranges, size, &batch->shadow.range) != 0)
         return ps_fail_no_memory(error);
     batch->bound.record->shadow = batch->shadow.range->offset;
-    for (size_t i = 0; i < batch->pipeline->plan.slot_count; i++) {
+    for (size_t i = 0; i < batch->lineup->plan.slot_count; i++) {
         if (shadow_bytes(batch, i) > 0 &&
             !tsearch(&ps_bound_ranges(&batch->bound)[i], &area->in_outs, compare_ranges)) {
             give_back(batch);
@@ -65,7 +64,7 @@ int ps_shadow_take(struct ps_batch *batch, struct ps_shadow_waiter *waiter, stru
 {
     penstock_runtime *runtime = batch->pipeline->runtime;
     uint64_t size = 0;
-    for (size_t i = 0; i < batch->pipeline->plan.slot_count; i++)
+    for (size_t i = 0; i < batch->lineup->plan.slot_count; i++)
         size += shadow_bytes(batch, i);
     batch->shadow = (struct ps_shadow){0};
     batch->bound.record->shadow = 0;

@@ -7,6 +7,7 @@
 #include "client/link.h"
 #include "client/pool.h"
 #include "client/printed.h"
+#include "client/program_cache.h"
 #include "client/shadow_area.h"
 #include "client/status.h"
 #include "client/store.h"
@@ -129,6 +130,7 @@ struct penstock_runtime {
 
     bool checks_all; /* $PENSTOCK_CHECKED */
 
+    struct ps_program_cache cache;
     struct ps_store store;
     struct ps_shadow_area shadows;
 
@@ -142,7 +144,8 @@ struct penstock_runtime {
     struct ps_list drains;
     struct ps_id_table programs;
     struct ps_id_table pipelines;
-    struct ps_list waiting_compiles;
+    struct ps_id_table lineups;
+    struct ps_list new_compiles; /* that the supervisor has not seen */
     uint32_t suspended_pipelines;
     struct ps_error failure; /* EDEVICELOST, or ECANCELED after an abort: nothing more will run */
 

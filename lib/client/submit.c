@@ -15,22 +15,24 @@ static const struct ps_struct_kind batch_kind =
 /* Leaves the batch on the spare list, where a refused one stays. */
 static struct ps_batch *find_spare(penstock_pipeline *pipeline)
 {
-    if (pipeline->spare_batches.first)
-        return PS_CONTAINER(pipeline->spare_batches.first, struct ps_batch, in_pipeline);
-    size_t slot_count = pipeline->plan.slot_count;
-    size_t record_size = ps_batch_record_size(&pipeline->plan);
+    if (pipeline->lineup->spare_batches.first)
+        return PS_CONTAINER(pipeline->lineup->spare_batches.first, struct ps_batch, in_pipeline);
+    size_t slot_count = pipeline->lineup->plan.slot_count;
+    size_t record_size = ps_batch_record_size(&pipeline->lineup->plan);
     struct ps_batch *batch =
         calloc(1, sizeof *batch + slot_count * (sizeof(void *) + sizeof(uint64_t)) + record_size);
     if (!batch)
         return NULL;
     batch->pipeline = pipeline;
+    batch->lineup = pipeline->lineup;
     batch->bound.buffers = (penstock_buffer **)(batch + 1);
     batch->bound.output_bytes = (uint64_t *)(batch->bound.buffers + slot_count);
     batch->bound.record = (struct ps_wire_batch *)(batch->bound.output_bytes + slot_count);
-    batch->bound.record->header = (struct ps_wire_header){PS_REQUEST_BATCH, pipeline->id, 0};
+    batch->bound.record->header =
+        (struct ps_wire_header){PS_REQUEST_BATCH, pipeline->lineup->id, 0};
     batch->request =
         (struct ps_request){.record = &batch->bound.record->header, .size = record_size};
-    ps_list_append(&pipeline->spare_batches, &batch->in_pipeline);
+    ps_list_append(&pipeline->lineup->spare_batches, &batch->in_pipeline);
     return batch;
 }
 
@@ -54,9 +56,10 @@ static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
                          struct ps_batch_outcome *outcome)
 {
     penstock_pipeline *pipeline = batch->pipeline;
-    ps_list_remove(&pipeline->spare_batches, &batch->in_pipeline);
+    ps_list_remove(&pipeline->lineup->spare_batches, &batch->in_pipeline);
     *batch = (struct ps_batch){.request = batch->request,
                                .pipeline = pipeline,
+                               .lineup = batch->lineup,
                                .bound = batch->bound,
                                .shadow = batch->shadow,
                                .on_done = given->on_done,
@@ -64,12 +67,13 @@ static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
                                .outcome = outcome};
     batch->bound.record->deadline = deadline_of(given, outcome);
     batch->bound.record->alone = false;
-    for (size_t i = 0; i < pipeline->plan.slot_count; i++)
+    for (size_t i = 0; i < pipeline->lineup->plan.slot_count; i++)
         if (batch->bound.buffers[i])
             batch->bound.buffers[i]->holds++;
     pipeline->blocked_went_last = outcome != NULL;
     pipeline->open_batches++;
     pipeline->references++;
+    batch->lineup->references++;
     ps_ledger_add(batch);
     ps_route(batch);
 }
@@ -111,7 +115,7 @@ int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
     struct ps_batch *batch = find_spare(pipeline);
     if (!batch)
         return ps_fail_no_memory(error);
-    status = ps_bind(pipeline->runtime, &pipeline->plan, &taken, &batch->bound, error);
+    status = ps_bind(pipeline->runtime, &pipeline->lineup->plan, &taken, &batch->bound, error);
     if (status == 0)
         status = find_room(batch, outcome, error);
     if (status != 0)

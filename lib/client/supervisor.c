@@ -9,6 +9,7 @@ enum { MAX_COMPILES = 4 };
 struct supervisor {
     penstock_runtime *runtime;
     struct ps_compile_job jobs[MAX_COMPILES];
+    struct ps_list queue; /* of programs that wait for a job */
 };
 
 static bool is_unwanted(const penstock_program *program)
@@ -20,12 +21,12 @@ static void cancel_unwanted_compiles(struct supervisor *supervisor)
 {
     penstock_runtime *runtime = supervisor->runtime;
     pthread_mutex_lock(&runtime->lock);
-    for (struct ps_node *node = runtime->waiting_compiles.first; node;) {
+    for (struct ps_node *node = supervisor->queue.first; node;) {
         penstock_program *program = PS_CONTAINER(node, penstock_program, waiting);
         node = node->next;
         if (!is_unwanted(program))
             continue;
-        ps_list_remove(&runtime->waiting_compiles, &program->waiting);
+        ps_list_remove(&supervisor->queue, &program->waiting);
         ps_fail_compile_cancelled(&program->error);
         ps_program_finish(program);
     }
@@ -39,18 +40,28 @@ static void cancel_unwanted_compiles(struct supervisor *supervisor)
             ps_compile_job_cancel(&supervisor->jobs[i]);
 }
 
-static void start_compiles(struct supervisor *supervisor)
+/* What the memory cache has does not wait behind compiles. */
+static void take_new_compiles(struct supervisor *supervisor)
 {
     penstock_runtime *runtime = supervisor->runtime;
+    pthread_mutex_lock(&runtime->lock);
+    struct ps_list fresh = runtime->new_compiles;
+    runtime->new_compiles = (struct ps_list){0};
+    pthread_mutex_unlock(&runtime->lock);
+    for (struct ps_node *node; (node = ps_list_pop(&fresh));)
+        if (!ps_compile_from_memory(PS_CONTAINER(node, penstock_program, waiting)))
+            ps_list_append(&supervisor->queue, node);
+}
+
+static void start_compiles(struct supervisor *supervisor)
+{
     for (size_t i = 0; i < MAX_COMPILES; i++) {
-        while (!supervisor->jobs[i].program) {
-            pthread_mutex_lock(&runtime->lock);
-            struct ps_node *node = ps_list_pop(&runtime->waiting_compiles);
-            pthread_mutex_unlock(&runtime->lock);
-            if (!node)
-                return;
-            ps_compile_job_start(&supervisor->jobs[i],
-                                 PS_CONTAINER(node, penstock_program, waiting));
+        while (!supervisor->jobs[i].program && supervisor->queue.first) {
+            penstock_program *program =
+                PS_CONTAINER(ps_list_pop(&supervisor->queue), penstock_program, waiting);
+            /* Its twin may have ended while it waited. */
+            if (!ps_compile_from_memory(program))
+                ps_compile_job_start(&supervisor->jobs[i], program);
         }
     }
 }
@@ -64,8 +75,7 @@ static bool try_to_end(struct supervisor *supervisor)
     if (busy)
         return false;
     pthread_mutex_lock(&runtime->lock);
-    bool ends =
-        runtime->closing && !runtime->waiting_compiles.first && runtime->ledger.unended == 0;
+    bool ends = runtime->closing && !runtime->new_compiles.first && runtime->ledger.unended == 0;
     pthread_mutex_unlock(&runtime->lock);
     if (!ends)
         return false;
@@ -109,6 +119,7 @@ static void *supervise(void *runtime)
     struct supervisor supervisor = {.runtime = runtime};
     for (;;) {
         uint64_t deadline = ps_crew_steer(runtime);
+        take_new_compiles(&supervisor);
         cancel_unwanted_compiles(&supervisor);
         start_compiles(&supervisor);
         ps_store_reclaim(&supervisor.runtime->store);

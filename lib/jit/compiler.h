@@ -9,8 +9,11 @@
 #include "jit/jit.h"
 #include "jit/names.h"
 
-/* Both replace the log. With ECOMPILE they leave the message to the caller. */
+/* With ECOMPILE they leave the message to the caller. */
 struct ps_compiler {
+    /* Finds the compiler and its own headers. */
+    int (*open)(struct ps_jit *jit);
+
     /* Gives the kernels' symbols. */
     int (*list)(struct ps_jit *jit, struct ps_names *symbols);
 
@@ -22,10 +25,6 @@ struct ps_compiler {
 
 extern const struct ps_compiler ps_host_compiler;
 extern const struct ps_compiler ps_nvrtc_compiler;
-
-/* The texts from kernels/ that are read before the user's source. */
-extern const char ps_host_prelude[];
-extern const char ps_nvrtc_prelude[];
 
 /* Takes an index and an expression. */
 #define PS_SIGNATURE_FORMAT "penstock_signature<%zu, decltype(penstock_describe(%s))>"

@@ -2,23 +2,36 @@
 #ifndef PS_JIT_JIT_H
 #define PS_JIT_JIT_H
 
-#include "wire/compile.h"
+#include "jit/cache/ingredients.h"
+#include "jit/settings.h"
+#include "jit/source/unit.h"
+#include "wire/compile_reply.h"
 
 /* One compile. Its process ends soon after, and that is what frees the results. */
 struct ps_jit {
-    struct ps_compile_request request;
+    struct ps_recipe recipe;
     const char *folder; /* private and empty, for the cpu device's compiler */
+    uint32_t memory_mib;
+    bool will_be_kept;
 
-    char label[128]; /* the source's name, made harmless, for assertions and line numbers */
+    struct ps_settings settings;
+    struct ps_unit *units; /* the source comes first */
+    struct ps_place host_code;
+    struct ps_ingredients ingredients;
+    bool includes_files;       /* other than the standard headers */
+    bool has_computed_include; /* so the compiler has to look in the user's folders itself */
+
     struct ps_error error;
     char compiler[128];
+    struct ps_bytes notes;  /* our own, for the log */
+    struct ps_bytes output; /* the compiler's */
     struct ps_bytes log;
     struct ps_bytes image;
     struct ps_kernel *kernels;
     size_t kernel_count;
 };
 
-/* Returns ECOMPILE for bad source, and ESETUP for a compiler that is missing or broken. */
+/* Returns as penstock_program_status() does. */
 int ps_jit_compile(struct ps_jit *jit);
 
 #endif

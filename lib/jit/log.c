@@ -1,27 +1,81 @@
 #include "jit/log.h"
 
 #include "base/failure.h"
+#include "base/numbers.h"
+#include "jit/hints.h"
 
-void ps_log_set(struct ps_jit *jit, const char *output, const char *stand_in)
+static const struct ps_unit *unit_with_label(const struct ps_unit *units, const char *text)
 {
-    ps_bytes_free(&jit->log);
-    for (const char *found; (found = strstr(output, stand_in)); output = found + strlen(stand_in)) {
-        ps_bytes_put(&jit->log, output, (size_t)(found - output));
-        ps_bytes_printf(&jit->log, "%s", jit->request.name);
-    }
-    ps_bytes_printf(&jit->log, "%s", output);
+    const struct ps_unit *longest = NULL;
+    for (; units; units = units->next)
+        if (ps_starts_with(text, units->label) &&
+            (!longest || strlen(units->label) > strlen(longest->label)))
+            longest = units;
+    return longest;
 }
 
-int ps_log_fail_with_first_error(struct ps_jit *jit)
+void ps_log_take_output(struct ps_jit *jit, const char *output, const char *folder)
+{
+    ps_bytes_free(&jit->output);
+    size_t length = strlen(folder);
+    for (const char *found; (found = strstr(output, folder));) {
+        const struct ps_unit *unit =
+            found[length] == '/' ? unit_with_label(jit->units, found + length + 1) : NULL;
+        ps_bytes_put(&jit->output, output, (size_t)(found - output));
+        ps_bytes_printf(&jit->output, "%s", unit ? unit->name : folder);
+        output = found + length + (unit ? 1 + strlen(unit->label) : 0);
+    }
+    ps_bytes_printf(&jit->output, "%s", output);
+}
+
+/* The lines that quote the source are indented, and can hold any words. */
+static const char *find_line(const char *log, const char *words)
+{
+    for (const char *found = log; (found = strstr(found, words)); found++) {
+        const char *line = found;
+        while (line > log && line[-1] != '\n')
+            line--;
+        if (*line != ' ')
+            return line;
+    }
+    return NULL;
+}
+
+static const char *find_first(const char *log, const char *const *signs, size_t count)
+{
+    const char *line = NULL;
+    for (size_t i = 0; !line && i < count; i++)
+        line = find_line(log, signs[i]);
+    return line;
+}
+
+int ps_log_finish(struct ps_jit *jit, int status)
 {
     /* The linker's line comes first, since the "error:" after it says only that linking failed. */
-    static const char *const signs[] = {"undefined reference", "error:", "fatal", ""};
+    static const char *const errors[] = {"undefined reference", "error:", "Error:", "error ",
+                                         "fatal"};
+    static const char *const shortages[] = {"out of memory", "memory exhausted", "Out of memory"};
+    ps_bytes_printf(&jit->log, "%s%s", ps_bytes_text(&jit->notes), ps_bytes_text(&jit->output));
+    if (status == PENSTOCK_ECOMPILE && jit->error.code == PENSTOCK_ECOMPILE)
+        ps_bytes_printf(&jit->log, "%s\n", jit->error.message);
     const char *log = ps_bytes_text(&jit->log);
-    const char *line = NULL;
-    for (size_t i = 0; !line; i++)
-        line = strstr(log, signs[i]);
-    while (line > log && line[-1] != '\n')
-        line--;
-    return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE, "%s does not compile: %.*s", jit->request.name,
-                   (int)strcspn(line, "\n"), line);
+    bool is_short = status == PENSTOCK_ENOMEM ||
+                    (status != 0 && find_first(log, shortages, PS_LENGTH(shortages)));
+    if (is_short && jit->memory_mib != PENSTOCK_OFF)
+        return PS_FAIL(&jit->error, PENSTOCK_E2BIG,
+                       "the compiler ran out of its %u MiB: raise memory_mib if it needs more",
+                       jit->memory_mib);
+    if (status != PENSTOCK_ECOMPILE)
+        return status;
+
+    const char *line = find_first(log, errors, PS_LENGTH(errors));
+    char first[PS_MESSAGE_BYTES / 2];
+    ps_format(first, sizeof first, "%.*s", (int)strcspn(line ? line : log, "\n"),
+              line ? line : log);
+    char hint[PS_MESSAGE_BYTES / 2] = "";
+    ps_find_hint(jit, first, hint, sizeof hint);
+    if (hint[0])
+        ps_bytes_printf(&jit->log, "%s: note: %s\n", jit->recipe.name, hint);
+    return PS_FAIL(&jit->error, status, "%s does not compile: %s%s%s", jit->recipe.name, first,
+                   hint[0] ? "; " : "", hint);
 }

@@ -1,14 +1,17 @@
-/* The compiler's log. A compiler is never given the user's name for the source, which it could take
- * for an option or a path, so the name is put into the log afterwards. */
+/*
+ * The compile's log. A compiler knows the user's files only by their labels, so their names are put
+ * in afterwards.
+ */
 #ifndef PS_JIT_LOG_H
 #define PS_JIT_LOG_H
 
 #include "jit/jit.h"
 
-/* Replaces the log. `stand_in` is the name by which the compiler knew the source. */
-void ps_log_set(struct ps_jit *jit, const char *output, const char *stand_in);
+/* Replaces the compiler's output. It knew each unit as `folder`, a slash and its label. */
+void ps_log_take_output(struct ps_jit *jit, const char *output, const char *folder);
 
-/* Returns ECOMPILE, with the log's first error as the message. */
-int ps_log_fail_with_first_error(struct ps_jit *jit);
+/* Puts the log together, and for ECOMPILE makes its first error the message, with the mend where
+ * one is known. Returns the final status. */
+int ps_log_finish(struct ps_jit *jit, int status);
 
 #endif

@@ -28,6 +28,7 @@ struct ps_channel {
 
     _Atomic uint64_t pulse;       /* the bytes that the worker has read from its socket */
     _Atomic uint64_t arena_bytes; /* what a batch takes on the device, for a standby to reserve */
+    _Atomic uint64_t loading;     /* the ticket of a load or a drop that is under way, or else 0 */
     _Atomic uint32_t launching;   /* the mark of a launch whose call has not returned, or else 0 */
     _Atomic uint32_t dismissed;   /* take nothing more, and exit once the device is idle */
 };

@@ -10,9 +10,11 @@
 
 enum ps_request_type {
     PS_REQUEST_LOAD_PROGRAM = 1, /* ps_wire_program */
-    PS_REQUEST_DROP_PROGRAM,     /* once no pipeline uses it */
+    PS_REQUEST_DROP_PROGRAM,     /* once no lineup uses it */
     PS_REQUEST_LOAD_PIPELINE,    /* ps_wire_pipeline */
     PS_REQUEST_DROP_PIPELINE,    /* once it has no open batch */
+    PS_REQUEST_LOAD_LINEUP,      /* ps_wire_lineup */
+    PS_REQUEST_DROP_LINEUP,      /* likewise */
     PS_REQUEST_BATCH,            /* ps_wire_batch */
     PS_REQUEST_RESERVE,          /* ps_wire_reserve */
     PS_REQUEST_PING              /* is the device still sound? */
@@ -23,7 +25,7 @@ enum { PS_MAX_REQUEST_BYTES = 1 << 18 };
 
 struct ps_wire_header {
     uint32_t type;
-    uint32_t object; /* the program's or the pipeline's id */
+    uint32_t object; /* an id; a batch has that of its lineup */
     uint64_t ticket;
 };
 
@@ -38,7 +40,7 @@ struct ps_wire_range {
 
 struct ps_wire_program {
     struct ps_wire_header header;
-    struct ps_wire_range image;
+    struct ps_wire_range image; /* empty for one that crashes workers */
 };
 
 struct ps_wire_slot {
@@ -61,12 +63,18 @@ struct ps_wire_launch {
     struct ps_wire_param params[PENSTOCK_MAX_PARAMS];
 };
 
-/* Then the slots, and for each launch a ps_wire_launch and two strings: name and symbol. */
+/* Then the slots. */
 struct ps_wire_pipeline {
     struct ps_wire_header header;
     uint64_t slot_count;
-    uint64_t launch_count;
     uint64_t checked;
+};
+
+/* A pipeline's kernels. Then for each launch a ps_wire_launch and two strings: name and symbol. */
+struct ps_wire_lineup {
+    struct ps_wire_header header;
+    uint64_t pipeline;
+    uint64_t launch_count;
 };
 
 /* Then a ps_wire_range for each slot, and for each launch a ps_wire_shape and its arguments, in

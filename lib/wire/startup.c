@@ -23,6 +23,33 @@ bool ps_device_choice_parse(const char *text, struct ps_device_choice *choice)
     return true;
 }
 
+bool ps_arch_parse(const char *text, struct ps_target *target)
+{
+    const char *number = strncmp(text, "sm_", 3) == 0 ? text + 3 : "";
+    size_t digits = strspn(number, "0123456789");
+    const char *variant = number + digits;
+    if (digits < 2 || digits > 3 || (*variant && (!strchr("af", *variant) || variant[1])))
+        return false;
+    target->kind = PS_DEVICE_CUDA;
+    target->sm = (uint32_t)strtoul(number, NULL, 10);
+    target->variant = (unsigned char)*variant;
+    return true;
+}
+
+void ps_arch_format(const struct ps_target *target, char text[PS_ARCH_BYTES])
+{
+    if (target->kind == PS_DEVICE_CPU)
+        ps_format(text, PS_ARCH_BYTES, "cpu");
+    else
+        ps_format(text, PS_ARCH_BYTES, "sm_%u%c", target->sm, (char)target->variant);
+}
+
+bool ps_target_runs(const struct ps_target *device, const struct ps_target *image)
+{
+    return device->kind == image->kind && device->sm / 10 == image->sm / 10 &&
+           (image->variant == 'a' ? device->sm == image->sm : device->sm >= image->sm);
+}
+
 #define TERMINATE(array) ((array)[sizeof(array) - 1] = '\0')
 
 void ps_report_terminate_strings(struct ps_report *report)

@@ -50,8 +50,18 @@ bool ps_device_choice_parse(const char *text, struct ps_device_choice *choice);
 struct ps_target {
     uint32_t kind;           /* CUDA or CPU */
     uint32_t sm;             /* 90 for sm_90 */
-    uint32_t driver_version; /* 13000 for CUDA 13.0 */
+    uint32_t driver_version; /* 13000 for CUDA 13.0, or 0 if there is no driver */
+    uint32_t variant;        /* 'a' for sm_90a, or 0 */
 };
+
+enum { PS_ARCH_BYTES = 16 };
+
+/* Both take names such as "sm_90a". The cpu device's is "cpu", which is not parsed. */
+bool ps_arch_parse(const char *text, struct ps_target *target);
+void ps_arch_format(const struct ps_target *target, char text[PS_ARCH_BYTES]);
+
+/* Whether a device can run what was compiled for `image`. */
+bool ps_target_runs(const struct ps_target *device, const struct ps_target *image);
 
 struct ps_launch_limits {
     uint32_t grid[3];

@@ -53,7 +53,11 @@ static int load_program(struct ps_catalog *catalog, uint32_t id, struct ps_reade
         return status;
 
     void *image;
-    status = map_stored(catalog, stored, &image);
+    status =
+        stored.size > 0
+            ? map_stored(catalog, stored, &image)
+            : PS_FAIL(&device->error, PENSTOCK_ELAUNCH,
+                      "loading its program has crashed two workers, so the image must be damaged");
     if (status == 0) {
         status = device->ops->load(device, image, stored.size, &program->module);
         munmap(image, stored.size);
@@ -73,17 +77,37 @@ static int drop_program(struct ps_catalog *catalog, uint32_t id)
     return 0;
 }
 
-static int find_kernel(struct ps_catalog *catalog, struct ps_loaded_launch *launch,
-                       struct ps_reader *body)
+static bool layout_is_sound(const struct ps_wire_launch *layout,
+                            const struct ps_loaded_pipeline *pipeline)
 {
-    struct ps_device *device = catalog->device;
+    bool sound = layout->param_count <= PENSTOCK_MAX_PARAMS &&
+                 layout->argument_bytes <= PENSTOCK_MAX_PARAM_BYTES;
+    for (uint32_t i = 0; sound && i < layout->param_count; i++) {
+        struct ps_wire_param param = layout->params[i];
+        sound = param.slot < pipeline->slot_count &&
+                ps_range_fits(param.offset,
+                              ps_slot_is_pointer(pipeline->slots[param.slot].kind) ? 8 : 1,
+                              layout->argument_bytes);
+    }
+    return sound;
+}
+
+static int read_launch(struct ps_catalog *catalog, const struct ps_loaded_pipeline *pipeline,
+                       struct ps_loaded_launch *launch, const char **symbol, struct ps_reader *body)
+{
     ps_read(body, &launch->layout, sizeof launch->layout);
     ps_format(launch->name, sizeof launch->name, "%s", ps_read_string(body));
-    const char *symbol = ps_read_string(body);
-    struct loaded_program *program = ps_id_table_get(&catalog->programs, launch->layout.program);
-    if (body->failed || !program)
-        return ps_fail_malformed(&device->error);
+    *symbol = ps_read_string(body);
+    bool sound = !body->failed && pipeline && layout_is_sound(&launch->layout, pipeline) &&
+                 ps_id_table_get(&catalog->programs, launch->layout.program);
+    return sound ? 0 : ps_fail_malformed(&catalog->device->error);
+}
 
+static int find_kernel(struct ps_catalog *catalog, struct ps_loaded_launch *launch,
+                       const char *symbol)
+{
+    struct ps_device *device = catalog->device;
+    struct loaded_program *program = ps_id_table_get(&catalog->programs, launch->layout.program);
     int status = program->error.code;
     if (status != 0)
         device->error = program->error;
@@ -92,6 +116,36 @@ static int find_kernel(struct ps_catalog *catalog, struct ps_loaded_launch *laun
     if (status == PENSTOCK_ELAUNCH || status == PENSTOCK_ENOMEM)
         ps_error_wrap(&device->error, "cannot load the kernel %s", launch->name);
     return status;
+}
+
+static int load_lineup(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
+{
+    uint32_t pipeline = (uint32_t)ps_read_at_most(body, UINT32_MAX);
+    uint32_t count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_LAUNCHES);
+    struct ps_loaded_lineup *lineup = calloc(1, sizeof *lineup + count * sizeof *lineup->launches);
+    int status = add(catalog, &catalog->lineups, id, lineup);
+    if (status != 0)
+        return status;
+    lineup->pipeline = pipeline;
+    lineup->launch_count = count;
+    /* All are read first, since its batches have to be decoded even if a kernel is missing. */
+    const char *symbols[PENSTOCK_MAX_LAUNCHES];
+    for (uint32_t i = 0; status == 0 && i < count; i++)
+        status = read_launch(catalog, ps_id_table_get(&catalog->pipelines, pipeline),
+                             &lineup->launches[i], &symbols[i], body);
+    for (uint32_t i = 0; status == 0 && i < count; i++)
+        status = find_kernel(catalog, &lineup->launches[i], symbols[i]);
+    return keep_failure(catalog, status, &lineup->error);
+}
+
+static int drop_lineup(struct ps_catalog *catalog, uint32_t id)
+{
+    struct ps_loaded_lineup *lineup = ps_id_table_get(&catalog->lineups, id);
+    if (!lineup)
+        return ps_fail_malformed(&catalog->device->error);
+    ps_id_table_remove(&catalog->lineups, id);
+    free(lineup);
+    return 0;
 }
 
 /* An empty constant has an address too, since NULL would say that it is missing. */
@@ -145,19 +199,15 @@ static int pin_shadows(struct ps_catalog *catalog)
 static int load_pipeline(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
 {
     uint32_t slot_count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_SLOTS);
-    uint32_t launch_count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_LAUNCHES);
-    struct ps_loaded_pipeline *pipeline =
-        calloc(1, sizeof *pipeline + launch_count * sizeof *pipeline->launches);
+    struct ps_loaded_pipeline *pipeline = calloc(1, sizeof *pipeline);
     int status = add(catalog, &catalog->pipelines, id, pipeline);
     if (status != 0)
         return status;
     pipeline->slot_count = slot_count;
-    pipeline->launch_count = launch_count;
+
     pipeline->checked = ps_read_u64(body) != 0;
     ps_read(body, pipeline->slots, slot_count * sizeof *pipeline->slots);
 
-    for (uint32_t i = 0; status == 0 && i < launch_count; i++)
-        status = find_kernel(catalog, &pipeline->launches[i], body);
     for (uint32_t i = 0; status == 0 && i < slot_count; i++)
         if (pipeline->slots[i].kind == PENSTOCK_SLOT_CONSTANT)
             status = upload_constant(catalog, &pipeline->slots[i], &pipeline->constants[i]);
@@ -210,6 +260,7 @@ int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *he
 {
     struct object_kind program = {load_program, drop_program, &catalog->programs};
     struct object_kind pipeline = {load_pipeline, drop_pipeline, &catalog->pipelines};
+    struct object_kind lineup = {load_lineup, drop_lineup, &catalog->lineups};
     switch (header->type) {
     case PS_REQUEST_LOAD_PROGRAM:
         return load_making_room(catalog, program, header->object, body, outcome);
@@ -219,6 +270,10 @@ int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *he
         return load_making_room(catalog, pipeline, header->object, body, outcome);
     case PS_REQUEST_DROP_PIPELINE:
         return drop_pipeline(catalog, header->object);
+    case PS_REQUEST_LOAD_LINEUP:
+        return load_making_room(catalog, lineup, header->object, body, outcome);
+    case PS_REQUEST_DROP_LINEUP:
+        return drop_lineup(catalog, header->object);
     default:
         return ps_fail_malformed(&catalog->device->error);
     }

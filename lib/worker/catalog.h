@@ -1,6 +1,6 @@
 /*
- * The programs and pipelines that a worker has loaded. One that cannot be loaded is kept with its
- * error, which its batches then get.
+ * The programs, pipelines and lineups that a worker has loaded. One that cannot be loaded is kept
+ * with its error, which its batches then get.
  */
 #ifndef PS_WORKER_CATALOG_H
 #define PS_WORKER_CATALOG_H
@@ -18,10 +18,15 @@ struct ps_loaded_launch {
 struct ps_loaded_pipeline {
     struct ps_error error;
     uint32_t slot_count;
-    uint32_t launch_count;
     bool checked;
     struct ps_wire_slot slots[PENSTOCK_MAX_SLOTS];
     uint64_t constants[PENSTOCK_MAX_SLOTS]; /* addresses on the device, or 0 */
+};
+
+struct ps_loaded_lineup {
+    struct ps_error error;
+    uint32_t pipeline;
+    uint32_t launch_count;
     struct ps_loaded_launch launches[];
 };
 
@@ -34,6 +39,7 @@ struct ps_catalog {
     uint64_t shadow_bytes;
     struct ps_id_table programs;
     struct ps_id_table pipelines;
+    struct ps_id_table lineups;
 };
 
 /* EAGAIN asks for the request again once a batch has ended. Any other failure ends the worker, with

@@ -1,12 +1,14 @@
 /*
- * The helper only stands guard. A child of it compiles, in a process group with whatever that
- * starts, so one signal stops all of them at any moment, and there is always somebody left to tidy
- * up.
+ * The helper looks in the caches, and after that only stands guard. A child of it compiles, in a
+ * process group with whatever that starts, so one signal stops all of them at any moment, and there
+ * is always somebody left to tidy up.
  */
 #include "worker/compile_helper.h"
 
 #include "base/failure.h"
 #include "base/io.h"
+#include "jit/cache/disk.h"
+#include "jit/cache/entry.h"
 #include "jit/jit.h"
 #include "worker/lifeline.h"
 
@@ -20,38 +22,83 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Returns the exit status. */
-static int send_reply(const struct ps_jit *jit, int status)
+static struct ps_compile_request request;
+static struct ps_disk_cache disk;
+static struct ps_hash key;
+
+/* This and the next return the exit status. */
+static int send_reply(struct ps_reader result, penstock_origin origin)
 {
-    struct ps_compile_reply reply = {.status = status,
-                                     .message = status == 0 ? "" : jit->error.message,
-                                     .log = ps_bytes_text(&jit->log),
-                                     .compiler = jit->compiler};
-    if (status == 0) {
-        reply.image = jit->image.data;
-        reply.image_size = jit->image.size;
-        reply.kernels = jit->kernels;
-        reply.kernel_count = jit->kernel_count;
-    }
     struct ps_bytes bytes = {0};
-    ps_compile_reply_encode(&reply, &bytes);
-    status = bytes.failed ? -ENOMEM : ps_write_at(PS_FD_COMPILE_REPLY, bytes.data, bytes.size, 0);
+    ps_compile_reply_encode(&(struct ps_compile_reply){origin, disk.problem, result}, &bytes);
+    int status = bytes.failed || result.failed
+                     ? -ENOMEM
+                     : ps_write_at(PS_FD_COMPILE_REPLY, bytes.data, bytes.size, 0);
     ps_bytes_free(&bytes);
     if (status != 0)
         (void)fprintf(stderr, "cannot hand back the program: %s\n", strerror(-status));
     return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static int send_outcome(const struct ps_jit *jit, int status)
+{
+    struct ps_compile_result result = {.status = status,
+                                       .message = status == 0 ? "" : jit->error.message,
+                                       .log = ps_bytes_text(&jit->log),
+                                       .compiler = jit->compiler};
+    if (status == 0) {
+        result.image = ps_reader_of(&jit->image);
+        result.ingredients = ps_reader_of(&jit->ingredients.list);
+        result.kernels = jit->kernels;
+        result.kernel_count = jit->kernel_count;
+        if (jit->will_be_kept && !jit->ingredients.is_incomplete)
+            result.reuse = jit->includes_files ? PS_REUSE_IF_UNCHANGED : PS_REUSE_FREELY;
+    }
+    struct ps_bytes bytes = {0};
+    struct ps_bytes file = {0};
+    ps_compile_result_encode(&result, &bytes);
+    struct ps_reader encoded = {ps_bytes_text(&bytes), bytes.size, bytes.failed};
+    if (result.reuse != PS_REUSE_NEVER && !bytes.failed) {
+        ps_cache_entry_encode(key, encoded, &file);
+        ps_disk_cache_write(&disk, key, &file);
+    } else if (status == 0 && disk.fd >= 0) {
+        ps_format(disk.problem, sizeof disk.problem, "%s",
+                  jit->has_computed_include ? "an #include takes its name from a macro"
+                                            : "a file that it depends on has only just changed");
+    }
+    status = send_reply(encoded, PENSTOCK_FROM_COMPILER);
+    ps_bytes_free(&file);
+    ps_bytes_free(&bytes);
+    return status;
+}
+
 static int read_request(struct ps_jit *jit)
 {
     static struct ps_bytes bytes;
-    int status =
-        ps_read_whole(PS_FD_COMPILE_REQUEST, 2 * (size_t)PENSTOCK_MAX_SOURCE_BYTES, &bytes);
-    if (status != 0)
-        return ps_fail_system(&jit->error, status, "read the source");
-    if (!ps_compile_request_decode(&bytes, &jit->request))
-        return PS_FAIL(&jit->error, PENSTOCK_ESYSTEM, "the request to compile is damaged");
-    return 0;
+    disk.fd = -1;
+    int status = ps_read_whole(PS_FD_COMPILE_REQUEST, PS_MAX_COMPILE_REPLY_BYTES, &bytes);
+    if (status == 0)
+        status = ps_compile_request_decode(ps_reader_of(&bytes), &request)
+                     ? ps_recipe_decode(request.recipe, &jit->recipe)
+                     : -EINVAL;
+    jit->memory_mib = request.memory_mib;
+    jit->will_be_kept = request.will_be_kept;
+    return status == 0 ? 0 : ps_fail_system(&jit->error, status, "read the request to compile");
+}
+
+static void exit_if_cached(void)
+{
+    ps_disk_cache_open(&disk, request.cache_dir, request.cache_bytes);
+    if (request.remembered.left > 0 && ps_result_is_current(request.remembered))
+        _exit(send_reply(request.remembered, PENSTOCK_FROM_MEMORY));
+    key = ps_cache_key(request.recipe);
+    struct ps_bytes file = {0};
+    if (ps_disk_cache_read(&disk, key, &file)) {
+        struct ps_reader result = ps_cache_entry_decode(key, ps_reader_of(&file));
+        if (ps_result_is_current(result))
+            _exit(send_reply(result, PENSTOCK_FROM_DISK));
+    }
+    ps_bytes_free(&file);
 }
 
 static int make_folder(struct ps_jit *jit)
@@ -99,7 +146,7 @@ static int compile_in_child(struct ps_jit *jit)
         /* In case somebody kills the helper itself. */
         (void)signal(SIGUSR1, kill_own_group);
         prctl(PR_SET_PDEATHSIG, SIGUSR1);
-        _exit(send_reply(jit, ps_jit_compile(jit)));
+        _exit(send_outcome(jit, ps_jit_compile(jit)));
     }
     close(alive[1]);
     ps_lifeline_await(alive[0]);
@@ -110,8 +157,9 @@ static int compile_in_child(struct ps_jit *jit)
     while (wait(NULL) > 0)
         continue;
     if (WIFSIGNALED(end))
-        return PS_FAIL(&jit->error, PENSTOCK_ESYSTEM, "the compiler was killed by signal %d",
-                       WTERMSIG(end));
+        return PS_FAIL(
+            &jit->error, PENSTOCK_ESYSTEM, "the compiler was killed by signal %d%s", WTERMSIG(end),
+            WTERMSIG(end) == SIGKILL ? "" : ", perhaps for want of stack or of memory_mib");
     return 0;
 }
 
@@ -119,11 +167,13 @@ void ps_compile_helper_run(void)
 {
     static struct ps_jit jit;
     int status = read_request(&jit);
-    if (status == 0 && jit.request.target.kind == PS_DEVICE_CPU)
+    if (status == 0)
+        exit_if_cached();
+    if (status == 0 && jit.recipe.target.kind == PS_DEVICE_CPU)
         status = make_folder(&jit);
     if (status == 0)
         status = compile_in_child(&jit);
     if (jit.folder)
         nftw(jit.folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    _exit(status == 0 ? EXIT_SUCCESS : send_reply(&jit, status));
+    _exit(status == 0 ? EXIT_SUCCESS : send_outcome(&jit, status));
 }

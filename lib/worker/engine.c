@@ -81,7 +81,7 @@ static int queue_launches(struct ps_engine *engine, const struct ps_job *job,
                           struct ps_flight *flight)
 {
     struct ps_device *device = engine->device;
-    for (uint32_t i = 0; flight->outcome.code == 0 && i < job->pipeline->launch_count; i++) {
+    for (uint32_t i = 0; flight->outcome.code == 0 && i < job->lineup->launch_count; i++) {
         *engine->launching = ps_mark(job->ticket, i);
         int status = queue_mark(engine, job, i);
         if (status != 0)
@@ -91,7 +91,7 @@ static int queue_launches(struct ps_engine *engine, const struct ps_job *job,
         if (status == PENSTOCK_ELAUNCH || status == PENSTOCK_ENOMEM) {
             flight->outcome = device->error;
             flight->failed_launch = (uint16_t)(i + 1);
-            ps_error_wrap(&flight->outcome, "cannot launch %s", job->pipeline->launches[i].name);
+            ps_error_wrap(&flight->outcome, "cannot launch %s", job->lineup->launches[i].name);
         } else if (status != 0) {
             return status;
         }
@@ -168,7 +168,9 @@ int ps_engine_begin(struct ps_engine *engine, struct ps_job *job)
     flight->outcome.code = 0;
     flight->failed_launch = flight->overrun_slot = 0;
 
-    if (job->pipeline->error.code != 0)
+    if (job->lineup->error.code != 0)
+        flight->outcome = job->lineup->error;
+    else if (job->pipeline->error.code != 0)
         flight->outcome = job->pipeline->error;
     if (flight->outcome.code != 0 || check_deadline(job, &flight->outcome) != 0)
         return 0;

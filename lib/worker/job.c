@@ -29,8 +29,9 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
     struct ps_reader reader = {.next = request, .left = size};
     struct ps_wire_batch batch;
     ps_read(&reader, &batch, sizeof batch);
+    job->lineup = ps_id_table_get(&catalog->lineups, batch.header.object);
     const struct ps_loaded_pipeline *pipeline =
-        ps_id_table_get(&catalog->pipelines, batch.header.object);
+        job->lineup ? ps_id_table_get(&catalog->pipelines, job->lineup->pipeline) : NULL;
     if (!pipeline)
         return false;
     job->pipeline = pipeline;
@@ -53,10 +54,10 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
     if (has_shadow && !ps_range_fits(batch.shadow, shadow_bytes, catalog->shadow_bytes))
         return false;
     job->shadow = has_shadow ? catalog->shadows + batch.shadow : NULL;
-    for (uint32_t i = 0; i < pipeline->launch_count; i++) {
+    for (uint32_t i = 0; i < job->lineup->launch_count; i++) {
         struct ps_launch *launch = &job->launches[i];
-        launch->function = &pipeline->launches[i].function;
-        launch->layout = &pipeline->launches[i].layout;
+        launch->function = &job->lineup->launches[i].function;
+        launch->layout = &job->lineup->launches[i].layout;
         ps_read(&reader, &launch->shape, sizeof launch->shape);
         launch->arguments = request + (size - reader.left);
         ps_read_in_place(&reader, launch->layout->argument_bytes);
@@ -102,9 +103,9 @@ static int settle_shape(struct ps_job *job, struct ps_launch *launch,
 uint16_t ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits *limits,
                               struct ps_error *error)
 {
-    for (uint32_t i = 0; job->items > 0 && i < job->pipeline->launch_count; i++) {
+    for (uint32_t i = 0; job->items > 0 && i < job->lineup->launch_count; i++) {
         if (settle_shape(job, &job->launches[i], limits, error) != 0) {
-            ps_error_wrap(error, "cannot launch %s", job->pipeline->launches[i].name);
+            ps_error_wrap(error, "cannot launch %s", job->lineup->launches[i].name);
             return (uint16_t)(i + 1);
         }
     }
@@ -119,7 +120,7 @@ void ps_job_place(struct ps_job *job, uint64_t arena)
         job->addresses[i] += ps_job_guards(job, i) ? PS_GUARD_BYTES : 0;
         arena += bytes_in_arena(job, i);
     }
-    for (uint32_t i = 0; i < pipeline->launch_count; i++) {
+    for (uint32_t i = 0; i < job->lineup->launch_count; i++) {
         const struct ps_launch *launch = &job->launches[i];
         for (uint32_t p = 0; p < launch->layout->param_count; p++) {
             struct ps_wire_param param = launch->layout->params[p];

@@ -9,6 +9,7 @@ enum { PS_GUARD_BYTES = 1024 };
 
 struct ps_job {
     const struct ps_loaded_pipeline *pipeline;
+    const struct ps_loaded_lineup *lineup;
     uint64_t ticket;
     uint64_t items;
     uint64_t deadline;

@@ -158,6 +158,16 @@ static int advance_batch(struct server *server)
     return status;
 }
 
+/* A worker that reports a failure was not crashed by what it loaded. */
+static int change_catalog(struct server *server, const struct ps_wire_header *header,
+                          struct ps_reader *body, int *outcome)
+{
+    server->shared.channel->loading = header->ticket;
+    int status = ps_catalog_apply(&server->catalog, header, body, outcome);
+    server->shared.channel->loading = 0;
+    return status;
+}
+
 /* Returns EAGAIN or EPENDING, as the engine does, for a request that stays in hand. */
 static int carry_out(struct server *server)
 {
@@ -173,7 +183,7 @@ static int carry_out(struct server *server)
     else if (header.type == PS_REQUEST_PING)
         status = server->device->ops->synchronize(server->device, server->catalog.stream);
     else
-        status = ps_catalog_apply(&server->catalog, &header, &reader, &outcome);
+        status = change_catalog(server, &header, &reader, &outcome);
     if (status == 0)
         reply(server, &(struct ps_wire_reply){.ticket = header.ticket, .status = outcome}, 0);
     return status;

@@ -215,6 +215,8 @@ int main(int argc, char **argv)
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     unsetenv("PENSTOCK_DEVICE");
     unsetenv("PENSTOCK_WORKER");
+    /* Most tests compile the same few sources. */
+    setenv("PENSTOCK_CACHE_DIR", TEST_FOLDER "/cache", 1);
     if (device_is("nvrtc"))
         setenv("TEST_SM", "90", 1);
     /* libuv opens descriptors for good with its first loop. */

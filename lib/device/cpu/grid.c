@@ -65,7 +65,7 @@ static void run_blocks(struct work *work)
     memcpy(block->grid, shape->grid, sizeof block->grid);
     memcpy(block->size, shape->block, sizeof block->size);
     block->params = work->grid->params;
-    unsigned char *shared = kernel->dynamic_shared();
+    unsigned char *shared = kernel->dynamic_shared ? kernel->dynamic_shared() : NULL;
     if (shared)
         memset(shared + shape->shared_bytes, GUARD_PATTERN, PENSTOCK_CPU_SHARED_GUARD_BYTES);
 

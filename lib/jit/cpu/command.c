@@ -1,7 +1,7 @@
-#include "jit/command.h"
+#include "jit/cpu/command.h"
 
 #include "base/io.h"
-#include "wire/compile.h"
+#include "wire/compile_reply.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -26,7 +26,7 @@ static int spawn(const char *const *argv, int output_fd, pid_t *pid)
     if (failure == 0)
         failure = posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
     if (failure == 0)
-        failure = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv, environ);
+        failure = posix_spawn(pid, argv[0], &actions, &attributes, (char *const *)argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return -failure;

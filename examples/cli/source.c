@@ -1,0 +1,87 @@
+#include "source.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Takes "-Ivalue" as well. */
+static bool take_letter(char **argv, int *index, const char *name, const char **value)
+{
+    if (take_option(argv, index, name, value))
+        return true;
+    *value = argv[*index] + strnlen(argv[*index], 2);
+    return strncmp(argv[*index], name, 2) == 0;
+}
+
+static int add_word(struct words *words, const char *option, const char *value)
+{
+    if (!value[0])
+        return FAIL(CLI_BAD_USAGE, "%s takes a value", option);
+    /* One place is kept for the source's own folder. */
+    if (words->count + 1 == PENSTOCK_MAX_COMPILE_ENTRIES)
+        return FAIL(CLI_BAD_USAGE, "%s is given more than %zu times", option, words->count);
+    words->items[words->count++] = value;
+    return CLI_DONE;
+}
+
+bool take_source_option(char **argv, int *index, struct source *source, int *status)
+{
+    const char *value;
+    if (take_option(argv, index, "--name", &value))
+        *status = add_word(&source->names, "--name", value);
+    else if (take_letter(argv, index, "-I", &value))
+        *status = add_word(&source->folders, "-I", value);
+    else if (take_letter(argv, index, "-D", &value))
+        *status = add_word(&source->defines, "-D", value);
+    else if (take_option(argv, index, "--nvrtc", &value))
+        *status = add_word(&source->options, "--nvrtc", value);
+    else if (is_switch(argv[*index], "--no-cache"))
+        *status = set_switch(argv[*index], &source->no_cache);
+    else
+        return false;
+    return true;
+}
+
+int source_read(struct source *source)
+{
+    return read_whole_file(&source->file, source->path, PENSTOCK_MAX_SOURCE_BYTES, &source->text,
+                           &source->size);
+}
+
+int source_compile(const struct source *source, penstock_runtime *runtime, const char *arch,
+                   bool says_warnings, penstock_program **program)
+{
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s", source->path);
+    struct words folders = {.items = {dirname(path)}, .count = source->folders.count + 1};
+    memcpy((void *)(folders.items + 1), source->folders.items,
+           source->folders.count * sizeof *folders.items);
+
+    /* A name that ends in a list of parameters picks an overload, which is there already. */
+    struct words instances = {0};
+    for (size_t i = 0; i < source->names.count; i++)
+        if (strrchr(source->names.items[i], '\0')[-1] == '>')
+            instances.items[instances.count++] = source->names.items[i];
+
+    penstock_compile_options options = {PENSTOCK_COMPILE_INIT,
+                                        .source = source->text,
+                                        .source_size = source->size,
+                                        .name = source->path,
+                                        .instances = instances.items,
+                                        .instance_count = instances.count,
+                                        .defines = source->defines.items,
+                                        .define_count = source->defines.count,
+                                        .include_folders = folders.items,
+                                        .include_folder_count = folders.count,
+                                        .compiler_options = source->options.items,
+                                        .compiler_option_count = source->options.count,
+                                        .arch = arch,
+                                        .flags = source->no_cache ? PENSTOCK_COMPILE_NO_CACHE : 0};
+    int status = penstock_compile(runtime, &options, program);
+    if (status == 0)
+        status = penstock_program_wait(*program, -1);
+    if (status != 0 || says_warnings)
+        (void)fputs(penstock_program_log(*program), stderr);
+    return status == 0 ? CLI_DONE : FAIL_FROM_LIBRARY();
+}

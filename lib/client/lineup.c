@@ -1,0 +1,71 @@
+#include "client/lineup.h"
+
+#include <stdlib.h>
+
+struct ps_lineup *ps_lineup_new(penstock_runtime *runtime)
+{
+    struct ps_lineup *lineup = malloc(sizeof *lineup);
+    if (lineup)
+        *lineup = (struct ps_lineup){.runtime = runtime, .references = 1};
+    return lineup;
+}
+
+void ps_lineup_free(struct ps_lineup *lineup)
+{
+    if (!lineup)
+        return;
+    for (struct ps_node *spare; (spare = ps_list_pop(&lineup->spare_batches));)
+        free(spare);
+    ps_bytes_free(&lineup->load_record);
+    ps_plan_free(&lineup->plan);
+    free(lineup);
+}
+
+static void on_gone(struct ps_resident *resident)
+{
+    struct ps_lineup *lineup = PS_CONTAINER(resident, struct ps_lineup, resident);
+    for (size_t i = 0; i < lineup->plan.launch_count; i++)
+        ps_program_unref(lineup->plan.launches[i].program);
+    ps_id_table_remove(&lineup->runtime->lineups, lineup->id);
+    ps_lineup_free(lineup);
+}
+
+void ps_lineup_unref(struct ps_lineup *lineup)
+{
+    if (--lineup->references == 0)
+        ps_resident_remove(&lineup->resident);
+}
+
+int ps_lineup_enter(struct ps_lineup *lineup, uint32_t pipeline_id, struct ps_error *error)
+{
+    const struct ps_plan *plan = &lineup->plan;
+    struct ps_bytes *record = &lineup->load_record;
+    struct ps_wire_lineup head = {.header = {.type = PS_REQUEST_LOAD_LINEUP},
+                                  .pipeline = pipeline_id,
+                                  .launch_count = plan->launch_count};
+    ps_bytes_put(record, &head, sizeof head);
+    for (size_t i = 0; i < plan->launch_count; i++) {
+        const struct ps_plan_launch *launch = &plan->launches[i];
+        char name[PENSTOCK_MAX_NAME_BYTES + 1];
+        ps_format(name, sizeof name, "%s", launch->kernel->public.name);
+        ps_bytes_put(record, &launch->layout, sizeof launch->layout);
+        ps_bytes_put_string(record, name);
+        ps_bytes_put_string(record, launch->kernel->symbol);
+    }
+    return !record->failed && ps_id_table_add(&lineup->runtime->lineups, lineup, &lineup->id)
+               ? 0
+               : ps_fail_no_memory(error);
+}
+
+void ps_lineup_send(struct ps_lineup *lineup)
+{
+    for (size_t i = 0; i < lineup->plan.launch_count; i++)
+        ps_program_hold_for_pipeline(lineup->plan.launches[i].program);
+    lineup->resident = (struct ps_resident){.runtime = lineup->runtime,
+                                            .load_record = (void *)lineup->load_record.data,
+                                            .load_size = lineup->load_record.size,
+                                            .drop_record = {PS_REQUEST_DROP_LINEUP, lineup->id, 0},
+                                            .on_gone = on_gone};
+    lineup->resident.load_record->object = lineup->id;
+    ps_resident_add(&lineup->resident);
+}

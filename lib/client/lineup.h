@@ -1,0 +1,32 @@
+/*
+ * The kernels that a pipeline launches. Replacing one makes a new lineup, and the old one lasts as
+ * long as its batches. All but the first two calls want the lock held.
+ */
+#ifndef PS_CLIENT_LINEUP_H
+#define PS_CLIENT_LINEUP_H
+
+#include "client/plan.h"
+
+struct ps_lineup {
+    penstock_runtime *runtime;
+    uint32_t id;
+    struct ps_plan plan;
+    uint64_t references;          /* its pipeline's while it is current, and one for each batch */
+    struct ps_list spare_batches; /* blocks from malloc() that start with their node */
+    struct ps_bytes load_record;
+    struct ps_resident resident;
+};
+
+/* Its plan is for the caller to make. NULL if memory runs out. */
+struct ps_lineup *ps_lineup_new(penstock_runtime *runtime);
+
+/* For one that was never sent, or for a closed runtime. It leaves the programs alone. */
+void ps_lineup_free(struct ps_lineup *lineup);
+
+/* Does all that can fail, so that ps_lineup_send() cannot. */
+int ps_lineup_enter(struct ps_lineup *lineup, uint32_t pipeline_id, struct ps_error *error);
+void ps_lineup_send(struct ps_lineup *lineup);
+
+void ps_lineup_unref(struct ps_lineup *lineup);
+
+#endif

@@ -1,0 +1,11 @@
+/* Checking a compile's options, and copying them into a recipe. */
+#ifndef PS_CLIENT_RECIPE_H
+#define PS_CLIENT_RECIPE_H
+
+#include "wire/compile_request.h"
+
+/* `target` comes in as the device's, and goes out as the program's. */
+int ps_recipe_make(const penstock_compile_options *options, struct ps_target *target,
+                   struct ps_bytes *recipe, struct ps_error *error);
+
+#endif

@@ -1,0 +1,185 @@
+#include "client/slot.h"
+
+#include "client/intake.h"
+#include "wire/compile_reply.h"
+#include "wire/messages.h"
+
+static const struct {
+    const char *name;
+    uint32_t flags;
+} kinds[] = {
+    [PENSTOCK_SLOT_INPUT] = {"an input", PENSTOCK_SLOT_OPTIONAL | PENSTOCK_SLOT_ANY_SIZE},
+    [PENSTOCK_SLOT_OUTPUT] = {"an output", PENSTOCK_SLOT_OPTIONAL | PENSTOCK_SLOT_ANY_SIZE |
+                                               PENSTOCK_SLOT_ZEROED},
+    [PENSTOCK_SLOT_CONSTANT] = {"a constant", 0},
+    [PENSTOCK_SLOT_SCALAR] = {"a scalar", 0},
+    [PENSTOCK_SLOT_COUNT] = {"a count", 0},
+    [PENSTOCK_SLOT_INOUT] = {"an in-out", PENSTOCK_SLOT_OPTIONAL | PENSTOCK_SLOT_ANY_SIZE},
+};
+
+static const char *const type_names[] = {[PENSTOCK_TYPE_OPAQUE] = "value",
+                                         [PENSTOCK_TYPE_BOOL] = "bool",
+                                         [PENSTOCK_TYPE_INT] = "signed integer",
+                                         [PENSTOCK_TYPE_UINT] = "unsigned integer",
+                                         [PENSTOCK_TYPE_FLOAT] = "float"};
+
+const char *ps_slot_kind_name(uint32_t kind)
+{
+    return kinds[kind].name;
+}
+
+struct ps_type_name ps_name_type(uint32_t type, uint64_t size)
+{
+    struct ps_type_name name = {""};
+    if (size > 0)
+        ps_format(name.text, sizeof name.text, "%ju-byte ", (uintmax_t)size);
+    ps_format_append(name.text, sizeof name.text, "%s", type_names[type]);
+    return name;
+}
+
+static int check_slot_fields(const penstock_slot *slot, struct ps_error *error)
+{
+    if (slot->kind == 0)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "it has no kind");
+    if (slot->kind >= PS_LENGTH(kinds))
+        return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no slots of kind %u",
+                       penstock_version(), slot->kind);
+    const char *kind = kinds[slot->kind].name;
+    int status = ps_check_flags(slot->flags, kinds[PENSTOCK_SLOT_OUTPUT].flags, "a slot", error);
+    if (status != 0)
+        return status;
+    if (slot->flags & ~kinds[slot->kind].flags)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have the flags 0x%x", kind,
+                       slot->flags & ~kinds[slot->kind].flags);
+    if (slot->per_item && (!ps_slot_is_copied(slot->kind) || slot->flags & PENSTOCK_SLOT_ANY_SIZE))
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "per_item is only for inputs, outputs and in-outs that are not ANY_SIZE");
+    if (slot->kind != PENSTOCK_SLOT_CONSTANT && (slot->data || slot->data_size))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have data: each batch binds it", kind);
+    if (!slot->data && slot->data_size)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "its data is NULL");
+    if (slot->data && !slot->data_size)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "it has data but no data_size");
+    return 0;
+}
+
+int ps_slot_take(struct ps_plan_slot *slot, const penstock_slot *given, struct ps_error *error)
+{
+    int status = check_slot_fields(given, error);
+    if (status != 0)
+        return status;
+    if (given->type >= PS_LENGTH(type_names))
+        return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no type %u", penstock_version(),
+                       given->type);
+    *slot = (struct ps_plan_slot){.kind = given->kind,
+                                  .flags = given->flags,
+                                  .per_item = given->per_item ? given->per_item : 1,
+                                  .declared_type = given->type,
+                                  .declared_size = given->element_size,
+                                  .data = given->data,
+                                  .data_size = given->data_size};
+    ps_format(slot->name, sizeof slot->name, "%s", given->name);
+    return 0;
+}
+
+static bool is_sized_by_items(const struct ps_plan_slot *slot)
+{
+    return ps_slot_is_copied(slot->kind) && !(slot->flags & PENSTOCK_SLOT_ANY_SIZE);
+}
+
+static bool points_to_void(const penstock_param *param)
+{
+    return strcmp(param->spelling, "void*") == 0 || strcmp(param->spelling, "void const*") == 0;
+}
+
+static int fill_in_pointer(const struct ps_plan_slot *slot, penstock_param *param,
+                           struct ps_error *error)
+{
+    if (param->flags & PENSTOCK_PARAM_UNTYPED && is_sized_by_items(slot) && !slot->declared_size)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the image does not tell what this points to: give the slot its type and "
+                       "element_size");
+    param->flags |= PENSTOCK_PARAM_POINTER;
+    param->type = slot->declared_type;
+    param->element_size = ps_max(slot->declared_size, 1);
+    return 0;
+}
+
+static int fill_in(const struct ps_plan_slot *slot, penstock_param *param, struct ps_error *error)
+{
+    bool is_pointer = param->flags & PENSTOCK_PARAM_POINTER;
+    bool is_untyped = param->flags & PENSTOCK_PARAM_UNTYPED;
+    if (ps_slot_is_pointer(slot->kind)) {
+        bool can_point = is_pointer || param->element_size == sizeof(uint64_t);
+        return (is_untyped && can_point) || points_to_void(param)
+                   ? fill_in_pointer(slot, param, error)
+                   : 0;
+    }
+    uint32_t type = slot->declared_type;
+    if (type == PENSTOCK_TYPE_OPAQUE && slot->kind == PENSTOCK_SLOT_COUNT)
+        type = PENSTOCK_TYPE_INT;
+    bool contradicts = param->type == PENSTOCK_TYPE_INT && type == PENSTOCK_TYPE_FLOAT;
+    if (is_untyped && !is_pointer && type != PENSTOCK_TYPE_OPAQUE && !contradicts &&
+        ps_size_suits_type(param->element_size, type))
+        param->type = type;
+    return 0;
+}
+
+static int check_declared(const struct ps_plan_slot *slot, const penstock_param *param,
+                          struct ps_error *error)
+{
+    if ((!slot->declared_type || slot->declared_type == param->type) &&
+        (!slot->declared_size || slot->declared_size == param->element_size))
+        return 0;
+    return PS_FAIL(error, PENSTOCK_EINVAL, "the slot holds %ss, but the kernel takes %ss",
+                   ps_name_type(slot->declared_type, slot->declared_size).text,
+                   ps_name_type(param->type, param->element_size).text);
+}
+
+static int match_pointer(struct ps_plan_slot *slot, const penstock_param *param,
+                         struct ps_error *error)
+{
+    if (!ps_slot_is_pointer(slot->kind))
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "a pointer takes an input, an output, an in-out or a constant, not %s",
+                       kinds[slot->kind].name);
+    if (slot->data_size % param->element_size != 0)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "%ju bytes are not a whole number of %ju-byte elements",
+                       (uintmax_t)slot->data_size, (uintmax_t)param->element_size);
+    bool sized_by_items = is_sized_by_items(slot);
+    if (sized_by_items && slot->used && slot->element_size != param->element_size)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "its elements have %ju bytes here and %ju elsewhere, so its size does not "
+                       "follow from the item count: make it ANY_SIZE",
+                       (uintmax_t)param->element_size, (uintmax_t)slot->element_size);
+    if (sized_by_items &&
+        __builtin_mul_overflow(slot->per_item, param->element_size, &slot->item_bytes))
+        return PS_FAIL(error, PENSTOCK_E2BIG, "an item takes more bytes than can be counted");
+    slot->element_size = ps_max(slot->element_size, param->element_size);
+    slot->writable |= !(param->flags & PENSTOCK_PARAM_CONST);
+    return 0;
+}
+
+static int match_param(struct ps_plan_slot *slot, const penstock_param *param,
+                       struct ps_error *error)
+{
+    if (param->flags & PENSTOCK_PARAM_POINTER)
+        return match_pointer(slot, param, error);
+    if (ps_slot_is_pointer(slot->kind))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s needs a pointer, but this is passed by value",
+                       kinds[slot->kind].name);
+    if (slot->kind == PENSTOCK_SLOT_COUNT && param->type != PENSTOCK_TYPE_INT &&
+        param->type != PENSTOCK_TYPE_UINT)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "a count needs an integer");
+    return 0;
+}
+
+int ps_slot_match(struct ps_plan_slot *slot, penstock_param *param, struct ps_error *error)
+{
+    int status = fill_in(slot, param, error);
+    if (status == 0)
+        status = match_param(slot, param, error);
+    slot->used = true;
+    return status == 0 ? check_declared(slot, param, error) : status;
+}

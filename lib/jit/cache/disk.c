@@ -1,0 +1,175 @@
+#include "jit/cache/disk.h"
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "wire/compile_reply.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The files have a folder of their own, so that the one the user names can be /tmp or a home. Its
+ * number is the version of their names and of how they are evicted. What is in them can change
+ * freely, since the key covers the build. */
+#define FOLDER_FORMAT "programs-1-user-%ju"
+
+enum { KEY_DIGITS = 32, NAME_BYTES = 64, BLOCK_BYTES = 4096 };
+
+static void note_problem(struct ps_disk_cache *cache, const char *action, int number)
+{
+    ps_format(cache->problem, sizeof cache->problem, "cannot %s %s: %s", action, cache->path,
+              strerror(number));
+}
+
+static void make_folders(const char *path)
+{
+    char partial[PATH_MAX + NAME_BYTES];
+    for (const char *end = path; *end;) {
+        end += 1 + strcspn(end + 1, "/");
+        ps_format(partial, sizeof partial, "%.*s", (int)(end - path), path);
+        if (mkdir(partial, S_IRWXU) != 0 && errno != EEXIST)
+            return;
+    }
+    errno = 0;
+}
+
+void ps_disk_cache_open(struct ps_disk_cache *cache, const char *path, uint64_t limit)
+{
+    *cache = (struct ps_disk_cache){.fd = -1, .path = path, .limit = limit};
+    if (!path[0])
+        return;
+    char own[PATH_MAX + NAME_BYTES];
+    ps_format(own, sizeof own, "%s/" FOLDER_FORMAT, path, (uintmax_t)geteuid());
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    cache->fd = open(own, flags);
+    if (cache->fd < 0 && errno == ENOENT) {
+        make_folders(own);
+        cache->fd = errno == 0 ? open(own, flags) : -1;
+    }
+    struct stat facts;
+    if (cache->fd < 0 || fstat(cache->fd, &facts) != 0)
+        note_problem(cache, "use", errno);
+    /* Whoever can write there can have their code run. */
+    else if (facts.st_uid != geteuid() || facts.st_mode & (S_IWGRP | S_IWOTH))
+        ps_format(cache->problem, sizeof cache->problem,
+                  "%s is not used, since another user owns it or can write to it", own);
+    if (cache->problem[0])
+        ps_close(&cache->fd);
+}
+
+static void name_file(struct ps_hash key, char name[NAME_BYTES])
+{
+    ps_format(name, NAME_BYTES, "%016" PRIx64 "%016" PRIx64, key.high, key.low);
+}
+
+bool ps_disk_cache_read(struct ps_disk_cache *cache, struct ps_hash key, struct ps_bytes *file)
+{
+    char name[NAME_BYTES];
+    name_file(key, name);
+    int fd = cache->fd < 0
+                 ? -1
+                 : openat(cache->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat facts;
+    bool found = fd >= 0 && fstat(fd, &facts) == 0 && facts.st_uid == geteuid() &&
+                 facts.st_size <= PS_MAX_COMPILE_REPLY_BYTES &&
+                 ps_read_whole(fd, PS_MAX_COMPILE_REPLY_BYTES, file) == 0;
+    if (found)
+        (void)futimens(fd, NULL);
+    ps_close(&fd);
+    return found;
+}
+
+struct listed {
+    char name[NAME_BYTES];
+    uint64_t bytes;
+    struct timespec used;
+};
+
+static int compare_uses(const void *first, const void *second)
+{
+    const struct timespec *a = &((const struct listed *)first)->used;
+    const struct timespec *b = &((const struct listed *)second)->used;
+    if (a->tv_sec != b->tv_sec)
+        return a->tv_sec < b->tv_sec ? -1 : 1;
+    return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
+}
+
+/* That includes the drafts of writers that were killed, which so go in their turn. */
+static uint64_t list_files(int folder, struct ps_bytes *list)
+{
+    uint64_t total = 0;
+    int fd = openat(folder, ".", O_RDONLY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct stat facts;
+        if (strspn(entry->d_name, "0123456789abcdef") != KEY_DIGITS ||
+            fstatat(folder, entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        struct listed file = {.bytes = ps_round_up((uint64_t)facts.st_size, BLOCK_BYTES),
+                              .used = facts.st_mtim};
+        ps_format(file.name, sizeof file.name, "%s", entry->d_name);
+        ps_bytes_put(list, &file, sizeof file);
+        total += file.bytes;
+    }
+    if (listing)
+        closedir(listing);
+    else
+        ps_close(&fd);
+    return total;
+}
+
+static void evict(const struct ps_disk_cache *cache, const char *newest)
+{
+    struct ps_bytes list = {0};
+    uint64_t total = list_files(cache->fd, &list);
+    struct listed *files = (struct listed *)list.data;
+    size_t count = total > cache->limit ? list.size / sizeof *files : 0;
+    if (count > 0)
+        qsort(files, count, sizeof *files, compare_uses);
+    for (size_t i = 0; i < count && total > cache->limit; i++)
+        if (strcmp(files[i].name, newest) != 0 &&
+            (unlinkat(cache->fd, files[i].name, 0) == 0 || errno == ENOENT))
+            total -= files[i].bytes;
+    ps_bytes_free(&list);
+}
+
+/* It is not synced: after a crash, the checksum tells. */
+static int write_whole(int folder, const char *name, const struct ps_bytes *file)
+{
+    char draft[NAME_BYTES];
+    ps_format(draft, sizeof draft, "%s.%x.%" PRIx64, name, (unsigned)getpid(), ps_now());
+    int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (fd < 0)
+        return -errno;
+    int status = file->failed ? -ENOMEM : ps_write_at(fd, file->data, file->size, 0);
+    if ((close(fd) != 0 || (status == 0 && renameat(folder, draft, folder, name) != 0)) &&
+        status == 0)
+        status = -errno;
+    if (status != 0)
+        unlinkat(folder, draft, 0);
+    return status;
+}
+
+void ps_disk_cache_write(struct ps_disk_cache *cache, struct ps_hash key,
+                         const struct ps_bytes *file)
+{
+    if (cache->fd < 0)
+        return;
+    char name[NAME_BYTES];
+    name_file(key, name);
+    int status = 0;
+    if (ps_round_up(file->size, BLOCK_BYTES) > cache->limit)
+        ps_format(cache->problem, sizeof cache->problem,
+                  "the program takes %zu bytes, which disk_cache_bytes cannot hold", file->size);
+    else
+        status = write_whole(cache->fd, name, file);
+    if (status != 0)
+        note_problem(cache, "write to", -status);
+    evict(cache, name);
+}

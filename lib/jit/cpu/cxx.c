@@ -1,0 +1,80 @@
+#include "jit/cpu/cxx.h"
+
+#include "base/failure.h"
+#include "base/io.h"
+#include "jit/cpu/command.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool find_program(struct ps_jit *jit, const char *name, char path[PATH_MAX])
+{
+    const char *folders = getenv("PATH");
+    folders = strchr(name, '/') ? "" : folders ? folders : "/usr/bin:/bin";
+    for (int length;; folders += length + 1) {
+        length = (int)strcspn(folders, ":");
+        ps_format(path, PATH_MAX, "%.*s%s%s", length, folders, length > 0 ? "/" : "", name);
+        ps_ingredients_note_file(&jit->ingredients, path);
+        if (access(path, X_OK) == 0)
+            return true;
+        if (folders[length] == '\0')
+            return false;
+    }
+}
+
+int ps_cxx_find(struct ps_jit *jit, struct ps_cxx *cxx)
+{
+    const char *chosen = getenv("PENSTOCK_CXX");
+    const char *candidates[] = {"g++", "clang++", "c++", NULL};
+    if (chosen && chosen[0]) {
+        candidates[0] = chosen;
+        candidates[1] = NULL;
+    }
+    const char **next = candidates;
+    while (*next && !find_program(jit, *next, cxx->path))
+        next++;
+    struct ps_bytes version = {0};
+    int result =
+        *next ? ps_command_run((const char *[]){cxx->path, "--version", NULL}, &version) : -errno;
+    const char *text = ps_bytes_text(&version);
+    ps_format(jit->compiler, sizeof jit->compiler, "%.*s", (int)strcspn(text, "\n"), text);
+    cxx->is_clang = strstr(jit->compiler, "clang") != NULL;
+    ps_bytes_free(&version);
+    if (result >= 0)
+        return 0;
+    return PS_FAIL(&jit->error, PENSTOCK_ESETUP,
+                   "the cpu device needs a C++ compiler, but %s cannot be run (%s): install g++, "
+                   "or set PENSTOCK_CXX",
+                   candidates[0], strerror(-result));
+}
+
+/* Reads one path in make's spelling, and steps over what follows it. */
+static const char *read_path(const char *text, struct ps_bytes *path)
+{
+    for (; *text && !isspace((unsigned char)*text); text++) {
+        if (ps_starts_with(text, "\\\n"))
+            return text + 2;
+        text += ps_starts_with(text, "\\ ") || ps_starts_with(text, "\\#") ||
+                ps_starts_with(text, "$$");
+        ps_bytes_put(path, text, 1);
+    }
+    return text + (*text != '\0');
+}
+
+void ps_cxx_note_headers(struct ps_jit *jit, const char *rule_path)
+{
+    struct ps_bytes rule = {0};
+    bool is_read = ps_read_file(rule_path, PENSTOCK_MAX_SOURCE_BYTES, &rule) == 0;
+    const char *colon = strchr(ps_bytes_text(&rule), ':');
+    jit->ingredients.is_incomplete |= !is_read || !colon;
+    for (const char *next = colon ? colon + 1 : ""; *next;) {
+        struct ps_bytes path = {0};
+        next = read_path(next, &path);
+        if (path.size > 0 && !ps_starts_with(path.data, jit->folder))
+            ps_ingredients_note_file(&jit->ingredients, path.data);
+        jit->ingredients.is_incomplete |= path.failed;
+        ps_bytes_free(&path);
+    }
+    ps_bytes_free(&rule);
+}

@@ -1,0 +1,301 @@
+/* Compiles for the cpu device, with the machine's C++ compiler. */
+#include "base/io.h"
+#include "base/numbers.h"
+#include "cpu/entry.h"
+#include "jit/compiler.h"
+#include "jit/cpu/command.h"
+#include "jit/cpu/cxx.h"
+#include "jit/elf.h"
+#include "jit/log.h"
+#include "jit/preludes.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* While kernels are being listed, they alone have it. */
+enum { KERNEL_ALIGNMENT = 2048 };
+
+/* Kernels pun types and let integers wrap, since both work on a GPU. A misaligned access faults, as
+ * it does there, and a large frame cannot step over the end of its stack. */
+#define BUILDING_FLAGS                                                                             \
+    "-O2 -fvisibility=hidden -fno-strict-aliasing -fwrapv -fstack-clash-protection "               \
+    "-fsanitize=alignment -fsanitize-undefined-trap-on-error -MD -MT image"
+
+static struct ps_cxx cxx;
+static char units_folder[PATH_MAX];
+
+/* `flags` are our own, with spaces between them. */
+static void add_flags(struct ps_names *words, const char *flags)
+{
+    for (int length; *flags; flags += length + (flags[length] == ' ')) {
+        length = (int)strcspn(flags, " ");
+        ps_names_add(words, "%.*s", length, flags);
+    }
+}
+
+static const char *path_of(const char *folder, const char *name)
+{
+    static char path[PATH_MAX];
+    ps_format(path, sizeof path, "%s/%s", folder, name);
+    return path;
+}
+
+/* It frees the text. */
+static int write_file(struct ps_jit *jit, const char *path, struct ps_bytes text)
+{
+    int status = text.failed ? -ENOMEM : ps_write_file(path, text.data, text.size);
+    ps_bytes_free(&text);
+    char action[PS_MESSAGE_BYTES / 2];
+    ps_format(action, sizeof action, "write %s", path);
+    return status == 0 ? 0 : ps_fail_system(&jit->error, status, action);
+}
+
+static int open_cxx(struct ps_jit *jit)
+{
+    /* Its temporary files then go with the folder, and its errors are marked "error:". */
+    if (setenv("TMPDIR", jit->folder, 1) != 0 || setenv("LC_ALL", "C", 1) != 0)
+        return ps_fail_no_memory(&jit->error);
+    ps_format(units_folder, sizeof units_folder, "%s/source", jit->folder);
+    if (mkdir(units_folder, S_IRWXU) != 0)
+        return ps_fail_system(&jit->error, errno, "make a folder for the source");
+    for (size_t i = 0; i < jit->settings.options.count; i++)
+        ps_bytes_printf(&jit->notes, "%s: note: the cpu device ignores %s\n", jit->recipe.name,
+                        jit->settings.options.items[i]);
+    return ps_cxx_find(jit, &cxx);
+}
+
+/* It frees the words, which follow the command. Returns ECOMPILE if that fails. */
+static int run(struct ps_jit *jit, struct ps_names words, struct ps_bytes *output)
+{
+    const char **argv = words.failed ? NULL : calloc(words.count + 2, sizeof *argv);
+    int result = -ENOMEM;
+    if (argv) {
+        argv[0] = cxx.path;
+        memcpy((void *)(argv + 1), words.items, words.count * sizeof *argv);
+        result = ps_command_run(argv, output);
+    }
+    free((void *)argv);
+    ps_names_free(&words);
+    if (result < 0)
+        return ps_fail_system(&jit->error, result, "run the C++ compiler");
+    if (WIFSIGNALED(result))
+        return PS_FAIL(&jit->error, PENSTOCK_ESYSTEM, "%s was killed by signal %d", cxx.path,
+                       WTERMSIG(result));
+    return result == 0 ? 0 : PENSTOCK_ECOMPILE;
+}
+
+static struct ps_names words_to_compile(const struct ps_jit *jit, const char *flags)
+{
+    struct ps_names words = {0};
+    add_flags(&words, "-c -x c++ -pipe -fPIC -fno-exceptions -Wno-attributes");
+    add_flags(&words, flags);
+    /* Or g++ calls an initialiser for `extern __shared__` that is not there. */
+    if (!cxx.is_clang)
+        add_flags(&words, "-fno-extern-tls-init");
+    ps_names_add(&words, "-std=%s", jit->settings.standard);
+    ps_names_add(&words, "-fmacro-prefix-map=%s=.", units_folder);
+    ps_names_add(&words, "-include%s/prelude.h", jit->folder);
+    ps_names_add(&words, "-o%s/object.o", jit->folder);
+    return words;
+}
+
+/* A compiler that cannot compile nothing at all is broken, whatever the source is like. */
+static int blame(struct ps_jit *jit, const char *flags)
+{
+    struct ps_bytes output = {0};
+    struct ps_names words = words_to_compile(jit, flags);
+    add_flags(&words, "/dev/null");
+    int status = run(jit, words, &output);
+    if (status == PENSTOCK_ECOMPILE)
+        status = PS_FAIL(&jit->error, PENSTOCK_ESETUP, "the C++ compiler %s does not work: %s",
+                         cxx.path, ps_bytes_text(&output));
+    ps_bytes_free(&output);
+    return status == 0 ? PENSTOCK_ECOMPILE : status;
+}
+
+static int read_elf(struct ps_jit *jit, const char *name, struct ps_bytes *file, struct ps_elf *elf)
+{
+    int status = ps_read_file(path_of(jit->folder, name), PS_MAX_IMAGE_BYTES, file);
+    if (status == -EFBIG)
+        return PS_FAIL(&jit->error, PENSTOCK_E2BIG, "the program takes more than %d bytes",
+                       PS_MAX_IMAGE_BYTES);
+    if (status != 0 || !ps_elf_open(elf, ps_bytes_text(file), file->size))
+        return PS_FAIL(&jit->error, PENSTOCK_ESETUP, "%s did not write a 64-bit ELF file",
+                       cxx.path);
+    return 0;
+}
+
+static int compile(struct ps_jit *jit, const char *flags, struct ps_bytes *file, struct ps_elf *elf)
+{
+    struct ps_bytes output = {0};
+    struct ps_names words = words_to_compile(jit, flags);
+    ps_names_add(&words, "-include%s/defines.h", jit->folder);
+    for (size_t i = 0; jit->has_computed_include && i < jit->settings.folders.count; i++)
+        ps_names_add(&words, "-I%s/", jit->settings.folders.items[i]);
+    ps_names_add(&words, "%s/%s", units_folder, jit->units->label);
+    int status = run(jit, words, &output);
+    ps_log_take_output(jit, ps_bytes_text(&output), units_folder);
+    ps_bytes_free(&output);
+    if (status == PENSTOCK_ECOMPILE)
+        return blame(jit, flags);
+    return status == 0 ? read_elf(jit, "object.o", file, elf) : status;
+}
+
+static struct ps_bytes join(const char *text, const char *more)
+{
+    struct ps_bytes joined = {0};
+    ps_bytes_printf(&joined, "%s%s", text, more);
+    return joined;
+}
+
+static int write_files(struct ps_jit *jit)
+{
+    int status = write_file(jit, path_of(jit->folder, "prelude.h"),
+                            join("#line 1 \"<penstock prelude>\"\n", ps_host_prelude));
+    /* That header reads NDEBUG. */
+    if (status == 0)
+        status = write_file(jit, path_of(jit->folder, "defines.h"),
+                            join(jit->settings.defines.data, "#include <assert.h>\n"));
+    for (const struct ps_unit *unit = jit->units; status == 0 && unit; unit = unit->next)
+        status = write_file(jit, path_of(units_folder, unit->label), join(unit->edited.data, ""));
+    return status;
+}
+
+static int list(struct ps_jit *jit, struct ps_names *symbols)
+{
+    char flags[64];
+    ps_format(flags, sizeof flags, "-ffunction-sections -DPENSTOCK_KERNEL_ALIGNMENT=%d",
+              KERNEL_ALIGNMENT);
+    struct ps_bytes object = {0};
+    struct ps_elf elf = {0};
+    int status = write_files(jit);
+    if (status == 0)
+        status = compile(jit, flags, &object, &elf);
+    for (size_t i = 0; status == 0 && i < elf.symbol_count; i++) {
+        Elf64_Sym symbol = ps_elf_symbol(&elf, i);
+        if (ps_elf_defines_function(symbol) &&
+            ps_elf_section(&elf, symbol.st_shndx).sh_addralign == KERNEL_ALIGNMENT)
+            ps_names_add(symbols, "%s", ps_elf_symbol_name(&elf, symbol));
+    }
+    ps_bytes_free(&object);
+    return status;
+}
+
+static int write_source_with_entries(struct ps_jit *jit, const struct ps_names *expressions,
+                                     struct ps_names *symbols)
+{
+    struct ps_bytes text = join(jit->units->edited.data, "\n#line 1 \"<entry points>\"\n");
+    for (size_t i = 0; i < expressions->count; i++) {
+        ps_names_add(symbols, "penstock_entry_%zu", i);
+        ps_bytes_printf(
+            &text,
+            "extern \"C\" __attribute__((__visibility__(\"default\"))) const "
+            "penstock_cpu_kernel penstock_entry_%zu = {"
+            "[](penstock_cpu_block *penstock_it) { penstock_run_block(%s, penstock_it); "
+            "}, penstock_find_dynamic_shared};\n"
+            "template void " PS_SIGNATURE_FORMAT "();\n",
+            i, expressions->items[i], i, expressions->items[i]);
+    }
+    return write_file(jit, path_of(units_folder, jit->units->label), text);
+}
+
+static int find_signature(struct ps_jit *jit, const struct ps_elf *object, size_t index,
+                          struct ps_names *signatures)
+{
+    char start[64];
+    ps_format(start, sizeof start, "_Z18penstock_signatureILi%zuE", index);
+    for (size_t i = 0; i < object->symbol_count; i++) {
+        const char *name = ps_elf_symbol_name(object, ps_elf_symbol(object, i));
+        if (ps_starts_with(name, start)) {
+            ps_names_add(signatures, "%s", name);
+            return 0;
+        }
+    }
+    return PS_FAIL(&jit->error, PENSTOCK_ESETUP, "%s left out a symbol table", cxx.path);
+}
+
+/* Every `extern __shared__` array is an undefined symbol, and becomes a name for this one. */
+static int add_dynamic_shared(struct ps_jit *jit, const struct ps_elf *object,
+                              struct ps_names *words)
+{
+    size_t before = words->count;
+    for (size_t i = 0; i < object->symbol_count; i++) {
+        Elf64_Sym symbol = ps_elf_symbol(object, i);
+        if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_TLS)
+            ps_names_add(words, "-Wl,--defsym=\"%s\"=penstock_dynamic_shared",
+                         ps_elf_symbol_name(object, symbol));
+    }
+    if (words->count == before)
+        return 0;
+    struct ps_bytes text = {0};
+    ps_bytes_printf(
+        &text,
+        "extern \"C\" { alignas(1024) __thread unsigned char penstock_dynamic_shared[%d];"
+        "unsigned char *penstock_find_dynamic_shared() "
+        "{ return penstock_dynamic_shared; } }\n",
+        PENSTOCK_CPU_SHARED_BYTES + PENSTOCK_CPU_SHARED_GUARD_BYTES);
+    ps_names_add(words, "%s/shared.cpp", jit->folder);
+    return write_file(jit, path_of(jit->folder, "shared.cpp"), text);
+}
+
+/* With -z defs, a function that is never defined fails here and not in the worker. */
+static int link_image(struct ps_jit *jit, const struct ps_elf *object)
+{
+    struct ps_names words = {0};
+    add_flags(&words, "-shared -fPIC -Wl,-z,defs -Wl,-Bsymbolic");
+    ps_names_add(&words, "-o%s/image.so", jit->folder);
+    ps_names_add(&words, "%s/object.o", jit->folder);
+    int status = add_dynamic_shared(jit, object, &words);
+    if (status == 0)
+        status = run(jit, words, &jit->output);
+    struct ps_elf image;
+    return status == 0 ? read_elf(jit, "image.so", &jit->image, &image) : status;
+}
+
+/* Global variables are initialised when the image is loaded. A crash in that would end every worker
+ * in turn, with no batch to blame. */
+static int try_loading(struct ps_jit *jit)
+{
+    enum { CAME_THROUGH = 113 };
+    pid_t child = fork();
+    if (child == 0) {
+        char path[32];
+        ps_format(path, sizeof path, "/proc/self/fd/%d",
+                  ps_memfd_from("penstock-module", jit->image.data, jit->image.size));
+        void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        if (library)
+            dlclose(library);
+        _exit(CAME_THROUGH);
+    }
+    int end = 0;
+    if (child < 0 || waitpid(child, &end, 0) < 0)
+        return ps_fail_system(&jit->error, errno, "try the program out");
+    if (WIFEXITED(end) && WEXITSTATUS(end) == CAME_THROUGH)
+        return 0;
+    ps_bytes_printf(&jit->output,
+                    "%s: error: constructing or destroying a global variable crashes or exits\n",
+                    jit->recipe.name);
+    return PENSTOCK_ECOMPILE;
+}
+
+static int build(struct ps_jit *jit, const struct ps_names *expressions, struct ps_names *symbols,
+                 struct ps_names *signatures)
+{
+    struct ps_bytes object = {0};
+    struct ps_elf elf = {0};
+    int status = write_source_with_entries(jit, expressions, symbols);
+    if (status == 0)
+        status = compile(jit, BUILDING_FLAGS, &object, &elf);
+    for (size_t i = 0; status == 0 && i < expressions->count; i++)
+        status = find_signature(jit, &elf, i, signatures);
+    if (status == 0)
+        status = link_image(jit, &elf);
+    ps_bytes_free(&object);
+    ps_cxx_note_headers(jit, path_of(jit->folder, "object.d"));
+    return status == 0 ? try_loading(jit) : status;
+}
+
+const struct ps_compiler ps_host_compiler = {.open = open_cxx, .list = list, .build = build};

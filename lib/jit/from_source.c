@@ -1,0 +1,87 @@
+#include "jit/from_source.h"
+
+#include "jit/prepare.h"
+#include "jit/roster.h"
+#include "jit/signature.h"
+
+#include <stdlib.h>
+
+/* For each kernel, in the same order. */
+struct findings {
+    struct ps_roster roster;
+    struct ps_names symbols;
+    struct ps_names signatures;
+};
+
+/* A symbol with C linkage does not tell its namespace. */
+static const char *scope_of(const struct ps_unit *units, const char *symbol)
+{
+    for (; units; units = units->next) {
+        for (size_t i = 0; i < units->outline.count; i++) {
+            const struct ps_function_outline *function = &units->outline.functions[i];
+            if (function->name && ps_token_is(function->name, symbol) &&
+                ps_function_head_has(function, "__global__"))
+                return function->scope;
+        }
+    }
+    return "";
+}
+
+static int fail_for_want_of_kernels(struct ps_jit *jit)
+{
+    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next) {
+        for (size_t i = 0; i < unit->outline.count; i++) {
+            const struct ps_function_outline *function = &unit->outline.functions[i];
+            if (function->name && ps_token_is(function->first, "template") &&
+                ps_function_head_has(function, "__global__"))
+                return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
+                               "%s:%u: error: there is no kernel but a template: name an instance, "
+                               "as in %s%.*s<float>, in the compile's instances or with --name",
+                               unit->name, function->name->line, function->scope,
+                               (int)function->name->length, function->name->text);
+        }
+    }
+    return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
+                   "%s: error: there is no kernel: it takes a __global__ function",
+                   jit->recipe.name);
+}
+
+static int find_kernels(struct ps_jit *jit, const struct ps_compiler *compiler,
+                        struct ps_roster *roster)
+{
+    struct ps_names listed = {0};
+    int status = compiler->list(jit, &listed);
+    for (size_t i = 0; i < listed.count; i++)
+        ps_roster_add_symbol(roster, listed.items[i], scope_of(jit->units, listed.items[i]));
+    for (size_t i = 0; i < jit->recipe.instances.count; i++)
+        ps_roster_add_instance(roster, jit->recipe.instances.items[i]);
+    if (status == 0 && (listed.failed || !ps_roster_finish(roster)))
+        status = ps_fail_no_memory(&jit->error);
+    ps_names_free(&listed);
+    return status == 0 && roster->names.count == 0 ? fail_for_want_of_kernels(jit) : status;
+}
+
+int ps_compile_source(struct ps_jit *jit, const struct ps_compiler *compiler)
+{
+    /* The kernels point into it. */
+    static struct findings found;
+    int status = ps_prepare_source(jit);
+    if (status == 0)
+        status = find_kernels(jit, compiler, &found.roster);
+    if (status == 0)
+        status = compiler->build(jit, &found.roster.expressions, &found.symbols, &found.signatures);
+    if (status != 0)
+        return status;
+
+    size_t count = found.roster.names.count;
+    jit->kernels = calloc(count + 1, sizeof *jit->kernels);
+    if (!jit->kernels || found.symbols.failed || found.signatures.failed || jit->image.failed)
+        return ps_fail_no_memory(&jit->error);
+    for (; status == 0 && jit->kernel_count < count; jit->kernel_count++) {
+        struct ps_kernel *kernel = &jit->kernels[jit->kernel_count];
+        kernel->public.name = found.roster.names.items[jit->kernel_count];
+        kernel->symbol = found.symbols.items[jit->kernel_count];
+        status = ps_signature_parse(found.signatures.items[jit->kernel_count], kernel, &jit->error);
+    }
+    return status;
+}

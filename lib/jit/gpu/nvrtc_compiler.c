@@ -1,0 +1,233 @@
+/* Compiles for a GPU. The image is a cubin, because PTX can be too new for the driver. */
+#include "base/numbers.h"
+#include "jit/compiler.h"
+#include "jit/gpu/toolkit.h"
+#include "jit/log.h"
+#include "jit/preludes.h"
+#include "jit/stand_ins.h"
+
+#include <dlfcn.h>
+#include <nvrtc.h>
+#include <stdlib.h>
+
+#define PRELUDE_NAME "<penstock prelude>"
+
+#define CALLS(X)                                                                                   \
+    X(Version)                                                                                     \
+    X(GetErrorString)                                                                              \
+    X(CreateProgram)                                                                               \
+    X(DestroyProgram)                                                                              \
+    X(AddNameExpression)                                                                           \
+    X(CompileProgram)                                                                              \
+    X(GetProgramLogSize)                                                                           \
+    X(GetProgramLog)                                                                               \
+    X(GetPTXSize)                                                                                  \
+    X(GetPTX)                                                                                      \
+    X(GetCUBINSize)                                                                                \
+    X(GetCUBIN)                                                                                    \
+    X(GetLoweredName)
+
+static struct {
+#define FIELD(name) __typeof__ (&nvrtc##name)(name);
+    CALLS(FIELD)
+#undef FIELD
+    int major;
+    int minor;
+} nvrtc;
+
+static int open_nvrtc(struct ps_jit *jit)
+{
+#define ENTRY(name) {"nvrtc" #name, (void **)&nvrtc.name},
+    static const struct ps_entry_point entries[] = {CALLS(ENTRY)};
+#undef ENTRY
+    static struct ps_toolkit_library library = {"NVRTC", "libnvrtc.so", "PENSTOCK_NVRTC", entries,
+                                                PS_LENGTH(entries)};
+    int status = ps_toolkit_load(jit, &library);
+    if (status != 0)
+        return status;
+    (void)nvrtc.Version(&nvrtc.major, &nvrtc.minor);
+    ps_toolkit_find_headers(jit, &library);
+
+    /* NVRTC opens this by its bare name, which fails unless its folder is on the library path or it
+     * is loaded already. If it is nowhere, the compile says so. */
+    char path[PATH_MAX];
+    ps_format(path, sizeof path, "%s/libnvrtc-builtins.so.%d.%d", library.folder, nvrtc.major,
+              nvrtc.minor);
+    ps_ingredients_note_file(&jit->ingredients, path);
+    dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    return ps_toolkit_check_version(jit, &library, (unsigned)nvrtc.major, (unsigned)nvrtc.minor);
+}
+
+static int check(struct ps_jit *jit, nvrtcResult result)
+{
+    if (result == NVRTC_SUCCESS)
+        return 0;
+    if (result == NVRTC_ERROR_COMPILATION)
+        return PENSTOCK_ECOMPILE;
+    if (result == NVRTC_ERROR_OUT_OF_MEMORY)
+        return ps_fail_no_memory(&jit->error);
+    const char *output = ps_bytes_text(&jit->output);
+    if (result == NVRTC_ERROR_INVALID_OPTION && !strstr(output, "gpu-architecture"))
+        return PS_FAIL(&jit->error, PENSTOCK_EINVAL, "%s refuses an option: %.*s", jit->compiler,
+                       (int)strcspn(output, "\n"), output);
+    char arch[PS_ARCH_BYTES];
+    ps_arch_format(&jit->recipe.target, arch);
+    return PS_FAIL(&jit->error, PENSTOCK_ESETUP, "%s cannot compile for %s (%s): %s", jit->compiler,
+                   arch, nvrtc.GetErrorString(result), output);
+}
+
+static int fetch(struct ps_jit *jit, nvrtcProgram program,
+                 nvrtcResult (*get_size)(nvrtcProgram, size_t *),
+                 nvrtcResult (*get)(nvrtcProgram, char *), struct ps_bytes *out)
+{
+    size_t size = 0;
+    int status = check(jit, get_size(program, &size));
+    if (status != 0)
+        return status;
+    *out = (struct ps_bytes){.data = calloc(size + 1, 1), .size = size, .capacity = size + 1};
+    return out->data ? check(jit, get(program, out->data)) : ps_fail_no_memory(&jit->error);
+}
+
+static int create(struct ps_jit *jit, nvrtcProgram *program)
+{
+    struct ps_names names = {0};
+    struct ps_names texts = {0};
+    ps_names_add(&names, PRELUDE_NAME);
+    ps_names_add(&texts, "%s%s", ps_nvrtc_prelude, jit->settings.defines.data);
+    for (const struct ps_stand_in *each = ps_gpu_stand_ins; each->name; each++) {
+        ps_names_add(&names, "%s", each->name);
+        ps_names_add(&texts, "%s", each->text);
+    }
+    for (const struct ps_unit *unit = jit->units->next; unit; unit = unit->next) {
+        ps_names_add(&names, "./%s", unit->label);
+        ps_names_add(&texts, "%s", unit->edited.data);
+    }
+    char label[PS_LABEL_BYTES + 2];
+    ps_format(label, sizeof label, "./%s", jit->units->label);
+    int status =
+        names.failed || texts.failed
+            ? ps_fail_no_memory(&jit->error)
+            : check(jit, nvrtc.CreateProgram(program, jit->units->edited.data, label,
+                                             (int)names.count, (const char *const *)texts.items,
+                                             (const char *const *)names.items));
+    ps_names_free(&names);
+    ps_names_free(&texts);
+    return status;
+}
+
+/* CUDA 12 refuses an option that is given twice. `spellings` are without their dashes. */
+static void add_unless_given(struct ps_names *options, const char *spellings, const char *option)
+{
+    for (size_t i = 0; i < options->count; i++) {
+        const char *name = options->items[i] + strspn(options->items[i], "-");
+        if (ps_is_listed(spellings, name, strcspn(name, "=")))
+            return;
+    }
+    ps_names_add(options, "%s", option);
+}
+
+static void choose_options(const struct ps_jit *jit, bool for_cubin, struct ps_names *options)
+{
+    const struct ps_settings *settings = &jit->settings;
+    for (size_t i = 0; i < settings->options.count; i++)
+        ps_names_add(options, "%s", settings->options.items[i]);
+    /* Line numbers leave the code as it is, and compute-sanitizer and the profilers read them. */
+    add_unless_given(options, "generate-line-info lineinfo device-debug G", "-lineinfo");
+    add_unless_given(options, "device-as-default-execution-space default-device",
+                     "-default-device");
+    /* Or it would read headers from the working folder, unknown to the cache. */
+    add_unless_given(options, "no-source-include", "--no-source-include");
+    /* From 12.9, NVRTC has a cache, and starts the driver to reach it. */
+    if (100 * nvrtc.major + nvrtc.minor >= 1209)
+        add_unless_given(options, "no-cache", "--no-cache");
+
+    char arch[PS_ARCH_BYTES];
+    ps_arch_format(&jit->recipe.target, arch);
+    ps_names_add(options, "--gpu-architecture=%s%s", for_cubin ? "sm" : "compute", arch + 2);
+    ps_names_add(options, "--std=%s", settings->standard);
+    ps_names_add(options, "--pre-include=" PRELUDE_NAME);
+    /* libcu++, and source for bare NVRTC, define the prelude's macros again. */
+    ps_names_add(options, "--diag-suppress=47");
+    if (for_cubin)
+        ps_names_add(options, "--ptxas-options=-v");
+    if (settings->defines_ndebug)
+        ps_names_add(options, "-DNDEBUG");
+    for (size_t i = 0; jit->has_computed_include && i < settings->folders.count; i++)
+        ps_names_add(options, "--include-path=%s", settings->folders.items[i]);
+    for (size_t i = 0; i < settings->toolkit_folders.count; i++)
+        ps_names_add(options, "--include-path=%s", settings->toolkit_folders.items[i]);
+}
+
+/* Without `wanted`, it stops at PTX. */
+static int compile(struct ps_jit *jit, const struct ps_names *wanted, nvrtcProgram *program)
+{
+    struct ps_names options = {0};
+    choose_options(jit, wanted != NULL, &options);
+    int status = options.failed ? ps_fail_no_memory(&jit->error) : create(jit, program);
+    for (size_t i = 0; status == 0 && wanted && i < wanted->count; i++)
+        status = check(jit, nvrtc.AddNameExpression(*program, wanted->items[i]));
+    if (status == 0) {
+        nvrtcResult result =
+            nvrtc.CompileProgram(*program, (int)options.count, (const char *const *)options.items);
+        struct ps_bytes output = {0};
+        status = fetch(jit, *program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &output);
+        ps_log_take_output(jit, ps_bytes_text(&output), ".");
+        ps_bytes_free(&output);
+        status = status == 0 ? check(jit, result) : status;
+    }
+    ps_names_free(&options);
+    return status;
+}
+
+/* A kernel is a line such as ".visible .entry scale(". */
+static void list_entries(char *ptx, struct ps_names *symbols)
+{
+    static const char keyword[] = ".entry ";
+    char *rest = NULL;
+    for (char *line = strtok_r(ptx, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        const char *found = line[0] == '.' && !strchr(line, '"') ? strstr(line, keyword) : NULL;
+        if (!found || strncmp(line, ".extern", strlen(".extern")) == 0)
+            continue;
+        found += strlen(keyword);
+        ps_names_add(symbols, "%.*s", (int)strcspn(found, "( "), found);
+    }
+}
+
+static int list(struct ps_jit *jit, struct ps_names *symbols)
+{
+    nvrtcProgram program = NULL;
+    struct ps_bytes ptx = {0};
+    int status = compile(jit, NULL, &program);
+    if (status == 0)
+        status = fetch(jit, program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx);
+    if (status == 0)
+        list_entries(ptx.data, symbols);
+    ps_bytes_free(&ptx);
+    if (program)
+        (void)nvrtc.DestroyProgram(&program);
+    return status;
+}
+
+static int build(struct ps_jit *jit, const struct ps_names *expressions, struct ps_names *symbols,
+                 struct ps_names *signatures)
+{
+    /* The symbol is asked for anew, since that of a static kernel can differ between compiles. */
+    struct ps_names wanted = {0};
+    for (size_t i = 0; i < expressions->count; i++) {
+        ps_names_add(&wanted, "penstock_select(%s)", expressions->items[i]);
+        ps_names_add(&wanted, PS_SIGNATURE_FORMAT, i, expressions->items[i]);
+    }
+    nvrtcProgram program = NULL;
+    int status = wanted.failed ? ps_fail_no_memory(&jit->error) : compile(jit, &wanted, &program);
+    for (size_t i = 0; status == 0 && i < wanted.count; i++) {
+        const char *lowered = NULL;
+        status = check(jit, nvrtc.GetLoweredName(program, wanted.items[i], &lowered));
+        if (status == 0)
+            ps_names_add(i % 2 == 0 ? symbols : signatures, "%s", lowered);
+    }
+    ps_names_free(&wanted);
+    return status == 0 ? fetch(jit, program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &jit->image)
+                       : status;
+}
+
+const struct ps_compiler ps_nvrtc_compiler = {.open = open_nvrtc, .list = list, .build = build};

@@ -1,0 +1,71 @@
+#include "jit/hints.h"
+
+#include "base/numbers.h"
+
+static bool says(const char *error, const char *words, const char *or_else)
+{
+    return strstr(error, words) || strstr(error, or_else);
+}
+
+static const char *explain_missing_header(const struct ps_jit *jit, const char *error)
+{
+    bool on_gpu = jit->recipe.target.kind == PS_DEVICE_CUDA;
+    if (on_gpu && jit->settings.toolkit_folders.count == 0)
+        return "if it is the toolkit's, its headers were not found: install them, or set CUDA_HOME";
+    if (strstr(error, "cupy/"))
+        return "CuPy's own headers need its include folder; or use <cuda/std/complex>";
+    return on_gpu ? "give its folder with -I or include_folders; if it is for the host, such as "
+                    "<iostream>, remove it"
+                  : "give its folder with -I or include_folders";
+}
+
+/* Returns the feature that the name in g++'s or clang's quotes belongs to, or NULL. */
+static const char *find_cpu_gap(const char *error)
+{
+    static const char *const features[][2] = {
+        {"'tex", "textures"},
+        {"'cudaTexture", "textures"},
+        {"'surf", "surfaces"},
+        {"'cudaSurface", "surfaces"},
+        {"'half", "half precision"},
+        {"'__half", "half precision"},
+        {"'__managed__", "managed memory"},
+        {"'__cluster", "clusters"},
+        {"'__shfl", "warp calls without a mask, which GPUs have dropped too"},
+        {"'__ballot'", "warp calls without a mask, which GPUs have dropped too"},
+        {"asm", "inline PTX"},
+        {"no such instruction", "inline PTX"},
+        {"invalid instruction", "inline PTX"},
+        {"'__", "such intrinsic"},
+    };
+    for (size_t i = 0; i < PS_LENGTH(features); i++)
+        if (strstr(error, features[i][0]))
+            return features[i][1];
+    return NULL;
+}
+
+void ps_find_hint(const struct ps_jit *jit, const char *error, char *hint, size_t capacity)
+{
+    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next) {
+        if (unit->tokens.lookalike) {
+            ps_format(hint, capacity, "line %u of %s has %s in its place",
+                      unit->tokens.lookalike_line, unit->name, unit->tokens.lookalike);
+            return;
+        }
+    }
+    const char *gap = jit->recipe.target.kind == PS_DEVICE_CPU ? find_cpu_gap(error) : NULL;
+    if (says(error, "the cpu device", "there is no kernel"))
+        return;
+    if (says(error, "open source file", "No such file") || strstr(error, "file not found"))
+        ps_format(hint, capacity, "%s", explain_missing_header(jit, error));
+    else if (gap)
+        ps_format(hint, capacity, "the cpu device has no %s: see docs/cpu-device.md, or use a GPU",
+                  gap);
+    else if (jit->host_code.unit)
+        ps_format(hint, capacity,
+                  "if that is host code, as in line %u of %s, remove it: keep only the kernels and "
+                  "what they use",
+                  jit->host_code.token->line, jit->host_code.unit->name);
+    else if (strstr(error, "__host__ function"))
+        ps_format(hint, capacity, "remove that function or its header, or mark it __device__");
+}

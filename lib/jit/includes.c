@@ -1,0 +1,238 @@
+#include "jit/includes.h"
+
+#include "base/failure.h"
+#include "base/io.h"
+#include "jit/preludes.h"
+#include "jit/stand_ins.h"
+#include "jit/toolkit_headers.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum { MAX_TOTAL_BYTES = 64 << 20 };
+
+struct include {
+    struct ps_unit *from;
+    struct ps_token *token;
+    char name[PATH_MAX];
+    struct ps_unit *found;
+};
+
+static void read_name(struct include *include)
+{
+    ps_format(include->name, sizeof include->name, "%.*s", (int)include->token->length - 2,
+              include->token->text + 1);
+    /* As it is written on Windows. */
+    for (char *slash = include->name; (slash = strchr(slash, '\\'));)
+        *slash = '/';
+}
+
+static int add_unit(struct ps_jit *jit, struct include *include, const char *name, const char *text,
+                    size_t size)
+{
+    size_t total = size;
+    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next)
+        total += unit->text.size;
+    if (total > MAX_TOTAL_BYTES)
+        return PS_FAIL(&jit->error, PENSTOCK_E2BIG,
+                       "with %s, the source and its headers are longer than %d bytes", name,
+                       MAX_TOTAL_BYTES);
+    return ps_unit_add(&jit->units, name, text, size, &include->found, &jit->error);
+}
+
+static int use_text(struct ps_jit *jit, struct include *include, const penstock_header *header)
+{
+    for (struct ps_unit *unit = jit->units->next; unit; unit = unit->next)
+        if (!unit->is_file && strcmp(unit->name, header->name) == 0)
+            include->found = unit;
+    return include->found ? 0
+                          : add_unit(jit, include, header->name, header->text, header->text_size);
+}
+
+/* Takes "./" and "folder/../" out. */
+static void simplify(char *path)
+{
+    char *end = path;
+    for (const char *part = path; *part;) {
+        size_t length = strcspn(part, "/");
+        length += part[length] == '/';
+        if (ps_starts_with(part, "../") && end > path) {
+            for (end--; end > path && end[-1] != '/';)
+                end--;
+        } else if (!ps_starts_with(part, "./")) {
+            end = (char *)memmove(end, part, length) + length;
+        }
+        part += length;
+    }
+    *end = '\0';
+}
+
+static int try_memory(struct ps_jit *jit, struct include *include, int folder_length)
+{
+    char wanted[PATH_MAX];
+    ps_format(wanted, sizeof wanted, "%.*s%s", folder_length, include->from->name, include->name);
+    simplify(wanted);
+    for (size_t i = 0; i < jit->recipe.header_count; i++) {
+        char name[PATH_MAX];
+        ps_format(name, sizeof name, "%s", jit->recipe.headers[i].name);
+        simplify(name);
+        if (strcmp(name, wanted) == 0)
+            return use_text(jit, include, &jit->recipe.headers[i]);
+    }
+    return 0;
+}
+
+static int use_file(struct ps_jit *jit, struct include *include, const char *path,
+                    const struct stat *facts, const struct ps_bytes *contents)
+{
+    ps_ingredients_note_contents(&jit->ingredients, path, contents);
+    for (struct ps_unit *unit = jit->units; unit; unit = unit->next)
+        if (unit->is_file && unit->device == facts->st_dev && unit->inode == facts->st_ino)
+            include->found = unit;
+    /* By another path, it may have been read before a change. */
+    if (include->found) {
+        jit->ingredients.is_incomplete |= include->found->changed != facts->st_ctim.tv_nsec;
+        return 0;
+    }
+    int status = add_unit(jit, include, path, ps_bytes_text(contents), contents->size);
+    if (status == 0) {
+        include->found->is_file = true;
+        include->found->device = facts->st_dev;
+        include->found->inode = facts->st_ino;
+        include->found->changed = facts->st_ctim.tv_nsec;
+    }
+    return status;
+}
+
+static int try_file(struct ps_jit *jit, struct include *include, const char *folder, int length)
+{
+    char path[PATH_MAX];
+    ps_format(path, sizeof path, "%.*s%s%s", length, folder,
+              length > 0 && folder[length - 1] != '/' ? "/" : "", include->name);
+    jit->includes_files = true;
+    for (struct ps_unit *unit = jit->units; unit; unit = unit->next)
+        if (unit->is_file && strcmp(unit->name, path) == 0)
+            include->found = unit;
+    struct stat facts;
+    if (include->found)
+        return 0;
+    if (stat(path, &facts) != 0 || S_ISDIR(facts.st_mode)) {
+        ps_ingredients_note_file(&jit->ingredients, path);
+        return 0;
+    }
+    if (!S_ISREG(facts.st_mode))
+        return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE, "%s:%u: error: %s is not a regular file",
+                       include->from->name, include->token->line, path);
+    struct ps_bytes contents = {0};
+    int status = ps_read_file(path, PENSTOCK_MAX_SOURCE_BYTES, &contents);
+    if (status == 0)
+        status = use_file(jit, include, path, &facts, &contents);
+    else if (status == -EFBIG)
+        status = PS_FAIL(&jit->error, PENSTOCK_E2BIG, "the header %s is longer than %u bytes", path,
+                         PENSTOCK_MAX_SOURCE_BYTES);
+    else
+        status = PS_FAIL(&jit->error, PENSTOCK_ECOMPILE, "%s:%u: error: cannot read %s: %s",
+                         include->from->name, include->token->line, path, strerror(-status));
+    ps_bytes_free(&contents);
+    return status;
+}
+
+static int resolve(struct ps_jit *jit, struct include *include)
+{
+    const struct ps_unit *from = include->from;
+    bool is_quoted = include->token->text[0] == '"';
+    bool is_absolute = include->name[0] == '/';
+    /* With -I/usr/include, a GPU would get the host's own. */
+    if (!is_quoted && ps_find_stand_in(include->name))
+        return 0;
+    int status = 0;
+    if (is_quoted && from != jit->units && !is_absolute) {
+        const char *slash = strrchr(from->name, '/');
+        int length = slash ? (int)(slash + 1 - from->name) : 0;
+        status = from->is_file ? try_file(jit, include, from->name, length)
+                               : try_memory(jit, include, length);
+    }
+    if (status == 0 && !include->found)
+        status = try_memory(jit, include, 0);
+    if (status == 0 && !include->found && is_absolute)
+        return try_file(jit, include, "", 0);
+    const struct ps_names *folders = &jit->settings.folders;
+    for (size_t i = 0; status == 0 && !include->found && i < folders->count; i++)
+        status = try_file(jit, include, folders->items[i], (int)strlen(folders->items[i]));
+    if (status == 0 && !include->found && jit->recipe.target.kind == PS_DEVICE_CPU &&
+        strcmp(include->name, "math_constants.h") == 0)
+        status = use_text(jit, include,
+                          &(penstock_header){include->name, ps_host_math_constants,
+                                             strlen(ps_host_math_constants)});
+    return status;
+}
+
+int ps_gather_headers(struct ps_jit *jit)
+{
+    for (struct ps_unit *unit = jit->units; unit; unit = unit->next) {
+        for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
+            if (ps_token_starts(token, "include") && token[2].kind != PS_TOKEN_HEADER)
+                jit->has_computed_include = jit->ingredients.is_incomplete = true;
+            if (token->kind != PS_TOKEN_HEADER)
+                continue;
+            struct include include = {.from = unit, .token = token};
+            read_name(&include);
+            int status = resolve(jit, &include);
+            if (status != 0)
+                return status;
+            if (!include.found)
+                continue;
+            /* Either way, the compiler then calls it by its label after a slash. */
+            ps_format(include.found->quoted_label, sizeof include.found->quoted_label, "\"%s%s\"",
+                      jit->recipe.target.kind == PS_DEVICE_CPU ? "" : "./", include.found->label);
+            token->replacement = include.found->quoted_label;
+        }
+    }
+    return 0;
+}
+
+static void drop_directive(struct ps_token *header)
+{
+    header[-2].replacement = header[-1].replacement = header->replacement = "";
+}
+
+static int settle(struct ps_jit *jit, struct include *include)
+{
+    struct ps_token *token = include->token;
+    const char *name = include->name;
+    bool on_cpu = jit->recipe.target.kind == PS_DEVICE_CPU;
+    bool is_there = on_cpu ? ps_find_stand_in(name) != NULL : ps_note_toolkit_header(jit, name);
+    const char *lacking = on_cpu ? ps_cpu_lacks_for(name) : NULL;
+    if (token[-1].kind == PS_TOKEN_WORD && lacking) {
+        char *message;
+        if (asprintf(&message, "\"the cpu device has no %s: use a GPU\"", lacking) < 0)
+            return ps_fail_no_memory(&jit->error);
+        token[-1].replacement = "error ";
+        token->replacement = message;
+        return 0;
+    }
+    bool is_for_host = jit->host_code.unit && token->text[0] == '<';
+    if (token[-1].kind == PS_TOKEN_WORD && !is_there &&
+        (is_for_host || ps_header_is_needless(name)))
+        drop_directive(token);
+    else
+        jit->includes_files |= !is_there;
+    return 0;
+}
+
+int ps_settle_other_includes(struct ps_jit *jit)
+{
+    int status = 0;
+    for (struct ps_unit *unit = jit->units; unit; unit = unit->next) {
+        for (struct ps_token *token = unit->tokens.first; status == 0 && token < unit->tokens.end;
+             token++) {
+            if (token->kind != PS_TOKEN_HEADER || token->replacement)
+                continue;
+            struct include include = {.from = unit, .token = token};
+            read_name(&include);
+            status = settle(jit, &include);
+        }
+    }
+    return status;
+}

@@ -1,0 +1,16 @@
+/*
+ * Following the source's #includes. It does not preprocess, so it also takes in a header behind a
+ * false #if, and leaves the complaint about a missing one to the compiler.
+ */
+#ifndef PS_JIT_INCLUDES_H
+#define PS_JIT_INCLUDES_H
+
+#include "jit/jit.h"
+
+/* Adds a unit for each of the user's headers, and points the #includes at their labels. */
+int ps_gather_headers(struct ps_jit *jit);
+
+/* Deals with those that are left, once it is known whether there is host code. */
+int ps_settle_other_includes(struct ps_jit *jit);
+
+#endif

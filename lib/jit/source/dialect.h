@@ -1,0 +1,18 @@
+/* The few edits that let source for nvcc or for bare NVRTC mean the same on both devices. */
+#ifndef PS_JIT_SOURCE_DIALECT_H
+#define PS_JIT_SOURCE_DIALECT_H
+
+#include "jit/source/unit.h"
+
+/* The fixed-width integers are always there, and a source's own typedefs would clash with them. */
+void ps_drop_integer_typedefs(struct ps_unit *unit);
+
+/* For the cpu device. C linkage would clash with the C library's names, and a thread that reaches a
+ * kernel's closing brace says so, which tells a missed barrier from an early return. */
+void ps_adapt_to_cpu(struct ps_unit *unit);
+
+/* A volatile pointer or shared array in a source with shared memory. That is how code relies on the
+ * lanes of a warp keeping in step, which they do not on the cpu device. */
+struct ps_place ps_find_volatile_sharing(const struct ps_unit *units);
+
+#endif

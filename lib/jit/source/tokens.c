@@ -1,0 +1,251 @@
+#include "jit/source/tokens.h"
+
+#include "base/numbers.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { MAX_RAW_DELIMITER = 16 };
+
+/* What web pages and word processors put in place of ASCII, in UTF-8 and then in Windows-1252. */
+static const struct oddity {
+    const char *bytes;
+    const char *description; /* NULL for a kind of space */
+} oddities[] = {
+    {"\xC2\xA0", NULL},
+    {"\xE2\x80\xAF", NULL},
+    {"\xE2\x81\x9F", NULL},
+    {"\xE2\x81\xA0", NULL},
+    {"\xE3\x80\x80", NULL},
+    {"\xEF\xBB\xBF", NULL},
+    {"\xA0", NULL},
+    {"\xE2\x80\x98", "a curly quote (U+2018): type '"},
+    {"\xE2\x80\x99", "a curly quote (U+2019): type '"},
+    {"\xE2\x80\x9C", "a curly quote (U+201C): type \""},
+    {"\xE2\x80\x9D", "a curly quote (U+201D): type \""},
+    {"\xE2\x80\x90", "a hyphen (U+2010): type -"},
+    {"\xE2\x80\x91", "a hyphen (U+2011): type -"},
+    {"\xE2\x80\x93", "a dash (U+2013): type -"},
+    {"\xE2\x80\x94", "a dash (U+2014): type - or --"},
+    {"\xE2\x88\x92", "a minus sign (U+2212): type -"},
+    {"\xE2\x88\x97", "an asterisk (U+2217): type *"},
+    {"\xC3\x97", "a multiplication sign (U+00D7): type *"},
+    {"\xEF\xAC\x81", "a ligature (U+FB01): type fi"},
+    {"\xEF\xAC\x82", "a ligature (U+FB02): type fl"},
+    {"\xEF\xBC\x88", "a full-width bracket (U+FF08): type ("},
+    {"\xEF\xBC\x89", "a full-width bracket (U+FF09): type )"},
+    {"\xEF\xBC\x8C", "a full-width comma (U+FF0C): type ,"},
+    {"\xEF\xBC\x9B", "a full-width semicolon (U+FF1B): type ;"},
+    {"\x93", "a curly quote of Windows-1252: type \""},
+    {"\x96", "a dash of Windows-1252: type -"},
+};
+
+struct lexer {
+    struct ps_tokens *tokens;
+    struct ps_bytes array;
+    char *next;
+    uint32_t line;
+    bool at_line_start;
+    bool in_directive;
+};
+
+static size_t odd_space_length(const char *text)
+{
+    if ((unsigned char)text[0] < 0x80)
+        return 0;
+    /* U+2000 to U+200F */
+    if (ps_starts_with(text, "\xE2\x80") && (unsigned char)text[2] >> 4 == 8)
+        return 3;
+    for (const struct oddity *each = oddities; !each->description; each++)
+        if (ps_starts_with(text, each->bytes))
+            return strlen(each->bytes);
+    return 0;
+}
+
+static void advance_to(struct lexer *lexer, const char *end)
+{
+    for (; lexer->next < end; lexer->next++)
+        lexer->line += *lexer->next == '\n';
+}
+
+static const char *end_of_line_comment(const char *text)
+{
+    const char *end = text + strcspn(text, "\n");
+    while (*end && end[-1] == '\\')
+        end += 1 + strcspn(end + 1, "\n");
+    return end;
+}
+
+static const char *past(const char *text, const char *closer)
+{
+    const char *found = strstr(text, closer);
+    return found ? found + strlen(closer) : text + strlen(text);
+}
+
+/* Pasting leaves blanks after the backslash that continues a macro. */
+static char *mend_continuation(char *backslash)
+{
+    char *end = backslash + 1;
+    for (size_t length; (length = *end == ' ' || *end == '\t' ? 1 : odd_space_length(end)) > 0;)
+        end += length;
+    if (*end != '\n')
+        return NULL;
+    memset(backslash, ' ', (size_t)(end - backslash));
+    end[-1] = '\\';
+    return end + 1;
+}
+
+static void skip_blanks(struct lexer *lexer)
+{
+    for (;;) {
+        char *at = lexer->next;
+        memset(at, ' ', odd_space_length(at));
+        const char *end = NULL;
+        if (*at == '\n') {
+            lexer->at_line_start = true;
+            lexer->in_directive = false;
+        }
+        if (isspace((unsigned char)*at))
+            end = at + 1;
+        else if (*at == '\\')
+            end = mend_continuation(at);
+        else if (ps_starts_with(at, "//"))
+            end = end_of_line_comment(at);
+        else if (ps_starts_with(at, "/*"))
+            end = past(at + 2, "*/");
+        if (!end)
+            return;
+        advance_to(lexer, end);
+    }
+}
+
+/* An apostrophe in the prose of an #if 0 must not swallow the lines after it. */
+static const char *end_of_quoted(const char *text, char closer, bool has_escapes)
+{
+    for (text++; *text && *text != '\n' && *text != closer; text++)
+        text += has_escapes && text[0] == '\\' && text[1];
+    return text + (*text == closer);
+}
+
+static const char *end_of_raw_string(const char *quote)
+{
+    int length = 0;
+    while (length <= MAX_RAW_DELIMITER && !strchr("(\n", quote[1 + length]))
+        length++;
+    if (quote[1 + length] != '(')
+        return quote;
+    char closer[MAX_RAW_DELIMITER + 4];
+    ps_format(closer, sizeof closer, ")%.*s\"", length, quote + 1);
+    return past(quote + 1 + length, closer);
+}
+
+static bool is_in_word(const char *text)
+{
+    unsigned char letter = (unsigned char)*text;
+    return isalnum(letter) || letter == '_' || letter == '$' ||
+           (letter >= 0x80 && odd_space_length(text) == 0);
+}
+
+static const char *end_of_word(struct lexer *lexer, const char *text)
+{
+    bool is_number = isdigit((unsigned char)*text);
+    while (is_in_word(text) || (is_number && *text == '\'' && isalnum((unsigned char)text[1]))) {
+        unsigned char lead = (unsigned char)*text;
+        for (size_t i = 0; lead >= 0x80 && !lexer->tokens->lookalike && i < PS_LENGTH(oddities);
+             i++) {
+            if (ps_starts_with(text, oddities[i].bytes)) {
+                lexer->tokens->lookalike = oddities[i].description;
+                lexer->tokens->lookalike_line = lexer->line;
+            }
+        }
+        /* The tail of a character must not pass for a byte of Windows-1252. */
+        for (text++; lead >= 0xC2 && (unsigned char)*text >> 6 == 2;)
+            text++;
+    }
+    return text;
+}
+
+static bool expects_header(const struct lexer *lexer)
+{
+    const struct ps_token *here = (const void *)(lexer->array.data + lexer->array.size);
+    return lexer->in_directive &&
+           (ps_token_starts(here - 2, "include") ||
+            (ps_token_is(here - 2, "__has_include") && ps_token_is(here - 1, "(")));
+}
+
+static const char *classify(struct lexer *lexer, enum ps_token_kind *kind)
+{
+    const char *text = lexer->next;
+    *kind = PS_TOKEN_LITERAL;
+    if ((*text == '<' || *text == '"') && expects_header(lexer)) {
+        const char *end = end_of_quoted(text, *text == '<' ? '>' : '"', false);
+        if (end - text > 2 && strchr(">\"", end[-1]))
+            *kind = PS_TOKEN_HEADER;
+        return end;
+    }
+    if (*text == '"' || *text == '\'')
+        return end_of_quoted(text, *text, true);
+    if (!is_in_word(text)) {
+        *kind = PS_TOKEN_SIGN;
+        return text + 1;
+    }
+    const char *end = end_of_word(lexer, text);
+    if (*end == '"' && ps_is_listed("R LR uR UR u8R", text, (size_t)(end - text)))
+        return end_of_raw_string(end);
+    if (!isdigit((unsigned char)*text))
+        *kind = PS_TOKEN_WORD;
+    return end;
+}
+
+static void put_margin(struct ps_bytes *array)
+{
+    for (int i = 0; i < PS_TOKEN_MARGIN; i++)
+        ps_bytes_put(array, &(struct ps_token){.text = ""}, sizeof(struct ps_token));
+}
+
+bool ps_tokens_read(struct ps_tokens *tokens, char *text)
+{
+    *tokens = (struct ps_tokens){.text = text};
+    struct lexer lexer = {.tokens = tokens, .next = text, .line = 1, .at_line_start = true};
+    put_margin(&lexer.array);
+    for (skip_blanks(&lexer); *lexer.next && !lexer.array.failed; skip_blanks(&lexer)) {
+        struct ps_token token = {.text = lexer.next,
+                                 .line = lexer.line,
+                                 .starts_directive = lexer.at_line_start && *lexer.next == '#'};
+        advance_to(&lexer, classify(&lexer, &token.kind));
+        token.length = (uint32_t)(lexer.next - token.text);
+        token.in_directive = lexer.in_directive |= token.starts_directive;
+        lexer.at_line_start = false;
+        ps_bytes_put(&lexer.array, &token, sizeof token);
+    }
+    put_margin(&lexer.array);
+    if (lexer.array.failed) {
+        ps_bytes_free(&lexer.array);
+        return false;
+    }
+    tokens->first = (struct ps_token *)lexer.array.data + PS_TOKEN_MARGIN;
+    tokens->end = (struct ps_token *)(lexer.array.data + lexer.array.size) - PS_TOKEN_MARGIN;
+    return true;
+}
+
+void ps_tokens_free(struct ps_tokens *tokens)
+{
+    if (tokens->first)
+        free(tokens->first - PS_TOKEN_MARGIN);
+    *tokens = (struct ps_tokens){0};
+}
+
+void ps_tokens_write(const struct ps_tokens *tokens, struct ps_bytes *out)
+{
+    const char *copied = tokens->text;
+    for (const struct ps_token *token = tokens->first; token < tokens->end; token++) {
+        if (!token->replacement)
+            continue;
+        ps_bytes_put(out, copied, (size_t)(token->text - copied));
+        ps_bytes_put(out, token->replacement, strlen(token->replacement));
+        for (copied = token->text; copied < token->text + token->length; copied++)
+            if (*copied == '\n')
+                ps_bytes_put(out, "\n", 1);
+    }
+    ps_bytes_printf(out, "%s\n", copied);
+}

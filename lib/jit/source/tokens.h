@@ -1,0 +1,76 @@
+/*
+ * Source cut into tokens, before preprocessing, so that parts of it can be replaced without moving
+ * a line. It never fails on bad source: saying what is wrong is for the compiler.
+ */
+#ifndef PS_JIT_SOURCE_TOKENS_H
+#define PS_JIT_SOURCE_TOKENS_H
+
+#include "base/bytes.h"
+#include "base/text.h"
+
+enum ps_token_kind {
+    PS_TOKEN_END,
+    PS_TOKEN_WORD,
+    PS_TOKEN_LITERAL,
+    PS_TOKEN_HEADER, /* of an #include or a __has_include, with its quotes or brackets */
+    PS_TOKEN_SIGN    /* one character */
+};
+
+struct ps_token {
+    const char *text;
+    const char *replacement; /* or NULL */
+    uint32_t length;
+    uint32_t line;
+    enum ps_token_kind kind;
+    bool in_directive;
+    bool starts_directive;
+};
+
+/* All zeros may be freed. */
+struct ps_tokens {
+    /* Ends stand before the first and after the last, so that looking around needs no checks. */
+    struct ps_token *first;
+    struct ps_token *end;
+    const char *text;
+
+    /* The first character in the code that only looks like ASCII, such as a curly quote. */
+    uint32_t lookalike_line;
+    const char *lookalike;
+};
+
+enum { PS_TOKEN_MARGIN = 4 };
+
+/* Outside comments and literals, it turns other kinds of space into plain ones, in `text` itself.
+ * Returns false if memory runs out. */
+bool ps_tokens_read(struct ps_tokens *tokens, char *text);
+void ps_tokens_free(struct ps_tokens *tokens);
+
+/* Appends the text with the replacements made. */
+void ps_tokens_write(const struct ps_tokens *tokens, struct ps_bytes *out);
+
+static inline bool ps_token_is(const struct ps_token *token, const char *text)
+{
+    return token->length == strlen(text) && memcmp(token->text, text, token->length) == 0;
+}
+
+/* Spaces separate the list's entries. */
+static inline bool ps_token_is_among(const struct ps_token *token, const char *list)
+{
+    return ps_is_listed(list, token->text, token->length);
+}
+
+/* Such as "include" for `name`. */
+static inline bool ps_token_starts(const struct ps_token *token, const char *name)
+{
+    return token->starts_directive && token[1].in_directive && ps_token_is(token + 1, name);
+}
+
+static inline struct ps_token *ps_directive_end(struct ps_token *token)
+{
+    do
+        token++;
+    while (token->in_directive && !token->starts_directive);
+    return token;
+}
+
+#endif

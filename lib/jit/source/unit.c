@@ -1,0 +1,70 @@
+#include "jit/source/unit.h"
+
+#include "base/failure.h"
+#include "jit/source/encoding.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+static void make_label(const struct ps_unit *units, struct ps_unit *unit, size_t number)
+{
+    const char *slash = strrchr(unit->name, '/');
+    char base[PS_LABEL_BYTES];
+    ps_format(base, sizeof base, "%.100s", slash ? slash + 1 : unit->name);
+    for (char *letter = base; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr("._-", *letter))
+            *letter = '_';
+    ps_format(unit->label, sizeof unit->label, "%s",
+              base[0] && base[0] != '.' ? base : "kernel.cu");
+    /* No other label has a plus. */
+    for (; units != unit; units = units->next)
+        if (strcmp(units->label, unit->label) == 0)
+            ps_format(unit->label, sizeof unit->label, "%zu+%s", number, base);
+}
+
+int ps_unit_add(struct ps_unit **units, const char *name, const char *data, size_t size,
+                struct ps_unit **added, struct ps_error *error)
+{
+    size_t count = 0;
+    struct ps_unit **end = units;
+    for (; *end; end = &(*end)->next)
+        count++;
+    if (count == PS_MAX_UNITS)
+        return PS_FAIL(error, PENSTOCK_E2BIG, "the source includes more than %d headers",
+                       PS_MAX_UNITS - 1);
+    struct ps_unit *unit = *added = *end = calloc(1, sizeof *unit);
+    if (!unit || !(unit->name = strdup(name)))
+        return ps_fail_no_memory(error);
+    make_label(*units, unit, count);
+
+    size_t line = ps_decode_text(data, size, &unit->text);
+    if (line != 0)
+        return PS_FAIL(error, PENSTOCK_ECOMPILE,
+                       "%s:%zu: error: the source holds a NUL byte, so it is not text", name, line);
+    bool has_memory = !unit->text.failed && ps_tokens_read(&unit->tokens, unit->text.data) &&
+                      ps_outline_read(&unit->outline, &unit->tokens);
+    return has_memory ? 0 : ps_fail_no_memory(error);
+}
+
+void ps_units_free(struct ps_unit *units)
+{
+    while (units) {
+        struct ps_unit *unit = units;
+        units = unit->next;
+        ps_bytes_free(&unit->edited);
+        ps_outline_free(&unit->outline);
+        ps_tokens_free(&unit->tokens);
+        ps_bytes_free(&unit->text);
+        free(unit->name);
+        free(unit);
+    }
+}
+
+struct ps_place ps_units_find(const struct ps_unit *units, const char *list)
+{
+    for (; units; units = units->next)
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
+            if (!token->replacement && ps_token_is_among(token, list))
+                return (struct ps_place){units, token};
+    return (struct ps_place){0};
+}

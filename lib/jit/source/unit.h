@@ -1,0 +1,43 @@
+/*
+ * The user's files: the source, and the headers of theirs that it includes. A compiler gets these
+ * copies and never the files, so what the cache's key covers is just what was compiled.
+ */
+#ifndef PS_JIT_SOURCE_UNIT_H
+#define PS_JIT_SOURCE_UNIT_H
+
+#include "jit/source/outline.h"
+
+enum { PS_MAX_UNITS = 4096, PS_LABEL_BYTES = 128 };
+
+struct ps_unit {
+    struct ps_unit *next;
+    char *name; /* for the log */
+    bool is_file;
+    uint64_t device; /* these two tell files apart */
+    uint64_t inode;
+    long changed; /* the nanoseconds of its last change */
+
+    /* A compiler takes names for options or paths, so it gets this one, made harmless and unique.
+     */
+    char label[PS_LABEL_BYTES];
+    char quoted_label[PS_LABEL_BYTES + 4]; /* for an #include */
+
+    struct ps_bytes text;
+    struct ps_tokens tokens;
+    struct ps_outline outline;
+    struct ps_bytes edited;
+};
+
+/* Appends to the list at `units`, even if it fails. Returns ECOMPILE, E2BIG or ENOMEM. */
+int ps_unit_add(struct ps_unit **units, const char *name, const char *data, size_t size,
+                struct ps_unit **added, struct ps_error *error);
+void ps_units_free(struct ps_unit *units);
+
+/* The first token in any of them that is one of the words in `list`, and is not left out. */
+struct ps_place {
+    const struct ps_unit *unit; /* NULL if there is none */
+    const struct ps_token *token;
+};
+struct ps_place ps_units_find(const struct ps_unit *units, const char *list);
+
+#endif

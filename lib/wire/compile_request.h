@@ -1,0 +1,47 @@
+/* What a client asks of a compile helper. Decoded values point into the bytes. */
+#ifndef PS_WIRE_COMPILE_REQUEST_H
+#define PS_WIRE_COMPILE_REQUEST_H
+
+#include "base/bytes.h"
+#include "wire/startup.h"
+
+#include <penstock/program.h>
+
+struct ps_strings {
+    const char *const *items;
+    size_t count;
+};
+
+/* All that the caller gives and the result depends on, so its encoding is a key for the caches. */
+struct ps_recipe {
+    struct ps_target target;
+    const char *name;
+    const char *source;
+    size_t source_size;
+    struct ps_strings instances;
+    struct ps_strings defines;
+    struct ps_strings folders;
+    struct ps_strings options;
+    const penstock_header *headers;
+    size_t header_count;
+};
+
+void ps_recipe_encode(const struct ps_recipe *recipe, struct ps_bytes *out);
+
+/* Returns 0, -EINVAL or -ENOMEM. Free it in every case. */
+int ps_recipe_decode(struct ps_reader reader, struct ps_recipe *recipe);
+void ps_recipe_free(struct ps_recipe *recipe);
+
+struct ps_compile_request {
+    struct ps_reader recipe;
+    struct ps_reader remembered; /* a result from the client's cache to check, or else empty */
+    const char *cache_dir;       /* "" for no disk cache */
+    uint64_t cache_bytes;
+    uint32_t memory_mib;
+    bool will_be_kept; /* by either cache */
+};
+
+void ps_compile_request_encode(const struct ps_compile_request *request, struct ps_bytes *out);
+bool ps_compile_request_decode(struct ps_reader reader, struct ps_compile_request *request);
+
+#endif
