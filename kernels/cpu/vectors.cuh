@@ -48,9 +48,36 @@ PENSTOCK_VECTORS(float, float)
 PENSTOCK_VECTORS(double, double)
 #undef PENSTOCK_VECTORS
 
+// CUDA 13 prefers these to double4 and the other vectors of 32 bytes.
+#define PENSTOCK_ALIGNED_VECTOR(name, T, bytes)                                                    \
+    struct alignas(bytes) name {                                                                   \
+        T x, y, z, w;                                                                              \
+    };                                                                                             \
+    inline name make_##name(T x, T y, T z, T w)                                                    \
+    {                                                                                              \
+        return {x, y, z, w};                                                                       \
+    }
+#define PENSTOCK_ALIGNED_VECTORS(name, T)                                                          \
+    PENSTOCK_ALIGNED_VECTOR(name##_16a, T, 16)                                                     \
+    PENSTOCK_ALIGNED_VECTOR(name##_32a, T, 32)
+PENSTOCK_ALIGNED_VECTORS(long4, long)
+PENSTOCK_ALIGNED_VECTORS(ulong4, unsigned long)
+PENSTOCK_ALIGNED_VECTORS(longlong4, long long)
+PENSTOCK_ALIGNED_VECTORS(ulonglong4, unsigned long long)
+PENSTOCK_ALIGNED_VECTORS(double4, double)
+#undef PENSTOCK_ALIGNED_VECTORS
+#undef PENSTOCK_ALIGNED_VECTOR
+
 struct dim3 {
     unsigned x, y, z;
     constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z)
     {
+    }
+    constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z)
+    {
+    }
+    constexpr operator uint3() const
+    {
+        return {x, y, z};
     }
 };
