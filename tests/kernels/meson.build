@@ -1,7 +1,7 @@
 # Kernels in many styles, each held to a plain C reference.
 program = executable('test_kernels',
   'arguments.c', 'corpus.c',
-  'elementwise.c', 'integers.c', 'reals.c',
+  'elementwise.c', 'integers.c', 'reals.c', 'reductions.c', 'tiles.c', 'warps.c',
   c_args: [test_flags, '-DTEST_KERNELS_FOLDER="@0@"'.format(meson.current_source_dir())],
   include_directories: include_directories('..'),
   link_whole: support,
