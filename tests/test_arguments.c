@@ -96,7 +96,8 @@ TEST(scalars_that_would_change_are_refused)
         const char *words;
     } cases[] = {
         {WHOLE, penstock_bind_int(0x100000005),
-         "parameter 5 of echo (int), slot \"whole\": 4294967301 does not fit: the range is "
+         "parameter 5 of echo (int), slot \"whole\": the int64 4294967301 does not fit: the range "
+         "is "
          "-2147483648 to 2147483647"},
         {FLAG, penstock_bind_int(2), "0 to 1"},
         {TINY, penstock_bind_int(128), "-128 to 127"},
@@ -245,7 +246,7 @@ TEST(ranges_that_do_not_suit_the_batch_are_refused)
                    "more bytes than can be counted");
     assert_refused(run_scale(40000, penstock_bind_buffer(rig_buffer(&rig, NULL, 160000)),
                              penstock_bind_buffer(rig_buffer(&rig, NULL, 160000))),
-                   PENSTOCK_EINVAL, "slot \"n\": 40000 does not fit");
+                   PENSTOCK_EINVAL, "slot \"n\": the uint64 40000 does not fit");
     assert_refused(rig_run(&rig, (penstock_batch){BINDINGS(x, x, x, x)}), PENSTOCK_EINVAL,
                    "filled in for you");
     assert_refused(rig_run(&rig, (penstock_batch){BINDINGS(x, x, x, x, x)}), PENSTOCK_EINVAL,

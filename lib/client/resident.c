@@ -60,6 +60,7 @@ static void on_loaded(struct ps_request *request, const struct ps_wire_reply *re
     struct ps_resident *resident = copy->resident;
     copy->state = PS_LOADED;
     copy->failed = reply->status != 0;
+    resident->has_loaded |= !copy->failed;
     if (resident->leaving)
         send_drop(copy);
     else if (reply->status == PENSTOCK_ENOMEM && copy->has_rival)
@@ -141,7 +142,7 @@ void ps_residents_forget(struct ps_worker *worker)
         struct ps_resident *resident = resident_at(node);
         node = node->next;
         struct ps_copy *copy = copy_in(resident, worker);
-        if (resident->on_worker_crashed && copy->state == PS_LOADING &&
+        if (resident->on_worker_crashed && !resident->has_loaded && copy->state == PS_LOADING &&
             was_lost_in(worker, &copy->request))
             resident->on_worker_crashed(resident);
         copy->state = PS_NOT_LOADED;

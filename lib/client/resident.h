@@ -18,6 +18,7 @@ struct ps_resident {
 
     struct ps_node node;
     bool leaving;
+    bool has_loaded; /* in any worker, so it is not what crashes them */
     struct ps_copy {
         struct ps_request request;
         struct ps_resident *resident;
