@@ -22,14 +22,14 @@ static struct {
     struct host_data pinned;
 } gpu;
 
-static void check(CUresult result, const char *call)
+static void check_driver(CUresult result, const char *call)
 {
     const char *name = NULL;
     if (result != CUDA_SUCCESS)
         die("%s: %s", call, cuGetErrorName(result, &name) == CUDA_SUCCESS ? name : "no driver");
 }
 
-#define CHECK(call) check((call), #call)
+#define CHECK(call) check_driver((call), #call)
 
 static void compile_kernel(CUdevice device)
 {

@@ -1,4 +1,6 @@
 /* The benchmark's command line. */
+#include "cache.h"
+#include "cpu_device.h"
 #include "through_penstock.h"
 #include "throughput.h"
 
@@ -56,16 +58,17 @@ static void parse_options(int argc, char **argv, struct choices *choices)
             parse_depths(optarg, choices->depths);
     }
     if (letter == '?' || optind < argc ||
-        !(includes(choices, "throughput") || includes(choices, "recovery")))
+        !(includes(choices, "throughput") || includes(choices, "recovery") ||
+          includes(choices, "cache") || includes(choices, "cpu")))
         die("usage: bench/run [--json FILE] [--repeats N] [--depths N,N,...] [--only "
-            "throughput|recovery]");
+            "throughput|recovery|cache|cpu]");
 }
 
 static void name_device(void)
 {
     penstock_runtime *runtime;
-    penstock_options options = {PENSTOCK_OPTIONS_INIT, .device = "cuda", .pool_bytes = 1 << 20,
-                                .flags = PENSTOCK_NO_STANDBY};
+    penstock_options options = {PENSTOCK_OPTIONS_INIT, .device = BENCH_ON_GPU ? "cuda" : "cpu",
+                                .pool_bytes = 1 << 20, .flags = PENSTOCK_NO_STANDBY};
     check(penstock_open(&options, &runtime));
     (void)snprintf(results.device, sizeof results.device, "%s", penstock_device(runtime, 0)->name);
     (void)snprintf(results.driver, sizeof results.driver, "%s",
@@ -73,8 +76,38 @@ static void name_device(void)
     check(penstock_close_wait(runtime, PENSTOCK_CLOSE_DRAIN));
 }
 
+static void measure(const struct choices *choices)
+{
+    enum { MOST_SLOW_REPEATS = 15 };
+    unsigned slow_repeats =
+        results.repeats < MOST_SLOW_REPEATS ? results.repeats : MOST_SLOW_REPEATS;
+    if (includes(choices, "cache")) {
+        (void)fputs("measuring the cache\n", stderr);
+        measure_cache(&results.comparisons, slow_repeats);
+    }
+    if (includes(choices, "cpu")) {
+        (void)fputs("measuring the cpu device\n", stderr);
+        measure_cpu_device(&results.comparisons, slow_repeats);
+    }
+#if BENCH_ON_GPU
+    if (includes(choices, "recovery")) {
+        (void)fputs("measuring recovery\n", stderr);
+        measure_recovery(&results.with_standby, true, results.repeats);
+        measure_recovery(&results.without_standby, false, HEAT_REPEATS);
+    }
+    if (includes(choices, "throughput"))
+        measure_throughput(&results, choices->depths);
+#else
+    if (results.comparisons.count == 0)
+        die("that part takes a working GPU, and a whole CUDA toolkit to link the baselines");
+    if (!choices->only)
+        (void)fputs("without a GPU and a toolkit, throughput and recovery are left out\n", stderr);
+#endif
+}
+
 int main(int argc, char **argv)
 {
+    become_cache_trial_if_asked(argc, argv);
     struct choices choices = {0};
     parse_options(argc, argv, &choices);
     name_device();
@@ -82,14 +115,9 @@ int main(int argc, char **argv)
     FILE *json = choices.json_path ? fopen(choices.json_path, "ae") : NULL;
     if (choices.json_path && !json)
         die("cannot write %s: %s", choices.json_path, strerror(errno));
-    if (includes(&choices, "recovery")) {
-        (void)fputs("measuring recovery\n", stderr);
-        measure_recovery(&results.with_standby, true, results.repeats);
-        measure_recovery(&results.without_standby, false, HEAT_REPEATS);
-    }
-    if (includes(&choices, "throughput"))
-        measure_throughput(&results, choices.depths);
+    measure(&choices);
     print_table(&results);
+    print_comparisons(&results.comparisons);
     if (json) {
         if (ftruncate(fileno(json), 0) != 0 && errno != EINVAL)
             die("cannot write %s: %s", choices.json_path, strerror(errno));

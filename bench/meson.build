@@ -1,11 +1,17 @@
+bench_sources = files('by_context.c', 'cache.c', 'comparison.c', 'cpu_device.c', 'failure.c',
+  'main.c', 'report.c', 'sample.c')
+bench_flags = ['-O3', '-DBENCH_HAS_NVRTC=@0@'.format(have_cuda.to_int())]
+executable('measure-without-gpu', bench_sources,
+  c_args: [bench_flags, '-DBENCH_ON_GPU=0'],
+  dependencies: [penstock, libuv])
+
 # The baselines link the driver and NVRTC, so this takes a whole toolkit and not just its headers.
 # The stub is named through -L, or meson would put its folder on the run-time path.
 toolkit_links = ['-L' + cuda_root / 'lib64/stubs', '-lcuda', '-L' + cuda_root / 'lib64', '-lnvrtc']
 if have_cuda and cc.links('int main(void) { return 0; }', args: toolkit_links, name: 'the benchmark')
-  executable('measure',
-    'by_hand.c', 'main.c', 'recovery.c', 'report.c', 'sample.c',
-    'through_penstock.c', 'throughput.c', 'workload.c',
-    c_args: '-O3',
+  executable('measure', bench_sources,
+    'by_hand.c', 'recovery.c', 'through_penstock.c', 'throughput.c', 'workload.c',
+    c_args: [bench_flags, '-DBENCH_ON_GPU=1'],
     link_args: toolkit_links,
     build_rpath: cuda_root / 'lib64',
     dependencies: [penstock, libuv, threads, cuda_headers])

@@ -109,14 +109,6 @@ static void write_json_string(FILE *file, const char *text)
     (void)fputc('"', file);
 }
 
-static void write_sample(const char *separator, const char *name, const struct sample *sample,
-                         FILE *file)
-{
-    (void)fprintf(
-        file, "%s\n    \"%s\": {\"median\": %.3f, \"quartiles\": [%.3f, %.3f], \"runs\": %zu}",
-        separator, name, median(sample), quantile(sample, 1), quantile(sample, 3), sample->count);
-}
-
 static void write_recovery(const char *key, const struct recovery *figures, FILE *file)
 {
     if (figures->worker_exit.count == 0)
@@ -177,5 +169,6 @@ void write_json(const struct results *results, FILE *file)
         write_throughput(results, file);
     write_recovery("recovery", &results->with_standby, file);
     write_recovery("recovery_without_standby", &results->without_standby, file);
+    write_comparisons(&results->comparisons, file);
     (void)fputs("}\n", file);
 }

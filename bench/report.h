@@ -3,6 +3,7 @@
 #define BENCH_REPORT_H
 
 #include "by_hand.h"
+#include "comparison.h"
 #include "recovery.h"
 
 #include <penstock/penstock.h>
@@ -29,6 +30,7 @@ struct results {
     struct trial trials[TRIAL_COUNT];
     struct recovery with_standby;
     struct recovery without_standby;
+    struct comparisons comparisons;
 };
 
 void print_table(const struct results *results);

@@ -22,3 +22,10 @@ double median(const struct sample *sample)
 {
     return sample->count > 0 ? quantile(sample, 2) : 0;
 }
+
+void write_sample(const char *separator, const char *name, const struct sample *sample, FILE *file)
+{
+    (void)fprintf(
+        file, "%s\n    \"%s\": {\"median\": %.3f, \"quartiles\": [%.3f, %.3f], \"runs\": %zu}",
+        separator, name, median(sample), quantile(sample, 1), quantile(sample, 3), sample->count);
+}

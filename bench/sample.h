@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 enum { MAX_REPEATS = 199 };
 
@@ -14,8 +15,11 @@ struct sample {
 
 void sort_sample(struct sample *sample);
 
-/* Both take a sorted sample. */
+/* These take a sorted sample. */
 double quantile(const struct sample *sample, size_t quarters);
 double median(const struct sample *sample);
+
+/* As a member of a JSON object. */
+void write_sample(const char *separator, const char *name, const struct sample *sample, FILE *file);
 
 #endif

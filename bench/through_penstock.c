@@ -13,12 +13,6 @@ struct service {
     size_t finished_bytes;
 };
 
-void check(int status)
-{
-    if (status != 0)
-        die("%s", penstock_last_error());
-}
-
 int await_workers(penstock_runtime *runtime, bool with_standby)
 {
     penstock_health health = {PENSTOCK_HEALTH_INIT};

@@ -9,9 +9,6 @@
 /* A depth of 0 is the default. The runtime stays open until the process ends. */
 void enter_penstock(struct field *field, size_t total_bytes, unsigned depth);
 
-/* Dies with the library's message if a call has failed. */
-void check(int status);
-
 /* Returns the pid of the worker. */
 int await_workers(penstock_runtime *runtime, bool with_standby);
 

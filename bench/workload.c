@@ -1,7 +1,6 @@
 #include "workload.h"
 
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -32,17 +31,6 @@ const char kernel_source[] =
                    "        v = make_uint4(step(v.x), step(v.y), step(v.z), step(v.w));\n"
                    "    out[i] = make_uint4(v.x | 1, v.y | 1, v.z | 1, v.w | 1);\n"
                    "}\n";
-
-void die(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    (void)fputs("bench: ", stderr);
-    (void)vfprintf(stderr, format, args);
-    (void)fputc('\n', stderr);
-    va_end(args);
-    exit(EXIT_FAILURE);
-}
 
 void *allocate(size_t size)
 {

@@ -2,6 +2,8 @@
 #ifndef BENCH_WORKLOAD_H
 #define BENCH_WORKLOAD_H
 
+#include "failure.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -50,7 +52,6 @@ void fill(struct host_data data, size_t size);
 /* Returns whether every word is right, and makes every word wrong for the next run. */
 bool check_and_poison(struct host_data data, const struct workload *work);
 
-_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void *allocate(size_t size);
 
 #endif

@@ -14,46 +14,52 @@ template <class T> struct penstock_argument {
     }
 };
 
+// Slots are aligned as on a GPU. Knowing it spares most checks of alignment.
+template <class T> struct penstock_argument<T *> {
+    T *pointer;
+
+    explicit penstock_argument(const void *value)
+    {
+        memcpy(&pointer, value, sizeof pointer);
+    }
+    T *get() const
+    {
+        return (T *)__builtin_assume_aligned((const void *)pointer, 256);
+    }
+};
+
 // Inlining all the way down makes the kernel a known function, which can join the innermost loop.
 template <class... T>
-__attribute__((always_inline)) inline void penstock_each_thread(void (*kernel)(T...),
-                                                                unsigned first, T... values)
+__attribute__((always_inline)) inline void penstock_each_thread(void (*kernel)(T...), T... values)
 {
-    unsigned row = first / blockDim.x;
-    unsigned x = first % blockDim.x, y = row % blockDim.y;
-    for (unsigned z = row / blockDim.y; z < blockDim.z; z++, y = 0)
-        for (; y < blockDim.y; y++, x = 0)
-            for (; x < blockDim.x; x++) {
-                threadIdx = {x, y, z};
+    unsigned row = penstock_block.started / blockDim.x;
+    unsigned x = penstock_block.started % blockDim.x, y = row % blockDim.y;
+    penstock_block.row_end = blockDim.x;
+    for (unsigned z = row / blockDim.y; z < blockDim.z; z++, y = 0) {
+        for (; y < blockDim.y; y++, x = 0) {
+            threadIdx.y = y;
+            threadIdx.z = z;
+            do {
+                threadIdx.x = x;
                 kernel(values...);
-                if (penstock_has_waited)
-                    return;
-            }
+            } while (++x < penstock_block.row_end);
+            if (penstock_block.row_end == 0)
+                return;
+        }
+    }
 }
 
 template <class... T, size_t... Index>
 __attribute__((always_inline)) inline void penstock_unpack(void (*kernel)(T...),
-                                                           const penstock_cpu_block *block,
                                                            std::index_sequence<Index...>)
 {
-    penstock_each_thread<T...>(kernel, block->started,
-                               penstock_argument<T>(block->params[Index]).get()...);
+    penstock_each_thread<T...>(kernel, penstock_argument<T>(penstock_block.params[Index]).get()...);
 }
 
 template <class... T>
-__attribute__((always_inline)) inline void penstock_run_block(void (*kernel)(T...),
-                                                              penstock_cpu_block *block)
+__attribute__((always_inline)) inline void penstock_run_block(void (*kernel)(T...))
 {
-    if (block->started == 0) {
-        gridDim = {block->grid[0], block->grid[1], block->grid[2]};
-        blockDim = {block->size[0], block->size[1], block->size[2]};
-        blockIdx = {block->index[0], block->index[1], block->index[2]};
-        penstock_block = block;
-        penstock_ran_to_end = false;
-    }
-    penstock_has_waited = false;
-    penstock_unpack(kernel, block, std::index_sequence_for<T...>());
-    block->ran_to_end = penstock_ran_to_end;
+    penstock_unpack(kernel, std::index_sequence_for<T...>());
 }
 
 // It is linked in only if there is an `extern __shared__` array.

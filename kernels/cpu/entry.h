@@ -21,25 +21,27 @@ enum penstock_cpu_warp_call {
 
 /* One block at work. Threads are numbered through it with x fastest, as they are into warps. */
 struct penstock_cpu_block {
-    unsigned grid[3];
-    unsigned size[3];
-    unsigned index[3];
     const void *const *params; /* each points to a value, which need not be aligned */
     unsigned started;          /* the threads that need not be run again */
     unsigned ran_to_end;       /* a thread has reached the kernel's closing brace */
+    unsigned row_end; /* where the loop along x stops: at 0, once its thread has had to wait */
 
-    /* Both run other threads meanwhile. A barrier's `place` is unique, with its line in the low 32
+    /* Both run other threads meanwhile, which change threadIdx.
+     * A barrier's `place` is unique, with its line in the low 32
      * bits, and it returns how many threads voted. */
-    unsigned (*barrier)(struct penstock_cpu_block *block, unsigned thread, unsigned long long place,
-                        unsigned vote);
-    unsigned long long (*warp_call)(struct penstock_cpu_block *block, unsigned thread,
-                                    enum penstock_cpu_warp_call call, unsigned mask,
-                                    unsigned long long value, unsigned source);
+    unsigned (*barrier)(unsigned thread, unsigned long long place, unsigned vote);
+    unsigned long long (*warp_call)(unsigned thread, enum penstock_cpu_warp_call call,
+                                    unsigned mask, unsigned long long value, unsigned source);
 };
+
+/* The block, and CUDA's four indices, are variables of each system thread. The worker defines and
+ * exports them, with names that start like this, since those of a loaded library would take a call
+ * for every use: three times the whole cost of a small kernel. */
+#define PENSTOCK_CPU_VARIABLE_PREFIX "penstock_cpu_own_"
 
 struct penstock_cpu_kernel {
     /* Runs the threads from `started` on, up to the end of the first that has had to wait. */
-    void (*run)(struct penstock_cpu_block *block);
+    void (*run)(void);
 
     /* Gives that of the calling system thread. It is NULL if the program has none. */
     unsigned char *(*dynamic_shared)(void);

@@ -1,10 +1,16 @@
 // A thread's place in the grid, its barriers, its clock and its trap, for the cpu device.
 
-// Their addresses never leave the program, so the compiler can keep them in registers.
-static __thread uint3 threadIdx, blockIdx;
-static __thread dim3 blockDim, gridDim;
-static __thread penstock_cpu_block *penstock_block;
-static __thread bool penstock_has_waited, penstock_ran_to_end;
+// Weak, so that the link does not miss them. Those that are const stay so for a whole block, which
+// the compiler would not believe of a dim3, with its constructor.
+#define PENSTOCK_FROM_WORKER(T, name, symbol)                                                      \
+    extern __thread T name __asm__(PENSTOCK_CPU_VARIABLE_PREFIX symbol)                            \
+        __attribute__((weak, visibility("default"), tls_model("initial-exec")))
+PENSTOCK_FROM_WORKER(uint3, threadIdx, "thread_index");
+PENSTOCK_FROM_WORKER(const uint3, blockIdx, "block_index");
+PENSTOCK_FROM_WORKER(const uint3, blockDim, "block_size");
+PENSTOCK_FROM_WORKER(const uint3, gridDim, "grid_size");
+PENSTOCK_FROM_WORKER(penstock_cpu_block, penstock_block, "block");
+#undef PENSTOCK_FROM_WORKER
 constexpr int warpSize = 32;
 
 inline unsigned penstock_thread()
@@ -16,21 +22,19 @@ inline unsigned penstock_thread()
 struct penstock_waiting {
     unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
 
-    penstock_waiting()
-    {
-        penstock_block->ran_to_end = penstock_ran_to_end;
-    }
     ~penstock_waiting()
     {
-        threadIdx = {x, y, z};
-        penstock_has_waited = true;
+        threadIdx.x = x;
+        threadIdx.y = y;
+        threadIdx.z = z;
+        penstock_block.row_end = 0;
     }
 };
 
 __attribute__((always_inline)) inline int penstock_barrier(unsigned long long place, bool vote)
 {
     penstock_waiting waiting;
-    return penstock_block->barrier(penstock_block, penstock_thread(), place, vote);
+    return penstock_block.barrier(penstock_thread(), place, vote);
 }
 
 // A return address would not do, since the compiler may copy a call.

@@ -5,7 +5,7 @@ inline unsigned long long penstock_warp_call(penstock_cpu_warp_call call, unsign
                                              unsigned long long value, unsigned source = 0)
 {
     penstock_waiting waiting;
-    return penstock_block->warp_call(penstock_block, penstock_thread(), call, mask, value, source);
+    return penstock_block.warp_call(penstock_thread(), call, mask, value, source);
 }
 
 inline unsigned penstock_lane()

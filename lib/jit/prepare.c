@@ -46,8 +46,10 @@ int ps_prepare_source(struct ps_jit *jit)
         status = check_volatile(jit);
     for (struct ps_unit *unit = jit->units; status == 0 && unit; unit = unit->next) {
         ps_drop_integer_typedefs(unit);
-        if (on_cpu)
-            ps_adapt_to_cpu(unit);
+        if (on_cpu) {
+            ps_drop_c_linkage(unit);
+            ps_mark_kernel_ends(unit);
+        }
         ps_tokens_write(&unit->tokens, &unit->edited);
         if (unit->edited.failed)
             status = ps_fail_no_memory(&jit->error);

@@ -10,8 +10,17 @@
 #include <sys/mman.h>
 
 #define BLOCK_FORMAT "block (%u, %u, %u)"
-#define BLOCK_OF(runner)                                                                           \
-    (runner)->block.index[0], (runner)->block.index[1], (runner)->block.index[2]
+#define BLOCK_INDEX                                                                                \
+    penstock_cpu_own_block_index[0], penstock_cpu_own_block_index[1],                              \
+        penstock_cpu_own_block_index[2]
+
+/* See cpu/entry.h. */
+_Thread_local uint32_t penstock_cpu_own_thread_index[3];
+_Thread_local uint32_t penstock_cpu_own_block_index[3];
+_Thread_local uint32_t penstock_cpu_own_block_size[3];
+_Thread_local uint32_t penstock_cpu_own_grid_size[3];
+_Thread_local struct penstock_cpu_block penstock_cpu_own_block;
+#define BLOCK penstock_cpu_own_block
 
 struct queue {
     struct ps_fiber *fibers[PS_MAX_BLOCK_THREADS];
@@ -21,8 +30,7 @@ struct queue {
 
 /* Between blocks, its queues are empty and nobody waits. */
 struct runner {
-    struct penstock_cpu_block block;
-    void (*run)(struct penstock_cpu_block *block);
+    void (*run)(void);
     unsigned thread_count;
     unsigned alive; /* whether or not they have started */
     struct ps_fiber *current;
@@ -62,10 +70,10 @@ static void wake_lanes(struct runner *runner, unsigned warp, uint32_t lanes)
  * one that ran to the end has missed the barrier. */
 static void open_barrier(struct runner *runner)
 {
-    if (runner->block.ran_to_end)
+    if (BLOCK.ran_to_end)
         ps_faults_raise("a divergent barrier: only %u of the %u threads of " BLOCK_FORMAT
                         " reached the __syncthreads() in line %u, and others went past it",
-                        runner->barrier_count, runner->thread_count, BLOCK_OF(runner),
+                        runner->barrier_count, runner->thread_count, BLOCK_INDEX,
                         (uint32_t)runner->barrier_place);
     for (unsigned i = 0; i < runner->barrier_count; i++)
         make_ready(runner, runner->at_barrier[i]);
@@ -94,7 +102,7 @@ static void note_exits(struct runner *runner, unsigned first, unsigned end)
 /* The loop that this thread is in has run those before it to their ends. */
 static void note_first_wait(struct runner *runner, unsigned thread)
 {
-    unsigned started = runner->block.started;
+    unsigned started = BLOCK.started;
     if (started == 0) {
         runner->alive = runner->thread_count;
         for (unsigned warp = 0; warp * PS_WARP_LANES < runner->thread_count; warp++)
@@ -102,7 +110,7 @@ static void note_first_wait(struct runner *runner, unsigned thread)
     }
     if (started < thread)
         note_exits(runner, started, thread);
-    runner->block.started = thread + 1;
+    BLOCK.started = thread + 1;
     runner->fiber_of[thread] = runner->current;
     runner->thread_of[runner->current - runner->fibers] = thread + 1;
 }
@@ -127,7 +135,7 @@ static void report_deadlock(const struct runner *runner)
     unsigned lane = ps_lowest_lane(warp->waiting);
     ps_faults_raise("a divergent warp call: thread %u of " BLOCK_FORMAT " waits with the mask "
                     "0x%08x, but some of those lanes wait at %s",
-                    (unsigned)(warp - runner->warps) * PS_WARP_LANES + lane, BLOCK_OF(runner),
+                    (unsigned)(warp - runner->warps) * PS_WARP_LANES + lane, BLOCK_INDEX,
                     warp->lanes[lane].mask,
                     warp->lanes[lane].mask & warp->alive & ~warp->waiting
                         ? "a __syncthreads()"
@@ -141,7 +149,7 @@ static struct ps_fiber *take_ready_fiber(struct runner *runner)
 
 static struct ps_fiber *choose_when_none_is_ready(struct runner *runner)
 {
-    if (runner->block.started < runner->thread_count)
+    if (BLOCK.started < runner->thread_count)
         return take_idle_fiber(runner);
     if (runner->alive == 0)
         return runner->fibers;
@@ -168,8 +176,8 @@ static void note_end_of_loop(struct runner *runner)
     if (*thread != 0) {
         note_exits(runner, *thread - 1, *thread);
     } else {
-        note_exits(runner, runner->block.started, runner->thread_count);
-        runner->block.started = runner->thread_count;
+        note_exits(runner, BLOCK.started, runner->thread_count);
+        BLOCK.started = runner->thread_count;
     }
     *thread = 0;
 }
@@ -177,23 +185,22 @@ static void note_end_of_loop(struct runner *runner)
 static void serve(void)
 {
     for (struct runner *runner = own_runner;;) {
-        runner->run(&runner->block);
+        runner->run();
         note_end_of_loop(runner);
         runner->idle[runner->idle_count++] = runner->current;
         run_others(runner);
     }
 }
 
-static unsigned barrier(struct penstock_cpu_block *block, unsigned thread, unsigned long long place,
-                        unsigned vote)
+static unsigned barrier(unsigned thread, unsigned long long place, unsigned vote)
 {
-    struct runner *runner = (struct runner *)block;
-    if (thread >= block->started)
+    struct runner *runner = own_runner;
+    if (thread >= BLOCK.started)
         note_first_wait(runner, thread);
     if (runner->barrier_count > 0 && place != runner->barrier_place)
         ps_faults_raise("a divergent barrier: threads of " BLOCK_FORMAT
                         " wait at two different __syncthreads(), in lines %u and %u",
-                        BLOCK_OF(runner), (uint32_t)runner->barrier_place, (uint32_t)place);
+                        BLOCK_INDEX, (uint32_t)runner->barrier_place, (uint32_t)place);
     runner->barrier_place = place;
     runner->barrier_votes += vote;
     runner->at_barrier[runner->barrier_count++] = runner->current;
@@ -204,17 +211,16 @@ static unsigned barrier(struct penstock_cpu_block *block, unsigned thread, unsig
     return runner->last_votes;
 }
 
-static unsigned long long warp_call(struct penstock_cpu_block *block, unsigned thread,
-                                    enum penstock_cpu_warp_call call, unsigned mask,
-                                    unsigned long long value, unsigned source)
+static unsigned long long warp_call(unsigned thread, enum penstock_cpu_warp_call call,
+                                    unsigned mask, unsigned long long value, unsigned source)
 {
-    struct runner *runner = (struct runner *)block;
+    struct runner *runner = own_runner;
     unsigned lane = thread % PS_WARP_LANES;
     if (!(mask >> lane & 1))
         ps_faults_raise("a warp call by thread %u of " BLOCK_FORMAT
                         ", whose own lane is not in its mask 0x%08x",
-                        thread, BLOCK_OF(runner), mask);
-    if (thread >= block->started)
+                        thread, BLOCK_INDEX, mask);
+    if (thread >= BLOCK.started)
         note_first_wait(runner, thread);
     struct ps_warp *warp = &runner->warps[thread / PS_WARP_LANES];
     warp->lanes[lane] = (struct ps_lane){call, mask, source % PS_WARP_LANES, value, 0};
@@ -223,31 +229,37 @@ static unsigned long long warp_call(struct penstock_cpu_block *block, unsigned t
     return warp->lanes[lane].result;
 }
 
-struct penstock_cpu_block *ps_block_of_thread(void)
+static struct runner *make_runner(void)
 {
-    if (own_runner)
-        return &own_runner->block;
     /* Unlike the heap, this is not beside the shared memory that a kernel can overrun. */
-    void *memory =
-        mmap(NULL, sizeof *own_runner, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
+    struct runner *runner =
+        mmap(NULL, sizeof *runner, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (runner == MAP_FAILED)
         ps_faults_raise("a lack of memory for a block: %s", strerror(errno));
-    own_runner = memory;
-    own_runner->block.barrier = barrier;
-    own_runner->block.warp_call = warp_call;
-    own_runner->current = own_runner->fibers;
-    return &own_runner->block;
+    runner->current = runner->fibers;
+    return runner;
 }
 
-void ps_block_run(struct penstock_cpu_block *block, const struct penstock_cpu_kernel *kernel)
+void ps_block_prepare(const struct penstock_cpu_kernel *kernel, const uint32_t grid[3],
+                      const uint32_t size[3], const void *const *params)
 {
-    struct runner *runner = (struct runner *)block;
-    runner->run = kernel->run;
-    runner->thread_count = block->size[0] * block->size[1] * block->size[2];
-    block->started = 0;
-    kernel->run(block);
-    if (block->started == 0)
+    if (!own_runner)
+        own_runner = make_runner();
+    own_runner->run = kernel->run;
+    own_runner->thread_count = size[0] * size[1] * size[2];
+    memcpy(penstock_cpu_own_grid_size, grid, sizeof penstock_cpu_own_grid_size);
+    memcpy(penstock_cpu_own_block_size, size, sizeof penstock_cpu_own_block_size);
+    BLOCK =
+        (struct penstock_cpu_block){.params = params, .barrier = barrier, .warp_call = warp_call};
+}
+
+void ps_block_run(const uint32_t index[3])
+{
+    memcpy(penstock_cpu_own_block_index, index, sizeof penstock_cpu_own_block_index);
+    BLOCK.started = BLOCK.ran_to_end = 0;
+    own_runner->run();
+    if (BLOCK.started == 0)
         return;
-    note_end_of_loop(runner);
-    run_others(runner);
+    note_end_of_loop(own_runner);
+    run_others(own_runner);
 }

@@ -7,12 +7,14 @@
 
 #include "cpu/entry.h"
 
+#include <stdint.h>
+
 enum { PS_MAX_BLOCK_THREADS = 1024 };
 
-/* The calling thread's own block, for it to fill in up to `params`. */
-struct penstock_cpu_block *ps_block_of_thread(void);
-
-/* Neither returns after a fault, such as a divergent barrier. */
-void ps_block_run(struct penstock_cpu_block *block, const struct penstock_cpu_kernel *kernel);
+/* Both are for the calling system thread, and neither returns after a fault, such as a divergent
+ * barrier. `grid` and `size` are extents. */
+void ps_block_prepare(const struct penstock_cpu_kernel *kernel, const uint32_t grid[3],
+                      const uint32_t size[3], const void *const *params);
+void ps_block_run(const uint32_t index[3]);
 
 #endif

@@ -61,10 +61,7 @@ static void run_blocks(struct work *work)
     const struct ps_wire_shape *shape = &work->grid->shape;
     const struct penstock_cpu_kernel *kernel = work->grid->kernel;
     ps_faults_blame_kernel(true);
-    struct penstock_cpu_block *block = ps_block_of_thread();
-    memcpy(block->grid, shape->grid, sizeof block->grid);
-    memcpy(block->size, shape->block, sizeof block->size);
-    block->params = work->grid->params;
+    ps_block_prepare(kernel, shape->grid, shape->block, work->grid->params);
     unsigned char *shared = kernel->dynamic_shared ? kernel->dynamic_shared() : NULL;
     if (shared)
         memset(shared + shape->shared_bytes, GUARD_PATTERN, PENSTOCK_CPU_SHARED_GUARD_BYTES);
@@ -73,11 +70,9 @@ static void run_blocks(struct work *work)
          (next = atomic_fetch_add(&work->next_block, work->run_length)) < work->block_count;) {
         for (uint64_t end = ps_min(next + work->run_length, work->block_count); next < end;
              next++) {
-            uint64_t row = next / shape->grid[0];
-            block->index[0] = (unsigned)(next % shape->grid[0]);
-            block->index[1] = (unsigned)row % shape->grid[1];
-            block->index[2] = (unsigned)row / shape->grid[1];
-            ps_block_run(block, kernel);
+            uint32_t row = (uint32_t)(next / shape->grid[0]);
+            ps_block_run((uint32_t[]){(uint32_t)(next % shape->grid[0]), row % shape->grid[1],
+                                      row / shape->grid[1]});
         }
     }
     if (shared)

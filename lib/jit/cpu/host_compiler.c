@@ -190,14 +190,13 @@ static int write_source_with_entries(struct ps_jit *jit, const struct ps_names *
     struct ps_bytes text = join(jit->units->edited.data, "\n#line 1 \"<entry points>\"\n");
     for (size_t i = 0; i < expressions->count; i++) {
         ps_names_add(symbols, "penstock_entry_%zu", i);
-        ps_bytes_printf(
-            &text,
-            "extern \"C\" __attribute__((__visibility__(\"default\"))) const "
-            "penstock_cpu_kernel penstock_entry_%zu = {"
-            "[](penstock_cpu_block *penstock_it) { penstock_run_block(%s, penstock_it); "
-            "}, penstock_find_dynamic_shared};\n"
-            "template void " PS_SIGNATURE_FORMAT "();\n",
-            i, expressions->items[i], i, expressions->items[i]);
+        ps_bytes_printf(&text,
+                        "extern \"C\" __attribute__((__visibility__(\"default\"))) const "
+                        "penstock_cpu_kernel penstock_entry_%zu = {"
+                        "[] { penstock_run_block(%s); "
+                        "}, penstock_find_dynamic_shared};\n"
+                        "template void " PS_SIGNATURE_FORMAT "();\n",
+                        i, expressions->items[i], i, expressions->items[i]);
     }
     return write_file(jit, path_of(units_folder, jit->units->label), text);
 }
@@ -224,7 +223,8 @@ static int add_dynamic_shared(struct ps_jit *jit, const struct ps_elf *object,
     size_t before = words->count;
     for (size_t i = 0; i < object->symbol_count; i++) {
         Elf64_Sym symbol = ps_elf_symbol(object, i);
-        if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_TLS)
+        if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_TLS &&
+            !ps_starts_with(ps_elf_symbol_name(object, symbol), PENSTOCK_CPU_VARIABLE_PREFIX))
             ps_names_add(words, "-Wl,--defsym=\"%s\"=penstock_dynamic_shared",
                          ps_elf_symbol_name(object, symbol));
     }

@@ -25,17 +25,32 @@ void ps_drop_integer_typedefs(struct ps_unit *unit)
     }
 }
 
-void ps_adapt_to_cpu(struct ps_unit *unit)
+void ps_drop_c_linkage(struct ps_unit *unit)
 {
     for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
         if (!token->replacement && ps_token_is(token, "\"C\"") &&
             ps_token_is(token - 1, "extern") &&
             (ps_token_is_among(token + 1, "__global__ {") || ps_token_is(token + 2, "__global__")))
             token->replacement = "\"C++\"";
+}
+
+/* One that calls nothing has no barrier, and is so small that the mark would slow it by a third. */
+static bool calls_anything(const struct ps_function_outline *function)
+{
+    for (const struct ps_token *token = function->body; token < function->last; token++)
+        if (ps_token_is(token + 1, "(") &&
+            (token->kind == PS_TOKEN_WORD || ps_token_is(token, ">")) &&
+            !ps_token_is_among(token, "if for while switch sizeof"))
+            return true;
+    return false;
+}
+
+void ps_mark_kernel_ends(struct ps_unit *unit)
+{
     for (size_t i = 0; i < unit->outline.count; i++) {
         const struct ps_function_outline *function = &unit->outline.functions[i];
-        if (function->body != function->last && ps_function_head_has(function, "__global__"))
-            function->last->replacement = "penstock_ran_to_end = true; }";
+        if (ps_function_head_has(function, "__global__") && calls_anything(function))
+            function->last->replacement = "penstock_block.ran_to_end = 1; }";
     }
 }
 

@@ -7,9 +7,12 @@
 /* The fixed-width integers are always there, and a source's own typedefs would clash with them. */
 void ps_drop_integer_typedefs(struct ps_unit *unit);
 
-/* For the cpu device. C linkage would clash with the C library's names, and a thread that reaches a
- * kernel's closing brace says so, which tells a missed barrier from an early return. */
-void ps_adapt_to_cpu(struct ps_unit *unit);
+/* For the cpu device, where a kernel's name could clash with one of the C library's. */
+void ps_drop_c_linkage(struct ps_unit *unit);
+
+/* For the cpu device. A thread that reaches a kernel's closing brace says so, which tells a missed
+ * barrier from an early return. */
+void ps_mark_kernel_ends(struct ps_unit *unit);
 
 /* A volatile pointer or shared array in a source with shared memory. That is how code relies on the
  * lanes of a warp keeping in step, which they do not on the cpu device. */
