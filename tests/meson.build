@@ -19,7 +19,8 @@ test_flags = [
 ]
 test_libraries = [cmocka, libuv, threads]
 support = static_library('support',
-  'support/harness.c', 'support/probes.c', 'support/processes.c', 'support/rig.c',
+  'support/answers.c', 'support/harness.c', 'support/probes.c', 'support/processes.c',
+  'support/rig.c',
   c_args: test_flags,
   include_directories: public_include,
   dependencies: test_libraries)
@@ -30,8 +31,10 @@ devices_of = {
   'allocation': ['cpu'],
   'arguments': both,
   'batches': both,
+  'cache': both + 'nvrtc',
   'callbacks': both,
   'control': both,
+  'cpu_device': ['cpu'],
   'diagnosis': both,
   'engine': both,
   'faults': both,
@@ -44,8 +47,12 @@ devices_of = {
   'parts': ['cpu'],
   'pool': both,
   'programs': both + 'nvrtc',
+  'replace': both,
   'soak': both,
+  'source': both + 'nvrtc',
   'suspension': both,
+  'turnover': both,
+  'types': both + 'nvrtc',
   'workers': both,
 }
 # These reach inside the library, so they have its objects linked in.
@@ -68,10 +75,14 @@ endforeach
 
 python = find_program('python3')
 python_env = {'BUILD_FOLDER': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1',
-  'PENSTOCK_CACHE_DIR': meson.current_build_dir() / 'cache'}
+  'PENSTOCK_CACHE_DIR': meson.current_build_dir() / 'cache', 'TOOLKIT_FOLDER': cuda_root}
 foreach device : both
   test('command', python, args: [files('test_command.py'), device], suite: device,
     env: python_env, depends: [worker, command, minimal_example, loop_example, recovery_example], timeout: 600)
+endforeach
+foreach device : ['nvrtc', 'cuda']
+  test('check', python, args: [files('test_check.py'), device], suite: device,
+    env: python_env, depends: [worker, command], timeout: 600)
 endforeach
 test('build', python, args: files('test_build.py'), suite: 'build',
   env: python_env, depends: library, timeout: 600)

@@ -127,7 +127,7 @@ TEST(warnings_come_back_once_from_a_program_that_compiles)
 
 TEST(source_that_cannot_give_a_kernel_is_refused_with_the_cause)
 {
-    static const char utf16[] = "\n_\0_\0g\0l";
+    static const char with_nul[] = "\n__g\0l";
     rig_open(&rig, (penstock_options){0}, NULL);
     assert_refused(compile_text(""), PENSTOCK_ECOMPILE, "there is no kernel");
     assert_refused(compile_text("__device__ int f() { return 1; }"), PENSTOCK_ECOMPILE,
@@ -138,7 +138,7 @@ TEST(source_that_cannot_give_a_kernel_is_refused_with_the_cause)
         compile_text("__device__ int absent(); __global__ void k(int *y) { *y = absent(); }"),
         PENSTOCK_ECOMPILE, "absent");
     assert_refused(
-        compile((penstock_compile_options){.source = utf16, .source_size = sizeof utf16}),
+        compile((penstock_compile_options){.source = with_nul, .source_size = sizeof with_nul}),
         PENSTOCK_ECOMPILE, "kernel.cu:2: error: the source holds a NUL byte");
     assert_refused(compile_text(NULL), PENSTOCK_EINVAL, "the source is NULL");
     assert_refused(compile((penstock_compile_options){.source = "", .source_size = SIZE_MAX}),

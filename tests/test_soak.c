@@ -3,12 +3,8 @@
 #include "support/probes.h"
 #include "support/processes.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { LANES = 2, OPEN_BATCHES = 256, FAULTS_PER_KILL = 2 };
@@ -82,30 +78,6 @@ static void submit_next(void)
         kill_worker();
 }
 
-/* Of the whole GPU, so it means something only while nothing else uses that. */
-static uint64_t device_mib_in_use(void)
-{
-    char id[64];
-    (void)snprintf(id, sizeof id, "--id=%s", penstock_device(rig.runtime, 0)->uuid);
-    const char *words[] = {"nvidia-smi", id, "--query-gpu=memory.used",
-                           "--format=csv,noheader,nounits", NULL};
-    const char *path = scratch_file("memory", "");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, path, O_WRONLY, 0);
-    pid_t pid;
-    assert_int_equal(posix_spawnp(&pid, words[0], &actions, NULL, (char *const *)words, environ),
-                     0);
-    posix_spawn_file_actions_destroy(&actions);
-    assert_int_equal(waitpid(pid, NULL, 0), pid);
-    char text[32] = "";
-    FILE *file = fopen(path, "re");
-    assert_true(file && fgets(text, sizeof text, file) && fclose(file) == 0);
-    uint64_t mib = strtoull(text, NULL, 10);
-    assert_true(mib > 0);
-    return mib;
-}
-
 static struct usage run_up_to(uint64_t batches, bool has_the_gpu)
 {
     while (soak.submitted < batches)
@@ -114,7 +86,8 @@ static struct usage run_up_to(uint64_t batches, bool has_the_gpu)
     WAIT_UNTIL(rig_health(&rig).workers_lost >= soak.faults + soak.kills);
     pid_t pids[] = {getpid(), rig_standby(&rig), rig_worker(&rig)};
     assert_int_equal(count_children(getpid(), "penstock-worker"), 2);
-    struct usage usage = {.device_mib = has_the_gpu ? device_mib_in_use() : 0};
+    struct usage usage = {
+        .device_mib = has_the_gpu ? device_mib_in_use(penstock_device(rig.runtime, 0)->uuid) : 0};
     for (size_t i = 0; i < LENGTH(pids); i++) {
         usage.descriptors += count_descriptors(pids[i]);
         usage.host_kib += status_number(pids[i], "RssAnon:", 10);

@@ -53,7 +53,13 @@ void ps_find_hint(const struct ps_jit *jit, const char *error, char *hint, size_
             return;
         }
     }
-    const char *gap = jit->recipe.target.kind == PS_DEVICE_CPU ? find_cpu_gap(error) : NULL;
+    /* That is how g++ starts on a parameter of unknown type, and the next error names it. */
+    const char *output = strstr(ps_bytes_text(&jit->output), "declared void");
+    const char *later = strstr(error, "declared void") && output ? strstr(output, "error: ") : NULL;
+    char cause[PS_MESSAGE_BYTES];
+    ps_format(cause, sizeof cause, "%.*s", (int)strcspn(later ? later : error, "\n"),
+              later ? later : error);
+    const char *gap = jit->recipe.target.kind == PS_DEVICE_CPU ? find_cpu_gap(cause) : NULL;
     if (says(error, "the cpu device", "there is no kernel"))
         return;
     if (says(error, "open source file", "No such file") || strstr(error, "file not found"))

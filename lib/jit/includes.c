@@ -7,7 +7,6 @@
 #include "jit/toolkit_headers.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 enum { MAX_TOTAL_BYTES = 64 << 20 };
@@ -204,20 +203,22 @@ static int settle(struct ps_jit *jit, struct include *include)
     bool on_cpu = jit->recipe.target.kind == PS_DEVICE_CPU;
     bool is_there = on_cpu ? ps_find_stand_in(name) != NULL : ps_note_toolkit_header(jit, name);
     const char *lacking = on_cpu ? ps_cpu_lacks_for(name) : NULL;
-    if (token[-1].kind == PS_TOKEN_WORD && lacking) {
-        char *message;
-        if (asprintf(&message, "\"the cpu device has no %s: use a GPU\"", lacking) < 0)
-            return ps_fail_no_memory(&jit->error);
-        token[-1].replacement = "error ";
-        token->replacement = message;
-        return 0;
-    }
+    bool is_directive = token[-1].kind == PS_TOKEN_WORD;
     bool is_for_host = jit->host_code.unit && token->text[0] == '<';
-    if (token[-1].kind == PS_TOKEN_WORD && !is_there &&
-        (is_for_host || ps_header_is_needless(name)))
+    if (is_directive && lacking) {
+        token[-1].replacement = "error ";
+        ps_names_add(&jit->replacements, "\"the cpu device has no %s: use a GPU\"", lacking);
+    } else if (is_directive && !is_there && (is_for_host || ps_header_is_needless(name))) {
         drop_directive(token);
-    else
+        return 0;
+    } else {
+        /* With quotes, NVRTC would look in the working folder, unknown to the cache. */
+        ps_names_add(&jit->replacements, "<%s>", name);
         jit->includes_files |= !is_there;
+    }
+    if (jit->replacements.failed)
+        return ps_fail_no_memory(&jit->error);
+    token->replacement = jit->replacements.items[jit->replacements.count - 1];
     return 0;
 }
 

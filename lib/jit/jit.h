@@ -15,7 +15,8 @@ struct ps_jit {
     bool will_be_kept;
 
     struct ps_settings settings;
-    struct ps_unit *units; /* the source comes first */
+    struct ps_unit *units;        /* the source comes first */
+    struct ps_names replacements; /* that their tokens point to */
     struct ps_place host_code;
     struct ps_ingredients ingredients;
     bool includes_files;       /* other than the standard headers */

@@ -3,11 +3,14 @@
 #include "harness.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char *proc_path(pid_t pid, const char *name)
@@ -156,4 +159,27 @@ uint64_t bytes_held_open(pid_t pid, const char *part_of_path)
     struct stat facts = {0};
     assert_true(find_open(pid, part_of_path, &facts));
     return 512 * (uint64_t)facts.st_blocks;
+}
+
+uint64_t device_mib_in_use(const char *uuid)
+{
+    char id[64];
+    (void)snprintf(id, sizeof id, "--id=%s", uuid);
+    const char *words[] = {"nvidia-smi", id, "--query-gpu=memory.used",
+                           "--format=csv,noheader,nounits", NULL};
+    const char *path = scratch_file("memory", "");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, path, O_WRONLY, 0);
+    pid_t pid;
+    assert_int_equal(posix_spawnp(&pid, words[0], &actions, NULL, (char *const *)words, environ),
+                     0);
+    posix_spawn_file_actions_destroy(&actions);
+    assert_int_equal(waitpid(pid, NULL, 0), pid);
+    char text[32] = "";
+    FILE *file = fopen(path, "re");
+    assert_true(file && fgets(text, sizeof text, file) && fclose(file) == 0);
+    uint64_t mib = strtoull(text, NULL, 10);
+    assert_true(mib > 0);
+    return mib;
 }

@@ -28,4 +28,7 @@ bool has_mapped(pid_t pid, const char *part_of_path);
 /* A number from /proc/PID/status, such as "SigBlk:" in base 16. */
 uint64_t status_number(pid_t pid, const char *key, int base);
 
+/* Of the whole GPU, so it means something only while nothing else uses that. */
+uint64_t device_mib_in_use(const char *uuid);
+
 #endif

@@ -92,9 +92,10 @@ static struct ps_names words_to_compile(const struct ps_jit *jit, const char *fl
     struct ps_names words = {0};
     add_flags(&words, "-c -x c++ -pipe -fPIC -fno-exceptions -Wno-attributes");
     add_flags(&words, flags);
-    /* Or g++ calls an initialiser for `extern __shared__` that is not there. */
+    /* Or g++ calls an initialiser for `extern __shared__` that is not there, and marks the static
+     * variables of templates so that the image can never be unloaded. */
     if (!cxx.is_clang)
-        add_flags(&words, "-fno-extern-tls-init");
+        add_flags(&words, "-fno-extern-tls-init -fno-gnu-unique");
     ps_names_add(&words, "-std=%s", jit->settings.standard);
     ps_names_add(&words, "-fmacro-prefix-map=%s=.", units_folder);
     ps_names_add(&words, "-include%s/prelude.h", jit->folder);

@@ -135,8 +135,6 @@ static void choose_options(const struct ps_jit *jit, bool for_cubin, struct ps_n
     add_unless_given(options, "generate-line-info lineinfo device-debug G", "-lineinfo");
     add_unless_given(options, "device-as-default-execution-space default-device",
                      "-default-device");
-    /* Or it would read headers from the working folder, unknown to the cache. */
-    add_unless_given(options, "no-source-include", "--no-source-include");
     /* From 12.9, NVRTC has a cache, and starts the driver to reach it. */
     if (100 * nvrtc.major + nvrtc.minor >= 1209)
         add_unless_given(options, "no-cache", "--no-cache");

@@ -1,0 +1,195 @@
+/* Replacing a pipeline's kernel while it is at work. */
+#include "support/answers.h"
+#include "support/processes.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static struct rig rig;
+static penstock_program *other;
+
+/* Its scalar is wider, so its batches have another size. */
+static const char successor[] =
+    "__global__ void first(const int *table, int *y, double add) { *y = 2 * *table + add; }\n"
+    "__global__ void second(const int *, int *y, long) { if (threadIdx.x == 0) *y += 2; }\n"
+    "__global__ void fewer(const int *, int *y) {}\n"
+    "__global__ void retyped(const int *, float *y, int) {}\n"
+    "__global__ void reader(const int *, const int *y, int) {}\n"
+    "__global__ void faulty(const int *, int *y, int) { __trap(); }\n";
+
+static void open_with_launches(size_t count, penstock_options options)
+{
+    rig_open(&rig, options, successor);
+    other = rig.program;
+    rig_compile(
+        &rig,
+        "__global__ void first(const int *table, int *y, int add) { *y = *table + add; }\n"
+        "__global__ void second(const int *, int *y, int) { if (threadIdx.x == 0) *y += 1; }\n");
+    penstock_launch launches[] = {{rig.program, "first"}, {rig.program, "second"}};
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){
+                  SLOTS({"table", PENSTOCK_SLOT_CONSTANT, .data = &(int){1000}, .data_size = 4},
+                        {"y", PENSTOCK_SLOT_OUTPUT}, {"add", PENSTOCK_SLOT_SCALAR}),
+                  .launches = launches, .launch_count = count}));
+}
+
+struct job {
+    penstock_buffer *y;
+    int status;
+    size_t place;
+};
+
+static void on_done(const penstock_result *result, void *user)
+{
+    struct job *job = user;
+    job->status = result->status;
+    job->place = ++rig.ended;
+}
+
+static void start(struct job *job, int add)
+{
+    *job = (struct job){rig_buffer(&rig, NULL, sizeof(int))};
+    penstock_batch batch = {
+        PENSTOCK_BATCH_INIT, .items = 1, .on_done = on_done, .user = job,
+        BINDINGS(penstock_bind_nothing(), penstock_bind_buffer(job->y), penstock_bind_int(add))};
+    assert_ok(penstock_submit(rig.pipeline, &batch, NULL));
+}
+
+static int answer_of(const struct job *job)
+{
+    assert_ok(job->status);
+    return *(int *)penstock_buffer_data(job->y);
+}
+
+static int run_one(void)
+{
+    struct job job;
+    start(&job, 0);
+    rig_drain(&rig);
+    return answer_of(&job);
+}
+
+/* The worker is stopped, so every batch is still waiting when the kernel is replaced. */
+static void replace_between_waiting_batches(int signal_after)
+{
+    struct job jobs[40];
+    open_with_launches(1, (penstock_options){0});
+    rig_standby(&rig);
+    pid_t worker = rig_worker(&rig);
+    kill(worker, SIGSTOP);
+    WAIT_UNTIL(is_stopped(worker));
+    for (int i = 0; i < (int)LENGTH(jobs); i++) {
+        if (i % 10 == 0 && i > 0)
+            assert_ok(
+                penstock_pipeline_replace(rig.pipeline, 0, i / 10 % 2 ? other : rig.program, NULL));
+        start(&jobs[i], i);
+    }
+    penstock_program_release(rig.program);
+    penstock_program_release(other);
+    penstock_pipeline_release(rig.pipeline);
+    kill(worker, signal_after);
+    rig_drain(&rig);
+    for (int i = 0; i < (int)LENGTH(jobs); i++) {
+        assert_int_equal(answer_of(&jobs[i]), (i / 10 % 2 ? 2000 : 1000) + i);
+        assert_int_equal(jobs[i].place, i + 1);
+    }
+    RUN_UNTIL(&rig, bytes_held_open(getpid(), "penstock-store") == 0);
+    rig_close(&rig);
+}
+
+TEST(each_batch_runs_the_kernel_that_it_was_accepted_for)
+{
+    replace_between_waiting_batches(SIGCONT);
+}
+
+TEST(also_when_its_worker_is_lost)
+{
+    replace_between_waiting_batches(SIGKILL);
+}
+
+TEST(one_launch_or_all_can_be_replaced_and_the_old_program_goes)
+{
+    open_with_launches(2, (penstock_options){0});
+    assert_int_equal(run_one(), 1001);
+    assert_ok(penstock_pipeline_replace(rig.pipeline, 1, other, NULL));
+    assert_int_equal(run_one(), 1002);
+    assert_ok(penstock_pipeline_replace(rig.pipeline, PENSTOCK_ALL_LAUNCHES, other, NULL));
+    assert_int_equal(run_one(), 2002);
+    uint64_t with_both = bytes_held_open(getpid(), "penstock-store");
+    assert_ok(
+        BUILD(&rig, .source = "__global__ void renamed(const int *, int *y, int) { *y = 5; }"));
+    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, rig.program, NULL));
+    assert_int_equal(run_one(), 7);
+    RUN_UNTIL(&rig, bytes_held_open(getpid(), "penstock-store") <= with_both);
+    rig_close(&rig);
+}
+
+TEST(a_kernel_that_does_not_suit_is_refused_and_the_old_one_stays)
+{
+    open_with_launches(1, (penstock_options){0});
+    penstock_pipeline *pipeline = rig.pipeline;
+    assert_refused(penstock_pipeline_replace(pipeline, 0, other, "fewer"), PENSTOCK_EINVAL,
+                   "fewer takes 2 arguments but is given 3");
+    assert_refused(
+        penstock_pipeline_replace(pipeline, 0, other, "retyped"), PENSTOCK_EINVAL,
+        "parameter 2 of retyped (float*), slot \"y\": the kernel that it replaces takes int*");
+    assert_refused(penstock_pipeline_replace(pipeline, 0, other, "reader"), PENSTOCK_EINVAL,
+                   "an output needs a pointer that is not const");
+    assert_refused(penstock_pipeline_replace(pipeline, 1, other, NULL), PENSTOCK_EINVAL,
+                   "no launch 1");
+    assert_refused(penstock_pipeline_replace(pipeline, PENSTOCK_ALL_LAUNCHES, other, "first"),
+                   PENSTOCK_EINVAL, "no kernel is named");
+    assert_refused(penstock_pipeline_replace(pipeline, 0, NULL, NULL), PENSTOCK_EINVAL,
+                   "no program");
+    assert_refused(BUILD(&rig, .source = "", DEFINES("?")), PENSTOCK_EINVAL, "define");
+    assert_refused(penstock_pipeline_replace(pipeline, 0, rig.program, NULL), PENSTOCK_EINVAL,
+                   "define");
+    assert_int_equal(run_one(), 1000);
+    rig_close(&rig);
+}
+
+TEST(a_fault_names_the_kernel_that_has_been_replaced_since)
+{
+    struct job jobs[2];
+    open_with_launches(1, (penstock_options){0});
+    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, other, "faulty"));
+    start(&jobs[0], 0);
+    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, rig.program, "first"));
+    penstock_program_release(other);
+    start(&jobs[1], 1);
+    rig_drain(&rig);
+    assert_int_equal(jobs[0].status, PENSTOCK_EFAULT);
+    assert_string_equal(rig_event(&rig, PENSTOCK_EVENT_FAULT)->kernel, "faulty");
+    assert_int_equal(answer_of(&jobs[1]), 1001);
+    rig_close(&rig);
+}
+
+TEST(a_constant_is_not_uploaded_again)
+{
+    /* One for the constant, and one for each batch's place. */
+    give_orders("TEST_ALLOCATIONS=2");
+    open_with_launches(1, (penstock_options){.worker_path = TEST_WORKER_PATH,
+                                             .depth = 1,
+                                             .flags = PENSTOCK_NO_STANDBY});
+    assert_int_equal(run_one(), 1000);
+    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, other, NULL));
+    assert_int_equal(run_one(), 2000);
+    rig_close(&rig);
+}
+
+TEST(a_program_that_crashes_workers_as_it_loads_fails_only_its_own_batches)
+{
+    give_orders("TEST_CALL=2 TEST_POINT=before-load TEST_MISHAP=kill");
+    open_with_launches(
+        1, (penstock_options){.worker_path = TEST_WORKER_PATH, .restart_delay_ms = PENSTOCK_OFF});
+    assert_int_equal(run_one(), 1000);
+    struct job jobs[2];
+    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, other, NULL));
+    start(&jobs[0], 0);
+    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, rig.program, NULL));
+    start(&jobs[1], 1);
+    rig_drain(&rig);
+    assert_int_equal(jobs[0].status, PENSTOCK_ELAUNCH);
+    assert_int_equal(answer_of(&jobs[1]), 1001);
+    rig_close(&rig);
+}

@@ -1,0 +1,308 @@
+/* Source as people write it and save it. Each program is also run, where there is a device. */
+#include "support/answers.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <uchar.h>
+#include <unistd.h>
+
+static struct rig rig;
+
+static void open_without_caches(void)
+{
+    rig_open(&rig,
+             (penstock_options){.flags = PENSTOCK_NO_DISK_CACHE | PENSTOCK_NO_MEMORY_CACHE |
+                                         PENSTOCK_NO_STANDBY},
+             NULL);
+}
+
+TEST(templates_are_made_by_name_and_found_by_any_fitting_one)
+{
+    open_without_caches();
+    static const char source[] =
+        "typedef float real; enum { FOUR = 4 };\n"
+        "namespace dsp { template <class T, int N> __global__ void scale(int *y) {\n"
+        "    extern __shared__ char none[]; if (!y) none[0] = 1; *y = N * sizeof(T); }\n"
+        "template __global__ void scale<char, 3>(int *); }\n"
+        "namespace a::b { extern \"C\" __global__ void plain(int *y) { *y = 7; } }\n"
+        "extern \"C\" { __global__ void div(int *y) { *y = 8; } }\n"
+        "__device__ int gamma = 9; static __global__ void index(int *y) { *y = gamma; }\n";
+    assert_ok(BUILD(&rig, .source = source,
+                    INSTANCES("dsp::scale<real,FOUR>", "dsp::scale<double, 5>",
+                              "dsp::scale<char,3>", "dsp::scale< double,5 >")));
+    assert_null(penstock_program_kernel(rig.program, 6));
+    assert_answer(&rig, "dsp::scale<real, FOUR>", 16);
+    assert_answer(&rig, "scale<double,5>", 40);
+    assert_answer(&rig, "scale<char, 3>", 3);
+    assert_answer(&rig, "a::b::plain", 7);
+    assert_answer(&rig, "plain", 7);
+    assert_answer(&rig, "div", 8);
+    assert_answer(&rig, "index", 9);
+    const penstock_kernel *kernel;
+    assert_refused(
+        penstock_program_find(rig.program, "scale", &kernel), PENSTOCK_EINVAL,
+        "could be several kernels; the program has a::b::plain, div, dsp::scale<char, 3>");
+    assert_refused(penstock_program_find(rig.program, "lain", &kernel), PENSTOCK_EINVAL,
+                   "no kernel named lain");
+    assert_refused(penstock_program_find(rig.program, "scale<int, 1>", &kernel), PENSTOCK_EINVAL,
+                   "instance is named when compiling");
+
+    static const char lone[] = "template <class T = int> __global__ void only(T *y) { *y = 1; }";
+    assert_refused(BUILD(&rig, .source = lone), PENSTOCK_ECOMPILE, "as in only<float>");
+    assert_refused(BUILD(&rig, .source = lone, INSTANCES("only<missing>")), PENSTOCK_ECOMPILE,
+                   "missing");
+    rig_close(&rig);
+}
+
+TEST(defines_and_options_reach_the_source_and_not_the_prelude)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "#ifdef GONE\n#error\n#endif\n"
+            "template <class X> concept Any = true;\n"
+            "__global__ void k(T *y) { assert(!y); *y = value + TWICE(N) + ON + sizeof TEXT; }",
+        DEFINES("T=int", "value=100", "TWICE(x)=(2 * (x))", "ON", "GONE", "TEXT=\"$(a) `b`\""),
+        OPTIONS("-DN=10", "-U", "GONE", "--std=c++20", "-D", "NDEBUG", "--use_fast_math",
+                "-lineinfo")));
+    assert_answer(&rig, "k", 130);
+    if (device_is("cpu"))
+        assert_contains(penstock_program_log(rig.program), "ignores --use_fast_math");
+    else
+        assert_refused(BUILD(&rig, .source = GIVES("1"), OPTIONS("--fast")), PENSTOCK_EINVAL,
+                       "unrecognized option --fast");
+
+    static const char *const bad_defines[] = {"1A", "A B", "A=1\n#error", "A=\\", "=1"};
+    for (size_t i = 0; i < LENGTH(bad_defines); i++)
+        assert_refused(BUILD(&rig, .source = GIVES("1"), DEFINES(bad_defines[i])), PENSTOCK_EINVAL,
+                       "is not NAME or NAME=VALUE");
+    assert_refused(BUILD(&rig, .source = GIVES("1"), OPTIONS("-arch=sm_80")), PENSTOCK_EINVAL,
+                   "set the compile's arch");
+    assert_refused(BUILD(&rig, .source = GIVES("1"), OPTIONS("--pre-include=x.h")), PENSTOCK_EINVAL,
+                   "not supported");
+    assert_refused(BUILD(&rig, .source = GIVES("1"), OPTIONS("x.cu")), PENSTOCK_EINVAL, "no dash");
+    assert_refused(BUILD(&rig, .source = GIVES("1"), DEFINES("A", NULL)), PENSTOCK_EINVAL,
+                   "defines[1]: it is NULL");
+    assert_refused(BUILD(&rig, .source = GIVES("1"), .defines = bad_defines, .define_count = 1025),
+                   PENSTOCK_E2BIG, "at most 1024 defines");
+    assert_refused(BUILD(&rig, .source = GIVES("1"), .arch = "90"), PENSTOCK_EINVAL, "sm_90");
+    rig_close(&rig);
+}
+
+TEST(headers_come_from_memory_and_from_folders)
+{
+    open_without_caches();
+    char folders[2][PATH_MAX];
+    (void)snprintf(folders[0], PATH_MAX, "%s/it's \"one\"", scratch_folder());
+    (void)snprintf(folders[1], PATH_MAX, "-I%s/two", scratch_folder());
+    scratch_file("it's \"one\"/sub/a.h",
+                 "\xEF\xBB\xBF#pragma once\r\n#include \"util.h\"\r\n"
+                 "#include \"../sub/a.h\"\r\nconst\xC2\xA0int A = SUB;\r\n");
+    scratch_file("it's \"one\"/sub/util.h", "#define SUB 1");
+    scratch_file("it's \"one\"/util.h", "#define TOP 20");
+    scratch_file("two/util.h", "#error hidden by the first folder");
+    scratch_file("two/b.h", "const int B = 300;");
+    scratch_file("two/dsp/c.h", "#error hidden by the one in memory");
+    assert_ok(BUILD(&rig,
+                    .source = "#include \"sub/a.h\"\n#include <util.h>\n#include \"sub\\a.h\"\n"
+                              "#if __has_include(<b.h>) && !__has_include(\"none.h\")\n"
+                              "  # include <b.h> // comment\n#endif\n"
+                              "#if 0\n#include \"none.h\"\nit's prose\n#endif\n"
+                              "#include <dsp/c.h>\n" GIVES("A + TOP + B + C"),
+                    FOLDERS(folders[0]), OPTIONS(folders[1]),
+                    HEADERS({"dsp/c.h", "#include \"../dsp/./d.h\""},
+                            {"dsp/d.h", "const int C = 4000;junk", 19})));
+    assert_answer(&rig, "k", 4321);
+
+    assert_ok(BUILD(&rig, .source = "#include CHOSEN\n" GIVES("B"), DEFINES("CHOSEN=\"b.h\""),
+                    OPTIONS(folders[1])));
+    assert_answer(&rig, "k", 300);
+    rig_close(&rig);
+}
+
+TEST(trouble_with_a_header_names_it_and_its_line)
+{
+    open_without_caches();
+    assert_refused(BUILD(&rig, .source = "#include \"dsp/a b.h\"\n" GIVES("1"),
+                         HEADERS({"dsp/a b.h", "\n\nnonsense here;"})),
+                   PENSTOCK_ECOMPILE, device_is("cpu") ? "dsp/a b.h:3:" : "dsp/a b.h(3)");
+    /* This one is in the working folder, which only an include folder makes count. */
+    assert_refused(BUILD(&rig, .source = "#include \"build.ninja\"\n"), PENSTOCK_ECOMPILE,
+                   "give its folder with -I");
+    assert_refused(BUILD(&rig, .source = "#include <build.ninja>\n"), PENSTOCK_ECOMPILE,
+                   "give its folder with -I");
+    assert_refused(BUILD(&rig, .source = GIVES("1"), HEADERS({"a.h", ""}, {"a.h", ""})),
+                   PENSTOCK_EINVAL, "two headers are named a.h");
+    char pipe[PATH_MAX];
+    (void)snprintf(pipe, sizeof pipe, "%s/pipe.h", scratch_folder());
+    assert_int_equal(mkfifo(pipe, 0600), 0);
+    assert_refused(BUILD(&rig, .source = "#include <pipe.h>", FOLDERS(scratch_folder())),
+                   PENSTOCK_ECOMPILE, "pipe.h is not a regular file");
+    assert_int_equal(truncate(scratch_file("huge.h", ""), PENSTOCK_MAX_SOURCE_BYTES + 1), 0);
+    assert_refused(BUILD(&rig, .source = "#include <huge.h>", FOLDERS(scratch_folder())),
+                   PENSTOCK_E2BIG, "huge.h is longer than");
+    rig_close(&rig);
+}
+
+#define C_HEADERS                                                                                  \
+    "#include <assert.h>\n#include <float.h>\n#include <limits.h>\n#include <math.h>\n"            \
+    "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n#include <stdio.h>\n"         \
+    "#include <stdlib.h>\n#include <string.h>\n#include <time.h>\n#include <algorithm>\n"          \
+    "#include <cfloat>\n#include <cmath>\n#include <cstdint>\n#include <cstdio>\n"
+#define C_USES                                                                                     \
+    "struct S { char a; int64_t b; }; __constant__ float table[] = {INFINITY, -HUGE_VALF, NAN};\n" \
+    "__device__ int use_c(int zero) {\n"                                                           \
+    "    return (table[zero] > FLT_MAX) + (table[zero + 1] < -DBL_MAX) + isnan(table[zero + 2]) +" \
+    "        (offsetof(S, b) == 8) + (UINT64_C(1) << 40 > UINT32_MAX) + (INT_MIN + INT_MAX == -1)" \
+    "        + (std::uint8_t(257) == 1) + (std::abs(-1.5f) == 1.5f) + (abs(-1.5f) == 1.5f) +"      \
+    "        (std::max(std::sqrt(4.0), M_PI) == 4 * atan(1.0)) + (1 + FLT_EPSILON / 2 == 1.0f); "  \
+    "}\n"
+
+TEST(the_usual_c_headers_are_there)
+{
+    open_without_caches();
+    assert_ok(BUILD(&rig, .source = "#include <cuda_runtime.h>\n#include <cuda.h>\n"
+                                    "#include \"device_launch_parameters.h\"\n"
+                                    "#include <math_constants.h>\n" C_HEADERS C_USES GIVES(
+                                        "use_c(blockIdx.x) + (CUDART_INF_F > CUDART_PI_F)")));
+    assert_answer(&rig, "k", 12);
+    assert_string_equal(penstock_program_log(rig.program), "");
+
+    /* As it is written for bare NVRTC. */
+    assert_ok(BUILD(&rig, .source =
+                              "typedef long long int64_t; typedef unsigned long uint64_t;\n"
+                              "typedef char int8_t; using uint = unsigned int;\n"
+                              "int unmarked(int x) { return [](auto v) { return v; }(x); }\n" GIVES(
+                                  "unmarked(sizeof(uint64_t) + sizeof(uint16_t))")));
+    assert_answer(&rig, "k", 10);
+    rig_close(&rig);
+}
+
+#define TOOLKIT_HEADERS                                                                            \
+    "#include <cuda/std/cmath>\n#include <cuda/std/cstdint>\n#include <cuda/std/climits>\n"        \
+    "#include <cuda/std/cfloat>\n#include <cuda_fp16.h>\n#include <limits>\n#include "             \
+    "<type_traits>\n"
+#define TOOLKIT_USES                                                                               \
+    "static_assert(std::is_same<cuda::std::int64_t, int64_t>::value);\n"                           \
+    "static_assert(std::numeric_limits<uint16_t>::max() == UINT16_MAX);\n" C_USES GIVES(           \
+        "use_c(blockIdx.x) + __half2int_rn(__float2half(100.f) + "                                 \
+        "__float2half(cuda::std::sqrt(4.f)))")
+
+TEST(the_toolkits_headers_work_beside_them_in_either_order)
+{
+    if (device_is("cpu"))
+        skip_because("the cpu device has none of them");
+    open_without_caches();
+    assert_ok(BUILD(&rig, .source = C_HEADERS TOOLKIT_HEADERS TOOLKIT_USES));
+    assert_answer(&rig, "k", 113);
+    assert_ok(BUILD(&rig, .source = TOOLKIT_HEADERS C_HEADERS TOOLKIT_USES));
+    assert_answer(&rig, "k", 113);
+    assert_string_equal(penstock_program_log(rig.program), "");
+
+    assert_ok(BUILD(
+        &rig, .source =
+                  "#include <stdint.h>\n#include <cub/cub.cuh>\n#include <cuda/atomic>\n"
+                  "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\n"
+                  "namespace cg = cooperative_groups;\n"
+                  "__global__ void blocks(int *y) {\n"
+                  "    typedef cub::BlockScan<int, 64> Scan; typedef cub::WarpReduce<int> Sum;\n"
+                  "    __shared__ Scan::TempStorage a; __shared__ Sum::TempStorage b[2];\n"
+                  "    int before; Scan(a).ExclusiveSum(1, before);\n"
+                  "    int sum = Sum(b[threadIdx.x / 32]).Sum(before);\n"
+                  "    if (threadIdx.x == 32) *y = sum; }\n"
+                  "__global__ void groups(int *y) {\n"
+                  "    auto tile = cg::tiled_partition<16>(cg::this_thread_block());\n"
+                  "    int sum = cg::reduce(tile, (int)threadIdx.x, cg::plus<int>());\n"
+                  "    if (tile.thread_rank() == 0) cuda::atomic_ref<int>(*y) += sum; }\n"));
+    assert_answer(&rig, "blocks", 1520);
+    assert_answer(&rig, "groups", 2016);
+    rig_close(&rig);
+}
+
+static const char whole_program[] =
+    "#include <iostream>\n#include <vector>\n#include <sys/time.h>\n#include <helper_cuda.h>\n"
+    "#include <cstdio>\n#include \"common.h\"\nusing namespace std;\n"
+    "#define KERNEL extern \"C\" __global__\n#define HD __host__ __device__\n"
+    "#define MAKE(name, n) __global__ void name(int *y) { *y = n; }\n"
+    "#define SQUARE(x) square(x)\n"
+    "static void reference(vector<int> &y);\n"
+    "constexpr int square(int x) { return x * x; }\n"
+    "HD int twice(int x) { return 2 * x; }\n"
+    "KERNEL void add(int *y) { const char *brace = \"}\"; *y = twice(SQUARE(3)) + (*brace == '}'); "
+    "}\n"
+    "MAKE(made, 5)\n"
+    "void add(vector<int> &y) { int *d; CHECK(cudaMalloc(&d, 4)); add<<<1, 1>>>(d); }\n"
+    "template <class T = int> auto show(T v) -> void { cout << v << R\"x(\n{)x\" << endl; }\n"
+    "__host__ static void reference(vector<int> &y) { y.push_back(1'000); }\n"
+    "int main(int argc, char **argv)\n{\n#ifdef VERBOSE\n    show(1);\n#endif\n"
+    "    vector<int> y; add(y); reference(y);\n}\n";
+static const penstock_header common = {
+    "common.h", "#define CHECK(call) check(call)\n"
+                "inline void check(cudaError_t e) { if (e) { std::cerr << e; exit(1); } }\n"};
+
+TEST(a_whole_program_gives_its_kernels_or_says_what_to_remove)
+{
+    open_without_caches();
+    assert_ok(BUILD(&rig, .source = whole_program, HEADERS(common)));
+    assert_contains(penstock_program_log(rig.program),
+                    "host code is left out: add, show, reference, main, check\n");
+    assert_answer(&rig, "add", 19);
+    assert_answer(&rig, "made", 5);
+
+    assert_refused(BUILD(&rig, .source = "#include <vector>\nstd::vector<int> all;\n" GIVES(
+                                   "1") "int main() {}\n"),
+                   PENSTOCK_ECOMPILE, "if that is host code, as in line 4 of kernel.cu, remove it");
+    if (!device_is("cpu"))
+        assert_refused(BUILD(&rig, .source = "#include <iostream>\n" GIVES("1")), PENSTOCK_ECOMPILE,
+                       "if it is for the host, such as <iostream>, remove it");
+    rig_close(&rig);
+}
+
+/* The answer depends on the line numbers, and on the bytes of a literal being left alone. */
+#define SAVED(prefix, space, end)                                                                  \
+    prefix##"// caf\u00E9 \u4E2D\U0001F600" end "#define A" space "\\" space end "1000" end end    \
+            "__global__" space "void k(int *y)" end "{ *y = A + __LINE__ * 10 + sizeof "           \
+            "\"\u00A0\U0001F600\"; }" end
+
+TEST(however_it_was_saved_it_gives_the_same_result)
+{
+    static const char16_t wide[] = u"\uFEFF" SAVED(u, "\u00A0", "\r\n");
+    static const char32_t wider[] = U"\uFEFF" SAVED(U, " ", "\n");
+    static const char marked[] = "\xEF\xBB\xBF" SAVED(u8, "\u2003\u200B", "\r\r\n") "\x1A";
+    static const char old_mac[] = SAVED(u8, "\xA0", "\r") "/* \xE9 */";
+    char swapped[sizeof wide];
+    swab(wide, swapped, sizeof wide);
+    const struct {
+        const void *data;
+        size_t size;
+    } files[] = {{marked, sizeof marked - 1},
+                 {old_mac, sizeof old_mac},
+                 {wide, sizeof wide - 2},
+                 {swapped + 2, sizeof swapped - 2},
+                 {wider, sizeof wider - 4}};
+    open_without_caches();
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        assert_ok(BUILD(&rig, .source = files[i].data, .source_size = files[i].size));
+        assert_answer(&rig, "k", 1067);
+    }
+    assert_refused(BUILD(&rig, .source = "// \u201Cfine\u201D\n" GIVES("2 \u2212 1")),
+                   PENSTOCK_ECOMPILE, "line 2 of kernel.cu has a minus sign (U+2212): type -");
+    rig_close(&rig);
+}
+
+TEST(a_compiler_that_wants_too_much_memory_is_stopped)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    if (!device_is("cpu"))
+        skip_because("a sanitizer ends the process when memory runs out");
+#endif
+    open_without_caches();
+    int status = BUILD(&rig,
+                       .source = "#define A(x) x x x x x x x x x x\n#define B(x) A(A(A(A(x))))\n"
+                                 "__global__ void k(int *y) { B(B(++*y;)) }",
+                       .memory_mib = 200);
+    assert_true(status == PENSTOCK_E2BIG || status == PENSTOCK_ESYSTEM);
+    assert_contains(penstock_last_error(), "memory_mib");
+    rig_close(&rig);
+}
