@@ -303,6 +303,11 @@ TEST(a_broken_installation_is_not_blamed_on_the_source)
     }
     if (device_is("nvrtc")) {
         set_variable("PENSTOCK_NVRTC", NULL);
+        set_variable("TMPDIR", "/nonexistent");
+        rig_open(&rig, (penstock_options){0}, NULL);
+        assert_ok(compile_text("__global__ void k() {}"));
+        assert_refused(compile_text("#include <math.h>"), PENSTOCK_ESETUP, "set TMPDIR");
+        rig_close(&rig);
         assert_setup_fails("TEST_SM", "20", "cannot compile for sm_20");
     }
 }

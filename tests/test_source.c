@@ -254,8 +254,8 @@ TEST(a_whole_program_gives_its_kernels_or_says_what_to_remove)
                                    "1") "int main() {}\n"),
                    PENSTOCK_ECOMPILE, "if that is host code, as in line 4 of kernel.cu, remove it");
     if (!device_is("cpu"))
-        assert_refused(BUILD(&rig, .source = "#include <iostream>\n" GIVES("1")), PENSTOCK_ECOMPILE,
-                       "if it is for the host, such as <iostream>, remove it");
+        assert_refused(BUILD(&rig, .source = "#include <vector>\n" GIVES("1")), PENSTOCK_ECOMPILE,
+                       "if it is for the host, such as <vector>, remove it");
     rig_close(&rig);
 }
 

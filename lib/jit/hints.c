@@ -15,7 +15,7 @@ static const char *explain_missing_header(const struct ps_jit *jit, const char *
     if (strstr(error, "cupy/"))
         return "CuPy's own headers need its include folder; or use <cuda/std/complex>";
     return on_gpu ? "give its folder with -I or include_folders; if it is for the host, such as "
-                    "<iostream>, remove it"
+                    "<vector>, remove it"
                   : "give its folder with -I or include_folders";
 }
 

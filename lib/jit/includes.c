@@ -201,7 +201,8 @@ static int settle(struct ps_jit *jit, struct include *include)
     struct ps_token *token = include->token;
     const char *name = include->name;
     bool on_cpu = jit->recipe.target.kind == PS_DEVICE_CPU;
-    bool is_there = on_cpu ? ps_find_stand_in(name) != NULL : ps_note_toolkit_header(jit, name);
+    bool is_there = on_cpu ? ps_find_stand_in(name) && !ps_header_is_needless(name)
+                           : ps_note_toolkit_header(jit, name);
     const char *lacking = on_cpu ? ps_cpu_lacks_for(name) : NULL;
     bool is_directive = token[-1].kind == PS_TOKEN_WORD;
     bool is_for_host = jit->host_code.unit && token->text[0] == '<';

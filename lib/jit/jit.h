@@ -10,7 +10,8 @@
 /* One compile. Its process ends soon after, and that is what frees the results. */
 struct ps_jit {
     struct ps_recipe recipe;
-    const char *folder; /* private and empty, for the cpu device's compiler */
+    const char *folder; /* private and empty. For a GPU it can be NULL, and the next says why. */
+    struct ps_error folder_error;
     uint32_t memory_mib;
     bool will_be_kept;
 

@@ -1,8 +1,13 @@
 #include "jit/stand_ins.h"
 
+#include "base/io.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "jit/preludes.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/stat.h>
 
 /* The prelude has what is in these. */
 #define NOTHING "\n"
@@ -10,7 +15,7 @@
 #define FROM_LIBCUXX(name)                                                                         \
     STD_NAMES "#include <cuda/std/" name ">\nnamespace std { using namespace ::cuda::std; }\n"
 
-const struct ps_stand_in ps_gpu_stand_ins[] = {
+static const struct ps_stand_in stand_ins[] = {
     {"assert.h", NOTHING},
     {"float.h", NOTHING},
     {"inttypes.h", NOTHING},
@@ -44,6 +49,9 @@ const struct ps_stand_in ps_gpu_stand_ins[] = {
     {"tuple", FROM_LIBCUXX("tuple")},
     {"type_traits", FROM_LIBCUXX("type_traits")},
     {"utility", FROM_LIBCUXX("utility")},
+    /* For the CUB of CUDA 12, which includes them and uses next to nothing. */
+    {"iostream", NOTHING},
+    {"iterator", FROM_LIBCUXX("iterator")},
     {"penstock-std-names.cuh", ps_nvrtc_std_names},
     {"cub/cub.cuh", ps_nvrtc_cub},
     {NULL, NULL},
@@ -51,17 +59,33 @@ const struct ps_stand_in ps_gpu_stand_ins[] = {
 
 const struct ps_stand_in *ps_find_stand_in(const char *name)
 {
-    const struct ps_stand_in *each = ps_gpu_stand_ins;
+    const struct ps_stand_in *each = stand_ins;
     while (each->name && strcmp(each->name, name) != 0)
         each++;
     return each->name ? each : NULL;
+}
+
+int ps_write_stand_ins(const char *folder)
+{
+    int status = 0;
+    for (const struct ps_stand_in *each = stand_ins; status == 0 && each->name; each++) {
+        char path[PATH_MAX];
+        const char *slash = strchr(each->name, '/');
+        ps_format(path, sizeof path, "%s/%.*s", folder, slash ? (int)(slash - each->name) : 0,
+                  each->name);
+        if (slash && mkdir(path, S_IRWXU) != 0)
+            return -errno;
+        ps_format(path, sizeof path, "%s/%s", folder, each->name);
+        status = ps_write_file(path, each->text, strlen(each->text));
+    }
+    return status;
 }
 
 bool ps_header_is_needless(const char *name)
 {
     return ps_is_listed("cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h "
                         "device_atomic_functions.h device_launch_parameters.h math_functions.h "
-                        "vector_functions.h vector_types.h",
+                        "vector_functions.h vector_types.h iostream",
                         name, strlen(name));
 }
 

@@ -10,13 +10,14 @@ struct ps_stand_in {
     const char *text;
 };
 
-/* For NVRTC, which has no standard headers. The list ends with a NULL name. */
-extern const struct ps_stand_in ps_gpu_stand_ins[];
-
-/* NULL if there is none. */
+/* For NVRTC, which has no standard headers. NULL if there is none. */
 const struct ps_stand_in *ps_find_stand_in(const char *name);
 
-/* Those that only declare what a kernel has anyway, and so need not be found. */
+/* They have to be files. Headers in memory would come before those that the libcu++ of CUDA 12
+ * includes from its own folder under the same names. Returns a negative errno. */
+int ps_write_stand_ins(const char *folder);
+
+/* Those that declare nothing which a kernel lacks and could use, and so need not be found. */
 bool ps_header_is_needless(const char *name);
 
 /* What the cpu device lacks for this header, such as "half precision", or NULL. */

@@ -110,7 +110,7 @@ static int make_folder(struct ps_jit *jit)
     ps_format(path, sizeof path, "%s/penstock-XXXXXX", parent);
     jit->folder = mkdtemp(path);
     if (!jit->folder)
-        return PS_FAIL(&jit->error, PENSTOCK_ESETUP,
+        return PS_FAIL(&jit->folder_error, PENSTOCK_ESETUP,
                        "cannot make a folder for the compiler in %s: %s; set TMPDIR", parent,
                        strerror(errno));
     return 0;
@@ -169,8 +169,10 @@ void ps_compile_helper_run(void)
     int status = read_request(&jit);
     if (status == 0)
         exit_if_cached();
-    if (status == 0 && jit.recipe.target.kind == PS_DEVICE_CPU)
-        status = make_folder(&jit);
+    if (status == 0 && make_folder(&jit) != 0 && jit.recipe.target.kind == PS_DEVICE_CPU) {
+        jit.error = jit.folder_error;
+        status = jit.error.code;
+    }
     if (status == 0)
         status = compile_in_child(&jit);
     if (jit.folder)

@@ -7,7 +7,8 @@
 enum {
     /* A GPU gives a thread 512 KiB, and printf needs some more. Only what is touched is memory. */
     STACK_BYTES = 640 << 10,
-    GUARD_BYTES = 64 << 10,
+    /* Together they are an odd number of pages, or the stacks would share a few sets of the TLB. */
+    GUARD_BYTES = 68 << 10,
     /* Stacks that all ended at a page's end would share a few lines of the cache. */
     STAGGER_BYTES = 3 * 64,
     PAGE_BYTES = 4096

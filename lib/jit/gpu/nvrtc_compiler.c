@@ -94,10 +94,6 @@ static int create(struct ps_jit *jit, nvrtcProgram *program)
     struct ps_names texts = {0};
     ps_names_add(&names, PRELUDE_NAME);
     ps_names_add(&texts, "%s%s", ps_nvrtc_prelude, jit->settings.defines.data);
-    for (const struct ps_stand_in *each = ps_gpu_stand_ins; each->name; each++) {
-        ps_names_add(&names, "%s", each->name);
-        ps_names_add(&texts, "%s", each->text);
-    }
     for (const struct ps_unit *unit = jit->units->next; unit; unit = unit->next) {
         ps_names_add(&names, "./%s", unit->label);
         ps_names_add(&texts, "%s", unit->edited.data);
@@ -126,6 +122,22 @@ static void add_unless_given(struct ps_names *options, const char *spellings, co
     ps_names_add(options, "%s", option);
 }
 
+/* Source that includes nothing compiles even where no folder can be made. */
+static bool needs_stand_ins(const struct ps_jit *jit)
+{
+    return jit->replacements.count > 0 || jit->has_computed_include;
+}
+
+static int provide_stand_ins(struct ps_jit *jit)
+{
+    if (!jit->folder) {
+        jit->error = jit->folder_error;
+        return jit->error.code;
+    }
+    int status = ps_write_stand_ins(jit->folder);
+    return status == 0 ? 0 : ps_fail_system(&jit->error, status, "write the standard headers");
+}
+
 static void choose_options(const struct ps_jit *jit, bool for_cubin, struct ps_names *options)
 {
     const struct ps_settings *settings = &jit->settings;
@@ -150,6 +162,8 @@ static void choose_options(const struct ps_jit *jit, bool for_cubin, struct ps_n
         ps_names_add(options, "--ptxas-options=-v");
     if (settings->defines_ndebug)
         ps_names_add(options, "-DNDEBUG");
+    if (needs_stand_ins(jit))
+        ps_names_add(options, "--include-path=%s", jit->folder);
     for (size_t i = 0; jit->has_computed_include && i < settings->folders.count; i++)
         ps_names_add(options, "--include-path=%s", settings->folders.items[i]);
     for (size_t i = 0; i < settings->toolkit_folders.count; i++)
@@ -195,7 +209,9 @@ static int list(struct ps_jit *jit, struct ps_names *symbols)
 {
     nvrtcProgram program = NULL;
     struct ps_bytes ptx = {0};
-    int status = compile(jit, NULL, &program);
+    int status = needs_stand_ins(jit) ? provide_stand_ins(jit) : 0;
+    if (status == 0)
+        status = compile(jit, NULL, &program);
     if (status == 0)
         status = fetch(jit, program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx);
     if (status == 0)
