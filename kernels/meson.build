@@ -6,7 +6,8 @@ preludes = {
     'cpu/bits.cuh', 'cpu/threads.cuh', 'cpu/atomics.cuh', 'cpu/warp.cuh', 'cpu/block.cuh',
     'signature.cuh'),
   'ps_host_math_constants': files('cpu/math_constants.cuh'),
-  'ps_nvrtc_prelude': files('gpu/standard.cuh', 'signature.cuh'),
+  'ps_nvrtc_prelude': files('gpu/standard.cuh', 'gpu/constants.cuh', 'signature.cuh'),
+  'ps_nvrtc_constants': files('gpu/constants.cuh'),
   'ps_nvrtc_std_names': files('gpu/std_names.cuh'),
   'ps_nvrtc_cub': files('gpu/cub.cuh'),
 }

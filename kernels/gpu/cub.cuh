@@ -1,20 +1,22 @@
 // In place of <cub/cub.cuh>, whose device-wide parts are host code that NVRTC refuses.
 #pragma once
 
+// First, since in CUDA 12 they bring in Thrust's host code once the sorts have been included.
+#include <cub/block/block_load.cuh>
+#include <cub/block/block_store.cuh>
+#include <cub/warp/warp_load.cuh>
+#include <cub/warp/warp_store.cuh>
+
 #include <cub/block/block_adjacent_difference.cuh>
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/block/block_exchange.cuh>
 #include <cub/block/block_histogram.cuh>
-#include <cub/block/block_load.cuh>
 #include <cub/block/block_merge_sort.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 #include <cub/block/block_shuffle.cuh>
-#include <cub/block/block_store.cuh>
 #include <cub/warp/warp_exchange.cuh>
-#include <cub/warp/warp_load.cuh>
 #include <cub/warp/warp_merge_sort.cuh>
 #include <cub/warp/warp_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
-#include <cub/warp/warp_store.cuh>

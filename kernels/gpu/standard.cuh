@@ -91,15 +91,6 @@ using ::size_t;
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
 
-// They are constants, as in C. NVRTC folds 1.0f / 0.0f to zero, and lacks the two builtins, which
-// the libcu++ of CUDA 12 puts into its own INFINITY and NAN.
-#define __builtin_huge_val() __builtin_bit_cast(double, 0x7FF0000000000000)
-#define __builtin_nan(...) __builtin_bit_cast(double, 0x7FF8000000000000)
-#define HUGE_VAL __builtin_huge_val()
-#define HUGE_VALF __builtin_bit_cast(float, 0x7F800000)
-#define INFINITY HUGE_VALF
-#define NAN __builtin_bit_cast(float, 0x7FC00000)
-
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736
 #define M_LOG10E 0.43429448190325182765
@@ -114,7 +105,6 @@ using ::size_t;
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
 
-#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
 #define RAND_MAX INT_MAX
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1

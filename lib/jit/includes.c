@@ -214,7 +214,8 @@ static int settle(struct ps_jit *jit, struct include *include)
         return 0;
     } else {
         /* With quotes, NVRTC would look in the working folder, unknown to the cache. */
-        ps_names_add(&jit->replacements, "<%s>", name);
+        ps_names_add(&jit->replacements, "<%s%s>",
+                     is_directive && is_there && !on_cpu ? PS_WRAPPER_PREFIX : "", name);
         jit->includes_files |= !is_there;
     }
     if (jit->replacements.failed)

@@ -7,6 +7,7 @@ extern const char ps_host_prelude[];
 extern const char ps_nvrtc_prelude[];
 
 extern const char ps_host_math_constants[];
+extern const char ps_nvrtc_constants[];
 extern const char ps_nvrtc_std_names[];
 extern const char ps_nvrtc_cub[];
 

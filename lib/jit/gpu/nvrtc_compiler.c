@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "jit/compiler.h"
 #include "jit/gpu/toolkit.h"
+#include "jit/includes.h"
 #include "jit/log.h"
 #include "jit/preludes.h"
 #include "jit/stand_ins.h"
@@ -88,12 +89,28 @@ static int fetch(struct ps_jit *jit, nvrtcProgram program,
     return out->data ? check(jit, get(program, out->data)) : ps_fail_no_memory(&jit->error);
 }
 
+static void add_wrappers(const struct ps_jit *jit, struct ps_names *names, struct ps_names *texts)
+{
+    for (size_t i = 0; i < jit->replacements.count; i++) {
+        const char *name = jit->replacements.items[i] + 1;
+        size_t first = 0;
+        while (strcmp(jit->replacements.items[first] + 1, name) != 0)
+            first++;
+        if (first < i || !ps_starts_with(name, PS_WRAPPER_PREFIX))
+            continue;
+        ps_names_add(names, "%.*s", (int)strlen(name) - 1, name);
+        ps_names_add(texts, "#include <%s\n%s", name + strlen(PS_WRAPPER_PREFIX),
+                     ps_nvrtc_constants);
+    }
+}
+
 static int create(struct ps_jit *jit, nvrtcProgram *program)
 {
     struct ps_names names = {0};
     struct ps_names texts = {0};
     ps_names_add(&names, PRELUDE_NAME);
     ps_names_add(&texts, "%s%s", ps_nvrtc_prelude, jit->settings.defines.data);
+    add_wrappers(jit, &names, &texts);
     for (const struct ps_unit *unit = jit->units->next; unit; unit = unit->next) {
         ps_names_add(&names, "./%s", unit->label);
         ps_names_add(&texts, "%s", unit->edited.data);
