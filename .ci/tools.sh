@@ -70,16 +70,21 @@ find_toolkit() {
     return 1
 }
 
-# need_toolkit MAJOR: where there is no toolkit, NVIDIA's wheels give the headers and NVRTC.
+# need_toolkit MAJOR: where there is no toolkit, NVIDIA's wheels give the headers, NVRTC and nvJitLink.
 need_toolkit() {
     find_toolkit >/dev/null && return 0
     export CUDA_HOME=$tools/cuda-$1
     [[ -f $CUDA_HOME/include/nvrtc.h ]] && return 0
-    local suffix=
-    (($1 > 12)) || suffix=-cu12
-    install_from_pypi "nvidia-cuda-nvrtc$suffix==$1.*" "nvidia-cuda-runtime$suffix==$1.*"
+    local suffix=-cu12 compiler_headers=nvcc
+    (($1 == 12)) || suffix='' compiler_headers=crt
+    local part wheels=()
+    for part in cuda-nvrtc cuda-runtime cuda-cccl nvjitlink "cuda-$compiler_headers"; do
+        wheels+=("nvidia-$part$suffix==$1.*")
+    done
+    install_from_pypi "${wheels[@]}"
     mkdir -p "$CUDA_HOME"
-    cp -rlf "$tools"/lib/python*/site-packages/nvidia/cu*/{include,lib} "$CUDA_HOME"
+    find "$tools"/lib/python*/site-packages/nvidia -mindepth 2 -maxdepth 2 \
+        \( -name include -o -name lib \) -exec cp -rlf -t "$CUDA_HOME" {} \;
 }
 
 need_toolkit_if_there_is_a_gpu() {

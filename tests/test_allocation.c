@@ -57,6 +57,23 @@ TEST(in_a_compile)
     rig_close(&rig);
 }
 
+static void replace_kernel(void)
+{
+    (void)succeeded(penstock_pipeline_replace(rig.pipeline, 0, rig.program, NULL));
+    struct probe probe = {0};
+    if (succeeded(probe_prepare(&probe, &rig, 100, COMPUTE)) &&
+        succeeded(probe_submit_wait(&probe)))
+        assert_true(probe.right);
+    probe_release(&probe);
+}
+
+TEST(in_a_replacement)
+{
+    rig_open_for_probes(&rig, options);
+    fail_each_allocation(replace_kernel, false, 4);
+    rig_close(&rig);
+}
+
 static void count_call(void *calls)
 {
     ++*(unsigned *)calls;

@@ -300,8 +300,6 @@ TEST(a_count_past_32_bits_arrives_whole)
 
 TEST(dynamic_shared_memory_of_48_kib_fits_beside_static)
 {
-    if (!device_is("cuda"))
-        skip_because("the cpu device has no shared memory");
     rig_open(&rig, (penstock_options){0},
              "__global__ void k(int *y) {"
              "    __shared__ int fixed[256];"

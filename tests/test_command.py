@@ -104,6 +104,24 @@ class Command(unittest.TestCase):
             self.assertEqual(Path("z").read_bytes(), expected)
             self.assertRegex(done.stderr.decode(), f"10000 items.*GB/s.* on {DEVICE}")
 
+    def test_a_template_with_headers_defines_and_stated_types(self):
+        Path("k.cu").write_bytes(
+            """#include "near.h"\r\n#include <far.h>\r\n
+            template <class T, int N> __global__ void add(const T *x, void *y) {
+                ((T *)y)[threadIdx.x] = x[threadIdx.x] + N + NEAR + FAR + GIVEN; }
+            int main() { add<short, 1><<<1, 1>>>(0, 0); }""".encode("utf-16")
+        )
+        Path("Info").mkdir()
+        Path("Info/far.h").write_text("#define FAR 100")
+        Path("x").write_bytes(array("h", [1, 2]))
+        words = ["-IInfo", "-D", "GIVEN=1000", "in:x", "i16:out:y"]
+        for near in (10, 20):
+            Path("near.h").write_text(f"#define NEAR {near}")
+            self.succeed("add<short, 5>", *words)
+            self.assertEqual(Path("y").read_bytes(), array("h", [1106 + near, 1107 + near]).tobytes())
+        wrong = self.words("add<short, 5>", *words[:3], "f32:in:x", "out:old")
+        self.refuse(1, "holds 4-byte floats, but the kernel takes 2-byte signed integers", wrong)
+
     def test_a_batch_larger_than_the_default_pool(self):
         data = random.Random(2).randbytes(MIB) * 20
         done = self.succeed("copy", "in:-", "out:-", "count", "--batch", "19000000", input=data)
