@@ -88,3 +88,4 @@ test('build', python, args: files('test_build.py'), suite: 'build',
   env: python_env, depends: library, timeout: 600)
 
 subdir('kernels')
+subdir('fuzz')

@@ -1,0 +1,192 @@
+/* What the caches keep and the compile helper exchanges. An input goes to every decoder. */
+#include "fuzz.h"
+
+#include "base/io.h"
+#include "jit/cache/entry.h"
+#include "wire/compile_request.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+const char ps_build_id[] = "fuzz";
+
+/* A path that starts with a slash exists, and holds its own name. */
+static int pretend_to_stat(const char *path, struct stat *facts)
+{
+    *facts = (struct stat){.st_size = (off_t)strlen(path)};
+    return path[0] == '/' ? 0 : -1;
+}
+
+static int pretend_to_read(const char *path, size_t limit, struct ps_bytes *out)
+{
+    ps_bytes_put(out, path, ps_min(strlen(path), limit));
+    return path[0] == '/' ? 0 : -ENOENT;
+}
+
+/* Fuzzed paths must not reach real files. The linker's --wrap would catch libFuzzer's calls too. */
+#define stat(path, facts) pretend_to_stat(path, facts)
+#define ps_read_file pretend_to_read
+#include "jit/cache/ingredients.c" // NOLINT(bugprone-suspicious-include)
+
+static const struct ps_hash key = {1, 2};
+
+/* The decoders ignore what follows their last field. Frees `encoded`. */
+static void check_is_start_of(struct ps_bytes *encoded, struct ps_reader input)
+{
+    CHECK(encoded->size <= input.left && memcmp(encoded->data, input.next, encoded->size) == 0);
+    ps_bytes_free(encoded);
+}
+
+static void check_kernel(const struct ps_kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->public.param_count; i++) {
+        const struct ps_param *param = &kernel->params[i];
+        CHECK(kernel->public.params[i] == &param->public);
+        CHECK(param->alignment > 0 && param->public.type <= PENSTOCK_TYPE_FLOAT);
+        CHECK(param->public.element_size > 0);
+        CHECK(param->public.type == PENSTOCK_TYPE_OPAQUE || param->public.element_size <= 8);
+    }
+}
+
+/* Encodes the result again, if it can be decoded. */
+static bool recode_result(struct ps_reader input, struct ps_bytes *out)
+{
+    struct ps_bytes head = {0};
+    struct ps_compile_result result;
+    int status = ps_compile_result_decode(input, &head, &result);
+    CHECK(status == 0 || status == -EINVAL);
+    if (status == 0) {
+        CHECK(result.status <= 0 && result.reuse <= PS_REUSE_FREELY);
+        CHECK(lies_within(result.image.next, result.image.left, input.next, input.left));
+        for (size_t i = 0; i < result.kernel_count; i++)
+            check_kernel(&result.kernels[i]);
+        ps_compile_result_encode(&result, out);
+    }
+    ps_compile_result_free(&result);
+    ps_bytes_free(&head);
+    return status == 0;
+}
+
+static bool recode_recipe(struct ps_reader input, struct ps_bytes *out)
+{
+    struct ps_recipe recipe;
+    int status = ps_recipe_decode(input, &recipe);
+    CHECK(status == 0 || status == -EINVAL);
+    if (status == 0) {
+        CHECK(recipe.source[recipe.source_size] == '\0');
+        ps_recipe_encode(&recipe, out);
+    }
+    ps_recipe_free(&recipe);
+    return status == 0;
+}
+
+/* A string ends at a NUL inside it, so only the second round has to change nothing. */
+static void check_round_trip(bool (*recode)(struct ps_reader, struct ps_bytes *),
+                             struct ps_reader input)
+{
+    struct ps_bytes once = {0};
+    struct ps_bytes twice = {0};
+    if (!recode(input, &once))
+        return;
+    CHECK(once.size <= input.left);
+    CHECK(recode(ps_reader_of(&once), &twice) && twice.size == once.size);
+    check_is_start_of(&twice, ps_reader_of(&once));
+    ps_bytes_free(&once);
+}
+
+static bool recode_reply(struct ps_reader input, struct ps_bytes *out)
+{
+    struct ps_compile_reply reply;
+    if (!ps_compile_reply_decode(input, &reply))
+        return false;
+    CHECK(reply.origin <= PENSTOCK_FROM_DISK);
+    ps_compile_reply_encode(&reply, out);
+    return true;
+}
+
+static bool recode_request(struct ps_reader input, struct ps_bytes *out)
+{
+    struct ps_compile_request request;
+    if (!ps_compile_request_decode(input, &request))
+        return false;
+    ps_compile_request_encode(&request, out);
+    return true;
+}
+
+static void check_entry(struct ps_reader input)
+{
+    struct ps_bytes file = {0};
+    struct ps_reader result = ps_cache_entry_decode(key, input);
+    if (!result.failed) {
+        ps_cache_entry_encode(key, result, &file);
+        CHECK(file.size == input.left);
+        check_is_start_of(&file, input);
+    }
+
+    /* No fuzzer finds a checksum, so the input also goes inside a sound entry. */
+    ps_cache_entry_encode(key, input, &file);
+    result = ps_cache_entry_decode(key, ps_reader_of(&file));
+    CHECK(!result.failed && result.left == input.left);
+    CHECK(memcmp(result.next, input.next, input.left) == 0);
+    (void)ps_result_is_current(result);
+    CHECK(ps_cache_entry_decode((struct ps_hash){key.low, 0}, ps_reader_of(&file)).failed);
+
+    uint64_t choice = ps_hash_of(input.next, input.left).low;
+    ((unsigned char *)file.data)[choice / 8 % file.size] ^= (unsigned char)(1U << choice % 8);
+    CHECK(ps_cache_entry_decode(key, ps_reader_of(&file)).failed);
+    ps_bytes_free(&file);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct ps_reader input = reader_of_input(data, size);
+    check_entry(input);
+    check_round_trip(recode_result, input);
+    check_round_trip(recode_reply, input);
+    check_round_trip(recode_request, input);
+    check_round_trip(recode_recipe, input);
+    (void)ps_ingredients_are_unchanged(input);
+    return 0;
+}
+
+static struct ps_bytes sample_ingredients(void)
+{
+    struct ps_ingredients ingredients;
+    ps_ingredients_begin(&ingredients);
+    ps_ingredients_note_file(&ingredients, "/present.h");
+    ps_ingredients_note_file(&ingredients, "absent.h");
+    char path[] = "/read.h";
+    ps_ingredients_note_contents(&ingredients, path, &(struct ps_bytes){path, strlen(path)});
+    tdestroy(ingredients.paths, free);
+    CHECK(ps_ingredients_are_unchanged(ps_reader_of(&ingredients.list)));
+    return ingredients.list;
+}
+
+void make_seeds(void)
+{
+    enum { INGREDIENTS, RESULT, ENTRY, REPLY, RECIPE, REQUEST, SEED_COUNT };
+    struct ps_bytes seeds[SEED_COUNT] = {[INGREDIENTS] = sample_ingredients()};
+    struct ps_param params[] = {{{"float*", PENSTOCK_TYPE_FLOAT, PENSTOCK_PARAM_POINTER, 4}, 8},
+                                {{"int", PENSTOCK_TYPE_INT, 0, 4}, 4},
+                                {{"bool", PENSTOCK_TYPE_BOOL, 0, 1}, 1}};
+    struct ps_kernel kernel = {{.name = "k", .param_count = PS_LENGTH(params)}, "_Z1k", params};
+    struct ps_compile_result result = {0, PS_REUSE_FREELY, "", "log", "c++", &kernel, 1};
+    result.image = (struct ps_reader){"image", 5};
+    result.ingredients = ps_reader_of(&seeds[INGREDIENTS]);
+    ps_compile_result_encode(&result, &seeds[RESULT]);
+    struct ps_reader encoded = ps_reader_of(&seeds[RESULT]);
+    CHECK(ps_result_is_current(encoded));
+    ps_cache_entry_encode(key, encoded, &seeds[ENTRY]);
+    ps_compile_reply_encode(&(struct ps_compile_reply){PENSTOCK_FROM_DISK, "full", result.image},
+                            &seeds[REPLY]);
+
+    struct ps_strings words = {(const char *const[]){"a", "b=1"}, 2};
+    struct ps_recipe recipe = {.name = "ab.cu", .source = "//", .source_size = 2, .defines = words};
+    recipe.headers = &(penstock_header){"a.h", ";", 1};
+    recipe.header_count = 1;
+    ps_recipe_encode(&recipe, &seeds[RECIPE]);
+    ps_compile_request_encode(&(struct ps_compile_request){result.image, result.image, "cache", 9},
+                              &seeds[REQUEST]);
+    for (size_t i = 0; i < SEED_COUNT; i++)
+        save_seed(&seeds[i]);
+}

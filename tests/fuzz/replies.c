@@ -1,0 +1,144 @@
+/* A client's link to a worker that writes nonsense. An input is a series of steps. */
+#include "fuzz.h"
+
+#include "client/link.h"
+
+enum { SEND, WITHDRAW, REPLY, RAW_BYTES, STEP_KINDS };
+enum { MAX_REQUESTS = 16 };
+
+struct tracked {
+    struct ps_request request;
+    struct ps_wire_header record;
+    bool is_open;
+};
+
+static struct ps_channel channel;
+
+static struct {
+    struct ps_link link;
+    struct ps_ring writer;
+    struct tracked requests[MAX_REQUESTS];
+    size_t sent_count;
+    size_t done_count;
+    struct ps_wire_reply latest;
+    bool has_lost_framing;
+} rig;
+
+static void on_reply(struct ps_request *request, const struct ps_wire_reply *reply)
+{
+    struct tracked *tracked = PS_CONTAINER(request, struct tracked, request);
+    CHECK(tracked->is_open && !rig.link.damaged);
+    CHECK(reply->ticket == request->ticket && reply->status <= 0);
+    CHECK(memchr(reply->message, '\0', sizeof reply->message));
+    tracked->is_open = false;
+    rig.latest = *reply;
+    rig.done_count++;
+}
+
+static void send_request(void)
+{
+    if (rig.sent_count == MAX_REQUESTS)
+        return;
+    struct tracked *tracked = &rig.requests[rig.sent_count++];
+    tracked->record.type = PS_REQUEST_BATCH;
+    tracked->request = (struct ps_request){
+        .record = &tracked->record, .size = sizeof tracked->record, .done = on_reply};
+    tracked->is_open = true;
+    ps_link_send(&rig.link, &tracked->request);
+}
+
+static void withdraw(struct tracked *tracked)
+{
+    if (tracked->is_open)
+        tracked->is_open = !ps_link_withdraw(&rig.link, &tracked->request);
+}
+
+static bool is_awaited(uint64_t ticket)
+{
+    return ticket - 1 < MAX_REQUESTS && rig.requests[ticket - 1].is_open;
+}
+
+static void reply_with(struct ps_reader record)
+{
+    struct ps_wire_reply sent = {0};
+    memcpy(&sent, record.next, ps_min(record.left, sizeof sent));
+    bool is_sound = !rig.link.damaged && record.left >= PS_REPLY_HEAD_BYTES &&
+                    record.left < PS_REPLY_HEAD_BYTES + sizeof sent.message && sent.status <= 0 &&
+                    is_awaited(sent.ticket);
+    size_t done_before = rig.done_count;
+    if (record.left == 0 || !ps_ring_write(&rig.writer, record.next, record.left))
+        return;
+    ps_link_collect(&rig.link);
+    if (rig.has_lost_framing)
+        return;
+    CHECK(rig.link.damaged == !is_sound && rig.done_count == done_before + is_sound);
+    CHECK(!is_sound || strcmp(rig.latest.message, sent.message) == 0);
+}
+
+static void write_raw(struct ps_reader bytes)
+{
+    rig.has_lost_framing = true;
+    for (size_t i = 0; i < bytes.left; i++)
+        channel.replies.data[rig.writer.position++ % PS_RING_BYTES] = (unsigned char)bytes.next[i];
+    channel.replies.written = rig.writer.position;
+    ps_link_collect(&rig.link);
+}
+
+/* Old bytes may stay in the rings, since nothing is read that this input has not written. */
+static void reset(uint64_t start)
+{
+    memset(&rig, 0, sizeof rig);
+    channel.requests.written = channel.requests.read = 0;
+    channel.replies.written = channel.replies.read = start;
+    rig.writer = (struct ps_ring){&channel.replies, start};
+    rig.link = (struct ps_link){.channel = &channel,
+                                .doorbell_fd = -1,
+                                .requests = {&channel.requests},
+                                .replies = rig.writer};
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct ps_reader input = reader_of_input(data, size);
+    reset(PS_RING_BYTES - take_number(&input, 1));
+    while (input.left > 0) {
+        uint64_t kind = take_number(&input, 1) % STEP_KINDS;
+        if (kind == SEND)
+            send_request();
+        else if (kind == WITHDRAW)
+            withdraw(&rig.requests[take_number(&input, 1) % MAX_REQUESTS]);
+        else if (kind == REPLY)
+            reply_with(take_part(&input));
+        else
+            write_raw(take_part(&input));
+    }
+
+    /* No damage may lose a request: each that had no reply is there for the next worker. */
+    bool claimed;
+    for (struct ps_request *request; (request = ps_link_take_newest(&rig.link, &claimed));) {
+        struct tracked *tracked = PS_CONTAINER(request, struct tracked, request);
+        CHECK(tracked->is_open);
+        tracked->is_open = false;
+    }
+    for (size_t i = 0; i < MAX_REQUESTS; i++)
+        CHECK(!rig.requests[i].is_open);
+    CHECK(rig.link.reply_count == rig.done_count);
+    return 0;
+}
+
+void make_seeds(void)
+{
+    /* The last is one too long. */
+    const size_t lengths[] = {0, 9, PS_MESSAGE_BYTES - 1, PS_MESSAGE_BYTES};
+    for (size_t i = 0; i < PS_LENGTH(lengths); i++) {
+        struct ps_bytes seed = {0};
+        ps_bytes_put(&seed, (char[]){10, SEND, SEND, SEND, WITHDRAW, 2, REPLY}, 7);
+        struct ps_wire_reply reply = {.ticket = 2, .status = PENSTOCK_EFAULT};
+        memset(reply.message, 'm', sizeof reply.message);
+        put_part(&seed, &reply, PS_REPLY_HEAD_BYTES + lengths[i]);
+        const uint32_t framed[] = {PS_REPLY_HEAD_BYTES, 1, 0, 0, 0, 0};
+        put_number(&seed, RAW_BYTES, 1);
+        put_part(&seed, framed, sizeof framed);
+        save_seed(&seed);
+    }
+}

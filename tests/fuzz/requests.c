@@ -1,0 +1,266 @@
+/* A worker's catalog and jobs, on a device that only keeps count. An input is its requests. */
+#include "fuzz.h"
+
+#include "base/io.h"
+#include "worker/job.h"
+
+#include <sys/mman.h>
+
+enum { POOL_BYTES = 1 << 20, SHADOW_BYTES = 1 << 16, DEVICE_BYTES = 8 << 20, MAX_THREADS = 512 };
+
+/* A table takes memory in proportion to its highest id. */
+enum { ID_COUNT = 4 };
+
+static const uint64_t arena_address = 1ULL << 40;
+static const struct ps_launch_limits limits = {.grid = {65535, 65535, 65535}};
+
+static struct {
+    uint64_t allocated;
+    int modules;
+    bool can_pin;
+} mock;
+
+/* In place of the descriptor that a real worker starts with. */
+int ps_map_whole(int fd, void **memory, uint64_t *size)
+{
+    CHECK(fd == PS_FD_SHADOWS);
+    *size = SHADOW_BYTES;
+    *memory = mmap(NULL, *size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return *memory == MAP_FAILED ? -errno : 0;
+}
+
+static int pin(struct ps_device *device, void *host, uint64_t size, uint64_t *address)
+{
+    (void)size;
+    *address = (uintptr_t)host;
+    return mock.can_pin ? 0 : ps_fail_no_memory(&device->error);
+}
+
+static int allocate(struct ps_device *device, uint64_t size, uint64_t *address)
+{
+    if (size > DEVICE_BYTES - mock.allocated)
+        return ps_fail_no_memory(&device->error);
+    mock.allocated += size;
+    *address = size;
+    return 0;
+}
+
+static void release(struct ps_device *device, uint64_t address, uint64_t size)
+{
+    (void)device;
+    CHECK(address == size && size <= mock.allocated);
+    mock.allocated -= size;
+}
+
+static int load(struct ps_device *device, const void *image, size_t size, struct ps_module **module)
+{
+    (void)image;
+    if (size % 2 != 0)
+        return PS_FAIL(&device->error, PENSTOCK_ELAUNCH, "the image is odd");
+    *module = (struct ps_module *)&mock;
+    mock.modules++;
+    return 0;
+}
+
+static void unload(struct ps_device *device, struct ps_module *module)
+{
+    (void)device;
+    mock.modules -= module != NULL;
+}
+
+static int find(struct ps_device *device, struct ps_module *module, const char *symbol,
+                struct ps_function *function)
+{
+    CHECK(module);
+    if (symbol[0] != 'k')
+        return PS_FAIL(&device->error, PENSTOCK_ELAUNCH, "there is no %s", symbol);
+    *function = (struct ps_function){module, PS_DEFAULT_BLOCK_THREADS, MAX_THREADS, 48 << 10};
+    return 0;
+}
+
+static int synchronize(struct ps_device *device, struct ps_stream *stream)
+{
+    (void)device;
+    (void)stream;
+    return 0;
+}
+
+static int upload(struct ps_device *device, struct ps_stream *stream, uint64_t to, const void *from,
+                  uint64_t size)
+{
+    CHECK(from && to == size);
+    return synchronize(device, stream);
+}
+
+static const struct ps_device_ops ops = {.pin = pin,
+                                         .allocate = allocate,
+                                         .release = release,
+                                         .load = load,
+                                         .unload = unload,
+                                         .find = find,
+                                         .synchronize = synchronize,
+                                         .upload = upload};
+
+static void check_slots(const struct ps_job *job, const struct ps_catalog *catalog)
+{
+    uint64_t free_from = arena_address;
+    uint64_t shadowed = 0;
+    for (uint32_t i = 0; i < job->pipeline->slot_count; i++) {
+        struct ps_wire_range range = job->ranges[i];
+        CHECK(range.size == 0 || ps_range_fits(range.offset, range.size, POOL_BYTES));
+        shadowed += ps_shadow_bytes(job->pipeline->slots[i].kind, range.size);
+        if (range.offset == PS_UNBOUND)
+            continue;
+        uint64_t guard = ps_job_guards(job, i) ? PS_GUARD_BYTES : 0;
+        CHECK(job->addresses[i] % 256 == 0 && job->addresses[i] - guard >= free_from);
+        free_from = job->addresses[i] + range.size + guard;
+    }
+    CHECK(free_from <= arena_address + ps_job_arena_bytes(job));
+    CHECK(shadowed == 0 || lies_within(job->shadow, shadowed, catalog->shadows, SHADOW_BYTES));
+}
+
+static void check_launch(const struct ps_job *job, const struct ps_launch *launch)
+{
+    const struct ps_wire_shape *shape = &launch->shape;
+    CHECK(job->items == 0 || (shape->grid[0] > 0 && shape->block[0] > 0));
+    CHECK(job->items == 0 || shape->shared_bytes <= launch->function->max_shared_bytes);
+    for (uint32_t i = 0; i < launch->layout->param_count; i++) {
+        struct ps_wire_param param = launch->layout->params[i];
+        CHECK(param.slot < job->pipeline->slot_count);
+        size_t size = ps_slot_is_pointer(job->pipeline->slots[param.slot].kind) ? 8 : 1;
+        CHECK(param.offset + size <= launch->layout->argument_bytes);
+    }
+}
+
+/* The steps of ps_engine_begin(). Returns false for a request that would end the worker. */
+static bool begin_batch(const struct ps_catalog *catalog, char *request, size_t size)
+{
+    struct ps_job job;
+    struct ps_error error;
+    if (!ps_job_decode(&job, catalog, POOL_BYTES, request, size))
+        return false;
+    if (job.lineup->error.code != 0 || job.pipeline->error.code != 0 ||
+        ps_job_settle_shapes(&job, &limits, &error) != 0)
+        return true;
+    ps_job_place(&job, arena_address);
+    check_slots(&job, catalog);
+    for (uint32_t i = 0; i < job.lineup->launch_count; i++) {
+        const struct ps_launch *launch = &job.launches[i];
+        CHECK(lies_within(launch->arguments, launch->layout->argument_bytes, request, size));
+        check_launch(&job, launch);
+    }
+    return true;
+}
+
+static bool carry_out(struct ps_catalog *catalog, char *request, size_t size)
+{
+    struct ps_reader body = {.next = request, .left = size};
+    struct ps_wire_header header;
+    ps_read(&body, &header, sizeof header);
+    header.object %= ID_COUNT;
+    if (header.type == PS_REQUEST_BATCH)
+        return begin_batch(catalog, request, size);
+    if (header.type == PS_REQUEST_RESERVE)
+        return ps_arenas_reserve(catalog->arenas, ps_read_u64(&body), DEVICE_BYTES) == 0;
+    int outcome = 0;
+    int status = ps_catalog_apply(catalog, &header, &body, &outcome);
+    CHECK(outcome == 0 || outcome == PENSTOCK_ELAUNCH || outcome == PENSTOCK_ENOMEM);
+    CHECK(status == 0 || status == catalog->device->error.code);
+    return status == 0;
+}
+
+static void drop_all(struct ps_catalog *catalog, struct ps_id_table *table, uint32_t type)
+{
+    for (uint32_t id = 0; id < ID_COUNT; id++)
+        if (ps_id_table_get(table, id))
+            CHECK(ps_catalog_apply(catalog, &(struct ps_wire_header){type, id}, NULL, NULL) == 0);
+    ps_id_table_free(table);
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
+{
+    return nudge_or_mutate(data, size, capacity, seed);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    /* It can be mapped at any size, since the device reads none of it. */
+    static int store_fd = -1;
+    if (store_fd < 0)
+        store_fd = memfd_create("store", MFD_CLOEXEC);
+    CHECK(store_fd >= 0);
+    struct ps_reader input = reader_of_input(data, size);
+    mock.can_pin = take_number(&input, 1) % 2 == 0;
+    struct ps_device device = {.ops = &ops};
+    struct ps_arenas arenas = {.device = &device, .count = 2};
+    struct ps_catalog catalog = {.device = &device, .arenas = &arenas, .store_fd = store_fd};
+    for (bool is_alive = true; is_alive && input.left > 0;) {
+        struct ps_reader part = take_part(&input);
+        char *request = copy_exactly(part);
+        is_alive = carry_out(&catalog, request, part.left);
+        free(request);
+    }
+    drop_all(&catalog, &catalog.lineups, PS_REQUEST_DROP_LINEUP);
+    drop_all(&catalog, &catalog.pipelines, PS_REQUEST_DROP_PIPELINE);
+    drop_all(&catalog, &catalog.programs, PS_REQUEST_DROP_PROGRAM);
+    (void)ps_arenas_give_way(&arenas);
+    if (catalog.shadows)
+        munmap(catalog.shadows, SHADOW_BYTES);
+    CHECK(mock.allocated == 0 && mock.modules == 0);
+    return 0;
+}
+
+static void put_pipeline(struct ps_bytes *seed, uint32_t last_kind, uint64_t constant_bytes)
+{
+    struct {
+        struct ps_wire_pipeline head;
+        struct ps_wire_slot slots[3];
+    } pipeline = {{{PS_REQUEST_LOAD_PIPELINE}, 3, true},
+                  {{PENSTOCK_SLOT_INOUT, 0, 4},
+                   {PENSTOCK_SLOT_CONSTANT, .constant = {0, constant_bytes}},
+                   {last_kind}}};
+    put_part(seed, &pipeline, sizeof pipeline);
+}
+
+static void put_lineup(struct ps_bytes *seed)
+{
+    struct ps_wire_lineup head = {{PS_REQUEST_LOAD_LINEUP}, .launch_count = 1};
+    /* Pointers at the very end, and a scalar where none would fit, are one step from overflow. */
+    struct ps_wire_launch launch = {0, 24, 5, {{0, 0}, {0, 16}, {1, 16}, {2, 20}, {2, 17}}};
+    struct ps_bytes lineup = {0};
+    ps_bytes_put(&lineup, &head, sizeof head);
+    ps_bytes_put(&lineup, &launch, sizeof launch);
+    ps_bytes_put_string(&lineup, "name");
+    ps_bytes_put_string(&lineup, "k");
+    put_part(seed, lineup.data, lineup.size);
+    ps_bytes_free(&lineup);
+}
+
+void make_seeds(void)
+{
+    struct ps_wire_program program = {{PS_REQUEST_LOAD_PROGRAM}, {0, 64}};
+    struct ps_wire_reserve reserve = {{PS_REQUEST_RESERVE}, DEVICE_BYTES};
+    struct ps_wire_header drop = {PS_REQUEST_DROP_PIPELINE};
+    struct {
+        struct ps_wire_batch head;
+        struct ps_wire_range ranges[3];
+        struct ps_wire_shape shape;
+        char arguments[24];
+    } batch = {{{PS_REQUEST_BATCH}, .items = 1000}, {{256, 4000}, {PS_UNBOUND}, {PS_UNBOUND}}};
+    for (int is_long = 0; is_long <= 1; is_long++) {
+        struct ps_bytes seed = {0};
+        put_number(&seed, 0, 1);
+        put_part(&seed, &program, sizeof program);
+        if (is_long)
+            put_part(&seed, &reserve, sizeof reserve);
+        put_pipeline(&seed, PENSTOCK_SLOT_SCALAR, 100);
+        put_lineup(&seed);
+        put_part(&seed, &batch, sizeof batch);
+        if (is_long) {
+            put_part(&seed, &drop, sizeof drop);
+            put_pipeline(&seed, PENSTOCK_SLOT_COUNT, 0);
+            put_part(&seed, &batch, sizeof batch);
+        }
+        save_seed(&seed);
+    }
+}

@@ -1,0 +1,164 @@
+/* Source text, through all the edits that come before a compiler. A form feed starts a header. */
+#include "fuzz.h"
+
+#include "jit/source/dialect.h"
+#include "jit/source/host_code.h"
+
+#include <penstock/status.h>
+
+#include <ctype.h>
+
+static size_t count_line_ends(const char *text, const char *end)
+{
+    size_t count = 0;
+    for (; (text = memchr(text, '\n', (size_t)(end - text))); text++)
+        count++;
+    return count;
+}
+
+static void check_tokens(const struct ps_unit *unit)
+{
+    const char *text = unit->text.data;
+    CHECK(strlen(text) == unit->text.size && !strchr(text, '\r'));
+    const char *previous = text;
+    size_t previous_length = 0;
+    size_t line = 1;
+    for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
+        CHECK(token->kind != PS_TOKEN_END && token->length > 0);
+        CHECK(token->text >= previous + previous_length);
+        CHECK(lies_within(token->text, token->length, text, unit->text.size));
+        line += count_line_ends(previous, token->text);
+        CHECK(token->line == line);
+        previous = token->text;
+        previous_length = token->length;
+    }
+    for (int i = 0; i < PS_TOKEN_MARGIN; i++)
+        CHECK(unit->tokens.first[-1 - i].kind == PS_TOKEN_END &&
+              unit->tokens.end[i].kind == PS_TOKEN_END);
+}
+
+static void check_outline(const struct ps_unit *unit)
+{
+    const struct ps_token *free_from = unit->tokens.first;
+    for (size_t i = 0; i < unit->outline.count; i++) {
+        const struct ps_function_outline *function = &unit->outline.functions[i];
+        CHECK(function->first >= free_from && function->first < function->body);
+        CHECK(function->body <= function->last && function->last < unit->tokens.end);
+        CHECK(!function->name ||
+              (function->name > function->first && function->name < function->body));
+        CHECK(ps_token_is(function->last, function->body == function->last ? ";" : "}"));
+        CHECK(strlen(function->scope) < sizeof function->scope);
+        free_from = function->last + 1;
+    }
+}
+
+static void check_label(const struct ps_unit *units, const struct ps_unit *unit)
+{
+    CHECK(unit->label[0] != '\0' && unit->label[0] != '.');
+    for (const char *letter = unit->label; *letter; letter++)
+        CHECK(isalnum((unsigned char)*letter) || strchr("._-+", *letter));
+    for (; units != unit; units = units->next)
+        CHECK(strcmp(units->label, unit->label) != 0);
+}
+
+static bool add_unit(struct ps_unit **units, struct ps_reader text)
+{
+    char *name = copy_with_nul((struct ps_reader){text.next, ps_min(text.left, 8)});
+    char *data = copy_exactly(text);
+    struct ps_unit *unit;
+    struct ps_error error;
+    int status = ps_unit_add(units, name, data, text.left, &unit, &error);
+    free(data);
+    free(name);
+    CHECK(status == 0 || (status == PENSTOCK_ECOMPILE && memchr(text.next, '\0', text.left)));
+    check_label(*units, unit);
+    if (status == 0) {
+        check_tokens(unit);
+        check_outline(unit);
+    }
+    return status == 0;
+}
+
+static void check_host_code(struct ps_unit *units)
+{
+    struct ps_place place = ps_find_host_code(units);
+    CHECK(!place.unit || ps_token_is_among(place.token, "< int"));
+    struct ps_bytes names = {0};
+    CHECK(ps_leave_out_host_code(units, &names));
+    ps_bytes_free(&names);
+    for (const struct ps_unit *unit = units; unit; unit = unit->next) {
+        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+            CHECK(!token->in_directive || !token->replacement);
+        for (size_t i = 0; i < unit->outline.count; i++) {
+            const struct ps_function_outline *function = &unit->outline.functions[i];
+            CHECK(!function->first->replacement == !function->last->replacement);
+            CHECK(!function->first->replacement ||
+                  !ps_function_head_has(function, "__global__ __device__"));
+        }
+    }
+}
+
+/* A compiler's messages have to name the user's own lines. */
+static void check_edits(struct ps_unit *unit)
+{
+    ps_drop_integer_typedefs(unit);
+    ps_adapt_to_cpu(unit);
+    ps_tokens_write(&unit->tokens, &unit->edited);
+    const struct ps_bytes *before = &unit->text;
+    const struct ps_bytes *after = &unit->edited;
+    CHECK(!after->failed && strlen(after->data) == after->size);
+    CHECK(count_line_ends(after->data, after->data + after->size) ==
+          count_line_ends(before->data, before->data + before->size) + 1);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const uint8_t *header = memchr(data, '\f', size);
+    size_t source_size = header ? (size_t)(header - data) : size;
+    struct ps_unit *units = NULL;
+    if (add_unit(&units, reader_of_input(data, source_size)) &&
+        (!header || add_unit(&units, reader_of_input(header + 1, size - source_size - 1)))) {
+        check_host_code(units);
+        struct ps_place place = ps_find_volatile_sharing(units);
+        CHECK(!place.unit || ps_token_is(place.token, "volatile"));
+        for (struct ps_unit *unit = units; unit; unit = unit->next)
+            check_edits(unit);
+    }
+    ps_units_free(units);
+    return 0;
+}
+
+static void save_wide_seed(size_t width)
+{
+    const uint32_t units[] = {0xFEFF, 'a', '\r', '\n', 0xE9, 0x2018, 0xD83D, 0xDE00, '\r', 0};
+    struct ps_bytes seed = {0};
+    for (size_t i = 0; i < PS_LENGTH(units); i++)
+        put_number(&seed, units[i], width);
+    save_seed(&seed);
+}
+
+/* Deeper than the outline follows. */
+static void save_nested_seed(void)
+{
+    struct ps_bytes seed = {0};
+    for (int i = 0; i < 65; i++)
+        ps_bytes_printf(&seed, "namespace abc{");
+    save_seed(&seed);
+}
+
+void make_seeds(void)
+{
+    save_text_seed("#define BOTH __host__ __device__\n#define CALL used()\nBOTH int f(int);\n"
+                   "int used() { return 1; }\n__global__ void k() { CALL; }\n"
+                   "int main() { puts(R\"x(a\nb)x\"); k<<<1, 1>>>(); }\f"
+                   "void idle() {}\nvoid g() { cudaFree(0); }");
+    save_text_seed("namespace a::b { extern \"C\" { template <class T> MACRO(1) __global__ void\n"
+                   "__launch_bounds__(32) k(T) noexcept {} } }\nauto operator+(s a) -> s;");
+    save_text_seed("typedef unsigned int uint32_t;\nusing size_t = unsigned long;\nextern \"C\" "
+                   "__global__ void k() { volatile __shared__ int s[2]; }");
+    save_text_seed("\xEF\xBB\xBF#include <a.h>\r\n#if __has_include(\"b.h\") \\ \xC2\xA0\n"
+                   "// c \\\n d\r/* e */ 1'000 '\\'' \xE2\x80\x9Cs\xE2\x80\x83\"t\\\nu\"\x1A");
+    save_nested_seed();
+    save_wide_seed(2);
+    save_wide_seed(4);
+}
