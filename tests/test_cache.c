@@ -291,10 +291,11 @@ TEST(those_that_race_to_write_leave_one_whole_file)
 {
     open_with((penstock_options){.flags = PENSTOCK_NO_MEMORY_CACHE});
     penstock_compile_options options = {PENSTOCK_COMPILE_INIT, .source = GIVES("4")};
-    penstock_program *programs[4];
-    for (size_t i = 0; i < LENGTH(programs); i++)
+    enum { RACERS = 4 };
+    penstock_program *programs[RACERS];
+    for (size_t i = 0; i < RACERS; i++)
         assert_ok(penstock_compile(rig.runtime, &options, &programs[i]));
-    for (size_t i = 0; i < LENGTH(programs); i++)
+    for (size_t i = 0; i < RACERS; i++)
         assert_ok(penstock_program_wait(programs[i], -1));
     assert_int_equal(list_cache("*/*").count, 1);
     assert_built(DISK, 4, .source = GIVES("4"));

@@ -236,15 +236,17 @@ int ps_plan_derive(struct ps_plan *plan, const penstock_runtime *runtime, const 
         return PS_FAIL(error, PENSTOCK_EINVAL, "the pipeline has no launch %zu: it has %zu, from 0",
                        change->launch, old->launch_count);
     int status = allocate(plan, old->slot_count, old->launch_count, error);
-    for (; status == 0 && plan->slot_count < old->slot_count; plan->slot_count++) {
-        struct ps_plan_slot *slot = &plan->slots[plan->slot_count];
-        *slot = old->slots[plan->slot_count];
-        slot->used = slot->writable = false;
-    }
-    for (; status == 0 && plan->launch_count < old->launch_count; plan->launch_count++) {
-        struct ps_plan_launch *launch = &plan->launches[plan->launch_count];
-        *launch = old->launches[plan->launch_count];
-        if (all || change->launch == plan->launch_count)
+    if (status != 0)
+        return status;
+    plan->slot_count = old->slot_count;
+    plan->launch_count = old->launch_count;
+    memcpy(plan->slots, old->slots, old->slot_count * sizeof *old->slots);
+    memcpy(plan->launches, old->launches, old->launch_count * sizeof *old->launches);
+    for (size_t i = 0; i < plan->slot_count; i++)
+        plan->slots[i].used = plan->slots[i].writable = false;
+    for (size_t i = 0; status == 0 && i < plan->launch_count; i++) {
+        struct ps_plan_launch *launch = &plan->launches[i];
+        if (all || change->launch == i)
             status =
                 choose_kernel(launch, runtime, change->program, name_of_successor(launch, change),
                               launch->layout.param_count, error);

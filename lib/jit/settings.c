@@ -51,18 +51,20 @@ static void add_folder(struct ps_settings *settings, const char *folder)
         ps_names_add(&settings->folders, "%s", folder);
 }
 
-/* The value of "-Dx", "-D=x", "-D x" or "--define-macro=x", in one word or two, or else NULL. */
-static const char *take_value(struct ps_strings options, size_t *index, const char *brief,
-                              const char *full)
+/* Takes "-Dx", "-D=x", "-D x" or "--define-macro=x", in one word or two. */
+static bool take_value(struct ps_strings options, size_t *index, const char *brief,
+                       const char *full, const char **value)
 {
     const char *word = options.items[*index];
     const char *name = ps_starts_with(word, full) ? full : brief;
     if (!ps_starts_with(word, name))
-        return NULL;
-    const char *value = word + strlen(name);
-    if (*value == '\0' && *index + 1 < options.count)
-        return options.items[++*index];
-    return value + (*value == '=' ? 1 : strspn(value, " "));
+        return false;
+    const char *rest = word + strlen(name);
+    if (*rest == '\0' && *index + 1 < options.count)
+        *value = options.items[++*index];
+    else
+        *value = rest + (*rest == '=' ? 1 : strspn(rest, " "));
+    return true;
 }
 
 static int set_standard(struct ps_settings *settings, const char *value, struct ps_error *error)
@@ -79,21 +81,21 @@ static int set_standard(struct ps_settings *settings, const char *value, struct 
 static int add_option(struct ps_settings *settings, struct ps_strings options, size_t *index,
                       struct ps_error *error)
 {
+    const char *option = options.items[*index];
     const char *value;
-    if ((value = take_value(options, index, "-D", "--define-macro")))
+    if (take_value(options, index, "-D", "--define-macro", &value))
         return add_define(settings, value, error);
-    if ((value = take_value(options, index, "-std", "--std")))
+    if (take_value(options, index, "-std", "--std", &value))
         return set_standard(settings, value, error);
-    if ((value = take_value(options, index, "-U", "--undefine-macro"))) {
+    if (take_value(options, index, "-U", "--undefine-macro", &value)) {
         settings->defines_ndebug &= strcmp(value, "NDEBUG") != 0;
         ps_bytes_printf(&settings->defines, "#undef %.*s\n", (int)strcspn(value, "\\\r\n"), value);
         return 0;
     }
-    if ((value = take_value(options, index, "-I", "--include-path"))) {
+    if (take_value(options, index, "-I", "--include-path", &value)) {
         add_folder(settings, value[0] ? value : ".");
         return 0;
     }
-    const char *option = options.items[*index];
     const char *name = option + strspn(option, "-");
     if (name == option)
         return PS_FAIL(error, PENSTOCK_EINVAL,

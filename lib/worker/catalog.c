@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+/* Of each kind. Ids are reused, so a higher one is damage, which would have a table take gibibytes.
+ */
+enum { MAX_OBJECTS = 1 << 24 };
+
 struct loaded_program {
     struct ps_error error;
     struct ps_module *module;
@@ -225,6 +229,12 @@ static int drop_pipeline(struct ps_catalog *catalog, uint32_t id)
         if (pipeline->constants[i])
             catalog->device->ops->release(catalog->device, pipeline->constants[i],
                                           allocated_size(&pipeline->slots[i]));
+    /* Their layouts were checked against these slots, and not those of the next with this id. */
+    for (uint32_t i = 0; i < catalog->lineups.capacity; i++) {
+        struct ps_loaded_lineup *lineup = ps_id_table_get(&catalog->lineups, i);
+        if (lineup && lineup->pipeline == id)
+            lineup->pipeline = UINT32_MAX;
+    }
     ps_id_table_remove(&catalog->pipelines, id);
     free(pipeline);
     return 0;
@@ -240,6 +250,8 @@ struct object_kind {
 static int load_making_room(struct ps_catalog *catalog, struct object_kind kind, uint32_t id,
                             const struct ps_reader *body, int *outcome)
 {
+    if (ps_id_table_get(kind.table, id))
+        return ps_fail_malformed(&catalog->device->error);
     for (;;) {
         struct ps_reader reader = *body;
         int status = kind.load(catalog, id, &reader);
@@ -258,6 +270,8 @@ static int load_making_room(struct ps_catalog *catalog, struct object_kind kind,
 int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *header,
                      struct ps_reader *body, int *outcome)
 {
+    if (header->object >= MAX_OBJECTS)
+        return ps_fail_malformed(&catalog->device->error);
     struct object_kind program = {load_program, drop_program, &catalog->programs};
     struct object_kind pipeline = {load_pipeline, drop_pipeline, &catalog->pipelines};
     struct object_kind lineup = {load_lineup, drop_lineup, &catalog->lineups};

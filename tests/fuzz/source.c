@@ -102,7 +102,8 @@ static void check_host_code(struct ps_unit *units)
 static void check_edits(struct ps_unit *unit)
 {
     ps_drop_integer_typedefs(unit);
-    ps_adapt_to_cpu(unit);
+    ps_drop_c_linkage(unit);
+    ps_mark_kernel_ends(unit);
     ps_tokens_write(&unit->tokens, &unit->edited);
     const struct ps_bytes *before = &unit->text;
     const struct ps_bytes *after = &unit->edited;
