@@ -16,7 +16,7 @@ enum { TIMEOUT_MS = 2000 };
 static const char source[] =
     "__device__ void hang()\n"
     "{\n"
-    "#ifdef __CUDA_ARCH__\n"
+    "#ifndef PENSTOCK_CPU\n"
     "    for (long long end = clock64() + (1L << 34); clock64() < end;) {}\n"
     "#else\n"
     "    for (volatile long i = 0; i < 1L << 35; i = i + 1) {}\n"

@@ -170,6 +170,10 @@ TEST(a_header_that_is_edited_hidden_or_removed_is_noticed)
         assert_built(COMPILED, 2, .source = "#include NAME\n" GIVES("A"), FOLDERS(far),
                      DEFINES("NAME=<outer.h>"));
     assert_contains(about()->cache_problem, "takes its name from a macro");
+    assert_built(COMPILED, 9, .source = "#if 0\n#include_next <a.h>\n#endif\n" GIVES("9"));
+    assert_contains(about()->cache_problem, "#include_next");
+    assert_built(COMPILED, 9, .source = GIVES("sizeof __TIME__"));
+    assert_contains(about()->cache_problem, "the time of its compile");
     rig_close(&rig);
 }
 
@@ -182,7 +186,7 @@ TEST(so_is_one_that_the_compiler_finds_by_itself)
     /* These make it a toolkit's folder. */
     scratch_file("own headers/cuda_fp16.h", "");
     scratch_file("own headers/cuda_runtime.h", "");
-    set_variable("CPATH", own);
+
     let_files_settle();
 #define RECIPE .source = "#include <outer.h>\n" GIVES("A"), FOLDERS(own)
     open_with((penstock_options){0});
@@ -191,6 +195,23 @@ TEST(so_is_one_that_the_compiler_finds_by_itself)
     rewrite_keeping_times("own headers/inner.h", "#define A 2");
     assert_built(COMPILED, 2, RECIPE);
 #undef RECIPE
+    rig_close(&rig);
+}
+
+TEST(so_is_one_that_appears_on_the_hosts_path)
+{
+    if (!device_is("cpu"))
+        skip_because("NVRTC has no such path");
+    char path[3 * PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/near:%s/far", scratch_folder(), scratch_folder());
+    set_variable("CPATH", path);
+    scratch_file("far/a.h", "#define A 1");
+    let_files_settle();
+    open_with((penstock_options){0});
+    assert_built(COMPILED, 1, .source = "#include <a.h>\n" GIVES("A"));
+    assert_built(MEMORY, 1, .source = "#include <a.h>\n" GIVES("A"));
+    scratch_file("near/a.h", "#define A 2");
+    assert_built(COMPILED, 2, .source = "#include <a.h>\n" GIVES("A"));
     rig_close(&rig);
 }
 
@@ -212,6 +233,7 @@ TEST(a_header_that_changes_during_the_compile_keeps_the_result_out)
 {
     if (!device_is("cpu"))
         skip_because("only the host's compiler can be a script");
+    scratch_file("outer.h", "#include <late.h>");
     scratch_file("late.h", "#define A 1");
     set_variable("CPATH", scratch_folder());
     set_variable("PENSTOCK_CXX",
@@ -219,9 +241,9 @@ TEST(a_header_that_changes_during_the_compile_keeps_the_result_out)
                                      "echo '#define A 2' >\"$CPATH/late.h\";; esac\n"));
     let_files_settle();
     open_with((penstock_options){0});
-    assert_built(COMPILED, 1, .source = "#include <late.h>\n" GIVES("A"));
+    assert_built(COMPILED, 1, .source = "#include <outer.h>\n" GIVES("A"));
     assert_contains(about()->cache_problem, "only just changed");
-    assert_built(COMPILED, 2, .source = "#include <late.h>\n" GIVES("A"));
+    assert_built(COMPILED, 2, .source = "#include <outer.h>\n" GIVES("A"));
     rig_close(&rig);
 }
 

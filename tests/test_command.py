@@ -37,7 +37,7 @@ __global__ void shape(const char *x, unsigned *y) {
 }
 __global__ void few(const char *x, char *y, short n) { if (INDEX < n) y[INDEX] = x[INDEX]; }
 __global__ void fussy(const char *x, char *y, int n) { if (INDEX < n && x[INDEX] == '!') __trap(); }
-#ifdef __CUDA_ARCH__
+#ifndef PENSTOCK_CPU
 #define HANG for (long long end = clock64() + (1L << 34); clock64() < end;) {}
 #else
 #define HANG for (volatile long i = 0; i < 1L << 35; i = i + 1) {}

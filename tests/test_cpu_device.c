@@ -23,6 +23,10 @@ TEST(a_divergent_barrier_or_warp_call_is_a_fault_and_not_a_hang)
         "__global__ void mixed(int *) { if (T < 8) __syncwarp(); __syncthreads(); }\n"
         "__global__ void kinds(int *y) { *y = T ? __any_sync(~0u, 1) : __shfl_sync(~0u, 1, 0); }\n"
         "__global__ void outside(int *y) { *y = __shfl_sync(1, 1, 0); }\n"
+        "#define KERNEL __global__\n#define SYNC __syncthreads()\n"
+        "KERNEL void hidden(int *) { if (T < 16) SYNC; }\n"
+        "__device__ int lacks_return(int x) { if (x) return 1; }\n"
+        "__global__ void falls_off(int *y) { *y = lacks_return(*y); }\n"
         "__global__ void leaves(int *y) {\n"
         "    if (T < 3 || T >= 40) return;\n"
         "    int lanes = __popc(__ballot_sync(~0u, 1)); *y = 100 * __syncthreads_count(1) + lanes; "
@@ -31,6 +35,8 @@ TEST(a_divergent_barrier_or_warp_call_is_a_fault_and_not_a_hang)
     assert_faults("two", shape, "wait at two different __syncthreads(), in lines 2 and 2");
     assert_faults("low", shape, "only 16 of the 64 threads of block (");
     assert_faults("high", shape, "only 48 of the 64 threads of block (");
+    assert_faults("hidden", shape, "only 16 of the 64 threads");
+    assert_faults("falls_off", shape, "a missing return");
     assert_faults("uneven", shape, "reached the __syncthreads() in line 5, and others went past");
     assert_faults("mixed", shape,
                   "mask 0xffffffff, but some of those lanes wait at a __syncthreads()");
@@ -96,14 +102,14 @@ TEST(what_it_lacks_is_named)
         {"__global__ void k(cudaTextureObject_t t) {}", "has no textures"},
         {"__global__ void k(int *y) { asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*y)); }",
          "has no inline PTX"},
-        {GIVES("__shfl_down(1, 1)"), "without a mask"},
+
         {GIVES("__vadd4(1, 1)"), "__vadd4"},
         {".version 8.0\n", "cannot run PTX"},
     };
     rig_open(&rig, (penstock_options){0}, NULL);
     for (size_t i = 0; i < LENGTH(sources); i++)
         assert_refused(BUILD(&rig, .source = sources[i][0]), PENSTOCK_ECOMPILE, sources[i][1]);
-    assert_ok(BUILD(&rig, .source = "#ifdef __CUDA_ARCH__\n#include <cuda_fp16.h>\n#endif\n" GIVES(
+    assert_ok(BUILD(&rig, .source = "#ifndef PENSTOCK_CPU\n#include <cuda_fp16.h>\n#endif\n" GIVES(
                               "PENSTOCK_CPU")));
     rig_close(&rig);
 }
@@ -121,6 +127,10 @@ TEST(code_that_relies_on_a_warp_keeping_in_step_is_refused)
     rig_open(&rig, (penstock_options){0}, NULL);
     assert_refused(BUILD(&rig, .source = WARP_SUM("")), PENSTOCK_ECOMPILE,
                    "kernel.cu:3: error: the cpu device does not keep a warp's lanes in step");
+    assert_refused(BUILD(&rig, .source = "typedef volatile int vint; __shared__ int s[2];"),
+                   PENSTOCK_ECOMPILE, "in step");
+    assert_ok(BUILD(&rig, .source = GIVES("__activemask()")));
+    assert_contains(penstock_program_log(rig.program), "even by different branches");
     assert_ok(BUILD(&rig, .source = WARP_SUM("__syncwarp();")));
     assert_contains(penstock_program_log(rig.program), "kernel.cu:3: warning");
     assert_answer(&rig, "k", 2016);

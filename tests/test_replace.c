@@ -3,6 +3,7 @@
 #include "support/processes.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct rig rig;
@@ -17,6 +18,16 @@ static const char successor[] =
     "__global__ void reader(const int *, const int *y, int) {}\n"
     "__global__ void faulty(const int *, int *y, int) { __trap(); }\n";
 
+static void plan_launches(penstock_program *program, size_t count)
+{
+    penstock_launch launches[] = {{program, "first"}, {program, "second"}};
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){
+                  SLOTS({"table", PENSTOCK_SLOT_CONSTANT, .data = &(int){1000}, .data_size = 4},
+                        {"y", PENSTOCK_SLOT_OUTPUT}, {"add", PENSTOCK_SLOT_SCALAR}),
+                  .launches = launches, .launch_count = count}));
+}
+
 static void open_with_launches(size_t count, penstock_options options)
 {
     rig_open(&rig, options, successor);
@@ -25,18 +36,14 @@ static void open_with_launches(size_t count, penstock_options options)
         &rig,
         "__global__ void first(const int *table, int *y, int add) { *y = *table + add; }\n"
         "__global__ void second(const int *, int *y, int) { if (threadIdx.x == 0) *y += 1; }\n");
-    penstock_launch launches[] = {{rig.program, "first"}, {rig.program, "second"}};
-    assert_ok(rig_plan(
-        &rig, (penstock_pipeline_options){
-                  SLOTS({"table", PENSTOCK_SLOT_CONSTANT, .data = &(int){1000}, .data_size = 4},
-                        {"y", PENSTOCK_SLOT_OUTPUT}, {"add", PENSTOCK_SLOT_SCALAR}),
-                  .launches = launches, .launch_count = count}));
+    plan_launches(rig.program, count);
 }
 
 struct job {
     penstock_buffer *y;
     int status;
     size_t place;
+    bool names_crashes;
 };
 
 static void on_done(const penstock_result *result, void *user)
@@ -44,6 +51,7 @@ static void on_done(const penstock_result *result, void *user)
     struct job *job = user;
     job->status = result->status;
     job->place = ++rig.ended;
+    job->names_crashes = strstr(result->message, "has crashed two workers");
 }
 
 static void start(struct job *job, int add)
@@ -118,7 +126,9 @@ TEST(one_launch_or_all_can_be_replaced_and_the_old_program_goes)
     uint64_t with_both = bytes_held_open(getpid(), "penstock-store");
     assert_ok(
         BUILD(&rig, .source = "__global__ void renamed(const int *, int *y, int) { *y = 5; }"));
-    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, rig.program, NULL));
+    assert_refused(penstock_pipeline_replace(rig.pipeline, 0, rig.program, NULL), PENSTOCK_EINVAL,
+                   "no kernel named first");
+    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, rig.program, "renamed"));
     assert_int_equal(run_one(), 7);
     RUN_UNTIL(&rig, bytes_held_open(getpid(), "penstock-store") <= with_both);
     rig_close(&rig);
@@ -145,6 +155,24 @@ TEST(a_kernel_that_does_not_suit_is_refused_and_the_old_one_stays)
     assert_refused(penstock_pipeline_replace(pipeline, 0, rig.program, NULL), PENSTOCK_EINVAL,
                    "define");
     assert_int_equal(run_one(), 1000);
+    rig_close(&rig);
+}
+
+TEST(so_is_one_with_other_structs_or_that_could_not_be_launched)
+{
+    rig_open(&rig, (penstock_options){0},
+             "__global__ void k(float2 *y) {}\n__global__ void ints(int2 *y) {}\n"
+             "__global__ void __launch_bounds__(128) small(float2 *y) {}\n");
+    penstock_launch launch = {rig.program, "k", .shape = &(penstock_shape){.block = {256}}};
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"y", PENSTOCK_SLOT_OUTPUT}),
+                                                         .launches = &launch}));
+    assert_refused(penstock_pipeline_replace(rig.pipeline, 0, rig.program, "ints"), PENSTOCK_EINVAL,
+                   "takes float2*");
+    if (device_is("cuda"))
+        assert_refused(penstock_pipeline_replace(rig.pipeline, 0, rig.program, "small"),
+                       PENSTOCK_E2BIG, "launch bounds allow 128");
+    assert_ok(BUILD(&rig, .source = "__global__ void renamed(float2 *y) {}"));
+    assert_ok(penstock_pipeline_replace(rig.pipeline, PENSTOCK_ALL_LAUNCHES, rig.program, NULL));
     rig_close(&rig);
 }
 
@@ -177,19 +205,33 @@ TEST(a_constant_is_not_uploaded_again)
     rig_close(&rig);
 }
 
-TEST(a_program_that_crashes_workers_as_it_loads_fails_only_its_own_batches)
+static void crash_at_the_second(const char *call)
 {
-    give_orders("TEST_CALL=2 TEST_POINT=before-load TEST_MISHAP=kill");
+    give_orders("TEST_CALL=2 TEST_POINT=before-%s TEST_MISHAP=kill", call);
     open_with_launches(
         1, (penstock_options){.worker_path = TEST_WORKER_PATH, .restart_delay_ms = PENSTOCK_OFF});
     assert_int_equal(run_one(), 1000);
     struct job jobs[2];
-    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, other, NULL));
+    penstock_pipeline *sound = rig.pipeline;
+    plan_launches(other, 1);
     start(&jobs[0], 0);
-    assert_ok(penstock_pipeline_replace(rig.pipeline, 0, rig.program, NULL));
-    start(&jobs[1], 1);
     rig_drain(&rig);
     assert_int_equal(jobs[0].status, PENSTOCK_ELAUNCH);
+    assert_true(jobs[0].names_crashes);
+    rig.pipeline = sound;
+    start(&jobs[1], 1);
+    rig_drain(&rig);
     assert_int_equal(answer_of(&jobs[1]), 1001);
     rig_close(&rig);
+}
+
+TEST(a_program_that_crashes_workers_as_it_loads_fails_only_its_own_batches)
+{
+    crash_at_the_second("load");
+}
+
+/* A driver can put off most of the loading until then. */
+TEST(so_does_one_that_crashes_them_when_its_kernel_is_looked_up)
+{
+    crash_at_the_second("find");
 }

@@ -48,9 +48,9 @@ TEST(templates_are_made_by_name_and_found_by_any_fitting_one)
                    "instance is named when compiling");
 
     static const char lone[] = "template <class T = int> __global__ void only(T *y) { *y = 1; }";
-    assert_refused(BUILD(&rig, .source = lone), PENSTOCK_ECOMPILE, "as in only<float>");
+    assert_refused(BUILD(&rig, .source = lone), PENSTOCK_ECOMPILE, "as in only<...>");
     assert_refused(BUILD(&rig, .source = lone, INSTANCES("only<missing>")), PENSTOCK_ECOMPILE,
-                   "missing");
+                   "check that each instance names a kernel template");
     rig_close(&rig);
 }
 
@@ -250,12 +250,85 @@ TEST(a_whole_program_gives_its_kernels_or_says_what_to_remove)
     assert_answer(&rig, "add", 19);
     assert_answer(&rig, "made", 5);
 
-    assert_refused(BUILD(&rig, .source = "#include <vector>\nstd::vector<int> all;\n" GIVES(
-                                   "1") "int main() {}\n"),
-                   PENSTOCK_ECOMPILE, "if that is host code, as in line 4 of kernel.cu, remove it");
+    assert_refused(
+        BUILD(&rig, .source = "#include <regex>\nstd::regex all;\n" GIVES("1") "int main() {}\n"),
+        PENSTOCK_ECOMPILE, "if that is host code, as in line 4 of kernel.cu, remove it");
     if (!device_is("cpu"))
         assert_refused(BUILD(&rig, .source = "#include <vector>\n" GIVES("1")), PENSTOCK_ECOMPILE,
                        "if it is for the host, such as <vector>, remove it");
+    rig_close(&rig);
+}
+
+TEST(what_only_a_host_can_have_goes_and_what_a_kernel_calls_stays)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig, DEFINES("OP=named_outside"),
+        .source =
+            "#include <cublas_v2.h>\n#include <thrust/sort.h>\n#include <chrono>\n#include "
+            "<mine.h>\n"
+            "using namespace std::chrono; using std::cout; std::vector<int> all;\n"
+            "struct Timer { cudaEvent_t start; Timer(); };\nTimer::Timer() { "
+            "cudaEventCreate(&start); }\n"
+            "struct P { int x; };\nstd::ostream &operator<<(std::ostream &o, P p) { return o; }\n"
+            "int sum(const std::vector<int> &v) { thrust::sort(v); }\n"
+            "__device__ int cudaClamp(int x) { return x; }\n"
+            "__device__ int pick(long) { return 1; }\nint pick(int x) { return cudaClamp(2); }\n"
+            "int named_outside(int x) { return 10 * x; }\n"
+            "__global__ void k(int *y) { register int sum = OP(pick(0)); *y = P{sum}.x; }\n"
+            "template <class T> void launch(T *y) { k << <1, 32 >> >(y); }\n"
+            "template void launch<int>(int *y);\n"));
+    assert_contains(penstock_program_log(rig.program),
+                    "left out as the host's: <chrono> <mine.h>\n");
+    assert_answer(&rig, "k", 20);
+
+    assert_refused(BUILD(&rig, .source = "__constant__ int mask[3];\n" GIVES(
+                                   "*mask") "int main() { cudaMemcpyToSymbol(mask, 0, 12); }"),
+                   PENSTOCK_ECOMPILE,
+                   "kernel.cu:3: error: host code is not run, so this cudaMemcpyToSymbol() would "
+                   "leave mask unfilled");
+    assert_refused(BUILD(&rig, .source = GIVES("__shfl_down(1, 1)") "int main() {}"),
+                   PENSTOCK_ECOMPILE, "use the one that ends in _sync");
+    rig_close(&rig);
+}
+
+TEST(a_sources_own_types_and_constants_keep_their_meaning)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "extern \"C\" { typedef unsigned long long uint64_t; }\n"
+            "__device__ const float M_PI = 3, FOUR = 4; const float FLT_MAX = 50;\n"
+            "#define KERNEL extern \"C\" __global__\n"
+            "template <class T> struct Nothing { typedef void type; };\n"
+            "template <class T> __global__ typename Nothing<T>::type other(T *y) { *y = 6; }\n"
+            "template __global__ void other<int>(int *);\n"
+            "namespace n { KERNEL void k(int *y) {\n"
+            "    __shared__ alignas(16) int s[64]; int2 at = {threadIdx.x, 0}; s[at.x] = 0;\n"
+            "#if __CUDA_ARCH__ >= 300\n    s[at.x] = 100;\n#endif\n"
+            "    using namespace std; float none = NAN;\n"
+            "    *y = M_PI + FLT_MAX + s[at.x] + (max(none, 1000.f) == 1000) * 1000; } }\n"
+            "#include <algorithm>\n"));
+    assert_answer(&rig, "k", 1153);
+    assert_answer(&rig, "other", 6);
+    assert_refused(
+        BUILD(&rig, .source = "typedef unsigned long long uint;\n" GIVES("sizeof(uint)")),
+        PENSTOCK_ECOMPILE, "uint");
+    rig_close(&rig);
+}
+
+TEST(a_linked_header_includes_what_lies_beside_the_link)
+{
+    char link[PATH_MAX];
+    (void)snprintf(link, sizeof link, "%s/b/add.h", scratch_folder());
+    scratch_file("a/amount.h", "+ 1");
+    scratch_file("b/amount.h", "+ 10");
+    assert_int_equal(symlink(scratch_file("a/add.h", "#include \"amount.h\""), link), 0);
+    open_without_caches();
+    assert_ok(BUILD(&rig, .source = GIVES("\n#include <a/add.h>\n#include <b/add.h>\n"),
+                    FOLDERS(scratch_folder())));
+    assert_answer(&rig, "k", 11);
     rig_close(&rig);
 }
 
@@ -294,14 +367,14 @@ TEST(however_it_was_saved_it_gives_the_same_result)
 TEST(a_compiler_that_wants_too_much_memory_is_stopped)
 {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    if (!device_is("cpu"))
-        skip_because("a sanitizer ends the process when memory runs out");
+    skip_because("the limit comes on top of the terabytes that a sanitizer maps");
 #endif
     open_without_caches();
+    /* With no limit, it would run out of time first. */
     int status = BUILD(&rig,
-                       .source = "#define A(x) x x x x x x x x x x\n#define B(x) A(A(A(A(x))))\n"
-                                 "__global__ void k(int *y) { B(B(++*y;)) }",
-                       .memory_mib = 200);
+                       .source = "#define A(x) x x x x x x x x x x\n#define B(x) A(A(A(x)))\n"
+                                 "__global__ void k(volatile int *y) { B(B(*y = *y / y[1];)) }",
+                       .memory_mib = 100, .timeout_ms = 20000);
     assert_true(status == PENSTOCK_E2BIG || status == PENSTOCK_ESYSTEM);
     assert_contains(penstock_last_error(), "memory_mib");
     rig_close(&rig);

@@ -130,9 +130,7 @@ int check_command(char **argv)
     if (status == CLI_DONE && penstock_open(&options, &runtime) != 0)
         status = FAIL_FROM_LIBRARY();
     if (status == CLI_DONE)
-        status = source_compile(&check.source, runtime,
-                                strcmp(check.arch, "cpu") == 0 ? NULL : check.arch, true,
-                                &check.program);
+        status = source_compile(&check.source, runtime, check.arch, true, &check.program);
     if (status == CLI_DONE)
         status = print_program(&check);
     penstock_close_wait(runtime, PENSTOCK_CLOSE_DRAIN);

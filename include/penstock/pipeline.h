@@ -139,12 +139,13 @@ PENSTOCK_API int penstock_pipeline_create(penstock_runtime *runtime,
 
 /* Gives a launch, counted from 0, another kernel with the same slots and shape. Batches accepted
  * before the call keep the old kernel, also when they are replayed, and later ones get the new one.
- * It waits for nothing, and constants stay on the device. With a NULL `kernel` the name stays, or
- * failing that it is the program's only kernel. PENSTOCK_ALL_LAUNCHES replaces each by its name, in
- * one step.
+ * It waits for nothing, and constants stay on the device. With a NULL `kernel` the name stays,
+ * unless the pipeline has one launch and the program one kernel. PENSTOCK_ALL_LAUNCHES replaces
+ * each so, in one step.
  *
  * The kernel is checked as at creation, and its pointers must keep their types of element. If it is
- * refused, the old one stays. Returns as penstock_pipeline_create() does. */
+ * refused, the old one stays; but if the device then cannot load it, its batches fail with the
+ * cause. Returns as penstock_pipeline_create() does. */
 PENSTOCK_API int penstock_pipeline_replace(penstock_pipeline *pipeline, size_t launch,
                                            penstock_program *program, const char *kernel);
 

@@ -59,7 +59,7 @@ typedef struct penstock_compile_options {
     const char *const *compiler_options;
     size_t compiler_option_count;
 
-    /* The GPU to compile for, such as "sm_90a", which need not be there. A pipeline refuses a
+    /* What to compile for, such as "sm_90a" or "cpu", which need not be there. A pipeline refuses a
      * program that its device cannot run. Default: the runtime's device. */
     const char *arch;
 

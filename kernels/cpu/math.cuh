@@ -41,6 +41,13 @@ PENSTOCK_EXTREME(max, >, true)
         return __VA_ARGS__;                                                                        \
     }
 
+// After `using namespace std`, std::max would be preferred to the template, and treat a NaN
+// otherwise.
+PENSTOCK_DEFINE(float, min, (float x, float y), min<float, float>(x, y))
+PENSTOCK_DEFINE(float, max, (float x, float y), max<float, float>(x, y))
+PENSTOCK_DEFINE(double, min, (double x, double y), min<double, double>(x, y))
+PENSTOCK_DEFINE(double, max, (double x, double y), max<double, double>(x, y))
+
 #define PENSTOCK_EXTREMES(prefix, T)                                                               \
     PENSTOCK_DEFINE(T, prefix##min, (T x, T y), y < x ? y : x)                                     \
     PENSTOCK_DEFINE(T, prefix##max, (T x, T y), y > x ? y : x)

@@ -61,11 +61,14 @@ void ps_lineup_send(struct ps_lineup *lineup)
 {
     for (size_t i = 0; i < lineup->plan.launch_count; i++)
         ps_program_hold_for_pipeline(lineup->plan.launches[i].program);
+    struct ps_wire_lineup *record = (void *)lineup->load_record.data;
+    record->header.object = lineup->id;
     lineup->resident = (struct ps_resident){.runtime = lineup->runtime,
-                                            .load_record = (void *)lineup->load_record.data,
+                                            .load_record = &record->header,
                                             .load_size = lineup->load_record.size,
                                             .drop_record = {PS_REQUEST_DROP_LINEUP, lineup->id, 0},
-                                            .on_gone = on_gone};
-    lineup->resident.load_record->object = lineup->id;
+                                            .on_gone = on_gone,
+                                            .crashes = &record->crashes};
+
     ps_resident_add(&lineup->resident);
 }

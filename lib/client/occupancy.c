@@ -1,15 +1,9 @@
 /* How many blocks of a kernel fit on a multiprocessor. */
 #include "client/intake.h"
 #include "client/program.h"
+#include "client/shape.h"
 
-enum {
-    WARP_THREADS = 32,
-    MAX_BLOCK_THREADS = 1024,
-    /* The registers lie in four parts, and a warp takes a multiple of 256 from one of them. */
-    REGISTER_PARTS = 4,
-    REGISTERS_IN_PART = 16384,
-    REGISTER_UNIT = 256
-};
+enum { MAX_BLOCK_THREADS = 1024 };
 
 /* The figures of each compute capability, as NVIDIA publishes them. */
 static const struct multiprocessor {
@@ -27,12 +21,6 @@ static const struct multiprocessor {
 static const struct ps_struct_kind occupancy_kind =
     PS_STRUCT_KIND(penstock_occupancy, PENSTOCK_OCCUPANCY_INIT, limited_by);
 
-static uint64_t blocks_by_registers(const penstock_kernel *kernel, uint64_t warps)
-{
-    uint64_t for_warp = ps_round_up(ps_max(kernel->registers, 1) * WARP_THREADS, REGISTER_UNIT);
-    return REGISTERS_IN_PART / for_warp * REGISTER_PARTS / warps;
-}
-
 /* From compute capability 8, the driver takes a kibibyte for each block. */
 static uint64_t blocks_by_shared_memory(const struct multiprocessor *on, uint64_t bytes)
 {
@@ -43,11 +31,11 @@ static uint64_t blocks_by_shared_memory(const struct multiprocessor *on, uint64_
 static void work_out(const struct multiprocessor *on, const penstock_kernel *kernel,
                      uint32_t threads, uint64_t dynamic_bytes, penstock_occupancy *occupancy)
 {
-    uint64_t warps = ps_divide_up(threads, WARP_THREADS);
+    uint64_t warps = ps_divide_up(threads, PS_WARP_THREADS);
     bool in_bounds = kernel->bounded_threads == 0 || threads <= kernel->bounded_threads;
     /* In the order of PENSTOCK_LIMITED_BY_*. */
     const uint64_t allowed[] = {threads <= MAX_BLOCK_THREADS ? on->warps / warps : 0,
-                                blocks_by_registers(kernel, warps),
+                                ps_warps_by_registers(kernel->registers) / warps,
                                 blocks_by_shared_memory(on, kernel->shared_bytes + dynamic_bytes),
                                 on->blocks, in_bounds ? UINT64_MAX : 0};
     uint64_t blocks = UINT64_MAX;
@@ -77,7 +65,8 @@ int penstock_program_occupancy(const penstock_program *program, const char *kern
         return PS_FAIL(error, PENSTOCK_EINVAL, "a block has at least one thread");
     for (size_t i = 0; i < PS_LENGTH(multiprocessors); i++) {
         if (multiprocessors[i].sm == program->target.sm) {
-            work_out(&multiprocessors[i], found, block_threads, shared_bytes, &figures);
+            work_out(&multiprocessors[i], found, block_threads,
+                     shared_bytes == PENSTOCK_OFF ? 0 : shared_bytes, &figures);
             memcpy(occupancy, &figures, ps_min(occupancy->size, sizeof figures));
             return 0;
         }

@@ -1,5 +1,6 @@
 #include "client/plan.h"
 
+#include "base/text.h"
 #include "client/intake.h"
 #include "client/shape.h"
 
@@ -127,6 +128,9 @@ static int lay_out_params(struct ps_plan *plan, struct ps_plan_launch *launch,
             return ps_plan_blame_param(plan, launch, i, error);
     }
     launch->layout.argument_bytes = (uint32_t)ps_round_up(end, sizeof(uint64_t));
+    if (ps_shape_check_kernel(&launch->shape, &kernel->public,
+                              &launch->program->runtime->facts.limits, error) != 0)
+        return ps_error_wrap(error, "the shape of %s", kernel->public.name);
     return 0;
 }
 
@@ -201,6 +205,24 @@ int ps_plan_make(struct ps_plan *plan, const penstock_runtime *runtime,
     return status == 0 ? match_all(plan, error) : status;
 }
 
+/* The length of the type that a spelling such as "float2 const*" points to. */
+static size_t pointee_length(const char *spelling)
+{
+    size_t length = strlen(spelling) - 1;
+    return length - (ps_ends_with(spelling, " const*") ? strlen(" const") : 0);
+}
+
+static bool point_to_the_same(const penstock_param *a, const penstock_param *b)
+{
+    if (a->type != b->type || a->element_size != b->element_size)
+        return false;
+    if (a->type != PENSTOCK_TYPE_OPAQUE || !ps_ends_with(a->spelling, "*") ||
+        !ps_ends_with(b->spelling, "*"))
+        return true;
+    size_t length = pointee_length(a->spelling);
+    return length == pointee_length(b->spelling) && memcmp(a->spelling, b->spelling, length) == 0;
+}
+
 /* Whoever submits would go on filling buffers with the old type. */
 static int check_elements_stay(const struct ps_plan *plan, const struct ps_plan_launch *launch,
                                const struct ps_plan_launch *old, struct ps_error *error)
@@ -208,8 +230,7 @@ static int check_elements_stay(const struct ps_plan *plan, const struct ps_plan_
     for (size_t i = 0; i < launch->layout.param_count; i++) {
         const penstock_param *was = &old->params[i];
         const penstock_param *is = &launch->params[i];
-        if (was->flags & PENSTOCK_PARAM_POINTER &&
-            (was->type != is->type || was->element_size != is->element_size)) {
+        if (was->flags & PENSTOCK_PARAM_POINTER && !point_to_the_same(was, is)) {
             ps_error_set(error, PENSTOCK_EINVAL, "the kernel that it replaces takes %s",
                          was->spelling);
             return ps_plan_blame_param(plan, launch, i, error);
@@ -218,12 +239,11 @@ static int check_elements_stay(const struct ps_plan *plan, const struct ps_plan_
     return 0;
 }
 
-static const char *name_of_successor(const struct ps_plan_launch *old,
+static const char *name_of_successor(const struct ps_plan *plan, const struct ps_plan_launch *old,
                                      const struct ps_replacement *change)
 {
-    bool takes_the_only =
-        change->launch != PENSTOCK_ALL_LAUNCHES && !penstock_program_kernel(change->program, 1);
-    return change->kernel || takes_the_only ? change->kernel : old->kernel->public.name;
+    bool has_no_choice = plan->launch_count == 1 && !penstock_program_kernel(change->program, 1);
+    return change->kernel || has_no_choice ? change->kernel : old->kernel->public.name;
 }
 
 int ps_plan_derive(struct ps_plan *plan, const penstock_runtime *runtime, const struct ps_plan *old,
@@ -247,9 +267,9 @@ int ps_plan_derive(struct ps_plan *plan, const penstock_runtime *runtime, const 
     for (size_t i = 0; status == 0 && i < plan->launch_count; i++) {
         struct ps_plan_launch *launch = &plan->launches[i];
         if (all || change->launch == i)
-            status =
-                choose_kernel(launch, runtime, change->program, name_of_successor(launch, change),
-                              launch->layout.param_count, error);
+            status = choose_kernel(launch, runtime, change->program,
+                                   name_of_successor(plan, launch, change),
+                                   launch->layout.param_count, error);
     }
     if (status == 0)
         status = match_all(plan, error);

@@ -26,15 +26,6 @@ static void on_gone(struct ps_resident *resident)
     ps_program_free(PS_CONTAINER(resident, penstock_program, resident));
 }
 
-/* An image that crashes the driver would otherwise take every worker in turn. Once can be chance.
- */
-static void on_worker_crashed(struct ps_resident *resident)
-{
-    penstock_program *program = PS_CONTAINER(resident, penstock_program, resident);
-    if (++program->workers_crashed == 2)
-        program->load_record.image.size = 0;
-}
-
 void ps_program_unref(penstock_program *program)
 {
     if (--program->references > 0)
@@ -59,7 +50,7 @@ void ps_program_hold_for_pipeline(penstock_program *program)
                              .load_size = sizeof program->load_record,
                              .drop_record = {PS_REQUEST_DROP_PROGRAM, program->id, 0},
                              .on_gone = on_gone,
-                             .on_worker_crashed = on_worker_crashed};
+                             .crashes = &program->load_record.crashes};
     ps_resident_add(&program->resident);
 }
 

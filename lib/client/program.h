@@ -31,7 +31,7 @@ struct penstock_program {
     bool released;
     bool called_back;
     bool loaded;
-    uint32_t workers_crashed; /* while they were loading it */
+
     struct ps_node waiting; /* in the runtime's new_compiles, and then in the supervisor's queue */
     struct ps_task task;
     struct ps_wire_program load_record;

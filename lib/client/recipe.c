@@ -84,8 +84,11 @@ static int check_all_but_headers(const struct ps_recipe *recipe, struct ps_error
 int ps_recipe_make(const penstock_compile_options *options, struct ps_target *target,
                    struct ps_bytes *recipe, struct ps_error *error)
 {
-    if (options->arch && !ps_arch_parse(options->arch, target))
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the arch is \"%.64s\", and not one such as sm_90",
+    if (options->arch && strcmp(options->arch, "cpu") == 0)
+        *target = (struct ps_target){.kind = PS_DEVICE_CPU};
+    else if (options->arch && !ps_arch_parse(options->arch, target))
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the arch is \"%.64s\", and neither cpu nor one such as sm_90",
                        options->arch);
     struct ps_recipe parts = {
         .target = *target,

@@ -142,9 +142,9 @@ void ps_residents_forget(struct ps_worker *worker)
         struct ps_resident *resident = resident_at(node);
         node = node->next;
         struct ps_copy *copy = copy_in(resident, worker);
-        if (resident->on_worker_crashed && !resident->has_loaded && copy->state == PS_LOADING &&
+        if (resident->crashes && !resident->has_loaded && copy->state == PS_LOADING &&
             was_lost_in(worker, &copy->request))
-            resident->on_worker_crashed(resident);
+            ++*resident->crashes;
         copy->state = PS_NOT_LOADED;
         free_if_gone(resident);
     }

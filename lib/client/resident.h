@@ -14,7 +14,7 @@ struct ps_resident {
     size_t load_size;
     struct ps_wire_header drop_record;
     void (*on_gone)(struct ps_resident *resident);
-    void (*on_worker_crashed)(struct ps_resident *resident); /* in loading it; may be NULL */
+    uint64_t *crashes; /* in the load record, or NULL */
 
     struct ps_node node;
     bool leaving;

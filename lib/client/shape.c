@@ -53,3 +53,21 @@ int ps_shape_check_complete(const struct ps_wire_shape *shape, struct ps_error *
         return PS_FAIL(error, PENSTOCK_EINVAL, "a block with a y or a z needs a grid");
     return 0;
 }
+
+int ps_shape_check_kernel(const struct ps_wire_shape *shape, const penstock_kernel *kernel,
+                          const struct ps_launch_limits *limits, struct ps_error *error)
+{
+    uint32_t threads = shape->block[0] * shape->block[1] * shape->block[2];
+    uint64_t most = ps_warps_by_registers(kernel->registers) * PS_WARP_THREADS;
+    most = kernel->bounded_threads ? ps_min(most, kernel->bounded_threads) : most;
+    if (threads > most)
+        return PS_FAIL(error, PENSTOCK_E2BIG,
+                       "a block has %u threads, but its registers or launch bounds allow %ju",
+                       threads, (uintmax_t)most);
+    if (shape->shared_bytes + kernel->shared_bytes > limits->shared_bytes)
+        return PS_FAIL(error, PENSTOCK_E2BIG,
+                       "%ju bytes of dynamic shared memory beside %u static are past the device's "
+                       "limit of %u",
+                       (uintmax_t)shape->shared_bytes, kernel->shared_bytes, limits->shared_bytes);
+    return 0;
+}

@@ -18,9 +18,9 @@ static const char *scope_of(const struct ps_unit *units, const char *symbol)
 {
     for (; units; units = units->next) {
         for (size_t i = 0; i < units->outline.count; i++) {
-            const struct ps_function_outline *function = &units->outline.functions[i];
+            const struct ps_declaration *function = &units->outline.declarations[i];
             if (function->name && ps_token_is(function->name, symbol) &&
-                ps_function_head_has(function, "__global__"))
+                !function->name->replacement && !ps_head_has(function, "__device__"))
                 return function->scope;
         }
     }
@@ -31,12 +31,12 @@ static int fail_for_want_of_kernels(struct ps_jit *jit)
 {
     for (const struct ps_unit *unit = jit->units; unit; unit = unit->next) {
         for (size_t i = 0; i < unit->outline.count; i++) {
-            const struct ps_function_outline *function = &unit->outline.functions[i];
+            const struct ps_declaration *function = &unit->outline.declarations[i];
             if (function->name && ps_token_is(function->first, "template") &&
-                ps_function_head_has(function, "__global__"))
+                ps_head_has(function, "__global__"))
                 return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
                                "%s:%u: error: there is no kernel but a template: name an instance, "
-                               "as in %s%.*s<float>, in the compile's instances or with --name",
+                               "as in %s%.*s<...>, in the compile's instances or with --name",
                                unit->name, function->name->line, function->scope,
                                (int)function->name->length, function->name->text);
         }

@@ -31,8 +31,6 @@ static const char *find_cpu_gap(const char *error)
         {"'__half", "half precision"},
         {"'__managed__", "managed memory"},
         {"'__cluster", "clusters"},
-        {"'__shfl", "warp calls without a mask, which GPUs have dropped too"},
-        {"'__ballot'", "warp calls without a mask, which GPUs have dropped too"},
         {"asm", "inline PTX"},
         {"no such instruction", "inline PTX"},
         {"invalid instruction", "inline PTX"},
@@ -42,6 +40,26 @@ static const char *find_cpu_gap(const char *error)
         if (strstr(error, features[i][0]))
             return features[i][1];
     return NULL;
+}
+
+static bool names_instance(const struct ps_jit *jit, const char *error)
+{
+    return jit->recipe.instances.count > 0 && says(error, "__nv_name_map", "<entry points>");
+}
+
+static bool names_old_warp_call(const char *error)
+{
+    const char *name = strstr(error, "__");
+    return name && ps_is_listed("__shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all",
+                                name, strcspn(name, "'\""));
+}
+
+static bool is_about_unknown_name(const char *error)
+{
+    return says(error, "undefined", "undeclared") || says(error, "not declared", "unknown type") ||
+           says(error, "incomplete type", "been declared") ||
+           says(error, "member", "does not name") || says(error, "namespace", "__host__") ||
+           says(error, "not a template", "not a class");
 }
 
 void ps_find_hint(const struct ps_jit *jit, const char *error, char *hint, size_t capacity)
@@ -64,10 +82,17 @@ void ps_find_hint(const struct ps_jit *jit, const char *error, char *hint, size_
         return;
     if (says(error, "open source file", "No such file") || strstr(error, "file not found"))
         ps_format(hint, capacity, "%s", explain_missing_header(jit, error));
+    else if (names_instance(jit, error))
+        ps_format(hint, capacity,
+                  "check that each instance names a kernel template, with arguments that suit it");
+    else if (names_old_warp_call(error))
+        ps_format(hint, capacity,
+                  "warp calls without a mask are gone from CUDA: use the one that ends in _sync, "
+                  "with 0xffffffff first");
     else if (gap)
         ps_format(hint, capacity, "the cpu device has no %s: see docs/cpu-device.md, or use a GPU",
                   gap);
-    else if (jit->host_code.unit)
+    else if (jit->host_code.unit && is_about_unknown_name(error))
         ps_format(hint, capacity,
                   "if that is host code, as in line %u of %s, remove it: keep only the kernels and "
                   "what they use",

@@ -2,11 +2,14 @@
 
 #include "base/failure.h"
 #include "base/io.h"
+#include "base/numbers.h"
 #include "jit/preludes.h"
 #include "jit/stand_ins.h"
 #include "jit/toolkit_headers.h"
 
+#include <libgen.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 enum { MAX_TOTAL_BYTES = 64 << 20 };
@@ -86,19 +89,26 @@ static int use_file(struct ps_jit *jit, struct include *include, const char *pat
                     const struct stat *facts, const struct ps_bytes *contents)
 {
     ps_ingredients_note_contents(&jit->ingredients, path, contents);
+    /* A link to it from another folder has other neighbours to include. */
+    char folder_path[PATH_MAX];
+    struct stat folder = {0};
+    ps_format(folder_path, sizeof folder_path, "%s", path);
+    if (!strstr(ps_bytes_text(contents), "pragma once"))
+        (void)stat(dirname(folder_path), &folder);
+    struct ps_hash identity =
+        ps_hash_of((uint64_t[]){facts->st_dev, facts->st_ino, folder.st_ino}, 3 * sizeof(uint64_t));
     for (struct ps_unit *unit = jit->units; unit; unit = unit->next)
-        if (unit->is_file && unit->device == facts->st_dev && unit->inode == facts->st_ino)
+        if (unit->is_file && ps_hashes_match(unit->identity, identity))
             include->found = unit;
     /* By another path, it may have been read before a change. */
     if (include->found) {
-        jit->ingredients.is_incomplete |= include->found->changed != facts->st_ctim.tv_nsec;
+        ps_ingredients_doubt(&jit->ingredients, include->found->changed != facts->st_ctim.tv_nsec);
         return 0;
     }
     int status = add_unit(jit, include, path, ps_bytes_text(contents), contents->size);
     if (status == 0) {
         include->found->is_file = true;
-        include->found->device = facts->st_dev;
-        include->found->inode = facts->st_ino;
+        include->found->identity = identity;
         include->found->changed = facts->st_ctim.tv_nsec;
     }
     return status;
@@ -167,12 +177,24 @@ static int resolve(struct ps_jit *jit, struct include *include)
     return status;
 }
 
+static bool is_unfollowable(const struct ps_token *token)
+{
+    if (ps_token_is(token, "__has_include") && ps_token_is(token + 1, "("))
+        return token[2].kind != PS_TOKEN_HEADER && !ps_token_is(token - 1, "define");
+    if (ps_token_starts(token, "include"))
+        return token[2].kind != PS_TOKEN_HEADER;
+    return token->starts_directive && ps_token_is_among(token + 1, "include_next import embed");
+}
+
 int ps_gather_headers(struct ps_jit *jit)
 {
     for (struct ps_unit *unit = jit->units; unit; unit = unit->next) {
         for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
-            if (ps_token_starts(token, "include") && token[2].kind != PS_TOKEN_HEADER)
-                jit->has_computed_include = jit->ingredients.is_incomplete = true;
+            if (is_unfollowable(token)) {
+                jit->has_computed_include = true;
+                jit->ingredients.gap =
+                    "it has an #include_next, or an #include takes its name from a macro";
+            }
             if (token->kind != PS_TOKEN_HEADER)
                 continue;
             struct include include = {.from = unit, .token = token};
@@ -196,20 +218,45 @@ static void drop_directive(struct ps_token *header)
     header[-2].replacement = header[-1].replacement = header->replacement = "";
 }
 
+/* Thrust has parts for kernels too. */
+static bool is_host_library(const struct ps_jit *jit, const char *name)
+{
+    if (!ps_starts_with(name, "thrust/"))
+        return ps_header_is_for_host(name);
+    return jit->host_code.unit && !ps_units_find(jit->units, "thrust").unit;
+}
+
+/* Its compiler tells what it has read, but not where it has looked in vain. */
+static void note_where_the_host_looks(struct ps_jit *jit, const char *name)
+{
+    const char *lists[] = {getenv("CPATH"), getenv("CPLUS_INCLUDE_PATH"),
+                           "/usr/local/include:/usr/include"};
+    for (size_t i = 0; i < PS_LENGTH(lists); i++)
+        ps_ingredients_note_along(&jit->ingredients, lists[i], name);
+    for (size_t i = 0; i < jit->settings.toolkit_folders.count; i++)
+        ps_ingredients_note_along(&jit->ingredients, jit->settings.toolkit_folders.items[i], name);
+}
+
 static int settle(struct ps_jit *jit, struct include *include)
 {
     struct ps_token *token = include->token;
     const char *name = include->name;
     bool on_cpu = jit->recipe.target.kind == PS_DEVICE_CPU;
+    bool is_directive = token[-1].kind == PS_TOKEN_WORD;
+    if (is_directive && is_host_library(jit, name)) {
+        drop_directive(token);
+        return 0;
+    }
     bool is_there = on_cpu ? ps_find_stand_in(name) && !ps_header_is_needless(name)
                            : ps_note_toolkit_header(jit, name);
     const char *lacking = on_cpu ? ps_cpu_lacks_for(name) : NULL;
-    bool is_directive = token[-1].kind == PS_TOKEN_WORD;
     bool is_for_host = jit->host_code.unit && token->text[0] == '<';
     if (is_directive && lacking) {
         token[-1].replacement = "error ";
         ps_names_add(&jit->replacements, "\"the cpu device has no %s: use a GPU\"", lacking);
     } else if (is_directive && !is_there && (is_for_host || ps_header_is_needless(name))) {
+        if (!ps_header_is_needless(name))
+            ps_bytes_printf(&jit->dropped_headers, " <%s>", name);
         drop_directive(token);
         return 0;
     } else {
@@ -217,6 +264,8 @@ static int settle(struct ps_jit *jit, struct include *include)
         ps_names_add(&jit->replacements, "<%s%s>",
                      is_directive && is_there && !on_cpu ? PS_WRAPPER_PREFIX : "", name);
         jit->includes_files |= !is_there;
+        if (on_cpu && !is_there)
+            note_where_the_host_looks(jit, name);
     }
     if (jit->replacements.failed)
         return ps_fail_no_memory(&jit->error);
@@ -237,5 +286,10 @@ int ps_settle_other_includes(struct ps_jit *jit)
             status = settle(jit, &include);
         }
     }
+    if (jit->dropped_headers.size > 0)
+        ps_bytes_printf(
+            &jit->notes,
+            "%s: note: these are in no include folder, and are left out as the host's:%s\n",
+            jit->recipe.name, jit->dropped_headers.data);
     return status;
 }

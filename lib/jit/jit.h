@@ -20,8 +20,9 @@ struct ps_jit {
     struct ps_names replacements; /* that their tokens point to */
     struct ps_place host_code;
     struct ps_ingredients ingredients;
-    bool includes_files;       /* other than the standard headers */
-    bool has_computed_include; /* so the compiler has to look in the user's folders itself */
+    bool includes_files;             /* other than the standard headers */
+    bool has_computed_include;       /* so the compiler has to look in the user's folders itself */
+    struct ps_bytes dropped_headers; /* their names, for the log */
 
     struct ps_error error;
     char compiler[128];

@@ -9,12 +9,28 @@
 
 static int leave_out_host_code(struct ps_jit *jit)
 {
+    struct ps_bytes outside = {0};
+    ps_bytes_printf(&outside, "%s", jit->settings.defines.data);
+    for (size_t i = 0; i < jit->recipe.instances.count; i++)
+        ps_bytes_printf(&outside, "%s\n", jit->recipe.instances.items[i]);
+    struct ps_tokens also_used = {0};
     struct ps_bytes names = {0};
-    bool has_memory = ps_leave_out_host_code(jit->units, &names);
+    bool has_memory = !outside.failed && ps_tokens_read(&also_used, outside.data) &&
+                      ps_leave_out_host_code(jit->units, &also_used, &names);
+    ps_tokens_free(&also_used);
+    ps_bytes_free(&outside);
     if (names.size > 0)
         ps_bytes_printf(&jit->notes, "%s: note: host code is left out: %s\n", jit->recipe.name,
                         names.data);
     ps_bytes_free(&names);
+    struct ps_place lost = ps_find_lost_upload(jit->units);
+    if (lost.unit)
+        return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
+                       "%s:%u: error: host code is not run, so this cudaMemcpyToSymbol() would "
+                       "leave %.*s unfilled: make that a pointer parameter and pass a constant, or "
+                       "give it an initialiser, and remove the call",
+                       lost.unit->name, lost.token->line, (int)lost.token->length,
+                       lost.token->text);
     return has_memory ? 0 : ps_fail_no_memory(&jit->error);
 }
 
@@ -34,25 +50,54 @@ static int check_volatile(struct ps_jit *jit)
     return only_warns ? 0 : PENSTOCK_ECOMPILE;
 }
 
+static void warn_of_active_mask(struct ps_jit *jit)
+{
+    struct ps_place place = ps_units_find(jit->units, "__activemask");
+    if (place.unit)
+        ps_bytes_printf(
+            &jit->notes,
+            "%s:%u: warning: on the cpu device, __activemask() gives all the lanes that "
+            "come to it, even by different branches or in different rounds of a loop\n",
+            place.unit->name, place.token->line);
+}
+
+static int edit_units(struct ps_jit *jit)
+{
+    struct ps_bytes kernel_marks = {0};
+    struct ps_bytes directives = {0};
+    ps_units_list_synonyms(jit->units, "__global__", &kernel_marks);
+    bool failed = kernel_marks.failed;
+    for (struct ps_unit *unit = jit->units; !failed && unit; unit = unit->next) {
+        ps_drop_integer_typedefs(unit);
+        ps_drop_register(unit);
+        ps_free_constant_names(unit, &directives);
+        if (jit->recipe.target.kind == PS_DEVICE_CPU) {
+            ps_drop_c_linkage(unit);
+            ps_respell_shared_alignment(unit);
+            ps_mark_kernel_ends(unit, kernel_marks.data);
+        }
+        ps_tokens_write(&unit->tokens, &unit->edited);
+        failed = unit->edited.failed;
+    }
+    ps_bytes_free(&kernel_marks);
+    ps_bytes_printf(&directives, "%s", jit->settings.defines.data);
+    ps_bytes_free(&jit->settings.defines);
+    jit->settings.defines = directives;
+    return failed || directives.failed ? ps_fail_no_memory(&jit->error) : 0;
+}
+
 int ps_prepare_source(struct ps_jit *jit)
 {
-    bool on_cpu = jit->recipe.target.kind == PS_DEVICE_CPU;
     int status = ps_gather_headers(jit);
     if (status == 0 && (jit->host_code = ps_find_host_code(jit->units)).unit)
         status = leave_out_host_code(jit);
     if (status == 0)
         status = ps_settle_other_includes(jit);
-    if (status == 0 && on_cpu)
+    if (status == 0 && jit->recipe.target.kind == PS_DEVICE_CPU) {
+        warn_of_active_mask(jit);
         status = check_volatile(jit);
-    for (struct ps_unit *unit = jit->units; status == 0 && unit; unit = unit->next) {
-        ps_drop_integer_typedefs(unit);
-        if (on_cpu) {
-            ps_drop_c_linkage(unit);
-            ps_mark_kernel_ends(unit);
-        }
-        ps_tokens_write(&unit->tokens, &unit->edited);
-        if (unit->edited.failed)
-            status = ps_fail_no_memory(&jit->error);
     }
-    return status;
+    if (ps_units_find(jit->units, "__DATE__ __TIME__ __TIMESTAMP__").unit)
+        jit->ingredients.gap = "it uses the time of its compile";
+    return status == 0 ? edit_units(jit) : status;
 }

@@ -18,14 +18,21 @@ static const char *find_param_list(const char *text)
     return NULL;
 }
 
+/* Only an instance of a template has its return type in front, and that need not be spelt void. */
+static const char *find_name(const char *text, const char *end)
+{
+    for (int depth = 0; end > text && (depth > 0 || end[-1] != ' '); end--)
+        depth += !!strchr(">)", end[-1]) - !!strchr("<(", end[-1]);
+    return end;
+}
+
 void ps_roster_add_symbol(struct ps_roster *roster, const char *symbol, const char *scope)
 {
     char *text = ps_demangle(symbol);
     const char *params = text ? find_param_list(text) : NULL;
     if (params) {
-        /* Only an instance of a template has its return type in its name. */
-        const char *name = text + (ps_starts_with(text, "void ") ? strlen("void ") : 0);
-        int length = params > name ? (int)(params - name) : 0;
+        const char *name = find_name(text, params);
+        int length = (int)(params - name);
         ps_names_add(&roster->names, "%.*s", length, name);
         ps_names_add(&roster->param_lists, "%s", params);
         ps_names_add(&roster->expressions, "static_cast<void (*)%s>(&%.*s)", params, length, name);

@@ -89,6 +89,26 @@ bool ps_header_is_needless(const char *name)
                         name, strlen(name));
 }
 
+bool ps_header_is_for_host(const char *name)
+{
+    static const char *const starts[] = {"cublas",
+                                         "cusparse",
+                                         "cusolver",
+                                         "cufft",
+                                         "cudnn",
+                                         "curand.h",
+                                         "nccl.h",
+                                         "nvml.h",
+                                         "nvtx",
+                                         "nvToolsExt",
+                                         "cuda_profiler_api",
+                                         "cuda_gl_interop"};
+    for (size_t i = 0; i < PS_LENGTH(starts); i++)
+        if (ps_starts_with(name, starts[i]))
+            return ps_ends_with(name, ".h");
+    return false;
+}
+
 const char *ps_cpu_lacks_for(const char *name)
 {
     static const char *const features[][2] = {

@@ -53,7 +53,7 @@ static void read_header(struct walk *walk, const char *path)
     else
         (void)ps_read_file(path, PENSTOCK_MAX_SOURCE_BYTES, &text);
     if (text.failed || (text.data && !ps_tokens_read(&tokens, text.data)))
-        walk->jit->ingredients.is_incomplete = true;
+        ps_ingredients_doubt(&walk->jit->ingredients, true);
     for (const struct ps_token *token = tokens.first; token != tokens.end; token++) {
         if (token->kind != PS_TOKEN_HEADER)
             continue;
@@ -71,7 +71,7 @@ bool ps_note_toolkit_header(struct ps_jit *jit, const char *name)
     bool found = follow(&walk, name, NULL);
     for (size_t i = 0; jit->will_be_kept && i < walk.to_read.count; i++)
         read_header(&walk, walk.to_read.items[i]);
-    jit->ingredients.is_incomplete |= walk.to_read.failed;
+    ps_ingredients_doubt(&jit->ingredients, walk.to_read.failed);
     ps_names_free(&walk.to_read);
     return found;
 }

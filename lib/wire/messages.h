@@ -38,9 +38,11 @@ struct ps_wire_range {
 /* The offset of a slot that has no range in this batch. Its size is 0. */
 #define PS_UNBOUND UINT64_MAX
 
+/* `crashes` counts the workers that were lost while they loaded it, as it does for a lineup. */
 struct ps_wire_program {
     struct ps_wire_header header;
-    struct ps_wire_range image; /* empty for one that crashes workers */
+    struct ps_wire_range image;
+    uint64_t crashes;
 };
 
 struct ps_wire_slot {
@@ -75,6 +77,7 @@ struct ps_wire_lineup {
     struct ps_wire_header header;
     uint64_t pipeline;
     uint64_t launch_count;
+    uint64_t crashes;
 };
 
 /* Then a ps_wire_range for each slot, and for each launch a ps_wire_shape and its arguments, in

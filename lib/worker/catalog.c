@@ -46,6 +46,16 @@ static int add(struct ps_catalog *catalog, struct ps_id_table *table, uint32_t i
     return ps_fail_no_memory(&catalog->device->error);
 }
 
+/* An image that crashes the driver would otherwise take every worker in turn. Once can be chance.
+ */
+static int check_crashes(struct ps_catalog *catalog, uint64_t crashes)
+{
+    return crashes < 2
+               ? 0
+               : PS_FAIL(&catalog->device->error, PENSTOCK_ELAUNCH,
+                         "loading it has crashed two workers, so its image must be damaged");
+}
+
 static int load_program(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
 {
     struct ps_device *device = catalog->device;
@@ -57,11 +67,9 @@ static int load_program(struct ps_catalog *catalog, uint32_t id, struct ps_reade
         return status;
 
     void *image;
-    status =
-        stored.size > 0
-            ? map_stored(catalog, stored, &image)
-            : PS_FAIL(&device->error, PENSTOCK_ELAUNCH,
-                      "loading its program has crashed two workers, so the image must be damaged");
+    status = check_crashes(catalog, ps_read_u64(body));
+    if (status == 0)
+        status = map_stored(catalog, stored, &image);
     if (status == 0) {
         status = device->ops->load(device, image, stored.size, &program->module);
         munmap(image, stored.size);
@@ -108,14 +116,14 @@ static int read_launch(struct ps_catalog *catalog, const struct ps_loaded_pipeli
 }
 
 static int find_kernel(struct ps_catalog *catalog, struct ps_loaded_launch *launch,
-                       const char *symbol)
+                       const char *symbol, uint64_t crashes)
 {
     struct ps_device *device = catalog->device;
     struct loaded_program *program = ps_id_table_get(&catalog->programs, launch->layout.program);
     int status = program->error.code;
     if (status != 0)
         device->error = program->error;
-    else
+    else if ((status = check_crashes(catalog, crashes)) == 0)
         status = device->ops->find(device, program->module, symbol, &launch->function);
     if (status == PENSTOCK_ELAUNCH || status == PENSTOCK_ENOMEM)
         ps_error_wrap(&device->error, "cannot load the kernel %s", launch->name);
@@ -126,6 +134,7 @@ static int load_lineup(struct ps_catalog *catalog, uint32_t id, struct ps_reader
 {
     uint32_t pipeline = (uint32_t)ps_read_at_most(body, UINT32_MAX);
     uint32_t count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_LAUNCHES);
+    uint64_t crashes = ps_read_u64(body);
     struct ps_loaded_lineup *lineup = calloc(1, sizeof *lineup + count * sizeof *lineup->launches);
     int status = add(catalog, &catalog->lineups, id, lineup);
     if (status != 0)
@@ -138,7 +147,7 @@ static int load_lineup(struct ps_catalog *catalog, uint32_t id, struct ps_reader
         status = read_launch(catalog, ps_id_table_get(&catalog->pipelines, pipeline),
                              &lineup->launches[i], &symbols[i], body);
     for (uint32_t i = 0; status == 0 && i < count; i++)
-        status = find_kernel(catalog, &lineup->launches[i], symbols[i]);
+        status = find_kernel(catalog, &lineup->launches[i], symbols[i], crashes);
     return keep_failure(catalog, status, &lineup->error);
 }
 

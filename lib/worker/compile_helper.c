@@ -51,7 +51,7 @@ static int send_outcome(const struct ps_jit *jit, int status)
         result.ingredients = ps_reader_of(&jit->ingredients.list);
         result.kernels = jit->kernels;
         result.kernel_count = jit->kernel_count;
-        if (jit->will_be_kept && !jit->ingredients.is_incomplete)
+        if (jit->will_be_kept && !jit->ingredients.gap)
             result.reuse = jit->includes_files ? PS_REUSE_IF_UNCHANGED : PS_REUSE_FREELY;
     }
     struct ps_bytes bytes = {0};
@@ -61,10 +61,8 @@ static int send_outcome(const struct ps_jit *jit, int status)
     if (result.reuse != PS_REUSE_NEVER && !bytes.failed) {
         ps_cache_entry_encode(key, encoded, &file);
         ps_disk_cache_write(&disk, key, &file);
-    } else if (status == 0 && disk.fd >= 0) {
-        ps_format(disk.problem, sizeof disk.problem, "%s",
-                  jit->has_computed_include ? "an #include takes its name from a macro"
-                                            : "a file that it depends on has only just changed");
+    } else if (status == 0 && jit->will_be_kept && jit->ingredients.gap) {
+        ps_format(disk.problem, sizeof disk.problem, "%s", jit->ingredients.gap);
     }
     status = send_reply(encoded, PENSTOCK_FROM_COMPILER);
     ps_bytes_free(&file);

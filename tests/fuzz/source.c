@@ -41,12 +41,13 @@ static void check_outline(const struct ps_unit *unit)
 {
     const struct ps_token *free_from = unit->tokens.first;
     for (size_t i = 0; i < unit->outline.count; i++) {
-        const struct ps_function_outline *function = &unit->outline.functions[i];
-        CHECK(function->first >= free_from && function->first < function->body);
+        const struct ps_declaration *function = &unit->outline.declarations[i];
+        CHECK(function->first >= free_from && function->first <= function->body);
         CHECK(function->body <= function->last && function->last < unit->tokens.end);
         CHECK(!function->name ||
               (function->name > function->first && function->name < function->body));
-        CHECK(ps_token_is(function->last, function->body == function->last ? ";" : "}"));
+        CHECK(ps_token_is(function->last,
+                          function->is_function && function->body != function->last ? "}" : ";"));
         CHECK(strlen(function->scope) < sizeof function->scope);
         free_from = function->last + 1;
     }
@@ -82,18 +83,18 @@ static bool add_unit(struct ps_unit **units, struct ps_reader text)
 static void check_host_code(struct ps_unit *units)
 {
     struct ps_place place = ps_find_host_code(units);
-    CHECK(!place.unit || ps_token_is_among(place.token, "< int"));
+    CHECK(!place.unit || ps_token_is_among(place.token, "< main") ||
+          ps_starts_with(place.token->text, "cu"));
     struct ps_bytes names = {0};
-    CHECK(ps_leave_out_host_code(units, &names));
+    CHECK(ps_leave_out_host_code(units, &(struct ps_tokens){0}, &names));
     ps_bytes_free(&names);
     for (const struct ps_unit *unit = units; unit; unit = unit->next) {
         for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
             CHECK(!token->in_directive || !token->replacement);
         for (size_t i = 0; i < unit->outline.count; i++) {
-            const struct ps_function_outline *function = &unit->outline.functions[i];
+            const struct ps_declaration *function = &unit->outline.declarations[i];
             CHECK(!function->first->replacement == !function->last->replacement);
-            CHECK(!function->first->replacement ||
-                  !ps_function_head_has(function, "__global__ __device__"));
+            CHECK(!function->first->replacement || !ps_head_has(function, "__global__ __device__"));
         }
     }
 }
@@ -102,8 +103,10 @@ static void check_host_code(struct ps_unit *units)
 static void check_edits(struct ps_unit *unit)
 {
     ps_drop_integer_typedefs(unit);
+    ps_drop_register(unit);
+    ps_respell_shared_alignment(unit);
     ps_drop_c_linkage(unit);
-    ps_mark_kernel_ends(unit);
+    ps_mark_kernel_ends(unit, "__global__");
     ps_tokens_write(&unit->tokens, &unit->edited);
     const struct ps_bytes *before = &unit->text;
     const struct ps_bytes *after = &unit->edited;

@@ -19,7 +19,7 @@ static const char probe_source[] = TIMER_SOURCE
     "    assert(i > 0 || deed != FAIL_ASSERTION);\n"
     "    if (i == 0 && deed == MISALIGN) *(volatile unsigned *)((char *)y + (deed - MISALIGN + 1)) "
     "= 0;\n"
-    "#ifndef __CUDA_ARCH__\n"
+    "#ifdef PENSTOCK_CPU\n"
     "    if (deed == END_WORKER) _exit(9);\n"
     "#endif\n"
     "    if (i < n) y[i] = (adds ? y[i] : 0) + 3 * x[i] + salt;\n"

@@ -16,7 +16,7 @@
 
 /* Gives a kernel wait_for(nanoseconds), on both devices. */
 #define TIMER_SOURCE                                                                               \
-    "#ifdef __CUDA_ARCH__\n"                                                                       \
+    "#ifndef PENSTOCK_CPU\n"                                                                       \
     "__device__ long long nanoseconds() {\n"                                                       \
     "    long long now;\n"                                                                         \
     "    asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(now));\n"                            \

@@ -25,8 +25,8 @@ static const struct {
     {SIGSEGV, "SIGSEGV", "an illegal memory access", true},
     {SIGBUS, "SIGBUS", "an illegal memory access", true},
     /* A failed check of alignment raises one of these two, depending on the processor. */
-    {SIGILL, "SIGILL", "a misaligned address or an illegal instruction", false},
-    {SIGTRAP, "SIGTRAP", "a misaligned address or an illegal instruction", false},
+    {SIGILL, "SIGILL", "a misaligned address, a missing return or an illegal instruction", false},
+    {SIGTRAP, "SIGTRAP", "a misaligned address, a missing return or an illegal instruction", false},
     {PENSTOCK_CPU_TRAP_SIGNAL, "__trap", "a trap", false},
     {SIGFPE, "SIGFPE", "an integer division by zero, or one that overflows", false},
     {SIGABRT, "SIGABRT", "a failed assertion", false},

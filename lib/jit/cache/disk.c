@@ -68,6 +68,14 @@ static void name_file(struct ps_hash key, char name[NAME_BYTES])
     ps_format(name, NAME_BYTES, "%016" PRIx64 "%016" PRIx64, key.high, key.low);
 }
 
+/* The file system's own clock is so coarse that two uses can get the same time. */
+static void note_use(int fd)
+{
+    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
+    clock_gettime(CLOCK_REALTIME, &times[1]);
+    (void)futimens(fd, times);
+}
+
 bool ps_disk_cache_read(struct ps_disk_cache *cache, struct ps_hash key, struct ps_bytes *file)
 {
     char name[NAME_BYTES];
@@ -80,7 +88,7 @@ bool ps_disk_cache_read(struct ps_disk_cache *cache, struct ps_hash key, struct 
                  facts.st_size <= PS_MAX_COMPILE_REPLY_BYTES &&
                  ps_read_whole(fd, PS_MAX_COMPILE_REPLY_BYTES, file) == 0;
     if (found)
-        (void)futimens(fd, NULL);
+        note_use(fd);
     ps_close(&fd);
     return found;
 }
@@ -148,6 +156,7 @@ static int write_whole(int folder, const char *name, const struct ps_bytes *file
     if (fd < 0)
         return -errno;
     int status = file->failed ? -ENOMEM : ps_write_at(fd, file->data, file->size, 0);
+    note_use(fd);
     if ((close(fd) != 0 || (status == 0 && renameat(folder, draft, folder, name) != 0)) &&
         status == 0)
         status = -errno;

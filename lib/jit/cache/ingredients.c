@@ -54,7 +54,7 @@ static bool is_new(struct ps_ingredients *ingredients, const char *path)
     if (copy && tsearch(copy, &ingredients->paths, compare_paths))
         return true; // NOLINT(clang-analyzer-unix.Malloc): the tree has it
     free(copy);
-    ingredients->is_incomplete = true;
+    ps_ingredients_doubt(ingredients, true);
     return false;
 }
 
@@ -64,7 +64,7 @@ static void add(struct ps_ingredients *ingredients, uint64_t kind, struct ps_has
     ps_bytes_put_u64(&ingredients->list, kind);
     ps_bytes_put(&ingredients->list, &hash, sizeof hash);
     ps_bytes_put_string(&ingredients->list, path);
-    ingredients->is_incomplete |= ingredients->list.failed;
+    ps_ingredients_doubt(ingredients, ingredients->list.failed);
 }
 
 bool ps_ingredients_note_file(struct ps_ingredients *ingredients, const char *path)
@@ -74,8 +74,21 @@ bool ps_ingredients_note_file(struct ps_ingredients *ingredients, const char *pa
     int64_t settled;
     add(ingredients, BY_STAMP, stamp(path, &settled), path);
     /* The compiler may have seen it as it was before. */
-    ingredients->is_incomplete |= settled > ingredients->start;
+    if (settled > ingredients->start)
+        ingredients->gap = "a file that it depends on has only just changed";
     return true;
+}
+
+void ps_ingredients_note_along(struct ps_ingredients *ingredients, const char *folders,
+                               const char *name)
+{
+    while (folders && *folders) {
+        char path[PATH_MAX];
+        int length = (int)strcspn(folders, ":");
+        ps_format(path, sizeof path, "%.*s/%s", length, folders, name);
+        ps_ingredients_note_file(ingredients, path);
+        folders += length + (folders[length] == ':');
+    }
 }
 
 void ps_ingredients_note_contents(struct ps_ingredients *ingredients, const char *path,

@@ -67,13 +67,13 @@ void ps_cxx_note_headers(struct ps_jit *jit, const char *rule_path)
     struct ps_bytes rule = {0};
     bool is_read = ps_read_file(rule_path, PENSTOCK_MAX_SOURCE_BYTES, &rule) == 0;
     const char *colon = strchr(ps_bytes_text(&rule), ':');
-    jit->ingredients.is_incomplete |= !is_read || !colon;
+    ps_ingredients_doubt(&jit->ingredients, !is_read || !colon);
     for (const char *next = colon ? colon + 1 : ""; *next;) {
         struct ps_bytes path = {0};
         next = read_path(next, &path);
         if (path.size > 0 && !ps_starts_with(path.data, jit->folder))
             ps_ingredients_note_file(&jit->ingredients, path.data);
-        jit->ingredients.is_incomplete |= path.failed;
+        ps_ingredients_doubt(&jit->ingredients, path.failed);
         ps_bytes_free(&path);
     }
     ps_bytes_free(&rule);

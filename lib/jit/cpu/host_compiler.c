@@ -19,10 +19,11 @@
 enum { KERNEL_ALIGNMENT = 2048 };
 
 /* Kernels pun types and let integers wrap, since both work on a GPU. A misaligned access faults, as
- * it does there, and a large frame cannot step over the end of its stack. */
+ * it does there. So does a missing return, past which g++ would run on into anything. A large frame
+ * cannot step over the end of its stack. */
 #define BUILDING_FLAGS                                                                             \
     "-O2 -fvisibility=hidden -fno-strict-aliasing -fwrapv -fstack-clash-protection "               \
-    "-fsanitize=alignment -fsanitize-undefined-trap-on-error -MD -MT image"
+    "-fsanitize=alignment,return -fsanitize-undefined-trap-on-error -MD -MT image"
 
 static struct ps_cxx cxx;
 static char units_folder[PATH_MAX];
@@ -90,7 +91,7 @@ static int run(struct ps_jit *jit, struct ps_names words, struct ps_bytes *outpu
 static struct ps_names words_to_compile(const struct ps_jit *jit, const char *flags)
 {
     struct ps_names words = {0};
-    add_flags(&words, "-c -x c++ -pipe -fPIC -fno-exceptions -Wno-attributes");
+    add_flags(&words, "-c -x c++ -pipe -fPIC -fno-exceptions -Wno-attributes -Wno-narrowing");
     add_flags(&words, flags);
     /* Or g++ calls an initialiser for `extern __shared__` that is not there, and marks the static
      * variables of templates so that the image can never be unloaded. */
@@ -136,6 +137,9 @@ static int compile(struct ps_jit *jit, const char *flags, struct ps_bytes *file,
     ps_names_add(&words, "-include%s/defines.h", jit->folder);
     for (size_t i = 0; jit->has_computed_include && i < jit->settings.folders.count; i++)
         ps_names_add(&words, "-I%s/", jit->settings.folders.items[i]);
+    /* Those of its headers that are CUDA's never get this far, but it can have others. */
+    for (size_t i = 0; i < jit->settings.toolkit_folders.count; i++)
+        ps_names_add(&words, "-idirafter%s/", jit->settings.toolkit_folders.items[i]);
     ps_names_add(&words, "%s/%s", units_folder, jit->units->label);
     int status = run(jit, words, &output);
     ps_log_take_output(jit, ps_bytes_text(&output), units_folder);

@@ -27,6 +27,9 @@ static int check_request(struct ps_jit *jit, const char *kind)
 {
     if (jit->recipe.target.kind == PS_DEVICE_CPU)
         return REFUSE(jit, "the cpu device cannot run %s: give it the source, or use a GPU", kind);
+    if (jit->recipe.options.count + jit->recipe.defines.count > 0)
+        ps_bytes_printf(&jit->notes, "%s: note: defines and compiler options do nothing to %s\n",
+                        jit->recipe.name, kind);
     return 0;
 }
 

@@ -32,24 +32,13 @@ static void *open_at(struct ps_jit *jit, const char *path)
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-static void note_library_path(struct ps_jit *jit, const char *name)
-{
-    ps_ingredients_note_file(&jit->ingredients, "/etc/ld.so.cache");
-    for (const char *next = getenv("LD_LIBRARY_PATH"); next && *next;) {
-        char path[PATH_MAX];
-        int length = (int)strcspn(next, ":");
-        ps_format(path, sizeof path, "%.*s/%s", length, next, name);
-        ps_ingredients_note_file(&jit->ingredients, path);
-        next += length + (next[length] == ':');
-    }
-}
-
 /* Only names with a version are tried: the one without is often missing, or a stub. */
 static void *open_major(struct ps_jit *jit, const char *file, unsigned major)
 {
     char name[64];
     ps_format(name, sizeof name, "%s.%u", file, major);
-    note_library_path(jit, name);
+    ps_ingredients_note_file(&jit->ingredients, "/etc/ld.so.cache");
+    ps_ingredients_note_along(&jit->ingredients, getenv("LD_LIBRARY_PATH"), name);
     void *handle = open_at(jit, name);
     for (size_t i = 0; !handle && i < 2 * (size_t)ROOT_COUNT; i++) {
         const char *root = toolkit_root(i / 2, major);
@@ -67,7 +56,7 @@ static void note_place(struct ps_jit *jit, struct ps_toolkit_library *library, v
     struct link_map *loaded = NULL;
     if (dlinfo(handle, RTLD_DI_LINKMAP, &loaded) != 0 ||
         !realpath(loaded->l_name, library->folder)) {
-        jit->ingredients.is_incomplete = true;
+        ps_ingredients_doubt(&jit->ingredients, true);
         return;
     }
     ps_ingredients_note_file(&jit->ingredients, loaded->l_name);

@@ -2,27 +2,76 @@
 
 enum { LONGEST_DECLARATION = 32 };
 
+/* Whether words such as "unsigned long" make the integer that has this name. */
+static bool spells(const struct ps_token *name, const struct ps_token *word,
+                   const struct ps_token *end)
+{
+    /* By size, and then signed before unsigned. */
+    static const char *const names[][2] = {
+        {"int8_t", "uint8_t"},
+        {"int16_t", "uint16_t ushort"},
+        {"int32_t", "uint32_t uint"},
+        {"int64_t intptr_t ptrdiff_t", "uint64_t uintptr_t size_t ulong"}};
+    size_t size = 2;
+    bool is_unsigned = false;
+    for (; word < end; word++) {
+        is_unsigned |= ps_token_is(word, "unsigned");
+        size = ps_token_is(word, "char") ? 0 : ps_token_is(word, "short") ? 1 : size;
+        size = ps_token_is(word, "long") ? 3 : size;
+    }
+    return ps_token_is_among(name, names[size][is_unsigned]);
+}
+
 void ps_drop_integer_typedefs(struct ps_unit *unit)
 {
-    long depth = 0;
+    /* A block of linkage is no scope. Its closing brace comes at depth 0. */
+    size_t depth = 0;
     for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
         if (token->in_directive)
             continue;
-        depth += ps_token_is(token, "{") - ps_token_is(token, "}");
+        depth += ps_token_is(token, "{") && (depth > 0 || !ps_token_is(token - 1, "\"C\""));
+        depth -= ps_token_is(token, "}") && depth > 0;
         bool is_alias = ps_token_is(token, "using") && ps_token_is(token + 2, "=");
-        if (depth != 0 || !(is_alias || ps_token_is(token, "typedef")))
+        if (depth > 0 || !(is_alias || ps_token_is(token, "typedef")))
             continue;
-        struct ps_token *end = token + (is_alias ? 3 : 1);
+        struct ps_token *type = token + (is_alias ? 3 : 1);
+        struct ps_token *end = type;
         while (ps_token_is_among(end, "signed unsigned char short int long"))
             end++;
-        const struct ps_token *name = is_alias ? token + 1 : end++;
-        if (ps_token_is(end, ";") &&
-            ps_token_is_among(name,
-                              "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t "
-                              "uint64_t intptr_t uintptr_t size_t ptrdiff_t uint ushort ulong"))
-            for (struct ps_token *each = token; each < end; each++)
-                each->replacement = "";
+        bool is_same = end > type && spells(is_alias ? token + 1 : end, type, end);
+        end += !is_alias;
+        for (struct ps_token *each = token; is_same && ps_token_is(end, ";") && each < end; each++)
+            each->replacement = "";
     }
+}
+
+void ps_free_constant_names(const struct ps_unit *unit, struct ps_bytes *directives)
+{
+    for (const struct ps_token *name = unit->tokens.first; name < unit->tokens.end; name++) {
+        if (name->in_directive || name->kind != PS_TOKEN_WORD || !ps_token_is(name + 1, "=") ||
+            !ps_token_is_among(name - 1, "float double int long unsigned auto const"))
+            continue;
+        if (ps_starts_with(name->text, "M_") || ps_starts_with(name->text, "FLT_") ||
+            ps_starts_with(name->text, "DBL_") || ps_starts_with(name->text, "INT_") ||
+            ps_token_is_among(name, "INFINITY NAN UINT_MAX RAND_MAX"))
+            ps_bytes_printf(directives, "#undef %.*s\n", (int)name->length, name->text);
+    }
+}
+
+void ps_drop_register(struct ps_unit *unit)
+{
+    for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+        if (ps_token_is(token, "register") && token[1].kind == PS_TOKEN_WORD &&
+            !token->in_directive)
+            token->replacement = "";
+}
+
+void ps_respell_shared_alignment(struct ps_unit *unit)
+{
+    for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+        if (!token->replacement && ps_token_is(token, "alignas") &&
+            ps_token_is(token - 1, "__shared__"))
+            token->replacement = "__align__";
 }
 
 void ps_drop_c_linkage(struct ps_unit *unit)
@@ -35,21 +84,26 @@ void ps_drop_c_linkage(struct ps_unit *unit)
 }
 
 /* One that calls nothing has no barrier, and is so small that the mark would slow it by a third. */
-static bool calls_anything(const struct ps_function_outline *function)
+static bool calls_anything(const struct ps_declaration *function)
 {
-    for (const struct ps_token *token = function->body; token < function->last; token++)
-        if (ps_token_is(token + 1, "(") &&
-            (token->kind == PS_TOKEN_WORD || ps_token_is(token, ">")) &&
-            !ps_token_is_among(token, "if for while switch sizeof"))
+    for (const struct ps_token *token = function->body; token < function->last; token++) {
+        bool is_name =
+            token->kind == PS_TOKEN_WORD &&
+            !ps_token_is_among(token, "if for while switch sizeof return break continue");
+        bool is_lone_macro =
+            ps_token_is_among(token - 1, "; { } ) else") && ps_token_is(token + 1, ";");
+        if (ps_token_is(token + 1, "(") ? is_name || ps_token_is(token, ">")
+                                        : is_name && is_lone_macro)
             return true;
+    }
     return false;
 }
 
-void ps_mark_kernel_ends(struct ps_unit *unit)
+void ps_mark_kernel_ends(struct ps_unit *unit, const char *marks)
 {
     for (size_t i = 0; i < unit->outline.count; i++) {
-        const struct ps_function_outline *function = &unit->outline.functions[i];
-        if (ps_function_head_has(function, "__global__") && calls_anything(function))
+        const struct ps_declaration *function = &unit->outline.declarations[i];
+        if (function->is_function && ps_head_has(function, marks) && calls_anything(function))
             function->last->replacement = "penstock_block.ran_to_end = 1; }";
     }
 }
@@ -59,6 +113,9 @@ static bool declares_sharing(const struct ps_token *word)
     const struct ps_token *first = word;
     while (first > word - LONGEST_DECLARATION && first[-1].kind == PS_TOKEN_WORD)
         first--;
+    if (ps_token_is(first, "typedef") ||
+        (ps_token_is(first - 1, "=") && ps_token_is(first - 3, "using")))
+        return true;
     bool is_shared = false;
     for (const struct ps_token *token = first;
          token < word + LONGEST_DECLARATION && token->kind != PS_TOKEN_END &&

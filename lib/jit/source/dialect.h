@@ -7,12 +7,22 @@
 /* The fixed-width integers are always there, and a source's own typedefs would clash with them. */
 void ps_drop_integer_typedefs(struct ps_unit *unit);
 
+/* C++17 has no `register`, but nvcc lets it pass. */
+void ps_drop_register(struct ps_unit *unit);
+
+/* Source for bare NVRTC can have a variable named M_PI or FLT_MAX. This appends an #undef for each.
+ */
+void ps_free_constant_names(const struct ps_unit *unit, struct ps_bytes *directives);
+
 /* For the cpu device, where a kernel's name could clash with one of the C library's. */
 void ps_drop_c_linkage(struct ps_unit *unit);
 
+/* For the cpu device, where __shared__ is a keyword that alignas() may not follow. */
+void ps_respell_shared_alignment(struct ps_unit *unit);
+
 /* For the cpu device. A thread that reaches a kernel's closing brace says so, which tells a missed
- * barrier from an early return. */
-void ps_mark_kernel_ends(struct ps_unit *unit);
+ * barrier from an early return. `marks` are __global__ and its synonyms. */
+void ps_mark_kernel_ends(struct ps_unit *unit, const char *marks);
 
 /* A volatile pointer or shared array in a source with shared memory. That is how code relies on the
  * lanes of a warp keeping in step, which they do not on the cpu device. */

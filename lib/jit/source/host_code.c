@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 /* A function or a macro, which counts only if its name is used. */
@@ -10,7 +9,7 @@ struct node {
     const struct ps_token *name;
     struct ps_token *first;
     struct ps_token *end;
-    const struct ps_function_outline *function; /* NULL for a macro */
+    const struct ps_declaration *function; /* NULL for a macro */
     bool is_reached;
     struct node *next_to_visit;
 };
@@ -25,36 +24,80 @@ static const char blank[] = "";
 
 static bool is_launch(const struct ps_token *token)
 {
-    return token->kind == PS_TOKEN_SIGN && ps_starts_with(token->text, "<<<") &&
+    return ps_token_is(token, "<") && ps_token_is(token + 1, "<") && ps_token_is(token + 2, "<") &&
            !ps_token_is(token - 1, "operator");
 }
 
-static bool is_main(const struct ps_function_outline *function)
+static bool is_main(const struct ps_token *token)
 {
-    return function->name && ps_token_is(function->name, "main") &&
-           !ps_function_head_has(function, "__global__");
+    return ps_token_is(token, "main") && ps_token_is(token - 1, "int") &&
+           ps_token_is(token + 1, "(");
+}
+
+static bool uses_the_runtime(const struct ps_token *token)
+{
+    static const char *const families[] = {
+        "cudaMalloc",    "cudaFree",      "cudaMemcpy", "cudaMemset",   "cudaDevice",
+        "cudaEvent",     "cudaStream",    "cudaError",  "cudaGetError", "cudaGetLastError",
+        "cudaGetDevice", "cudaSetDevice", "cublas"};
+    for (size_t i = 0; token->kind == PS_TOKEN_WORD && i < PS_LENGTH(families); i++)
+        if (ps_starts_with(token->text, families[i]))
+            return true;
+    return false;
+}
+
+static bool shows_a_host(const struct ps_token *token)
+{
+    return is_launch(token) || is_main(token) || uses_the_runtime(token);
+}
+
+static bool uses_host_library(const struct ps_token *token)
+{
+    return ps_token_is(token, "timeval") ||
+           (ps_token_is_among(token - 3, "std thrust") && ps_token_is(token - 1, ":") &&
+            ps_token_is_among(token,
+                              "vector string map unordered_map chrono thread cout cerr cin endl "
+                              "ostream ifstream ofstream stringstream setw mt19937 "
+                              "random_device unique_ptr runtime_error host_vector device_vector"));
 }
 
 struct ps_place ps_find_host_code(const struct ps_unit *units)
 {
-    for (; units; units = units->next) {
+    for (; units; units = units->next)
         for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
-            if (is_launch(token) || (ps_token_is(token, "int") && ps_token_is(token + 1, "main") &&
-                                     ps_token_is(token + 2, "(")))
+            if (!token->in_directive && shows_a_host(token))
                 return (struct ps_place){units, token};
-    }
     return (struct ps_place){0};
 }
 
-/* Such a function goes even if a kernel or a variable shares its name. */
-static bool needs_a_host(const struct ps_function_outline *function)
+static bool has_mark(const struct ps_declaration *item, const char *marks)
 {
-    for (const struct ps_token *token = function->body; token < function->last; token++)
-        if (is_launch(token) ||
-            (token->kind == PS_TOKEN_WORD && ps_token_is(token + 1, "(") &&
-             ps_starts_with(token->text, "cuda") && isupper((unsigned char)token->text[4])))
+    if (item->is_function)
+        return ps_head_has(item, marks);
+    const struct ps_token *token = item->first;
+    while (token < item->last && !ps_token_is_among(token, marks))
+        token++;
+    return token < item->last;
+}
+
+/* Such a thing goes even if a kernel or a variable shares its name. */
+static bool needs_a_host(const struct ps_declaration *item)
+{
+    for (const struct ps_token *token = item->first; token < item->last; token++)
+        if (!token->in_directive && (shows_a_host(token) || uses_host_library(token)))
             return true;
-    return is_main(function);
+    return item->name && ps_token_is(item->name, "main");
+}
+
+struct ps_place ps_find_lost_upload(const struct ps_unit *units)
+{
+    for (; units; units = units->next)
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
+            if (token->replacement &&
+                ps_token_is_among(token, "cudaMemcpyToSymbol cudaMemcpyToSymbolAsync") &&
+                ps_token_is(token + 1, "("))
+                return (struct ps_place){units, token + 2};
+    return (struct ps_place){0};
 }
 
 static int compare_names(const struct ps_token *a, const struct ps_token *b)
@@ -110,25 +153,7 @@ static void set_replacement(struct ps_token *first, const struct ps_token *end, 
             first->replacement = text;
 }
 
-/* The words that mark a function for the device, with the macros that stand for them. */
-static void list_marks(struct ps_unit *units, struct ps_bytes *marks)
-{
-    ps_bytes_printf(marks, "__global__ __device__");
-    for (; units; units = units->next) {
-        for (struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
-            if (!ps_token_starts(token, "define"))
-                continue;
-            const struct ps_token *end = ps_directive_end(token);
-            const struct ps_token *word = token + 3;
-            while (word < end && !ps_token_is_among(word, ps_bytes_text(marks)))
-                word++;
-            if (word < end)
-                ps_bytes_printf(marks, " %.*s", (int)token[2].length, token[2].text);
-        }
-    }
-}
-
-/* Each function that might go is blanked now, and brought back if it is reached. */
+/* Each thing that might go is blanked now, and brought back if it is reached. */
 static void add_nodes(struct ps_unit *unit, const char *marks, struct ps_bytes *nodes)
 {
     for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
@@ -136,9 +161,9 @@ static void add_nodes(struct ps_unit *unit, const char *marks, struct ps_bytes *
             ps_bytes_put(nodes, &(struct node){token + 2, token + 2, ps_directive_end(token)},
                          sizeof(struct node));
     for (size_t i = 0; i < unit->outline.count; i++) {
-        const struct ps_function_outline *function = &unit->outline.functions[i];
+        const struct ps_declaration *function = &unit->outline.declarations[i];
         bool must_go = needs_a_host(function);
-        if (ps_function_head_has(function, marks) || (!function->name && !must_go))
+        if (has_mark(function, marks) || (!function->name && !must_go))
             continue;
         set_replacement(function->first, function->last + 1, blank);
         if (!must_go)
@@ -149,8 +174,11 @@ static void add_nodes(struct ps_unit *unit, const char *marks, struct ps_bytes *
     }
 }
 
-static void follow_uses(struct graph *graph, const struct ps_unit *units)
+static void follow_uses(struct graph *graph, const struct ps_unit *units,
+                        const struct ps_tokens *also_used)
 {
+    for (const struct ps_token *token = also_used->first; token != also_used->end; token++)
+        reach_by_name(graph, token);
     for (; units; units = units->next)
         for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
             if (!token->in_directive && !token->replacement)
@@ -168,7 +196,7 @@ static void name_the_blanked(const struct ps_unit *units, struct ps_bytes *names
 {
     for (; units; units = units->next) {
         for (size_t i = 0; i < units->outline.count; i++) {
-            const struct ps_function_outline *function = &units->outline.functions[i];
+            const struct ps_declaration *function = &units->outline.declarations[i];
             const struct ps_token *name = function->name;
             if (name && name->replacement && function->body != function->last)
                 ps_bytes_printf(names, "%s%.*s", names->size ? ", " : "", (int)name->length,
@@ -177,11 +205,12 @@ static void name_the_blanked(const struct ps_unit *units, struct ps_bytes *names
     }
 }
 
-bool ps_leave_out_host_code(struct ps_unit *units, struct ps_bytes *names)
+bool ps_leave_out_host_code(struct ps_unit *units, const struct ps_tokens *also_used,
+                            struct ps_bytes *names)
 {
     struct ps_bytes marks = {0};
     struct ps_bytes nodes = {0};
-    list_marks(units, &marks);
+    ps_units_list_synonyms(units, "__global__ __device__ __constant__", &marks);
     ps_bytes_put(&nodes, "", 0);
     for (struct ps_unit *unit = units; unit; unit = unit->next)
         add_nodes(unit, ps_bytes_text(&marks), &nodes);
@@ -189,7 +218,7 @@ bool ps_leave_out_host_code(struct ps_unit *units, struct ps_bytes *names)
     if (has_memory) {
         struct graph graph = {(struct node *)nodes.data, nodes.size / sizeof(struct node), NULL};
         qsort(graph.nodes, graph.count, sizeof *graph.nodes, compare_nodes);
-        follow_uses(&graph, units);
+        follow_uses(&graph, units, also_used);
         name_the_blanked(units, names);
     }
     ps_bytes_free(&marks);

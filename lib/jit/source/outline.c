@@ -11,13 +11,13 @@ static const char attributes[] = "__launch_bounds__ __maxnreg__ __cluster_dims__
 
 struct reader {
     const struct ps_token *end;
-    struct ps_bytes functions;
+    struct ps_bytes found;
     bool confused;
     size_t depth;
     size_t scope_lengths[MAX_SCOPE_DEPTH];
 
     /* The declaration in hand. */
-    struct ps_function_outline item;
+    struct ps_declaration item;
     struct ps_token *previous;
     struct ps_token *params_end;
     bool is_other; /* it has an initialiser, or is a typedef */
@@ -51,11 +51,30 @@ static void end_item(struct reader *reader)
     reader->is_other = false;
 }
 
-static void add_function(struct reader *reader, struct ps_token *body, struct ps_token *last)
+static bool ends_in_params(const struct reader *reader)
 {
+    if (!reader->params_end || reader->is_other)
+        return false;
+    return reader->previous == reader->params_end ||
+           ps_token_is_among(next_in_code(reader->params_end), "- noexcept const requires");
+}
+
+static void add_item(struct reader *reader, struct ps_token *body, struct ps_token *last)
+{
+    reader->item.is_function = ends_in_params(reader);
+    reader->item.name = reader->item.is_function ? reader->item.name : NULL;
     reader->item.body = body;
     reader->item.last = last;
-    ps_bytes_put(&reader->functions, &reader->item, sizeof reader->item);
+    ps_bytes_put(&reader->found, &reader->item, sizeof reader->item);
+}
+
+/* Steps back over the arguments of a template's specialisation. */
+static struct ps_token *before_arguments(const struct reader *reader, struct ps_token *token)
+{
+    for (long depth = 0; token > reader->item.first && (depth > 0 || ps_token_is(token, ">"));
+         token--)
+        depth += ps_token_is(token, ">") - ps_token_is(token, "<");
+    return token;
 }
 
 static struct ps_token *read_brackets(struct reader *reader, struct ps_token *opener)
@@ -67,19 +86,13 @@ static struct ps_token *read_brackets(struct reader *reader, struct ps_token *op
     /* What came before was a macro that needs no semicolon, and is none of this function. */
     if (reader->params_end && next_in_code(reader->params_end)->kind == PS_TOKEN_WORD)
         reader->item.first = next_in_code(reader->params_end);
+    name = before_arguments(reader, name);
     bool has_type = name != reader->item.first;
-    bool is_plain = name->kind == PS_TOKEN_WORD && !ps_token_is_among(name - 1, ": operator");
+    bool is_plain = name->kind == PS_TOKEN_WORD && !name->in_directive &&
+                    !ps_token_is_among(name - 1, ": operator");
     reader->item.name = has_type && is_plain ? name : NULL;
     reader->params_end = closer;
     return closer;
-}
-
-static bool ends_in_params(const struct reader *reader)
-{
-    if (!reader->params_end || reader->is_other)
-        return false;
-    return reader->previous == reader->params_end ||
-           ps_token_is_among(next_in_code(reader->params_end), "- noexcept const requires");
 }
 
 /* `word` is "namespace", or NULL for a block of linkage. */
@@ -108,7 +121,9 @@ static struct ps_token *read_braces(struct reader *reader, struct ps_token *brac
     }
     struct ps_token *closer = find_closer(reader, brace, '{', '}');
     if (ends_in_params(reader))
-        add_function(reader, brace, closer);
+        add_item(reader, brace, closer);
+    else if (ps_token_is(next_in_code(closer), ";"))
+        add_item(reader, brace, closer = next_in_code(closer));
     end_item(reader);
     return closer;
 }
@@ -121,8 +136,8 @@ static struct ps_token *read_token(struct reader *reader, struct ps_token *token
     if (ps_token_is(token, "{"))
         return read_braces(reader, token);
     if (ps_token_is_among(token, "; }")) {
-        if (*token->text == ';' && ends_in_params(reader))
-            add_function(reader, token, token);
+        if (*token->text == ';' && token != reader->item.first)
+            add_item(reader, token, token);
         reader->confused |= *token->text == '}' && reader->depth == 0;
         if (*token->text == '}' && reader->depth > 0)
             reader->item.scope[reader->scope_lengths[--reader->depth]] = '\0';
@@ -145,18 +160,18 @@ bool ps_outline_read(struct ps_outline *outline, const struct ps_tokens *tokens)
     while (token < tokens->end && !reader.confused)
         token = next_in_code(read_token(&reader, token));
     bool is_sound = !reader.confused && reader.depth == 0;
-    *outline = (struct ps_outline){(void *)reader.functions.data,
-                                   is_sound ? reader.functions.size / sizeof reader.item : 0};
-    return !reader.functions.failed;
+    *outline = (struct ps_outline){(void *)reader.found.data,
+                                   is_sound ? reader.found.size / sizeof reader.item : 0};
+    return !reader.found.failed;
 }
 
 void ps_outline_free(struct ps_outline *outline)
 {
-    free(outline->functions);
+    free(outline->declarations);
     *outline = (struct ps_outline){0};
 }
 
-bool ps_function_head_has(const struct ps_function_outline *function, const char *list)
+bool ps_head_has(const struct ps_declaration *function, const char *list)
 {
     for (struct ps_token *token = function->first; token < function->body;
          token = next_in_code(token))

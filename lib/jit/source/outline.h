@@ -1,5 +1,5 @@
 /*
- * The functions that a file declares outside any class, as far as that can be told without
+ * What a file declares outside any class or function, as far as that can be told without
  * preprocessing. Whatever is in doubt is left out of the outline, and so left as it is.
  */
 #ifndef PS_JIT_SOURCE_OUTLINE_H
@@ -9,17 +9,18 @@
 
 enum { PS_MAX_SCOPE_BYTES = 256 };
 
-struct ps_function_outline {
+struct ps_declaration {
     struct ps_token *first;
-    struct ps_token *name; /* NULL for an operator or a template's specialisation */
+    struct ps_token *name; /* NULL for an operator, a member, and what is no function */
     struct ps_token *body; /* its opening brace, or the semicolon in place of one */
     struct ps_token *last;
+    bool is_function;
     char scope[PS_MAX_SCOPE_BYTES]; /* "dsp::" */
 };
 
 /* All zeros is empty. */
 struct ps_outline {
-    struct ps_function_outline *functions;
+    struct ps_declaration *declarations;
     size_t count;
 };
 
@@ -29,6 +30,6 @@ bool ps_outline_read(struct ps_outline *outline, const struct ps_tokens *tokens)
 void ps_outline_free(struct ps_outline *outline);
 
 /* Whether one of the words in `list` stands before the body. */
-bool ps_function_head_has(const struct ps_function_outline *function, const char *list);
+bool ps_head_has(const struct ps_declaration *function, const char *list);
 
 #endif

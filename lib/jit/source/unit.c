@@ -68,3 +68,20 @@ struct ps_place ps_units_find(const struct ps_unit *units, const char *list)
                 return (struct ps_place){units, token};
     return (struct ps_place){0};
 }
+
+void ps_units_list_synonyms(const struct ps_unit *units, const char *words, struct ps_bytes *list)
+{
+    ps_bytes_printf(list, "%s", words);
+    for (; units; units = units->next) {
+        for (struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
+            if (!ps_token_starts(token, "define"))
+                continue;
+            const struct ps_token *end = ps_directive_end(token);
+            const struct ps_token *word = token + 3;
+            while (word < end && !ps_token_is_among(word, ps_bytes_text(list)))
+                word++;
+            if (word < end)
+                ps_bytes_printf(list, " %.*s", (int)token[2].length, token[2].text);
+        }
+    }
+}

@@ -5,6 +5,7 @@
 #ifndef PS_JIT_SOURCE_UNIT_H
 #define PS_JIT_SOURCE_UNIT_H
 
+#include "base/hash.h"
 #include "jit/source/outline.h"
 
 enum { PS_MAX_UNITS = 4096, PS_LABEL_BYTES = 128 };
@@ -13,9 +14,8 @@ struct ps_unit {
     struct ps_unit *next;
     char *name; /* for the log */
     bool is_file;
-    uint64_t device; /* these two tell files apart */
-    uint64_t inode;
-    long changed; /* the nanoseconds of its last change */
+    struct ps_hash identity; /* tells files apart */
+    long changed;            /* the nanoseconds of its last change */
 
     /* A compiler takes names for options or paths, so it gets this one, made harmless and unique.
      */
@@ -32,6 +32,9 @@ struct ps_unit {
 int ps_unit_add(struct ps_unit **units, const char *name, const char *data, size_t size,
                 struct ps_unit **added, struct ps_error *error);
 void ps_units_free(struct ps_unit *units);
+
+/* Appends `words`, and the names of the macros that hold one of them, with spaces between. */
+void ps_units_list_synonyms(const struct ps_unit *units, const char *words, struct ps_bytes *list);
 
 /* The first token in any of them that is one of the words in `list`, and is not left out. */
 struct ps_place {
