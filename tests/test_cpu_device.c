@@ -53,7 +53,8 @@ TEST(shared_memory_and_stacks_have_their_ends)
         "__global__ void last(int *y) {\n"
         "    extern __shared__ int s[]; s[gridDim.x] = 5; __syncthreads(); *y = s[gridDim.x]; }\n"
         "template <int KiB> __device__ int sum() {\n"
-        "    volatile char local[KiB << 10]; local[0] = 1; __syncthreads(); return local[0]; }\n"
+        "    volatile char local[KiB << 10]; local[threadIdx.x] = 1; __syncthreads();\n"
+        "    return local[threadIdx.x]; }\n"
         "__global__ void roomy(int *y) { *y = sum<512>(); }\n"
         "__global__ void greedy(int *y) { *y = sum<2048>(); }\n");
     int answer;

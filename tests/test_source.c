@@ -314,7 +314,7 @@ TEST(a_sources_own_types_and_constants_keep_their_meaning)
     assert_answer(&rig, "other", 6);
     assert_refused(
         BUILD(&rig, .source = "typedef unsigned long long uint;\n" GIVES("sizeof(uint)")),
-        PENSTOCK_ECOMPILE, "uint");
+        PENSTOCK_ECOMPILE, device_is("cpu") ? "kernel.cu:1:" : "kernel.cu(1)");
     rig_close(&rig);
 }
 
@@ -361,6 +361,7 @@ TEST(however_it_was_saved_it_gives_the_same_result)
     }
     assert_refused(BUILD(&rig, .source = "// \u201Cfine\u201D\n" GIVES("2 \u2212 1")),
                    PENSTOCK_ECOMPILE, "line 2 of kernel.cu has a minus sign (U+2212): type -");
+    assert_refused(BUILD(&rig, .source = "\x1B[32m" GIVES("1")), PENSTOCK_ECOMPILE, "colour code");
     rig_close(&rig);
 }
 

@@ -34,6 +34,7 @@ static const char *find_cpu_gap(const char *error)
         {"asm", "inline PTX"},
         {"no such instruction", "inline PTX"},
         {"invalid instruction", "inline PTX"},
+        {"invalid register name", "inline PTX"},
         {"'__", "such intrinsic"},
     };
     for (size_t i = 0; i < PS_LENGTH(features); i++)
@@ -66,8 +67,8 @@ void ps_find_hint(const struct ps_jit *jit, const char *error, char *hint, size_
 {
     for (const struct ps_unit *unit = jit->units; unit; unit = unit->next) {
         if (unit->tokens.lookalike) {
-            ps_format(hint, capacity, "line %u of %s has %s in its place",
-                      unit->tokens.lookalike_line, unit->name, unit->tokens.lookalike);
+            ps_format(hint, capacity, "line %u of %s has %s", unit->tokens.lookalike_line,
+                      unit->name, unit->tokens.lookalike);
             return;
         }
     }

@@ -186,6 +186,10 @@ static const char *classify(struct lexer *lexer, enum ps_token_kind *kind)
     if (*text == '"' || *text == '\'')
         return end_of_quoted(text, *text, true);
     if (!is_in_word(text)) {
+        if (*text == '\x1B' && !lexer->tokens->lookalike) {
+            lexer->tokens->lookalike = "a terminal's colour code: remove it";
+            lexer->tokens->lookalike_line = lexer->line;
+        }
         *kind = PS_TOKEN_SIGN;
         return text + 1;
     }

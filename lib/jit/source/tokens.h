@@ -33,7 +33,7 @@ struct ps_tokens {
     struct ps_token *end;
     const char *text;
 
-    /* The first character in the code that only looks like ASCII, such as a curly quote. */
+    /* The first character in the code that only looks like ASCII, or does not show at all. */
     uint32_t lookalike_line;
     const char *lookalike;
 };
