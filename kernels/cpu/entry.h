@@ -24,14 +24,14 @@ struct penstock_cpu_block {
     const void *const *params; /* each points to a value, which need not be aligned */
     unsigned started;          /* the threads that need not be run again */
     unsigned ran_to_end;       /* a thread has reached the kernel's closing brace */
+    unsigned votes;            /* at the barrier that opened last */
     unsigned row_end; /* where the loop along x stops: at 0, once its thread has had to wait */
 
-    /* Both run other threads meanwhile, which change threadIdx.
-     * A barrier's `place` is unique, with its line in the low 32
-     * bits, and it returns how many threads voted. */
-    unsigned (*barrier)(unsigned thread, unsigned long long place, unsigned vote);
-    unsigned long long (*warp_call)(unsigned thread, enum penstock_cpu_warp_call call,
-                                    unsigned mask, unsigned long long value, unsigned source);
+    /* Both run other threads meanwhile. A barrier's `place` is unique and not 0, with its line in
+     * the low 32 bits. */
+    void (*barrier)(unsigned long long place, unsigned vote);
+    unsigned long long (*warp_call)(enum penstock_cpu_warp_call call, unsigned mask,
+                                    unsigned long long value, unsigned source);
 };
 
 /* The block, and CUDA's four indices, are variables of each system thread. The worker defines and

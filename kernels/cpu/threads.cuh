@@ -13,32 +13,15 @@ PENSTOCK_FROM_WORKER(penstock_cpu_block, penstock_block, "block");
 #undef PENSTOCK_FROM_WORKER
 constexpr int warpSize = 32;
 
-inline unsigned penstock_thread()
-{
-    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
-}
-
-// While one of these lives, other threads of the block run, and change the variables above.
-struct penstock_waiting {
-    unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
-
-    ~penstock_waiting()
-    {
-        threadIdx.x = x;
-        threadIdx.y = y;
-        threadIdx.z = z;
-        penstock_block.row_end = 0;
-    }
-};
-
 __attribute__((always_inline)) inline int penstock_barrier(unsigned long long place, bool vote)
 {
-    penstock_waiting waiting;
-    return penstock_block.barrier(penstock_thread(), place, vote);
+    penstock_block.barrier(place, vote);
+    // No other can have opened, since it would have had to wait for this thread.
+    return penstock_block.votes;
 }
 
 // A return address would not do, since the compiler may copy a call.
-#define PENSTOCK_PLACE ((unsigned long long)__COUNTER__ << 32 | __LINE__)
+#define PENSTOCK_PLACE ((__COUNTER__ + 1ULL) << 32 | __LINE__)
 #define __syncthreads() ((void)penstock_barrier(PENSTOCK_PLACE, false))
 #define __syncthreads_count(...) penstock_barrier(PENSTOCK_PLACE, int(__VA_ARGS__))
 #define __syncthreads_or(...) int(penstock_barrier(PENSTOCK_PLACE, int(__VA_ARGS__)) != 0)

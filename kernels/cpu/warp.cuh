@@ -4,13 +4,12 @@
 inline unsigned long long penstock_warp_call(penstock_cpu_warp_call call, unsigned mask,
                                              unsigned long long value, unsigned source = 0)
 {
-    penstock_waiting waiting;
-    return penstock_block.warp_call(penstock_thread(), call, mask, value, source);
+    return penstock_block.warp_call(call, mask, value, source);
 }
 
 inline unsigned penstock_lane()
 {
-    return penstock_thread() % warpSize;
+    return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize;
 }
 
 // CUDA has overloads for the promoted numbers and for no struct, and `+` has the same effect.

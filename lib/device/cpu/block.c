@@ -14,16 +14,26 @@
     penstock_cpu_own_block_index[0], penstock_cpu_own_block_index[1],                              \
         penstock_cpu_own_block_index[2]
 
+/* This is only ever part of a program, where they need no call. */
+#define OWN __attribute__((tls_model("initial-exec"))) _Thread_local
+
 /* See cpu/entry.h. */
-_Thread_local uint32_t penstock_cpu_own_thread_index[3];
-_Thread_local uint32_t penstock_cpu_own_block_index[3];
-_Thread_local uint32_t penstock_cpu_own_block_size[3];
-_Thread_local uint32_t penstock_cpu_own_grid_size[3];
-_Thread_local struct penstock_cpu_block penstock_cpu_own_block;
+OWN uint32_t penstock_cpu_own_thread_index[3];
+OWN uint32_t penstock_cpu_own_block_index[3];
+OWN uint32_t penstock_cpu_own_block_size[3];
+OWN uint32_t penstock_cpu_own_grid_size[3];
+OWN struct penstock_cpu_block penstock_cpu_own_block;
 #define BLOCK penstock_cpu_own_block
 
+/* A fiber with the thread that it holds, in one line of the cache. */
+struct strand {
+    _Alignas(64) struct ps_fiber fiber;
+    uint16_t thread; /* counted from 1, or 0 while its thread has not had to wait */
+    uint16_t index[3];
+};
+
 struct queue {
-    struct ps_fiber *fibers[PS_MAX_BLOCK_THREADS];
+    struct strand *fibers[PS_MAX_BLOCK_THREADS];
     unsigned head;
     unsigned tail;
 };
@@ -33,29 +43,28 @@ struct runner {
     void (*run)(void);
     unsigned thread_count;
     unsigned alive; /* whether or not they have started */
-    struct ps_fiber *current;
+    struct strand *current;
     struct queue ready;
 
-    uint64_t barrier_place;
+    uint64_t barrier_place; /* or 0 */
     unsigned barrier_votes;
-    unsigned last_votes;
+
     unsigned barrier_count;
-    struct ps_fiber *at_barrier[PS_MAX_BLOCK_THREADS];
+    struct strand *at_barrier[PS_MAX_BLOCK_THREADS];
 
     struct ps_warp warps[PS_MAX_BLOCK_THREADS / PS_WARP_LANES];
-    struct ps_fiber *fiber_of[PS_MAX_BLOCK_THREADS];
+    struct strand *fiber_of[PS_MAX_BLOCK_THREADS];
 
     /* The first is the system thread's own stack, on which a block starts and ends. */
-    struct ps_fiber fibers[PS_MAX_BLOCK_THREADS];
-    unsigned thread_of[PS_MAX_BLOCK_THREADS]; /* counted from 1, or 0 if it has not had to wait */
+    struct strand fibers[PS_MAX_BLOCK_THREADS];
     unsigned fiber_count;
-    struct ps_fiber *idle[PS_MAX_BLOCK_THREADS];
+    struct strand *idle[PS_MAX_BLOCK_THREADS];
     unsigned idle_count;
 };
 
-static _Thread_local struct runner *own_runner;
+static OWN struct runner *own_runner;
 
-static void make_ready(struct runner *runner, struct ps_fiber *fiber)
+static void make_ready(struct runner *runner, struct strand *fiber)
 {
     runner->ready.fibers[runner->ready.tail++ % PS_MAX_BLOCK_THREADS] = fiber;
 }
@@ -77,8 +86,8 @@ static void open_barrier(struct runner *runner)
                         (uint32_t)runner->barrier_place);
     for (unsigned i = 0; i < runner->barrier_count; i++)
         make_ready(runner, runner->at_barrier[i]);
-    runner->last_votes = runner->barrier_votes;
-    runner->barrier_votes = runner->barrier_count = 0;
+    BLOCK.votes = runner->barrier_votes;
+    runner->barrier_place = runner->barrier_votes = runner->barrier_count = 0;
 }
 
 /* The lanes of a warp that lie in [first, end). */
@@ -100,8 +109,11 @@ static void note_exits(struct runner *runner, unsigned first, unsigned end)
 }
 
 /* The loop that this thread is in has run those before it to their ends. */
-static void note_first_wait(struct runner *runner, unsigned thread)
+static void note_first_wait(struct runner *runner)
 {
+    const uint32_t *index = penstock_cpu_own_thread_index;
+    const uint32_t *size = penstock_cpu_own_block_size;
+    unsigned thread = index[0] + size[0] * (index[1] + size[1] * index[2]);
     unsigned started = BLOCK.started;
     if (started == 0) {
         runner->alive = runner->thread_count;
@@ -112,17 +124,19 @@ static void note_first_wait(struct runner *runner, unsigned thread)
         note_exits(runner, started, thread);
     BLOCK.started = thread + 1;
     runner->fiber_of[thread] = runner->current;
-    runner->thread_of[runner->current - runner->fibers] = thread + 1;
+    runner->current->thread = (uint16_t)(thread + 1);
+    for (size_t axis = 0; axis < 3; axis++)
+        runner->current->index[axis] = (uint16_t)index[axis];
 }
 
 static void serve(void);
 
-static struct ps_fiber *take_idle_fiber(struct runner *runner)
+static struct strand *take_idle_fiber(struct runner *runner)
 {
     if (runner->idle_count > 0)
         return runner->idle[--runner->idle_count];
     unsigned number = ++runner->fiber_count;
-    if (!ps_fiber_make(&runner->fibers[number], number, serve))
+    if (!ps_fiber_make(&runner->fibers[number].fiber, number, serve))
         ps_faults_raise("a lack of memory for the stack of a thread: %s", strerror(errno));
     return &runner->fibers[number];
 }
@@ -142,12 +156,12 @@ static void report_deadlock(const struct runner *runner)
                         : "another kind of call, or with another mask");
 }
 
-static struct ps_fiber *take_ready_fiber(struct runner *runner)
+static inline struct strand *take_ready_fiber(struct runner *runner)
 {
     return runner->ready.fibers[runner->ready.head++ % PS_MAX_BLOCK_THREADS];
 }
 
-static struct ps_fiber *choose_when_none_is_ready(struct runner *runner)
+static struct strand *choose_when_none_is_ready(struct runner *runner)
 {
     if (BLOCK.started < runner->thread_count)
         return take_idle_fiber(runner);
@@ -160,21 +174,29 @@ static struct ps_fiber *choose_when_none_is_ready(struct runner *runner)
     return take_ready_fiber(runner);
 }
 
-static inline void run_others(struct runner *runner)
+static inline void switch_to(struct runner *runner, struct strand *next)
 {
-    struct ps_fiber *self = runner->current;
-    runner->current = runner->ready.head != runner->ready.tail ? take_ready_fiber(runner)
-                                                               : choose_when_none_is_ready(runner);
-    if (runner->current != self)
-        ps_fiber_switch(self, runner->current);
+    struct strand *self = runner->current;
+    runner->current = next;
+    for (size_t axis = 0; axis < 3; axis++)
+        penstock_cpu_own_thread_index[axis] = next->index[axis];
+    if (next != self)
+        ps_fiber_switch(&self->fiber, &next->fiber);
+}
+
+static void run_others(struct runner *runner)
+{
+    BLOCK.row_end = 0;
+    switch_to(runner, runner->ready.head != runner->ready.tail ? take_ready_fiber(runner)
+                                                               : choose_when_none_is_ready(runner));
 }
 
 /* For when the kernel's loop has returned. */
 static void note_end_of_loop(struct runner *runner)
 {
-    unsigned *thread = &runner->thread_of[runner->current - runner->fibers];
+    uint16_t *thread = &runner->current->thread;
     if (*thread != 0) {
-        note_exits(runner, *thread - 1, *thread);
+        note_exits(runner, *thread - 1U, *thread);
     } else {
         note_exits(runner, BLOCK.started, runner->thread_count);
         BLOCK.started = runner->thread_count;
@@ -192,11 +214,11 @@ static void serve(void)
     }
 }
 
-static unsigned barrier(unsigned thread, unsigned long long place, unsigned vote)
+__attribute__((noinline)) static void arrive_at_barrier(unsigned long long place, unsigned vote)
 {
     struct runner *runner = own_runner;
-    if (thread >= BLOCK.started)
-        note_first_wait(runner, thread);
+    if (runner->current->thread == 0)
+        note_first_wait(runner);
     if (runner->barrier_count > 0 && place != runner->barrier_place)
         ps_faults_raise("a divergent barrier: threads of " BLOCK_FORMAT
                         " wait at two different __syncthreads(), in lines %u and %u",
@@ -207,21 +229,33 @@ static unsigned barrier(unsigned thread, unsigned long long place, unsigned vote
     if (runner->barrier_count == runner->alive)
         open_barrier(runner);
     run_others(runner);
-    /* No other barrier can have opened, since it would have had to wait for this thread. */
-    return runner->last_votes;
 }
 
-static unsigned long long warp_call(unsigned thread, enum penstock_cpu_warp_call call,
-                                    unsigned mask, unsigned long long value, unsigned source)
+/* Nearly every thread is neither new, nor first, nor last, and this way needs no frame. */
+static void barrier(unsigned long long place, unsigned vote)
 {
     struct runner *runner = own_runner;
+    if (BLOCK.row_end != 0 || place != runner->barrier_place || vote != 0 ||
+        runner->ready.head == runner->ready.tail) {
+        arrive_at_barrier(place, vote);
+        return;
+    }
+    runner->at_barrier[runner->barrier_count++] = runner->current;
+    switch_to(runner, take_ready_fiber(runner));
+}
+
+static unsigned long long warp_call(enum penstock_cpu_warp_call call, unsigned mask,
+                                    unsigned long long value, unsigned source)
+{
+    struct runner *runner = own_runner;
+    if (runner->current->thread == 0)
+        note_first_wait(runner);
+    unsigned thread = runner->current->thread - 1U;
     unsigned lane = thread % PS_WARP_LANES;
     if (!(mask >> lane & 1))
         ps_faults_raise("a warp call by thread %u of " BLOCK_FORMAT
                         ", whose own lane is not in its mask 0x%08x",
                         thread, BLOCK_INDEX, mask);
-    if (thread >= BLOCK.started)
-        note_first_wait(runner, thread);
     struct ps_warp *warp = &runner->warps[thread / PS_WARP_LANES];
     warp->lanes[lane] = (struct ps_lane){call, mask, source % PS_WARP_LANES, value, 0};
     wake_lanes(runner, thread / PS_WARP_LANES, ps_warp_arrive(warp, lane));

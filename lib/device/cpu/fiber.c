@@ -22,10 +22,10 @@ __asm__(".pushsection .text\n"
         ".type ps_fiber_switch, @function\n"
         ".p2align 4\n"
         "ps_fiber_switch:\n"
-        "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
-        "    mov %rsp, (%rdi)\n"
-        "    mov (%rsi), %rsp\n"
-        "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+        "    mov %rsp, (%rdi); mov %rbp, 8(%rdi); mov %rbx, 16(%rdi); mov %r12, 24(%rdi)\n"
+        "    mov %r13, 32(%rdi); mov %r14, 40(%rdi); mov %r15, 48(%rdi)\n"
+        "    mov (%rsi), %rsp; mov 8(%rsi), %rbp; mov 16(%rsi), %rbx; mov 24(%rsi), %r12\n"
+        "    mov 32(%rsi), %r13; mov 40(%rsi), %r14; mov 48(%rsi), %r15\n"
         "    ret\n"
         ".size ps_fiber_switch, . - ps_fiber_switch\n"
         ".popsection");
@@ -34,7 +34,7 @@ static void aim(struct ps_fiber *fiber, char *stack, size_t size, void (*body)(v
 {
     /* As if it had switched away. The last word is the return address that `body` expects. */
     struct {
-        uint64_t registers[6];
+
         void (*resume)(void);
         uint64_t no_caller;
     } frame = {.resume = body};

@@ -16,6 +16,7 @@
 struct ps_fiber {
 #if PS_FAST_FIBERS
     void *stack_pointer;
+    void *registers[6]; /* here and not on the stacks, which are scattered: that halves a switch */
 #else
     ucontext_t context;
 #endif
