@@ -99,6 +99,7 @@ worker_sources = files(
   'jit/jit.c',
   'jit/log.c',
   'jit/names.c',
+  'jit/other_includes.c',
   'jit/prepare.c',
   'jit/roster.c',
   'jit/settings.c',

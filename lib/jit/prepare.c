@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "jit/includes.h"
+#include "jit/other_includes.h"
 #include "jit/source/dialect.h"
 #include "jit/source/host_code.h"
 

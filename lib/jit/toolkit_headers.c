@@ -58,7 +58,7 @@ static void read_header(struct walk *walk, const char *path)
         if (token->kind != PS_TOKEN_HEADER)
             continue;
         char name[PATH_MAX];
-        ps_format(name, sizeof name, "%.*s", (int)token->length - 2, token->text + 1);
+        ps_header_name(token, name);
         follow(walk, name, token->text[0] == '"' && !is_stand_in ? path : NULL);
     }
     ps_tokens_free(&tokens);

@@ -2,8 +2,8 @@
 #include "base/numbers.h"
 #include "jit/compiler.h"
 #include "jit/gpu/toolkit.h"
-#include "jit/includes.h"
 #include "jit/log.h"
+#include "jit/other_includes.h"
 #include "jit/preludes.h"
 #include "jit/stand_ins.h"
 

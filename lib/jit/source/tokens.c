@@ -253,3 +253,10 @@ void ps_tokens_write(const struct ps_tokens *tokens, struct ps_bytes *out)
     }
     ps_bytes_printf(out, "%s\n", copied);
 }
+
+void ps_header_name(const struct ps_token *token, char name[PATH_MAX])
+{
+    ps_format(name, PATH_MAX, "%.*s", (int)token->length - 2, token->text + 1);
+    for (char *slash = name; (slash = strchr(slash, '\\'));)
+        *slash = '/';
+}

@@ -8,6 +8,8 @@
 #include "base/bytes.h"
 #include "base/text.h"
 
+#include <limits.h>
+
 enum ps_token_kind {
     PS_TOKEN_END,
     PS_TOKEN_WORD,
@@ -47,6 +49,9 @@ void ps_tokens_free(struct ps_tokens *tokens);
 
 /* Appends the text with the replacements made. */
 void ps_tokens_write(const struct ps_tokens *tokens, struct ps_bytes *out);
+
+/* Takes a HEADER. Its backslashes, as they are written on Windows, become slashes. */
+void ps_header_name(const struct ps_token *token, char name[PATH_MAX]);
 
 static inline bool ps_token_is(const struct ps_token *token, const char *text)
 {

@@ -1,0 +1,87 @@
+#include "jit/other_includes.h"
+
+#include "base/failure.h"
+#include "base/numbers.h"
+#include "jit/stand_ins.h"
+#include "jit/toolkit_headers.h"
+
+#include <stdlib.h>
+
+static void drop_directive(struct ps_token *header)
+{
+    header[-2].replacement = header[-1].replacement = header->replacement = "";
+}
+
+/* Thrust has parts for kernels too. */
+static bool is_host_library(const struct ps_jit *jit, const char *name)
+{
+    if (!ps_starts_with(name, "thrust/"))
+        return ps_header_is_for_host(name);
+    return jit->host_code.unit && !ps_units_find(jit->units, "thrust").unit;
+}
+
+/* Its compiler tells what it has read, but not where it has looked in vain. */
+static void note_where_the_host_looks(struct ps_jit *jit, const char *name)
+{
+    const char *lists[] = {getenv("CPATH"), getenv("CPLUS_INCLUDE_PATH"),
+                           "/usr/local/include:/usr/include"};
+    for (size_t i = 0; i < PS_LENGTH(lists); i++)
+        ps_ingredients_note_along(&jit->ingredients, lists[i], name);
+    for (size_t i = 0; i < jit->settings.toolkit_folders.count; i++)
+        ps_ingredients_note_along(&jit->ingredients, jit->settings.toolkit_folders.items[i], name);
+}
+
+static int settle(struct ps_jit *jit, struct ps_token *token)
+{
+    char name[PATH_MAX];
+    ps_header_name(token, name);
+    bool on_cpu = jit->recipe.target.kind == PS_DEVICE_CPU;
+    bool is_directive = token[-1].kind == PS_TOKEN_WORD;
+    if (is_directive && is_host_library(jit, name)) {
+        drop_directive(token);
+        return 0;
+    }
+    bool is_there = on_cpu ? ps_find_stand_in(name) && !ps_header_is_needless(name)
+                           : ps_note_toolkit_header(jit, name);
+    const char *lacking = on_cpu ? ps_cpu_lacks_for(name) : NULL;
+    bool is_for_host = jit->host_code.unit && token->text[0] == '<';
+    if (is_directive && lacking) {
+        token[-1].replacement = "error ";
+        ps_names_add(&jit->replacements, "\"the cpu device has no %s: use a GPU\"", lacking);
+    } else if (is_directive && !is_there && (is_for_host || ps_header_is_needless(name))) {
+        if (!ps_header_is_needless(name))
+            ps_bytes_printf(&jit->dropped_headers, " <%s>", name);
+        drop_directive(token);
+        return 0;
+    } else {
+        /* With quotes, NVRTC would look in the working folder, unknown to the cache. */
+        ps_names_add(&jit->replacements, "<%s%s>",
+                     is_directive && is_there && !on_cpu ? PS_WRAPPER_PREFIX : "", name);
+        jit->includes_files |= !is_there;
+        if (on_cpu && !is_there)
+            note_where_the_host_looks(jit, name);
+    }
+    if (jit->replacements.failed)
+        return ps_fail_no_memory(&jit->error);
+    token->replacement = jit->replacements.items[jit->replacements.count - 1];
+    return 0;
+}
+
+int ps_settle_other_includes(struct ps_jit *jit)
+{
+    int status = 0;
+    for (struct ps_unit *unit = jit->units; unit; unit = unit->next) {
+        for (struct ps_token *token = unit->tokens.first; status == 0 && token < unit->tokens.end;
+             token++) {
+            if (token->kind != PS_TOKEN_HEADER || token->replacement)
+                continue;
+            status = settle(jit, token);
+        }
+    }
+    if (jit->dropped_headers.size > 0)
+        ps_bytes_printf(
+            &jit->notes,
+            "%s: note: these are in no include folder, and are left out as the host's:%s\n",
+            jit->recipe.name, jit->dropped_headers.data);
+    return status;
+}
