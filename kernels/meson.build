@@ -4,7 +4,7 @@ embed = find_program('embed')
 preludes = {
   'ps_host_prelude': files('cpu/entry.h', 'cpu/prelude.cuh', 'cpu/vectors.cuh', 'cpu/math.cuh',
     'cpu/bits.cuh', 'cpu/threads.cuh', 'cpu/atomics.cuh', 'cpu/warp.cuh', 'cpu/block.cuh',
-    'signature.cuh'),
+    'signature.cuh', 'cpu/as_nvrtc.cuh'),
   'ps_host_math_constants': files('cpu/math_constants.cuh'),
   'ps_nvrtc_prelude': files('gpu/standard.cuh', 'gpu/constants.cuh', 'signature.cuh'),
   'ps_nvrtc_constants': files('gpu/constants.cuh'),

@@ -190,7 +190,9 @@ class OnGpu(InFolder):
         symbols = {"plain": b"plain", "tiled": b"_Z5tiledPf", "hungry": b"_Z6hungryPfi"}
         for block in (1, 32, 96, 160, 256, 416, 544, 1024):
             for dynamic in (0, 6145, 18000, 76000):
-                found = figures("k.cubin", "--arch", ARCH, f"--block={block}", f"--shared={dynamic}")
+                found = figures(
+                    "k.cubin", "--arch", ARCH, f"--block={block}", f"--shared={dynamic}"
+                )
                 for name, symbol in symbols.items():
                     rows = found[name]
                     kernel = ask("cuModuleGetFunction", module, symbol, kind=ctypes.c_void_p)

@@ -118,7 +118,9 @@ class Command(unittest.TestCase):
         for near in (10, 20):
             Path("near.h").write_text(f"#define NEAR {near}")
             self.succeed("add<short, 5>", *words)
-            self.assertEqual(Path("y").read_bytes(), array("h", [1106 + near, 1107 + near]).tobytes())
+            self.assertEqual(
+                Path("y").read_bytes(), array("h", [1106 + near, 1107 + near]).tobytes()
+            )
         wrong = self.words("add<short, 5>", *words[:3], "f32:in:x", "out:old")
         self.refuse(1, "holds 4-byte floats, but the kernel takes 2-byte signed integers", wrong)
 

@@ -279,7 +279,9 @@ TEST(what_only_a_host_can_have_goes_and_what_a_kernel_calls_stays)
             "template <class T> void launch(T *y) { k << <1, 32 >> >(y); }\n"
             "template void launch<int>(int *y);\n"));
     assert_contains(penstock_program_log(rig.program),
-                    "left out as the host's: <chrono> <mine.h>\n");
+                    "folders: <cublas_v2.h> <thrust/sort.h> <chrono> <mine.h>\n");
+    assert_contains(penstock_program_log(rig.program),
+                    "left out: chrono, cout, all, Timer, sum, launch\n");
     assert_answer(&rig, "k", 20);
 
     assert_refused(BUILD(&rig, .source = "__constant__ int mask[3];\n" GIVES(
@@ -315,6 +317,28 @@ TEST(a_sources_own_types_and_constants_keep_their_meaning)
     assert_refused(
         BUILD(&rig, .source = "typedef unsigned long long uint;\n" GIVES("sizeof(uint)")),
         PENSTOCK_ECOMPILE, device_is("cpu") ? "kernel.cu:1:" : "kernel.cu(1)");
+    rig_close(&rig);
+}
+
+TEST(what_only_looks_like_host_code_or_does_not_count_is_left_alone)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig, .source =
+                  "#ifndef INFINITY\nconst float INFINITY = 5;\n#endif\n"
+                  "constexpr int cudaStreamCount = 20; enum cublasOperation_t { OP = 300 };\n"
+                  "template <class T> struct Of { static constexpr int n = 1; };\n"
+                  "template <> struct Of<float> { static constexpr int n = 4;\n"
+                  "#ifndef __CUDACC_RTC__\n    static cudaError_t init();\n#endif\n};\n"
+                  "__constant__ int gain = 5000;\n#if 0\nint main() { cudaMemcpyToSymbol(gain, 0, "
+                  "4); }\n#endif\n"
+                  "#define OTHER __global__ void other() {}\nOTHER\n__device__ int get() { return "
+                  "int(gain); }\n"
+                  "__global__ void k(int *y) { int sum = get(); __syncthreads();\n"
+                  "    *y = sum + Of<float>::n + cudaStreamCount + OP + (INFINITY < 6); }\n"));
+    assert_answer(&rig, "k", 5324);
+    assert_contains(penstock_program_log(rig.program),
+                    "kernel.cu:13: warning: host code is not run");
     rig_close(&rig);
 }
 

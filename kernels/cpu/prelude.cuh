@@ -36,13 +36,6 @@
 #include <type_traits>
 #include <utility>
 
-#define __CUDACC__ 1
-#define PENSTOCK_CPU 1
-
-// Or what stands behind `#if __CUDA_ARCH__ >= 300` would be skipped in silence. Code for later GPUs
-// tends to use what is not here.
-#define __CUDA_ARCH__ 750
-
 // An odd alignment is the one mark that reaches the object file from every kind of function.
 #ifdef PENSTOCK_KERNEL_ALIGNMENT
 #define __global__ __attribute__((used, aligned(PENSTOCK_KERNEL_ALIGNMENT)))

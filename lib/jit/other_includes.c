@@ -12,12 +12,19 @@ static void drop_directive(struct ps_token *header)
     header[-2].replacement = header[-1].replacement = header->replacement = "";
 }
 
-/* Thrust has parts for kernels too. */
-static bool is_host_library(const struct ps_jit *jit, const char *name)
+/* Some have parts for kernels too, such as cufftComplex, whose names start as the header's does. */
+static bool is_unused_library(const struct ps_jit *jit, const char *name)
 {
-    if (!ps_starts_with(name, "thrust/"))
-        return ps_header_is_for_host(name);
-    return jit->host_code.unit && !ps_units_find(jit->units, "thrust").unit;
+    enum { TELLING_LETTERS = 6 };
+    if (!ps_header_is_for_host(name))
+        return false;
+    size_t length = ps_min(strcspn(name, "./"), TELLING_LETTERS);
+    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next)
+        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+            if (token->kind == PS_TOKEN_WORD && !token->in_directive && !token->replacement &&
+                strncmp(token->text, name, length) == 0)
+                return false;
+    return true;
 }
 
 /* Its compiler tells what it has read, but not where it has looked in vain. */
@@ -37,7 +44,8 @@ static int settle(struct ps_jit *jit, struct ps_token *token)
     ps_header_name(token, name);
     bool on_cpu = jit->recipe.target.kind == PS_DEVICE_CPU;
     bool is_directive = token[-1].kind == PS_TOKEN_WORD;
-    if (is_directive && is_host_library(jit, name)) {
+    if (is_directive && is_unused_library(jit, name)) {
+        ps_bytes_printf(&jit->dropped_headers, " <%s>", name);
         drop_directive(token);
         return 0;
     }
@@ -81,7 +89,7 @@ int ps_settle_other_includes(struct ps_jit *jit)
     if (jit->dropped_headers.size > 0)
         ps_bytes_printf(
             &jit->notes,
-            "%s: note: these are in no include folder, and are left out as the host's:%s\n",
+            "%s: note: these headers are left out as the host's, or for want of their folders:%s\n",
             jit->recipe.name, jit->dropped_headers.data);
     return status;
 }

@@ -8,6 +8,21 @@
 
 #define ALLOWING_MACRO "PENSTOCK_ALLOW_VOLATILE"
 
+static int check_uploads(struct ps_jit *jit)
+{
+    struct ps_place lost = ps_find_lost_upload(jit->units);
+    if (!lost.unit)
+        return 0;
+    ps_bytes_printf(
+        &jit->notes,
+        "%s:%u: %s: host code is not run, so this cudaMemcpyToSymbol() would leave %.*s "
+        "unfilled: make that a pointer parameter and pass a constant, or give it an "
+        "initialiser, and remove the call\n",
+        lost.unit->name, lost.token->line, lost.token->is_conditional ? "warning" : "error",
+        (int)lost.token->length, lost.token->text);
+    return lost.token->is_conditional ? 0 : PENSTOCK_ECOMPILE;
+}
+
 static int leave_out_host_code(struct ps_jit *jit)
 {
     struct ps_bytes outside = {0};
@@ -24,15 +39,7 @@ static int leave_out_host_code(struct ps_jit *jit)
         ps_bytes_printf(&jit->notes, "%s: note: host code is left out: %s\n", jit->recipe.name,
                         names.data);
     ps_bytes_free(&names);
-    struct ps_place lost = ps_find_lost_upload(jit->units);
-    if (lost.unit)
-        return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
-                       "%s:%u: error: host code is not run, so this cudaMemcpyToSymbol() would "
-                       "leave %.*s unfilled: make that a pointer parameter and pass a constant, or "
-                       "give it an initialiser, and remove the call",
-                       lost.unit->name, lost.token->line, (int)lost.token->length,
-                       lost.token->text);
-    return has_memory ? 0 : ps_fail_no_memory(&jit->error);
+    return has_memory ? check_uploads(jit) : ps_fail_no_memory(&jit->error);
 }
 
 /* Code that knows of __syncwarp() or of fences is more likely to have another reason. */
@@ -66,7 +73,7 @@ static int edit_units(struct ps_jit *jit)
 {
     struct ps_bytes kernel_marks = {0};
     struct ps_bytes directives = {0};
-    ps_units_list_synonyms(jit->units, "__global__", &kernel_marks);
+    ps_units_list_synonyms(jit->units, "__global__", false, &kernel_marks);
     bool failed = kernel_marks.failed;
     for (struct ps_unit *unit = jit->units; !failed && unit; unit = unit->next) {
         ps_drop_integer_typedefs(unit);

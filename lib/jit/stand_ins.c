@@ -102,7 +102,8 @@ bool ps_header_is_for_host(const char *name)
                                          "nvtx",
                                          "nvToolsExt",
                                          "cuda_profiler_api",
-                                         "cuda_gl_interop"};
+                                         "cuda_gl_interop",
+                                         "thrust/"};
     for (size_t i = 0; i < PS_LENGTH(starts); i++)
         if (ps_starts_with(name, starts[i]))
             return ps_ends_with(name, ".h");
@@ -127,5 +128,5 @@ const char *ps_cpu_lacks_for(const char *name)
     for (size_t i = 0; i < PS_LENGTH(features); i++)
         if (ps_starts_with(name, features[i][0]))
             return features[i][1];
-    return NULL;
+    return ps_header_is_for_host(name) ? "libraries of the toolkit" : NULL;
 }

@@ -20,7 +20,7 @@ int ps_write_stand_ins(const char *folder);
 /* Those that declare nothing which a kernel lacks and could use, and so need not be found. */
 bool ps_header_is_needless(const char *name);
 
-/* Those of the toolkit that no kernel can use, such as cuBLAS. */
+/* Those of the toolkit that are meant for host code, such as cuBLAS. */
 bool ps_header_is_for_host(const char *name);
 
 /* What the cpu device lacks for this header, such as "half precision", or NULL. */

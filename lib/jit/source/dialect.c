@@ -48,8 +48,8 @@ void ps_drop_integer_typedefs(struct ps_unit *unit)
 void ps_free_constant_names(const struct ps_unit *unit, struct ps_bytes *directives)
 {
     for (const struct ps_token *name = unit->tokens.first; name < unit->tokens.end; name++) {
-        if (name->in_directive || name->kind != PS_TOKEN_WORD || !ps_token_is(name + 1, "=") ||
-            !ps_token_is_among(name - 1, "float double int long unsigned auto const"))
+        if (name->in_directive || name->is_conditional || name->kind != PS_TOKEN_WORD ||
+            name[-1].kind != PS_TOKEN_WORD || !ps_token_is_among(name + 1, "= {"))
             continue;
         if (ps_starts_with(name->text, "M_") || ps_starts_with(name->text, "FLT_") ||
             ps_starts_with(name->text, "DBL_") || ps_starts_with(name->text, "INT_") ||

@@ -4,12 +4,12 @@
 
 #include <stdlib.h>
 
-/* A function or a macro, which counts only if its name is used. */
+/* A declaration or a macro, which counts only if its name is used. */
 struct node {
     const struct ps_token *name;
     struct ps_token *first;
     struct ps_token *end;
-    const struct ps_declaration *function; /* NULL for a macro */
+    const struct ps_declaration *item; /* NULL for a macro */
     bool is_reached;
     struct node *next_to_visit;
 };
@@ -40,7 +40,11 @@ static bool uses_the_runtime(const struct ps_token *token)
         "cudaMalloc",    "cudaFree",      "cudaMemcpy", "cudaMemset",   "cudaDevice",
         "cudaEvent",     "cudaStream",    "cudaError",  "cudaGetError", "cudaGetLastError",
         "cudaGetDevice", "cudaSetDevice", "cublas"};
-    for (size_t i = 0; token->kind == PS_TOKEN_WORD && i < PS_LENGTH(families); i++)
+    bool is_call_or_type =
+        token->kind == PS_TOKEN_WORD &&
+        (ps_token_is(token + 1, "(") || ps_token_is(token, "cudaDeviceProp") ||
+         (token->length > 2 && ps_starts_with(token->text + token->length - 2, "_t")));
+    for (size_t i = 0; is_call_or_type && !token->is_conditional && i < PS_LENGTH(families); i++)
         if (ps_starts_with(token->text, families[i]))
             return true;
     return false;
@@ -80,13 +84,32 @@ static bool has_mark(const struct ps_declaration *item, const char *marks)
     return token < item->last;
 }
 
-/* Such a thing goes even if a kernel or a variable shares its name. */
+/* What stands behind an #if of its own may be there for just this case. */
 static bool needs_a_host(const struct ps_declaration *item)
 {
-    for (const struct ps_token *token = item->first; token < item->last; token++)
-        if (!token->in_directive && (shows_a_host(token) || uses_host_library(token)))
+    for (const struct ps_token *token = item->first; token < item->last && !token->in_directive;
+         token++)
+        if (shows_a_host(token) || uses_host_library(token))
             return true;
     return item->name && ps_token_is(item->name, "main");
+}
+
+/* What a struct or a variable is used by, or NULL for an enum, whose values are used without it. */
+static const struct ps_token *name_of_other(const struct ps_declaration *item)
+{
+    const struct ps_token *name = NULL;
+    bool is_type = false;
+    for (const struct ps_token *token = item->first; token < item->body; token++) {
+        if (ps_token_is(token, "enum"))
+            return NULL;
+        if (!is_type && ps_token_is_among(token, "= ["))
+            break;
+        is_type |= ps_token_is_among(token, "struct class union") && item->body != item->last;
+        if (is_type ? ps_token_is_among(token - 1, "struct class union")
+                    : token->kind == PS_TOKEN_WORD)
+            name = token;
+    }
+    return name;
 }
 
 struct ps_place ps_find_lost_upload(const struct ps_unit *units)
@@ -161,16 +184,18 @@ static void add_nodes(struct ps_unit *unit, const char *marks, struct ps_bytes *
             ps_bytes_put(nodes, &(struct node){token + 2, token + 2, ps_directive_end(token)},
                          sizeof(struct node));
     for (size_t i = 0; i < unit->outline.count; i++) {
-        const struct ps_declaration *function = &unit->outline.declarations[i];
-        bool must_go = needs_a_host(function);
-        if (has_mark(function, marks) || (!function->name && !must_go))
+        const struct ps_declaration *item = &unit->outline.declarations[i];
+        bool is_hosts = needs_a_host(item);
+        /* Such a function goes even if a kernel or a variable shares its name. */
+        bool must_go = is_hosts && item->is_function;
+        const struct ps_token *name =
+            is_hosts && !item->is_function ? name_of_other(item) : item->name;
+        if (has_mark(item, marks) || (!name && !must_go))
             continue;
-        set_replacement(function->first, function->last + 1, blank);
+        set_replacement(item->first, item->last + 1, blank);
         if (!must_go)
-            ps_bytes_put(
-                nodes,
-                &(struct node){function->name, function->first, function->last + 1, function},
-                sizeof(struct node));
+            ps_bytes_put(nodes, &(struct node){name, item->first, item->last + 1, item},
+                         sizeof(struct node));
     }
 }
 
@@ -185,7 +210,7 @@ static void follow_uses(struct graph *graph, const struct ps_unit *units,
                 reach_by_name(graph, token);
     for (struct node *node; (node = graph->to_visit);) {
         graph->to_visit = node->next_to_visit;
-        if (node->function)
+        if (node->item)
             set_replacement(node->first, node->end, NULL);
         for (const struct ps_token *token = node->first; token < node->end; token++)
             reach_by_name(graph, token);
@@ -196,9 +221,10 @@ static void name_the_blanked(const struct ps_unit *units, struct ps_bytes *names
 {
     for (; units; units = units->next) {
         for (size_t i = 0; i < units->outline.count; i++) {
-            const struct ps_declaration *function = &units->outline.declarations[i];
-            const struct ps_token *name = function->name;
-            if (name && name->replacement && function->body != function->last)
+            const struct ps_declaration *item = &units->outline.declarations[i];
+            const struct ps_token *name = item->is_function ? item->name : name_of_other(item);
+            bool is_prototype = item->is_function && item->body == item->last;
+            if (name && name->replacement && !is_prototype)
                 ps_bytes_printf(names, "%s%.*s", names->size ? ", " : "", (int)name->length,
                                 name->text);
         }
@@ -210,7 +236,7 @@ bool ps_leave_out_host_code(struct ps_unit *units, const struct ps_tokens *also_
 {
     struct ps_bytes marks = {0};
     struct ps_bytes nodes = {0};
-    ps_units_list_synonyms(units, "__global__ __device__ __constant__", &marks);
+    ps_units_list_synonyms(units, "__global__ __device__ __constant__", true, &marks);
     ps_bytes_put(&nodes, "", 0);
     for (struct ps_unit *unit = units; unit; unit = unit->next)
         add_nodes(unit, ps_bytes_text(&marks), &nodes);

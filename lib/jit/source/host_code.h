@@ -7,9 +7,9 @@
 /* Where main(), a launch with <<< or a use of the CUDA runtime stands. */
 struct ps_place ps_find_host_code(const struct ps_unit *units);
 
-/* Of all that is not marked for the device, it blanks what only a host could have, and each
- * function that neither `also_used` nor anything which stays could call. It appends the functions'
- * names to `names`. Returns false if memory runs out. */
+/* Of all that is not marked for the device, it blanks the functions that only a host could run, and
+ * then the other functions and the host's types and variables, unless `also_used` or anything which
+ * stays names them. It appends their names to `names`. Returns false if memory runs out. */
 bool ps_leave_out_host_code(struct ps_unit *units, const struct ps_tokens *also_used,
                             struct ps_bytes *names);
 

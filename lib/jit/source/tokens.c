@@ -207,6 +207,24 @@ static void put_margin(struct ps_bytes *array)
         ps_bytes_put(array, &(struct ps_token){.text = ""}, sizeof(struct ps_token));
 }
 
+static bool starts_include_guard(const struct ps_token *token)
+{
+    return ps_token_starts(token, "ifndef") && token[2].in_directive &&
+           ps_token_starts(token + 3, "define") && token[2].length == token[5].length &&
+           memcmp(token[2].text, token[5].text, token[2].length) == 0;
+}
+
+static void mark_conditionals(const struct ps_tokens *tokens)
+{
+    size_t depth = 0;
+    for (struct ps_token *token = tokens->first; token < tokens->end; token++) {
+        if (token->starts_directive && ps_token_is_among(token + 1, "if ifdef ifndef"))
+            depth += token > tokens->first || !starts_include_guard(token);
+        depth -= depth > 0 && ps_token_starts(token, "endif");
+        token->is_conditional = depth > 0;
+    }
+}
+
 bool ps_tokens_read(struct ps_tokens *tokens, char *text)
 {
     *tokens = (struct ps_tokens){.text = text};
@@ -229,6 +247,7 @@ bool ps_tokens_read(struct ps_tokens *tokens, char *text)
     }
     tokens->first = (struct ps_token *)lexer.array.data + PS_TOKEN_MARGIN;
     tokens->end = (struct ps_token *)(lexer.array.data + lexer.array.size) - PS_TOKEN_MARGIN;
+    mark_conditionals(tokens);
     return true;
 }
 

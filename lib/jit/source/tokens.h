@@ -26,6 +26,7 @@ struct ps_token {
     enum ps_token_kind kind;
     bool in_directive;
     bool starts_directive;
+    bool is_conditional; /* behind an #if that is not an include guard, so it may not count */
 };
 
 /* All zeros may be freed. */

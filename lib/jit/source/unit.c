@@ -69,7 +69,8 @@ struct ps_place ps_units_find(const struct ps_unit *units, const char *list)
     return (struct ps_place){0};
 }
 
-void ps_units_list_synonyms(const struct ps_unit *units, const char *words, struct ps_bytes *list)
+void ps_units_list_synonyms(const struct ps_unit *units, const char *words, bool also_definitions,
+                            struct ps_bytes *list)
 {
     ps_bytes_printf(list, "%s", words);
     for (; units; units = units->next) {
@@ -80,7 +81,10 @@ void ps_units_list_synonyms(const struct ps_unit *units, const char *words, stru
             const struct ps_token *word = token + 3;
             while (word < end && !ps_token_is_among(word, ps_bytes_text(list)))
                 word++;
-            if (word < end)
+            const struct ps_token *stop = token + 3;
+            while (stop < end && (also_definitions || !ps_token_is_among(stop, "{ ;")))
+                stop++;
+            if (word < end && stop >= end)
                 ps_bytes_printf(list, " %.*s", (int)token[2].length, token[2].text);
         }
     }

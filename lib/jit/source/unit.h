@@ -33,8 +33,10 @@ int ps_unit_add(struct ps_unit **units, const char *name, const char *data, size
                 struct ps_unit **added, struct ps_error *error);
 void ps_units_free(struct ps_unit *units);
 
-/* Appends `words`, and the names of the macros that hold one of them, with spaces between. */
-void ps_units_list_synonyms(const struct ps_unit *units, const char *words, struct ps_bytes *list);
+/* Appends `words`, and the names of the macros that hold one of them, with spaces between. Those
+ * that hold a whole definition count only if asked for. */
+void ps_units_list_synonyms(const struct ps_unit *units, const char *words, bool also_definitions,
+                            struct ps_bytes *list);
 
 /* The first token in any of them that is one of the words in `list`, and is not left out. */
 struct ps_place {
