@@ -334,7 +334,9 @@ TEST(what_only_looks_like_host_code_or_does_not_count_is_left_alone)
                   "4); }\n#endif\n"
                   "#define OTHER __global__ void other() {}\nOTHER\n__device__ int get() { return "
                   "int(gain); }\n"
-                  "__global__ void k(int *y) { int sum = get(); __syncthreads();\n"
+                  "int pick(long) { return 1; }\nint pick(int) {\n#ifdef HOST\n    std::cout << "
+                  "1;\n#endif\n    return 0; }\n"
+                  "__global__ void k(int *y) { int sum = get() + pick(0); __syncthreads();\n"
                   "    *y = sum + Of<float>::n + cudaStreamCount + OP + (INFINITY < 6); }\n"));
     assert_answer(&rig, "k", 5324);
     assert_contains(penstock_program_log(rig.program),
