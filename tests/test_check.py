@@ -8,11 +8,11 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 import unittest
 from array import array
 from pathlib import Path
 
+import scratch
 import tally
 
 DEVICE = sys.argv[1]
@@ -80,17 +80,14 @@ GPU = describe_gpu() if DEVICE == "cuda" else None
 ARCH = GPU[1] if GPU else "sm_90"
 
 
-class InFolder(unittest.TestCase):
+class WithSource(scratch.InFolder):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(folder.name)
+        super().setUp()
         Path("k.cu").write_text(SOURCE)
 
 
 @unittest.skipUnless(TOOLKIT and DEVICE == "nvrtc", "it takes NVRTC, and is run without a GPU")
-class Check(InFolder):
+class Check(WithSource):
     def test_each_resource_can_be_the_limit(self):
         found = figures("k.cu")
         self.assertEqual(found["scale"]["limit"], "threads")
@@ -156,7 +153,7 @@ class Check(InFolder):
 
 
 @unittest.skipUnless(GPU, "it takes a GPU")
-class OnGpu(InFolder):
+class OnGpu(WithSource):
     def test_images_run(self):
         Path("k.ptx").write_bytes(compile_with_nvrtc("compute_75"))
         Path("k.cubin").write_bytes(compile_with_nvrtc(ARCH))

@@ -9,11 +9,11 @@ import select
 import signal
 import subprocess
 import sys
-import tempfile
 import unittest
 from array import array
 from pathlib import Path
 
+import scratch
 import tally
 
 DEVICE = sys.argv[1]
@@ -64,12 +64,9 @@ ABSENCE = absence_of_device()
 
 
 @unittest.skipIf(ABSENCE, ABSENCE)
-class Command(unittest.TestCase):
+class Command(scratch.InFolder):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(folder.name)
+        super().setUp()
         Path("k.cu").write_text(SOURCE)
         Path("x").write_bytes(b"abcdefgh")
         Path("old").write_bytes(b"precious")

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -107,4 +110,22 @@ void ps_eventfd_clear(int fd)
 {
     eventfd_t count;
     (void)eventfd_read(fd, &count);
+}
+
+uint64_t ps_read_number(const char *folder, const char *file, const char *key, uint64_t fallback)
+{
+    enum { MAX_FILE_BYTES = 1 << 16 };
+    char path[PATH_MAX];
+    ps_format(path, sizeof path, "%s/%s", folder, file);
+    struct ps_bytes text = {0};
+    const char *found =
+        ps_read_file(path, MAX_FILE_BYTES, &text) == 0 ? strstr(ps_bytes_text(&text), key) : NULL;
+    uint64_t number = fallback;
+    if (found) {
+        char *end;
+        uint64_t parsed = strtoull(found + strlen(key), &end, 10);
+        number = end == found + strlen(key) ? fallback : parsed;
+    }
+    ps_bytes_free(&text);
+    return number;
 }

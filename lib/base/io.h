@@ -14,6 +14,9 @@ int ps_write_file(const char *path, const void *data, size_t size);
 int ps_read_whole(int fd, size_t limit, struct ps_bytes *out);
 int ps_read_file(const char *path, size_t limit, struct ps_bytes *out);
 
+/* The number after `key` in a file, or `fallback` if there is none, as in a limit of "max". */
+uint64_t ps_read_number(const char *folder, const char *file, const char *key, uint64_t fallback);
+
 /* Maps all of a memfd, shared and writable. */
 int ps_map_whole(int fd, void **memory, uint64_t *size);
 

@@ -3,29 +3,9 @@
 #include "base/io.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_FILE_BYTES = 1 << 16 };
-
-/* The number after `key` in a file, or `fallback` if there is none, as in a limit of "max". */
-static uint64_t read_number(const char *folder, const char *file, const char *key,
-                            uint64_t fallback)
-{
-    char path[PATH_MAX];
-    ps_format(path, sizeof path, "%s/%s", folder, file);
-    struct ps_bytes text = {0};
-    const char *found =
-        ps_read_file(path, MAX_FILE_BYTES, &text) == 0 ? strstr(ps_bytes_text(&text), key) : NULL;
-    uint64_t number = fallback;
-    if (found) {
-        char *end;
-        uint64_t parsed = strtoull(found + strlen(key), &end, 10);
-        number = end == found + strlen(key) ? fallback : parsed;
-    }
-    ps_bytes_free(&text);
-    return number;
-}
 
 static void tighten(struct ps_memory_limit *limit, uint64_t bytes, const char *name)
 {
@@ -58,11 +38,11 @@ static void tighten_by_cgroup(struct ps_memory_limit *limit, const char *root, c
     for (char *cut = folder + strlen(folder); cut && cut >= folder + top;
          cut = strrchr(folder, '/')) {
         *cut = '\0';
-        uint64_t most = read_number(folder, layout->limit_file, "", UINT64_MAX);
+        uint64_t most = ps_read_number(folder, layout->limit_file, "", UINT64_MAX);
         if (most == UINT64_MAX)
             continue;
-        uint64_t held = read_number(folder, "memory.stat", layout->anonymous, 0) +
-                        read_number(folder, "memory.stat", layout->shared, 0);
+        uint64_t held = ps_read_number(folder, "memory.stat", layout->anonymous, 0) +
+                        ps_read_number(folder, "memory.stat", layout->shared, 0);
         tighten(limit, most > held ? most - held : 0, layout->name);
     }
 }
@@ -76,7 +56,7 @@ struct ps_memory_limit ps_memory_limit(const char *root)
         "total_rss ", "total_shmem ",          "the cgroup's memory.limit_in_bytes"};
 
     struct ps_memory_limit limit = {UINT64_MAX, ""};
-    uint64_t available_kib = read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX);
+    uint64_t available_kib = ps_read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX);
     if (available_kib != UINT64_MAX)
         tighten(&limit, available_kib * 1024, "the machine's available memory");
 

@@ -26,6 +26,17 @@ static inline bool ps_is_listed(const char *list, const char *word, size_t lengt
     return false;
 }
 
+/* Whether `text` starts with one of the words of such a list. */
+static inline bool ps_starts_with_listed(const char *text, const char *list)
+{
+    for (size_t size; *list; list += size + (list[size] == ' ')) {
+        size = strcspn(list, " ");
+        if (strncmp(text, list, size) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Steps over `start` at the front of `text`, whatever spaces either has. NULL if it is not there.
  */
 static inline const char *ps_skip_loosely(const char *text, const char *start)

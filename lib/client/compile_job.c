@@ -141,7 +141,8 @@ static int take_reply(struct ps_compile_job *job, struct ps_bytes *bytes)
         ps_bytes_printf(&program->cache_problem, "%s", reply.cache_problem);
     status = take_result(program, reply.result);
     enum ps_reuse reuse = program->result.reuse;
-    if (status == 0 && program->is_cached && reuse != PS_REUSE_NEVER)
+    if (status == 0 && program->is_cached && reuse != PS_REUSE_NEVER &&
+        reply.origin != PENSTOCK_FROM_MEMORY)
         ps_program_cache_put(&program->runtime->cache, program->key, reply.result,
                              reuse != PS_REUSE_FREELY);
     return status;

@@ -69,6 +69,5 @@ void ps_lineup_send(struct ps_lineup *lineup)
                                             .drop_record = {PS_REQUEST_DROP_LINEUP, lineup->id, 0},
                                             .on_gone = on_gone,
                                             .crashes = &record->crashes};
-
     ps_resident_add(&lineup->resident);
 }

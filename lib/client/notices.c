@@ -36,17 +36,19 @@ static void tell_of_dropped(struct ps_task *task)
     log_line(runtime, &(penstock_log_line){.text = text});
 }
 
-/* Returns NULL if there is no room. */
+/* Copies both strings into it, one after the other. Returns NULL if there is no room. */
 static struct notice *post(penstock_runtime *runtime, bool has_room, const char *text,
-                           void (*run)(struct ps_task *task))
+                           const char *more, void (*run)(struct ps_task *task))
 {
     struct ps_notices *notices = &runtime->notices;
     size_t text_size = strlen(text) + 1;
-    struct notice *notice = has_room ? malloc(sizeof *notice + text_size) : NULL;
+    size_t more_size = strlen(more) + 1;
+    size_t size = sizeof(struct notice) + text_size + more_size;
+    struct notice *notice = has_room ? malloc(size) : NULL;
     if (notice) {
-        *notice = (struct notice){
-            .task.run = run, .runtime = runtime, .size = sizeof *notice + text_size};
+        *notice = (struct notice){.task.run = run, .runtime = runtime, .size = size};
         memcpy(notice->text, text, text_size);
+        memcpy(notice->text + text_size, more, more_size);
         ps_list_append(&notices->waiting, &notice->node);
         ps_tasks_post(&runtime->tasks, &notice->task);
     }
@@ -79,12 +81,9 @@ void ps_notify_event(penstock_runtime *runtime, penstock_event event, const stru
     if (!runtime->options.on_event)
         return;
     /* The kernel's name is copied too, since its program may be replaced meanwhile. */
-    const char *message = cause ? cause->message : "";
-    size_t message_size = strlen(message) + 1;
-    char text[2 * PS_MESSAGE_BYTES];
-    ps_format(text, sizeof text, "%s %s", message, event.kernel ? event.kernel : "");
     struct notice *notice =
-        post(runtime, runtime->notices.events < MAX_EVENTS, text, tell_of_event);
+        post(runtime, runtime->notices.events < MAX_EVENTS, cause ? cause->message : "",
+             event.kernel ? event.kernel : "", tell_of_event);
     if (!notice) {
         runtime->notices.dropped_events++;
         return;
@@ -93,8 +92,7 @@ void ps_notify_event(penstock_runtime *runtime, penstock_event event, const stru
     event.status = cause ? cause->code : 0;
     event.driver_error = cause ? cause->driver_code : 0;
     event.message = notice->text;
-    event.kernel = notice->text + message_size;
-    notice->text[message_size - 1] = '\0';
+    event.kernel = strchr(notice->text, '\0') + 1;
     notice->event = event;
     runtime->notices.events++;
     if (event.pipeline)
@@ -114,7 +112,7 @@ void ps_notify_line(penstock_runtime *runtime, pid_t pid, const char *text)
     if (!runtime->options.on_log)
         return;
     struct notice *notice =
-        post(runtime, runtime->notices.line_bytes < MAX_LINE_BYTES, text, tell_of_line);
+        post(runtime, runtime->notices.line_bytes < MAX_LINE_BYTES, text, "", tell_of_line);
     if (!notice) {
         runtime->notices.dropped_lines++;
         runtime->notices.dropped_task.run = tell_of_dropped;

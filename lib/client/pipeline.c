@@ -21,7 +21,6 @@ void ps_pipeline_free(penstock_pipeline *pipeline)
         ps_store_drop(&pipeline->runtime->store, &pipeline->constants[i]);
     free(pipeline->constants);
     ps_bytes_free(&pipeline->load_record);
-
     free(pipeline);
 }
 
@@ -101,7 +100,6 @@ static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *erro
     struct ps_bytes *record = &pipeline->load_record;
     struct ps_wire_pipeline head = {.header = {.type = PS_REQUEST_LOAD_PIPELINE},
                                     .slot_count = plan->slot_count,
-
                                     .checked = pipeline->options.flags & PENSTOCK_PIPELINE_CHECKED};
     ps_bytes_put(record, &head, sizeof head);
     for (size_t i = 0; i < plan->slot_count; i++) {

@@ -23,6 +23,12 @@ struct ps_compiler {
                  struct ps_names *signatures);
 };
 
+static inline int ps_fail_image_too_large(struct ps_error *error)
+{
+    return PS_FAIL(error, PENSTOCK_E2BIG, "the program takes more than %d bytes",
+                   PS_MAX_IMAGE_BYTES);
+}
+
 extern const struct ps_compiler ps_host_compiler;
 extern const struct ps_compiler ps_nvrtc_compiler;
 

@@ -2,10 +2,14 @@
 
 #include "base/numbers.h"
 
-static bool says(const char *error, const char *words, const char *or_else)
+static bool says_any(const char *error, const char *const *phrases)
 {
-    return strstr(error, words) || strstr(error, or_else);
+    while (*phrases && !strstr(error, *phrases))
+        phrases++;
+    return *phrases != NULL;
 }
+
+#define SAYS(error, ...) says_any(error, (const char *const[]){__VA_ARGS__, NULL})
 
 static const char *explain_missing_header(const struct ps_jit *jit, const char *error)
 {
@@ -20,7 +24,7 @@ static const char *explain_missing_header(const struct ps_jit *jit, const char *
 }
 
 /* Returns the feature that the name in g++'s or clang's quotes belongs to, or NULL. */
-static const char *find_cpu_gap(const char *error)
+static const char *find_cpu_gap(const struct ps_jit *jit, const char *error)
 {
     static const char *const features[][2] = {
         {"'tex", "textures"},
@@ -37,15 +41,21 @@ static const char *find_cpu_gap(const char *error)
         {"invalid register name", "inline PTX"},
         {"'__", "such intrinsic"},
     };
+    /* That is how g++ starts on a parameter of unknown type, and the next error names it. */
+    const char *output = strstr(ps_bytes_text(&jit->output), "declared void");
+    const char *later = strstr(error, "declared void") && output ? strstr(output, "error: ") : NULL;
+    char cause[PS_MESSAGE_BYTES];
+    ps_format(cause, sizeof cause, "%.*s", (int)strcspn(later ? later : error, "\n"),
+              later ? later : error);
     for (size_t i = 0; i < PS_LENGTH(features); i++)
-        if (strstr(error, features[i][0]))
+        if (strstr(cause, features[i][0]))
             return features[i][1];
     return NULL;
 }
 
 static bool names_instance(const struct ps_jit *jit, const char *error)
 {
-    return jit->recipe.instances.count > 0 && says(error, "__nv_name_map", "<entry points>");
+    return jit->recipe.instances.count > 0 && SAYS(error, "__nv_name_map", "<entry points>");
 }
 
 static bool names_old_warp_call(const char *error)
@@ -57,10 +67,9 @@ static bool names_old_warp_call(const char *error)
 
 static bool is_about_unknown_name(const char *error)
 {
-    return says(error, "undefined", "undeclared") || says(error, "not declared", "unknown type") ||
-           says(error, "incomplete type", "been declared") ||
-           says(error, "member", "does not name") || says(error, "namespace", "__host__") ||
-           says(error, "not a template", "not a class");
+    return SAYS(error, "undefined", "undeclared", "not declared", "unknown type", "incomplete type",
+                "been declared", "member", "does not name", "namespace", "__host__",
+                "not a template", "not a class");
 }
 
 void ps_find_hint(const struct ps_jit *jit, const char *error, char *hint, size_t capacity)
@@ -72,16 +81,10 @@ void ps_find_hint(const struct ps_jit *jit, const char *error, char *hint, size_
             return;
         }
     }
-    /* That is how g++ starts on a parameter of unknown type, and the next error names it. */
-    const char *output = strstr(ps_bytes_text(&jit->output), "declared void");
-    const char *later = strstr(error, "declared void") && output ? strstr(output, "error: ") : NULL;
-    char cause[PS_MESSAGE_BYTES];
-    ps_format(cause, sizeof cause, "%.*s", (int)strcspn(later ? later : error, "\n"),
-              later ? later : error);
-    const char *gap = jit->recipe.target.kind == PS_DEVICE_CPU ? find_cpu_gap(cause) : NULL;
-    if (says(error, "the cpu device", "there is no kernel"))
+    const char *gap = jit->recipe.target.kind == PS_DEVICE_CPU ? find_cpu_gap(jit, error) : NULL;
+    if (SAYS(error, "the cpu device", "there is no kernel"))
         return;
-    if (says(error, "open source file", "No such file") || strstr(error, "file not found"))
+    if (SAYS(error, "open source file", "No such file", "file not found"))
         ps_format(hint, capacity, "%s", explain_missing_header(jit, error));
     else if (names_instance(jit, error))
         ps_format(hint, capacity,

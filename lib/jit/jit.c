@@ -1,6 +1,7 @@
 #include "jit/jit.h"
 
 #include "base/io.h"
+#include "base/numbers.h"
 #include "jit/from_source.h"
 #include "jit/gpu/from_image.h"
 #include "jit/gpu/resources.h"
@@ -13,17 +14,12 @@
 /* It comes on top of what the process has, which under a sanitizer is terabytes. */
 static void limit_memory(uint32_t mebibytes)
 {
-    struct ps_bytes status = {0};
-    (void)ps_read_file("/proc/self/status", 1 << 16, &status);
-    const char *line = strstr(ps_bytes_text(&status), "VmData:");
+    uint64_t kibibytes = ps_read_number("/proc/self", "status", "VmData:", 0);
     struct rlimit limit;
-    if (line && mebibytes != PENSTOCK_OFF && getrlimit(RLIMIT_DATA, &limit) == 0) {
-        rlim_t wanted =
-            (strtoull(line + strlen("VmData:"), NULL, 10) << 10) + ((rlim_t)mebibytes << 20);
-        limit.rlim_cur = wanted < limit.rlim_cur ? wanted : limit.rlim_cur;
+    if (kibibytes > 0 && mebibytes != PENSTOCK_OFF && getrlimit(RLIMIT_DATA, &limit) == 0) {
+        limit.rlim_cur = ps_min(limit.rlim_cur, (kibibytes << 10) + ((uint64_t)mebibytes << 20));
         setrlimit(RLIMIT_DATA, &limit);
     }
-    ps_bytes_free(&status);
 }
 
 static int compile_source(struct ps_jit *jit)
@@ -69,8 +65,7 @@ int ps_jit_compile(struct ps_jit *jit)
     if (status == 0)
         status = compile_anything(jit);
     if (status == 0 && jit->image.size > PS_MAX_IMAGE_BYTES)
-        status = PS_FAIL(&jit->error, PENSTOCK_E2BIG, "the program takes more than %d bytes",
-                         PS_MAX_IMAGE_BYTES);
+        status = ps_fail_image_too_large(&jit->error);
     if (jit->recipe.target.kind == PS_DEVICE_CUDA)
         ps_take_resources(jit);
     if (status == 0)

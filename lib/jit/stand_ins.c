@@ -91,23 +91,10 @@ bool ps_header_is_needless(const char *name)
 
 bool ps_header_is_for_host(const char *name)
 {
-    static const char *const starts[] = {"cublas",
-                                         "cusparse",
-                                         "cusolver",
-                                         "cufft",
-                                         "cudnn",
-                                         "curand.h",
-                                         "nccl.h",
-                                         "nvml.h",
-                                         "nvtx",
-                                         "nvToolsExt",
-                                         "cuda_profiler_api",
-                                         "cuda_gl_interop",
-                                         "thrust/"};
-    for (size_t i = 0; i < PS_LENGTH(starts); i++)
-        if (ps_starts_with(name, starts[i]))
-            return ps_ends_with(name, ".h");
-    return false;
+    return ps_ends_with(name, ".h") &&
+           ps_starts_with_listed(name,
+                                 "cublas cusparse cusolver cufft cudnn curand.h nccl.h nvml.h nvtx "
+                                 "nvToolsExt cuda_profiler_api cuda_gl_interop thrust/");
 }
 
 const char *ps_cpu_lacks_for(const char *name)

@@ -48,7 +48,6 @@ struct runner {
 
     uint64_t barrier_place; /* or 0 */
     unsigned barrier_votes;
-
     unsigned barrier_count;
     struct strand *at_barrier[PS_MAX_BLOCK_THREADS];
 

@@ -122,8 +122,7 @@ static int read_elf(struct ps_jit *jit, const char *name, struct ps_bytes *file,
 {
     int status = ps_read_file(path_of(jit->folder, name), PS_MAX_IMAGE_BYTES, file);
     if (status == -EFBIG)
-        return PS_FAIL(&jit->error, PENSTOCK_E2BIG, "the program takes more than %d bytes",
-                       PS_MAX_IMAGE_BYTES);
+        return ps_fail_image_too_large(&jit->error);
     if (status != 0 || !ps_elf_open(elf, ps_bytes_text(file), file->size))
         return PS_FAIL(&jit->error, PENSTOCK_ESETUP, "%s did not write a 64-bit ELF file",
                        cxx.path);

@@ -51,8 +51,7 @@ void ps_free_constant_names(const struct ps_unit *unit, struct ps_bytes *directi
         if (name->in_directive || name->is_conditional || name->kind != PS_TOKEN_WORD ||
             name[-1].kind != PS_TOKEN_WORD || !ps_token_is_among(name + 1, "= {"))
             continue;
-        if (ps_starts_with(name->text, "M_") || ps_starts_with(name->text, "FLT_") ||
-            ps_starts_with(name->text, "DBL_") || ps_starts_with(name->text, "INT_") ||
+        if (ps_starts_with_listed(name->text, "M_ FLT_ DBL_ INT_") ||
             ps_token_is_among(name, "INFINITY NAN UINT_MAX RAND_MAX"))
             ps_bytes_printf(directives, "#undef %.*s\n", (int)name->length, name->text);
     }

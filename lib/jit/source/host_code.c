@@ -36,18 +36,15 @@ static bool is_main(const struct ps_token *token)
 
 static bool uses_the_runtime(const struct ps_token *token)
 {
-    static const char *const families[] = {
-        "cudaMalloc",    "cudaFree",      "cudaMemcpy", "cudaMemset",   "cudaDevice",
-        "cudaEvent",     "cudaStream",    "cudaError",  "cudaGetError", "cudaGetLastError",
-        "cudaGetDevice", "cudaSetDevice", "cublas"};
     bool is_call_or_type =
         token->kind == PS_TOKEN_WORD &&
         (ps_token_is(token + 1, "(") || ps_token_is(token, "cudaDeviceProp") ||
          (token->length > 2 && ps_starts_with(token->text + token->length - 2, "_t")));
-    for (size_t i = 0; is_call_or_type && !token->is_conditional && i < PS_LENGTH(families); i++)
-        if (ps_starts_with(token->text, families[i]))
-            return true;
-    return false;
+    return is_call_or_type && !token->is_conditional &&
+           ps_starts_with_listed(
+               token->text,
+               "cudaMalloc cudaFree cudaMemcpy cudaMemset cudaDevice cudaEvent cudaStream "
+               "cudaError cudaGetError cudaGetLastError cudaGetDevice cudaSetDevice cublas");
 }
 
 static bool shows_a_host(const struct ps_token *token)

@@ -1,0 +1,13 @@
+"""A test case that runs in an empty folder of its own."""
+
+import os
+import tempfile
+import unittest
+
+
+class InFolder(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
