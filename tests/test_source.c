@@ -289,6 +289,10 @@ TEST(what_only_a_host_can_have_goes_and_what_a_kernel_calls_stays)
                    PENSTOCK_ECOMPILE,
                    "kernel.cu:3: error: host code is not run, so this cudaMemcpyToSymbol() would "
                    "leave mask unfilled");
+    assert_refused(BUILD(&rig, .source = "__constant__ int mask[3], spare;\n" GIVES(
+                                   "*mask") "int main() {\n#if 0\ncudaMemcpyToSymbol(spare, 0, "
+                                            "4);\n#endif\ncudaMemcpyToSymbol(mask, 0, 12); }"),
+                   PENSTOCK_ECOMPILE, "would leave mask unfilled");
     assert_refused(BUILD(&rig, .source = GIVES("__shfl_down(1, 1)") "int main() {}"),
                    PENSTOCK_ECOMPILE, "use the one that ends in _sync");
     rig_close(&rig);

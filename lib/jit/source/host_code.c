@@ -111,13 +111,18 @@ static const struct ps_token *name_of_other(const struct ps_declaration *item)
 
 struct ps_place ps_find_lost_upload(const struct ps_unit *units)
 {
-    for (; units; units = units->next)
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
-            if (token->replacement &&
-                ps_token_is_among(token, "cudaMemcpyToSymbol cudaMemcpyToSymbolAsync") &&
-                ps_token_is(token + 1, "("))
-                return (struct ps_place){units, token + 2};
-    return (struct ps_place){0};
+    struct ps_place found = {0};
+    for (; units; units = units->next) {
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end;
+             token++) {
+            bool is_upload = token->replacement && ps_token_is(token + 1, "(") &&
+                             ps_token_is_among(token, "cudaMemcpyToSymbol cudaMemcpyToSymbolAsync");
+            if (is_upload &&
+                (!found.unit || (found.token->is_conditional && !token->is_conditional)))
+                found = (struct ps_place){units, token + 2};
+        }
+    }
+    return found;
 }
 
 static int compare_names(const struct ps_token *a, const struct ps_token *b)

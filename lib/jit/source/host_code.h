@@ -13,7 +13,7 @@ struct ps_place ps_find_host_code(const struct ps_unit *units);
 bool ps_leave_out_host_code(struct ps_unit *units, const struct ps_tokens *also_used,
                             struct ps_bytes *names);
 
-/* The name of a variable that blanked code would have filled. */
+/* The name of a variable that blanked code would have filled. One behind an #if comes last. */
 struct ps_place ps_find_lost_upload(const struct ps_unit *units);
 
 #endif
