@@ -16,3 +16,5 @@ foreach name, parts : preludes
   embedded_preludes += custom_target(
     input: parts, output: name + '.c', command: [embed, name, '@INPUT@'], capture: true)
 endforeach
+
+operation_kernel_folder = meson.current_source_dir() / 'ops'

@@ -157,7 +157,9 @@ foreach name, ends : routes
     '--relative-to', ends[0], ends[1], check: true).stdout().strip()}
 endforeach
 
-library = shared_library('penstock', client_sources,
+subdir('ops')
+
+library = shared_library('penstock', client_sources, operation_sources,
   include_directories: lib_include,
   c_args: [
     '-DPS_VERSION="@0@"'.format(meson.project_version()),

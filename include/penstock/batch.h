@@ -10,15 +10,21 @@ extern "C" {
 #endif
 
 typedef enum penstock_binding_kind {
-    PENSTOCK_BIND_NOTHING = 0, /* for constants, counts and optional slots */
+    PENSTOCK_BIND_NOTHING = 0, /* for slots that need nothing, and optional ones */
     PENSTOCK_BIND_BUFFER = 1,  /* for inputs, outputs and in-outs */
     PENSTOCK_BIND_INT = 2,     /* numbers are converted to the parameter's type, and refused */
     PENSTOCK_BIND_UINT = 3,    /* if they do not fit; only floating-point parameters round */
     PENSTOCK_BIND_FLOAT = 4,
-    PENSTOCK_BIND_BYTES = 5 /* for an opaque parameter of exactly that size; copied at submit */
+    PENSTOCK_BIND_BYTES = 5, /* for an opaque parameter of exactly that size; copied at submit */
+    PENSTOCK_BIND_SIZE = 6,  /* for scratch that is ANY_SIZE */
+    /* These give a range of a buffer, in order with the other batches. To do nothing else, submit a
+     * batch of no items. */
+    PENSTOCK_BIND_WRITE = 7, /* it is copied into state, before the launches */
+    PENSTOCK_BIND_READ = 8   /* state or a constant is copied into it, after the launches */
 } penstock_binding_kind;
 
-/* As a range's size: what the batch's items take, or in an ANY_SIZE slot the rest of the buffer. */
+/* As a range's size: what the batch's items take; in a slot that is ANY_SIZE or has a `length`, the
+ * rest of the buffer; for a write or a read, the rest of the slot. */
 #define PENSTOCK_FITTING_SIZE UINT64_MAX
 
 /* What one batch gives one slot. The functions below fill it. */
@@ -33,19 +39,27 @@ typedef struct penstock_binding {
         const void *bytes;
     } value;
     uint64_t offset; /* into the buffer, in bytes */
-    uint64_t size;   /* in bytes */
+    uint64_t size;   /* in bytes, as the device has them */
+
+    /* A view: the range lies in rows of `width` bytes that start `pitch` bytes apart, and `size` is
+     * a whole number of them. Kernels see the rows packed, and what lies between is left alone.
+     * Default: one piece. */
+    uint64_t width;
+    uint64_t pitch;
+
+    uint64_t slot_offset; /* for a write or a read: the byte of the slot at which it starts */
 } penstock_binding;
 
 static inline penstock_binding penstock_bind_nothing(void)
 {
-    penstock_binding binding = {PENSTOCK_BIND_NOTHING, 0, {NULL}, 0, 0};
+    penstock_binding binding = {PENSTOCK_BIND_NOTHING, 0, {NULL}, 0, 0, 0, 0, 0};
     return binding;
 }
 
 static inline penstock_binding penstock_bind_range(penstock_buffer *buffer, uint64_t offset,
                                                    uint64_t size)
 {
-    penstock_binding binding = {PENSTOCK_BIND_BUFFER, 0, {buffer}, offset, size};
+    penstock_binding binding = {PENSTOCK_BIND_BUFFER, 0, {buffer}, offset, size, 0, 0, 0};
     return binding;
 }
 
@@ -54,42 +68,74 @@ static inline penstock_binding penstock_bind_buffer(penstock_buffer *buffer)
     return penstock_bind_range(buffer, 0, PENSTOCK_FITTING_SIZE);
 }
 
+/* A column of a row-major table, or an image whose rows are padded. */
+static inline penstock_binding penstock_bind_view(penstock_buffer *buffer, uint64_t offset,
+                                                  uint64_t width, uint64_t pitch)
+{
+    penstock_binding binding = penstock_bind_range(buffer, offset, PENSTOCK_FITTING_SIZE);
+    binding.width = width;
+    binding.pitch = pitch;
+    return binding;
+}
+
+static inline penstock_binding penstock_bind_write(penstock_buffer *buffer)
+{
+    penstock_binding binding = penstock_bind_buffer(buffer);
+    binding.kind = PENSTOCK_BIND_WRITE;
+    return binding;
+}
+
+static inline penstock_binding penstock_bind_read(penstock_buffer *buffer)
+{
+    penstock_binding binding = penstock_bind_buffer(buffer);
+    binding.kind = PENSTOCK_BIND_READ;
+    return binding;
+}
+
+static inline penstock_binding penstock_bind_size(uint64_t bytes)
+{
+    penstock_binding binding = {PENSTOCK_BIND_SIZE, 0, {NULL}, 0, bytes, 0, 0, 0};
+    return binding;
+}
+
 static inline penstock_binding penstock_bind_int(int64_t value)
 {
-    penstock_binding binding = {PENSTOCK_BIND_INT, 0, {NULL}, 0, 0};
+    penstock_binding binding = {PENSTOCK_BIND_INT, 0, {NULL}, 0, 0, 0, 0, 0};
     binding.value.i = value;
     return binding;
 }
 
 static inline penstock_binding penstock_bind_uint(uint64_t value)
 {
-    penstock_binding binding = {PENSTOCK_BIND_UINT, 0, {NULL}, 0, 0};
+    penstock_binding binding = {PENSTOCK_BIND_UINT, 0, {NULL}, 0, 0, 0, 0, 0};
     binding.value.u = value;
     return binding;
 }
 
 static inline penstock_binding penstock_bind_float(double value)
 {
-    penstock_binding binding = {PENSTOCK_BIND_FLOAT, 0, {NULL}, 0, 0};
+    penstock_binding binding = {PENSTOCK_BIND_FLOAT, 0, {NULL}, 0, 0, 0, 0, 0};
     binding.value.f = value;
     return binding;
 }
 
 static inline penstock_binding penstock_bind_bytes(const void *bytes, size_t size)
 {
-    penstock_binding binding = {PENSTOCK_BIND_BYTES, 0, {NULL}, 0, size};
+    penstock_binding binding = {PENSTOCK_BIND_BYTES, 0, {NULL}, 0, size, 0, 0, 0};
     binding.value.bytes = bytes;
     return binding;
 }
 
-/* Valid during the callback only. A failed batch's outputs are undefined, and its in-outs are as
- * they were. */
+/* Valid during the callback only. A failed batch's outputs are undefined, and its in-outs and
+ * its pipeline's state are as they were. */
 typedef struct penstock_result {
     /* 0: every launch ran and every output arrived whole. Or else:
      *   EFAULT        one of this batch's kernels faulted
      *   ETIMEDOUT     one ran past the pipeline's timeout_ms
      *   ELAUNCH       one could not be loaded, or launched in this shape
-     *   ENOMEM        the device has no room for the batch or for a constant
+     *   ENOMEM        the device has no room for the batch, for a constant or for state
+     *   EOVERFLOW     a length was more than its slot has room for; see `needed`
+     *   ESTATELOST    UNCOMMITTED state was lost before it, and the pipeline is suspended
      *   EEXPIRED      its deadline passed before it could start
      *   ECANCELED     by penstock_cancel(), or by a close with ABORT
      *   ESUSPENDED    its pipeline was suspended while it was waiting
@@ -105,6 +151,10 @@ typedef struct penstock_result {
     size_t slot_count;
     const char *kernel;   /* that faulted, timed out or was not launched, or "" */
     int32_t driver_error; /* the CUresult behind the failure, or 0 */
+
+    /* With EOVERFLOW, for each slot that has a length, the bytes that it would have taken.
+     * Otherwise NULL. */
+    const uint64_t *needed;
 } penstock_result;
 
 /* Runs on the callback thread. From its start, nothing touches the batch's buffers, and the batch
@@ -116,8 +166,8 @@ typedef struct penstock_batch {
     size_t binding_stride;
     size_t shape_stride;
 
-    /* The units of work. A batch of none succeeds without a launch, and only its zeroed outputs
-     * come back. */
+    /* The units of work. A batch of none succeeds without a launch and needs no bindings. Its
+     * writes and reads are done, and its zeroed outputs come back. */
     uint64_t items;
 
     const penstock_binding *bindings; /* in the order of the slots; the rest get nothing */
@@ -150,7 +200,7 @@ typedef struct penstock_batch {
  *                 batches leave no room for its own; on_queue_room is armed
  *   EINVAL        a binding does not fit its slot, an output or in-out overlaps another range of
  *                 the batch, or a range overlaps an in-out of an open batch
- *   E2BIG         a shape is past the device's limits, or its in-outs exceed shadow_bytes
+ *   E2BIG         a shape is past the device's limits, or its in-outs and state exceed shadow_bytes
  *   ESUSPENDED    until penstock_pipeline_resume()
  *   EDEVICELOST   close this runtime and open another
  *   ECLOSED */

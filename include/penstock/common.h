@@ -25,6 +25,7 @@ typedef struct penstock_runtime penstock_runtime;
 typedef struct penstock_program penstock_program;
 typedef struct penstock_pipeline penstock_pipeline;
 typedef struct penstock_buffer penstock_buffer;
+typedef struct penstock_constant penstock_constant;
 
 /* The version of the library in use, such as "0.1.0". */
 PENSTOCK_API const char *penstock_version(void);

@@ -9,6 +9,8 @@
  *         penstock_submit(pipeline, &batch, NULL);           batch.h
  *     penstock_close(runtime, PENSTOCK_CLOSE_DRAIN, on_closed, user);
  *
+ * Maps, reductions, stencils and the like are ready-made: see operations.h.
+ *
  * A kernel that faults or hangs fails its own batch, and the runtime goes on: see health.h.
  *
  * These rules hold for every header.
@@ -41,7 +43,9 @@
 #include <penstock/batch.h>
 #include <penstock/buffer.h>
 #include <penstock/common.h>
+#include <penstock/constant.h>
 #include <penstock/health.h>
+#include <penstock/operations.h>
 #include <penstock/pipeline.h>
 #include <penstock/program.h>
 #include <penstock/runtime.h>

@@ -3,6 +3,7 @@
 #define PENSTOCK_PIPELINE_H
 
 #include <penstock/common.h>
+#include <penstock/constant.h>
 #include <penstock/program.h>
 
 #ifdef __cplusplus
@@ -21,19 +22,34 @@ typedef enum penstock_slot_kind {
     PENSTOCK_SLOT_OUTPUT = 2,   /* a range of a buffer, copied down after them */
     PENSTOCK_SLOT_CONSTANT = 3, /* data given here, uploaded once; kernels must not write to it */
     PENSTOCK_SLOT_SCALAR = 4,   /* a number or a struct that each batch passes by value */
-    PENSTOCK_SLOT_COUNT = 5,    /* the batch's item count, for an integer parameter */
+    PENSTOCK_SLOT_COUNT = 5,    /* the batch's item count, or one that follows from it */
     /* A range that is copied up and changed exactly once if the batch succeeds, and otherwise not
      * at all. Until then the result is kept in a shadow: see the runtime's shadow_bytes. */
-    PENSTOCK_SLOT_INOUT = 6
+    PENSTOCK_SLOT_INOUT = 6,
+    /* Device memory between the launches of one batch. After the last launch that has it, it is
+     * used for other scratch. */
+    PENSTOCK_SLOT_SCRATCH = 7,
+    /* Device memory that is kept from batch to batch. A batch that succeeds changes it exactly
+     * once, and one that fails not at all. Each open batch has a shadow of it. */
+    PENSTOCK_SLOT_STATE = 8,
+    /* An integer of 4 or 8 bytes on the device, which is 0 at the start of each batch. Kernels get
+     * a pointer to it, and leave there how many elements they produced: see `length`. */
+    PENSTOCK_SLOT_LENGTH = 9
 } penstock_slot_kind;
 
 enum {
-    /* An output starts as zeros. Otherwise, bytes that no kernel writes come back undefined. */
+    /* An output or scratch starts as zeros. Otherwise, bytes that no kernel writes are undefined.
+     */
     PENSTOCK_SLOT_ZEROED = 1 << 0,
     /* A batch may leave this input, output or in-out unbound, and the kernel then gets NULL. */
     PENSTOCK_SLOT_OPTIONAL = 1 << 1,
-    /* The size of this range does not follow from the item count: each batch gives it. */
-    PENSTOCK_SLOT_ANY_SIZE = 1 << 2
+    /* The size of this range or scratch does not follow from the item count: each batch gives it.
+     */
+    PENSTOCK_SLOT_ANY_SIZE = 1 << 2,
+    /* This state is too large to be copied to the host with each batch. It cannot be rolled back,
+     * so after the loss of a worker, or a batch that failed once it had started, the next batch
+     * fails with ESTATELOST. */
+    PENSTOCK_SLOT_UNCOMMITTED = 1 << 3
 };
 
 typedef struct penstock_slot {
@@ -41,18 +57,38 @@ typedef struct penstock_slot {
     uint32_t kind;    /* penstock_slot_kind */
     uint32_t flags;
 
-    /* Elements of a range for each item, such as 3 for RGB bytes. A batch whose range
-     * is too short for its items is refused. Default: 1. */
+    /* The elements of a range or of scratch, or the value of a count, are
+     *
+     *     per_item * ceil(items / item_group) + per_batch
+     *
+     * RGB bytes are {.per_item = 3}, a bitmap {.item_group = 8}, n + 1 offsets {.per_item = 1,
+     * .per_batch = 1}, and 256 bins {.per_batch = 256}. A batch whose range is too short is
+     * refused. Defaults: per_item is 1, or 0 beside a per_batch with no item_group; item_group
+     * is 1. */
     uint64_t per_item;
+    uint64_t item_group;
+    uint64_t per_batch;
 
-    const void *data; /* a constant's contents, which are copied */
+    /* A constant's contents, or those that state starts with, which are copied. State may have only
+     * a size, and then starts as zeros. */
+    const void *data;
     uint64_t data_size;
+    penstock_constant *constant; /* in place of a constant's data, to share it */
 
     /* What your elements or your scalar are, such as PENSTOCK_TYPE_FLOAT and 4. A parameter that
      * differs is then refused, and one that is void* or UNTYPED is taken to be this. Defaults: the
      * parameter's own. */
     uint32_t type; /* penstock_type */
     uint32_t element_size;
+
+    /* For an output or scratch: the name of a LENGTH slot. Only that many elements come back, and
+     * the output's range may have any size. If they do not fit, the batch fails with EOVERFLOW, so
+     * a kernel should go on counting where it has to stop writing. */
+    const char *length;
+
+    /* For a count: the name of a slot whose elements it counts, in place of the items. For one with
+     * a `length`, those are the elements that it has room for. */
+    const char *count_of;
 } penstock_slot;
 
 /* A grid, block or shared_bytes that is zero takes the launch's value, and failing that the
@@ -68,11 +104,16 @@ typedef struct penstock_launch {
     penstock_program *program; /* one that is ready */
     const char *kernel;        /* default: the program's only kernel */
 
-    /* A slot's name for each parameter. Default: all the slots, in order. */
+    /* A slot's name for each parameter. Default: all the slots, in order; for an operation, all but
+     * the lengths. */
     const char *const *args;
     size_t arg_count;
 
     const penstock_shape *shape; /* for batches that give none */
+
+    /* The name of a count or a scalar that gives the threads of the default grid. If that is 0, the
+     * launch is left out. Default: the batch's items. */
+    const char *threads;
 } penstock_launch;
 
 /* Runs on the callback thread. */
@@ -85,7 +126,15 @@ enum {
      * the message names the slot. It is slower. PENSTOCK_CHECKED=1 sets it for every pipeline. */
     PENSTOCK_PIPELINE_CHECKED = 1 << 1,
     /* A batch whose kernel may have run is never run again. It is the same as max_attempts 1. */
-    PENSTOCK_PIPELINE_NO_REPLAY = 1 << 2
+    PENSTOCK_PIPELINE_NO_REPLAY = 1 << 2,
+    /* A pipeline with state goes on after a failed batch, as if that had never been submitted.
+     * Otherwise it is suspended, since what follows a gap in a stream is seldom right. */
+    PENSTOCK_PIPELINE_SKIP_FAILED = 1 << 3,
+    /* A launch waits only for the earlier ones that share a slot with it, which one of the two has
+     * through a pointer that is not const. Others run beside it, on other streams. A fault or a
+     * time-out among those costs one more worker, since the batch is run again to name the kernel.
+     */
+    PENSTOCK_PIPELINE_CONCURRENT = 1 << 4
 };
 
 typedef struct penstock_pipeline_options {
@@ -97,7 +146,7 @@ typedef struct penstock_pipeline_options {
     const penstock_slot *slots;
     size_t slot_count;
 
-    const penstock_launch *launches; /* run in this order for each batch */
+    const penstock_launch *launches; /* run in this order for each batch, unless CONCURRENT */
     size_t launch_count;
 
     uint32_t queue_limit; /* batches that are accepted and not yet called back; default: 1,024 */
@@ -149,8 +198,18 @@ PENSTOCK_API int penstock_pipeline_create(penstock_runtime *runtime,
 PENSTOCK_API int penstock_pipeline_replace(penstock_pipeline *pipeline, size_t launch,
                                            penstock_program *program, const char *kernel);
 
-/* Lets a suspended pipeline accept batches again, and forgives its faults. It does nothing to one
- * that is not suspended. Returns EDEVICELOST or ECLOSED. */
+/* Gives the constant slot of this name other contents, of any size. Batches accepted before the
+ * call keep the old ones, also when they are replayed, and so do other pipelines that share them.
+ * It does not wait for the device. The first copies the data. Both return as
+ * penstock_pipeline_create(). */
+PENSTOCK_API int penstock_pipeline_rewrite(penstock_pipeline *pipeline, const char *slot,
+                                           const void *data, uint64_t size);
+PENSTOCK_API int penstock_pipeline_set_constant(penstock_pipeline *pipeline, const char *slot,
+                                                penstock_constant *constant);
+
+/* Lets a suspended pipeline accept batches again, and forgives its faults. Its state is as the last
+ * batch that succeeded left it, and UNCOMMITTED state that was lost is as at the start. It does
+ * nothing to a pipeline that is not suspended. Returns EDEVICELOST or ECLOSED. */
 PENSTOCK_API int penstock_pipeline_resume(penstock_pipeline *pipeline);
 
 /* Open batches still run and get their callbacks. Room callbacks stop, but if this is not

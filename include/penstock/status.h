@@ -32,7 +32,9 @@ extern "C" {
     X(EEXPIRED, -19, "the deadline passed before the batch could start")                           \
     X(ESUSPENDED, -20, "the pipeline is suspended")                                                \
     X(EBUSY, -21, "the batch is already on the device")                                            \
-    X(ENOENT, -22, "no such batch is unfinished")
+    X(ENOENT, -22, "no such batch is unfinished")                                                  \
+    X(EOVERFLOW, -23, "the kernel produced more than there is room for")                           \
+    X(ESTATELOST, -24, "the pipeline's uncommitted state was lost")
 
 typedef enum penstock_status {
 #define PENSTOCK_STATUS_ENTRY(name, value, text) PENSTOCK_##name = (value),

@@ -96,35 +96,30 @@ static int queue_compile(penstock_program *made, penstock_program **program)
     return ps_leave(runtime, status);
 }
 
-int penstock_compile(penstock_runtime *runtime, const penstock_compile_options *options,
-                     penstock_program **program)
+static int start_compile(penstock_runtime *runtime, const penstock_compile_options *taken,
+                         const struct ps_operation *operation, penstock_program **program)
 {
     struct ps_error *error = ps_thread_error();
-    if (!program)
-        return PS_FAIL_NULL("program");
-    *program = NULL;
     if (!runtime)
         return PS_FAIL_NULL("runtime");
-    penstock_compile_options taken;
-    int status = ps_take_struct(&options_kind, &taken, options, error);
-    if (status == 0)
-        status = ps_check_flags(taken.flags, PENSTOCK_COMPILE_NO_CACHE, "a compile", error);
+    int status = ps_check_flags(taken->flags, PENSTOCK_COMPILE_NO_CACHE, "a compile", error);
     if (status != 0)
         return status;
 
-    penstock_program *made = calloc(1, sizeof *made);
+    penstock_program *made = calloc(1, sizeof *made + (operation ? sizeof *operation : 0));
     if (!made)
         return ps_fail_no_memory(error);
     made->runtime = runtime;
-    made->timeout_ms = taken.timeout_ms ? taken.timeout_ms : DEFAULT_TIMEOUT_MS;
-    made->memory_mib = taken.memory_mib ? taken.memory_mib : DEFAULT_MEMORY_MIB;
-    made->is_cached = !(taken.flags & PENSTOCK_COMPILE_NO_CACHE);
+    made->operation = operation ? memcpy(made + 1, operation, sizeof *operation) : NULL;
+    made->timeout_ms = taken->timeout_ms ? taken->timeout_ms : DEFAULT_TIMEOUT_MS;
+    made->memory_mib = taken->memory_mib ? taken->memory_mib : DEFAULT_MEMORY_MIB;
+    made->is_cached = !(taken->flags & PENSTOCK_COMPILE_NO_CACHE);
     made->target = runtime->facts.target;
-    made->on_done = taken.on_done;
-    made->user = taken.user;
+    made->on_done = taken->on_done;
+    made->user = taken->user;
     made->status = PENSTOCK_EPENDING;
     made->references = 2;
-    status = ps_recipe_make(&taken, &made->target, &made->recipe, error);
+    status = ps_recipe_make(taken, &made->target, &made->recipe, error);
     if (status == 0) {
         ps_arch_format(&made->target, made->arch);
         made->key = ps_hash_of(made->recipe.data, made->recipe.size);
@@ -134,6 +129,41 @@ int penstock_compile(penstock_runtime *runtime, const penstock_compile_options *
         ps_bytes_free(&made->recipe);
         free(made);
     }
+    return status;
+}
+
+int penstock_compile(penstock_runtime *runtime, const penstock_compile_options *options,
+                     penstock_program **program)
+{
+    if (!program)
+        return PS_FAIL_NULL("program");
+    *program = NULL;
+    penstock_compile_options taken;
+    int status = ps_take_struct(&options_kind, &taken, options, ps_thread_error());
+    return status == 0 ? start_compile(runtime, &taken, NULL, program) : status;
+}
+
+int ps_compile_operation(penstock_runtime *runtime, const penstock_compile_options *options,
+                         const struct ps_operation *operation, const char *source,
+                         penstock_program **program)
+{
+    struct ps_error *error = ps_thread_error();
+    penstock_compile_options taken = {PENSTOCK_COMPILE_INIT};
+    int status = options ? ps_take_struct(&options_kind, &taken, options, error) : 0;
+    if (status != 0)
+        return status;
+    /* One byte past the limit is enough to have it refused. */
+    size_t own_size = ps_min(taken.source_size, PENSTOCK_MAX_SOURCE_BYTES + 1);
+    struct ps_bytes whole = {0};
+    if (taken.source)
+        ps_bytes_put(&whole, taken.source,
+                     own_size ? own_size : strnlen(taken.source, PENSTOCK_MAX_SOURCE_BYTES + 1));
+    ps_bytes_printf(&whole, "\n%s", source);
+    taken.source = whole.data;
+    taken.source_size = whole.size;
+    status = whole.failed ? ps_fail_no_memory(error)
+                          : start_compile(runtime, &taken, operation, program);
+    ps_bytes_free(&whole);
     return status;
 }
 

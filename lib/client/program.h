@@ -2,6 +2,7 @@
 #ifndef PS_CLIENT_PROGRAM_H
 #define PS_CLIENT_PROGRAM_H
 
+#include "client/operation.h"
 #include "client/resident.h"
 #include "wire/compile_reply.h"
 
@@ -16,6 +17,7 @@ struct penstock_program {
     struct ps_hash key; /* of the recipe */
     penstock_compiled_fn *on_done;
     void *user;
+    const struct ps_operation *operation; /* in the same block, or NULL */
 
     /* The supervisor's until `status` leaves EPENDING, and then fixed. */
     _Atomic int status;

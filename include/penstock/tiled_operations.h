@@ -1,0 +1,116 @@
+/* Operations on signals, images and matrices. Their rules are in operations.h. */
+#ifndef PENSTOCK_TILED_OPERATIONS_H
+#define PENSTOCK_TILED_OPERATIONS_H
+
+#include <penstock/number.h>
+#include <penstock/program.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* y[n] is the sum of taps[k] * x[n - k], over the whole stream, which zeros come before. The result
+ * does not depend on where the stream is cut into batches, to the last bit.
+ *
+ * Operands: x, y, `taps` and the state `history`. The taps are usually a constant, and may be
+ * rewritten with any number up to most_taps. */
+typedef struct penstock_convolution {
+    size_t size;
+    uint32_t type;        /* penstock_number, of x */
+    uint32_t result_type; /* of y, the taps and the sums; default: type */
+    uint64_t most_taps;
+} penstock_convolution;
+
+#define PENSTOCK_CONVOLUTION_INIT PENSTOCK_SIZE_FIELD(size, penstock_convolution)
+
+PENSTOCK_API int penstock_compile_convolution(penstock_runtime *runtime,
+                                              const penstock_convolution *convolution,
+                                              const penstock_compile_options *options,
+                                              penstock_program **program);
+
+/* What a stencil finds beyond the edge of the row a b c d. */
+typedef enum penstock_edges {
+    PENSTOCK_EDGES_CLAMP = 0,    /* a a | a b c d | d d */
+    PENSTOCK_EDGES_WRAP = 1,     /* c d | a b c d | a b */
+    PENSTOCK_EDGES_MIRROR = 2,   /* c b | a b c d | c b */
+    PENSTOCK_EDGES_CONSTANT = 3, /* edge_value */
+    PENSTOCK_EDGES_UNCHANGED = 4 /* a cell whose stencil would reach beyond keeps its input */
+} penstock_edges;
+
+/* Each cell becomes a weighted sum of those around it. Weights that are a column times a row are
+ * applied as those two.
+ *
+ * Operands: the row-major images x and y, and the scalar `width`, in cells. */
+typedef struct penstock_stencil {
+    size_t size;
+    uint32_t type;        /* penstock_number, of x */
+    uint32_t result_type; /* an integer is rounded to nearest and saturated; default: type */
+
+    const double *weights; /* row by row as they lie on the image, and not flipped */
+    uint32_t columns;      /* both are odd */
+    uint32_t rows;
+
+    uint32_t edges; /* penstock_edges */
+    uint32_t flags;
+    double edge_value;
+} penstock_stencil;
+
+#define PENSTOCK_STENCIL_INIT PENSTOCK_SIZE_FIELD(size, penstock_stencil)
+
+PENSTOCK_API int penstock_compile_stencil(penstock_runtime *runtime,
+                                          const penstock_stencil *stencil,
+                                          const penstock_compile_options *options,
+                                          penstock_program **program);
+
+/* Operands: the row-major matrices x and y, and the scalar `width`, which is the columns of x. */
+typedef struct penstock_transpose {
+    size_t size;
+    uint32_t type; /* penstock_number */
+    uint32_t flags;
+} penstock_transpose;
+
+#define PENSTOCK_TRANSPOSE_INIT PENSTOCK_SIZE_FIELD(size, penstock_transpose)
+
+PENSTOCK_API int penstock_compile_transpose(penstock_runtime *runtime,
+                                            const penstock_transpose *transpose,
+                                            const penstock_compile_options *options,
+                                            penstock_program **program);
+
+/* Fills y with runs of x that start at first, first + stride, first + 2 * stride, and so on.
+ *
+ * Operands: x, y, and the scalars `first` and `stride`, in elements. */
+typedef struct penstock_gather {
+    size_t size;
+    uint32_t type; /* penstock_number */
+    uint32_t run;  /* elements in each; default: 1 */
+} penstock_gather;
+
+#define PENSTOCK_GATHER_INIT PENSTOCK_SIZE_FIELD(size, penstock_gather)
+
+PENSTOCK_API int penstock_compile_gather(penstock_runtime *runtime, const penstock_gather *gather,
+                                         const penstock_compile_options *options,
+                                         penstock_program **program);
+
+/* y = x * weights, all row-major. An item is a row of x and one of y.
+ *
+ * Operands: x, y and `weights`, which are usually a constant. */
+typedef struct penstock_product {
+    size_t size;
+    uint32_t type;        /* penstock_number, of x and the weights */
+    uint32_t result_type; /* of y and the sums; default: type */
+    uint64_t inner;       /* the columns of x, and the rows of the weights */
+    uint64_t columns;     /* of the weights, and of y */
+} penstock_product;
+
+#define PENSTOCK_PRODUCT_INIT PENSTOCK_SIZE_FIELD(size, penstock_product)
+
+PENSTOCK_API int penstock_compile_product(penstock_runtime *runtime,
+                                          const penstock_product *product,
+                                          const penstock_compile_options *options,
+                                          penstock_program **program);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,58 @@
+#include "ops/draft.h"
+
+#include "base/failure.h"
+#include "client/status.h"
+
+extern const char ps_ops_common[];
+
+struct ps_operand *ps_draft_add_operand(struct ps_draft *draft, const char *name,
+                                        enum ps_operand_role role)
+{
+    struct ps_operand *operand = &draft->operation.operands[draft->operation.operand_count++];
+    ps_format(operand->name, sizeof operand->name, "%s", name);
+    operand->role = role;
+    return operand;
+}
+
+void ps_draft_add_file(struct ps_draft *draft, const char *name, const char *text)
+{
+    ps_bytes_printf(&draft->source, "\n#line 1 \"%s\"\n", name);
+    ps_bytes_put(&draft->source, text, strlen(text));
+    /* Two, since the text may end in a backslash. */
+    ps_bytes_printf(&draft->source, "\n\n");
+}
+
+int ps_require_elements(const struct ps_operation *operation, const uint64_t *amounts,
+                        uint32_t operand, uint64_t wanted, struct ps_error *error)
+{
+    if (amounts[operand] == wanted)
+        return 0;
+    return PS_FAIL(error, PENSTOCK_EINVAL, "its operand %s needs %ju elements, but has %ju",
+                   operation->operands[operand].name, (uintmax_t)wanted,
+                   (uintmax_t)amounts[operand]);
+}
+
+int ps_draft_compile(penstock_runtime *runtime, const struct ps_struct_kind *kind,
+                     const void *given, void *taken, ps_draft_fn *fill_in,
+                     const penstock_compile_options *options, penstock_program **program)
+{
+    struct ps_error *error = ps_thread_error();
+    if (!program)
+        return PS_FAIL_NULL("program");
+    *program = NULL;
+    int status = ps_take_struct(kind, taken, given, error);
+    if (status != 0)
+        return status;
+    struct ps_draft draft = {0};
+    ps_draft_add_file(&draft, "penstock/common.cuh", ps_ops_common);
+    status = fill_in(taken, &draft, error);
+    if (status != 0)
+        ps_error_wrap(error, "%s", kind->name);
+    else if (draft.source.failed)
+        status = ps_fail_no_memory(error);
+    else
+        status =
+            ps_compile_operation(runtime, options, &draft.operation, draft.source.data, program);
+    ps_bytes_free(&draft.source);
+    return status;
+}

@@ -1,0 +1,33 @@
+/* An operation and its source, while they are made from the user's description. */
+#ifndef PS_OPS_DRAFT_H
+#define PS_OPS_DRAFT_H
+
+#include "base/bytes.h"
+#include "client/intake.h"
+#include "client/operation.h"
+
+struct ps_draft {
+    struct ps_operation operation;
+    struct ps_bytes source; /* starts as kernels/ops/common.cuh */
+};
+
+/* `description` is the user's struct, as this release has it. */
+typedef int ps_draft_fn(const void *description, struct ps_draft *draft, struct ps_error *error);
+
+/* The whole of a penstock_compile_*(). `taken` has room for a struct of that kind. */
+int ps_draft_compile(penstock_runtime *runtime, const struct ps_struct_kind *kind,
+                     const void *given, void *taken, ps_draft_fn *fill_in,
+                     const penstock_compile_options *options, penstock_program **program);
+
+/* Returns it, for the rest of its fields. */
+struct ps_operand *ps_draft_add_operand(struct ps_draft *draft, const char *name,
+                                        enum ps_operand_role role);
+
+/* Adds text that the compiler's log will know by this name, with lines counted from 1. */
+void ps_draft_add_file(struct ps_draft *draft, const char *name, const char *text);
+
+/* For a `prepare`: refuses an array that has another number of elements. */
+int ps_require_elements(const struct ps_operation *operation, const uint64_t *amounts,
+                        uint32_t operand, uint64_t wanted, struct ps_error *error);
+
+#endif

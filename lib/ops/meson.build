@@ -1,0 +1,9 @@
+# Each kernel file becomes a string in the library, under the name that it has here.
+operation_sources = files('draft.c', 'number.c')
+operation_kernels = {'ps_ops_common': 'common.cuh'}
+subdir('array')
+subdir('tiled')
+foreach name, path : operation_kernels
+  operation_sources += custom_target(input: operation_kernel_folder / path, output: name + '.c',
+    command: [embed, name, '@INPUT@'], capture: true)
+endforeach

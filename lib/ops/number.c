@@ -1,0 +1,47 @@
+#include "ops/number.h"
+
+#include "base/failure.h"
+#include "base/numbers.h"
+
+#include <penstock/number.h>
+
+static const struct ps_number numbers[] = {
+    [PENSTOCK_I8] = {"I8", "signed char", 1, true, false},
+    [PENSTOCK_I16] = {"I16", "short", 2, true, false},
+    [PENSTOCK_I32] = {"I32", "int", 4, true, false},
+    [PENSTOCK_I64] = {"I64", "long long", 8, true, false},
+    [PENSTOCK_U8] = {"U8", "unsigned char", 1, false, false},
+    [PENSTOCK_U16] = {"U16", "unsigned short", 2, false, false},
+    [PENSTOCK_U32] = {"U32", "unsigned", 4, false, false},
+    [PENSTOCK_U64] = {"U64", "unsigned long long", 8, false, false},
+    [PENSTOCK_F32] = {"F32", "float", 4, true, true},
+    [PENSTOCK_F64] = {"F64", "double", 8, true, true},
+};
+
+int ps_number_take(uint32_t type, const struct ps_number *fallback, const char *field,
+                   const struct ps_number **number, struct ps_error *error)
+{
+    if (type == 0 && !fallback)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s is not set: give one such as PENSTOCK_F32",
+                       field);
+    if (type >= PS_LENGTH(numbers))
+        return PS_FAIL(error, PENSTOCK_ENOTSUP, "%s is %u, which is no number of Penstock %s",
+                       field, type, penstock_version());
+    *number = type == 0 ? fallback : &numbers[type];
+    return 0;
+}
+
+/* Even %a writes the locale's decimal point, so this is a whole number and a power of two. */
+struct ps_literal ps_literal_of(double value)
+{
+    enum { FRACTION_BITS = 52, EXPONENT_MASK = 0x7FF, BIAS = 1023 + FRACTION_BITS };
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    uint64_t exponent = bits >> FRACTION_BITS & EXPONENT_MASK;
+    uint64_t leading = UINT64_C(1) << FRACTION_BITS;
+    uint64_t digits = (bits & (leading - 1)) | (exponent > 0 ? leading : 0);
+    struct ps_literal literal;
+    ps_format(literal.text, sizeof literal.text, "%s0x%jxp%d", bits >> 63 ? "-" : "",
+              (uintmax_t)digits, (int)ps_max(exponent, 1) - BIAS);
+    return literal;
+}

@@ -1,0 +1,28 @@
+/* The facts of each penstock_number. */
+#ifndef PS_OPS_NUMBER_H
+#define PS_OPS_NUMBER_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct ps_number {
+    const char *name;     /* "F32" */
+    const char *spelling; /* "float" */
+    uint32_t size;
+    bool is_signed;
+    bool is_float;
+};
+
+/* `field` names the user's field in a refusal. A `type` of 0 gives `fallback`, if there is one. */
+int ps_number_take(uint32_t type, const struct ps_number *fallback, const char *field,
+                   const struct ps_number **number, struct ps_error *error);
+
+/* C++ for exactly this finite double, whatever the host's locale. */
+struct ps_literal {
+    char text[40];
+};
+struct ps_literal ps_literal_of(double value);
+
+#endif

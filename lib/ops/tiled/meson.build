@@ -1,0 +1,4 @@
+operation_sources += files(
+)
+operation_kernels += {
+}

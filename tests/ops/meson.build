@@ -1,0 +1,14 @@
+# The files of each program.
+operation_tests = {}
+subdir('array')
+subdir('tiled')
+foreach name, sources : operation_tests
+  program = executable('test_' + name, sources,
+    c_args: test_flags,
+    include_directories: include_directories('..'),
+    link_whole: support,
+    dependencies: [test_libraries, penstock, cc.find_library('m')])
+  foreach device : both
+    test(name, program, args: device, suite: device, depends: [worker, test_worker], timeout: 600)
+  endforeach
+endforeach
