@@ -23,8 +23,8 @@ typedef enum penstock_binding_kind {
     PENSTOCK_BIND_READ = 8   /* state or a constant is copied into it, after the launches */
 } penstock_binding_kind;
 
-/* As a range's size: what the batch's items take; in a slot that is ANY_SIZE or has a `length`, the
- * rest of the buffer; for a write or a read, the rest of the slot. */
+/* As a range's size: what the batch's items take, or with a `length`, as much of that as the buffer
+ * has; in an ANY_SIZE slot, the rest of the buffer; for a write or a read, the rest of the slot. */
 #define PENSTOCK_FITTING_SIZE UINT64_MAX
 
 /* What one batch gives one slot. The functions below fill it. */

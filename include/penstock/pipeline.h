@@ -189,8 +189,8 @@ PENSTOCK_API int penstock_pipeline_create(penstock_runtime *runtime,
 /* Gives a launch, counted from 0, another kernel with the same slots and shape. Batches accepted
  * before the call keep the old kernel, also when they are replayed, and later ones get the new one.
  * It waits for nothing, and constants stay on the device. With a NULL `kernel` the name stays,
- * unless the pipeline has one launch and the program one kernel. PENSTOCK_ALL_LAUNCHES replaces
- * each so, in one step.
+ * unless the pipeline has one launch and the program one kernel, or the old or the new is an
+ * operation. PENSTOCK_ALL_LAUNCHES replaces each by its name, in one step.
  *
  * The kernel is checked as at creation, and its pointers must keep their types of element. If it is
  * refused, the old one stays; but if the device then cannot load it, its batches fail with the
@@ -208,8 +208,8 @@ PENSTOCK_API int penstock_pipeline_set_constant(penstock_pipeline *pipeline, con
                                                 penstock_constant *constant);
 
 /* Lets a suspended pipeline accept batches again, and forgives its faults. Its state is as the last
- * batch that succeeded left it, and UNCOMMITTED state that was lost is as at the start. It does
- * nothing to a pipeline that is not suspended. Returns EDEVICELOST or ECLOSED. */
+ * batch that succeeded left it, and UNCOMMITTED state that was reported lost is as at the start. It
+ * does nothing to a pipeline that is not suspended. Returns EDEVICELOST or ECLOSED. */
 PENSTOCK_API int penstock_pipeline_resume(penstock_pipeline *pipeline);
 
 /* Open batches still run and get their callbacks. Room callbacks stop, but if this is not

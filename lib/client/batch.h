@@ -7,6 +7,7 @@
 
 #include "client/binding.h"
 #include "client/pipeline.h"
+#include "client/steps.h"
 
 /* Where a thread that waits for a batch finds its outcome, once its callback has run. */
 struct ps_batch_outcome {
@@ -39,13 +40,14 @@ struct ps_batch {
     uint64_t id;
 
     enum {
-        PS_WAITING, /* for a worker, or for its pipeline's fenced batches */
+        PS_WAITING, /* for a worker, for its pipeline's fenced batches, or for its chain */
         PS_SENT,    /* on the active worker's link */
         PS_FENCED,  /* a lost worker has it, and has not exited */
         PS_ENDED
     } state;
     uint32_t attempts;
     bool sent_in_recovery; /* while a lost worker still held device memory */
+    bool has_had_effect;   /* its failure, or one before it, has suspended its pipeline */
     bool quarantined;      /* a worker that would not exit can still write to its buffers */
 
     /* A fenced batch can have a failure already, with which it will end. */
@@ -67,13 +69,20 @@ static inline const char *ps_batch_kernel_name(const struct ps_batch *batch, uin
     return launch < plan->launch_count ? plan->launches[launch].kernel->public.name : NULL;
 }
 
-/* The batch with a kernel that the mark says has started and not ended, or NULL. */
-static inline struct ps_batch *ps_find_running(const struct ps_list *requests, uint32_t mark)
+/* How many of its kernels the mark says have started and not ended. */
+static inline size_t ps_count_running(const struct ps_batch *batch, uint32_t mark)
 {
     uint32_t launch = ps_mark_launch(mark);
-    struct ps_batch *batch =
-        launch < PS_NO_LAUNCH ? ps_batch_of(ps_find_marked(requests, mark)) : NULL;
-    return batch && ps_batch_kernel_name(batch, launch) ? batch : NULL;
+    if (launch >= PS_FIRST_STEP)
+        return ps_count_launches_in_step(&batch->lineup->plan, launch - PS_FIRST_STEP);
+    return ps_batch_kernel_name(batch, launch) != NULL;
+}
+
+/* The batch that has such kernels, or NULL. */
+static inline struct ps_batch *ps_find_running(const struct ps_list *requests, uint32_t mark)
+{
+    struct ps_batch *batch = ps_batch_of(ps_find_marked(requests, mark));
+    return batch && ps_count_running(batch, mark) > 0 ? batch : NULL;
 }
 
 #endif

@@ -1,15 +1,17 @@
 #include "client/binding.h"
 
 #include "client/intake.h"
+#include "client/operands.h"
+#include "client/range.h"
 #include "client/scalar.h"
 #include "client/shape.h"
 
 static const struct ps_struct_kind binding_kind =
-    PS_STRUCT_KIND(penstock_binding, PENSTOCK_BATCH_INIT, size);
+    PS_STRUCT_KIND(penstock_binding, PENSTOCK_BATCH_INIT, slot_offset);
 
 size_t ps_batch_record_size(const struct ps_plan *plan)
 {
-    size_t size = sizeof(struct ps_wire_batch) + plan->slot_count * sizeof(struct ps_wire_range);
+    size_t size = sizeof(struct ps_wire_batch) + plan->slot_count * sizeof(struct ps_wire_binding);
     for (size_t i = 0; i < plan->launch_count; i++)
         size += sizeof(struct ps_wire_shape) + plan->launches[i].layout.argument_bytes;
     return size;
@@ -23,124 +25,188 @@ static int take_binding(const penstock_batch *batch, size_t index, penstock_bind
         return 0;
     int status = ps_take_element(&binding_kind, binding, batch->bindings, batch->binding_stride,
                                  index, error);
-    if (status == 0 && binding->kind > PENSTOCK_BIND_BYTES)
+    if (status == 0 && binding->kind > PENSTOCK_BIND_READ)
         return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no bindings of kind %u",
                        penstock_version(), binding->kind);
     return status == 0 ? ps_check_flags(binding->flags, 0, "a binding", error) : status;
 }
 
-static int measure_range(const struct ps_plan_slot *slot, const penstock_binding *binding,
-                         uint64_t items, uint64_t *size, struct ps_error *error)
-{
-    uint64_t whole = binding->value.buffer->size;
-    uint64_t needed = 0;
-    bool any_size = slot->flags & PENSTOCK_SLOT_ANY_SIZE;
-    if (__builtin_mul_overflow(items, slot->item_bytes, &needed))
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%ju items take more bytes than can be counted",
-                       (uintmax_t)items);
-    *size = binding->size;
-    if (*size == PENSTOCK_FITTING_SIZE)
-        *size = any_size ? whole - ps_min(binding->offset, whole) : needed;
+/* One batch, while it is bound. */
+struct binder {
+    const penstock_runtime *runtime;
+    const struct ps_plan *plan;
+    const penstock_batch *batch;
+    struct ps_wire_binding *wire;
+    penstock_binding given[PENSTOCK_MAX_SLOTS];
+    uint64_t elements[PENSTOCK_MAX_SLOTS]; /* that count, which a longer range does not add to */
+};
 
-    if (*size < needed)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%ju items take %ju bytes, but the range has %ju",
-                       (uintmax_t)items, (uintmax_t)needed, (uintmax_t)*size);
-    if (!ps_range_fits(binding->offset, *size, whole))
-        return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "%ju bytes at offset %ju do not fit in a buffer of %ju bytes",
-                       (uintmax_t)*size, (uintmax_t)binding->offset, (uintmax_t)whole);
-    if (*size % slot->element_size != 0)
-        return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "%ju bytes are not a whole number of %ju-byte elements", (uintmax_t)*size,
-                       (uintmax_t)slot->element_size);
-    return 0;
-}
-
-static int bind_range(const penstock_runtime *runtime, const struct ps_plan_slot *slot,
-                      const penstock_binding *binding, uint64_t items, struct ps_wire_range *range,
-                      struct ps_error *error)
+static int bind_copied(struct binder *binder, size_t index, struct ps_error *error)
 {
-    const penstock_buffer *buffer = binding->value.buffer;
-    if (binding->kind != PENSTOCK_BIND_BUFFER || !buffer)
+    const struct ps_plan_slot *slot = &binder->plan->slots[index];
+    const penstock_binding *given = &binder->given[index];
+    struct ps_wire_binding *wire = &binder->wire[index];
+    uint64_t items = binder->batch->items;
+    uint64_t *elements = &binder->elements[index];
+    if (given->kind == PENSTOCK_BIND_NOTHING &&
+        (items == 0 || slot->flags & PENSTOCK_SLOT_OPTIONAL))
+        return 0;
+    if (given->kind != PENSTOCK_BIND_BUFFER)
         return PS_FAIL(error, PENSTOCK_EINVAL, "it needs a buffer");
-    if (buffer->runtime != runtime)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the buffer belongs to another runtime");
-    if (!buffer->data)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the buffer has been released");
-    range->offset = buffer->range->offset + binding->offset;
-    int status = measure_range(slot, binding, items, &range->size, error);
+    bool by_items = ps_slot_is_sized_by_items(slot);
+    int status = by_items ? ps_slot_count(slot, items, elements, error) : 0;
+    if (status == 0)
+        status = ps_range_bind(binder->runtime, slot, given, items, *elements * slot->element_size,
+                               &wire->view, error);
+    if (!by_items || slot->length)
+        *elements = wire->view.size / slot->element_size;
     /* With no launch, anything else would bring back what an earlier batch left on the device. */
     if (items == 0 && !(slot->flags & PENSTOCK_SLOT_ZEROED))
-        range->size = 0;
+        wire->view.size = 0;
+    wire->moves = (ps_slot_goes_up(slot->kind) ? PS_GOES_UP : 0) |
+                  (ps_slot_comes_down(slot->kind) ? PS_COMES_DOWN : 0);
     return status;
 }
 
-static int bind_slot(const penstock_runtime *runtime, const struct ps_plan_slot *slot,
-                     const penstock_binding *binding, uint64_t items, struct ps_wire_range *range,
-                     struct ps_error *error)
+static int bind_scratch(struct binder *binder, size_t index, struct ps_error *error)
 {
-    *range = (struct ps_wire_range){PS_UNBOUND, 0};
-    bool unbound = binding->kind == PENSTOCK_BIND_NOTHING;
-    if (ps_slot_is_copied(slot->kind)) {
-        bool needed = items > 0 && !(slot->flags & PENSTOCK_SLOT_OPTIONAL);
-        return unbound && !needed ? 0 : bind_range(runtime, slot, binding, items, range, error);
-    }
-    if (slot->kind != PENSTOCK_SLOT_SCALAR && !unbound)
+    const struct ps_plan_slot *slot = &binder->plan->slots[index];
+    const penstock_binding *given = &binder->given[index];
+    uint64_t *elements = &binder->elements[index];
+    bool by_items = ps_slot_is_sized_by_items(slot);
+    binder->wire[index].view.offset = 0;
+    if (by_items && given->kind != PENSTOCK_BIND_NOTHING)
+        return PS_FAIL(
+            error, PENSTOCK_EINVAL,
+            "scratch that is not ANY_SIZE is sized for you: use penstock_bind_nothing()");
+    if (binder->batch->items == 0)
+        return 0;
+    if (!by_items && (given->kind != PENSTOCK_BIND_SIZE || given->size % slot->element_size != 0))
         return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "a constant or a count is filled in for you: use penstock_bind_nothing()");
+                       "it needs penstock_bind_size(), with a whole number of %ju-byte elements",
+                       (uintmax_t)slot->element_size);
+    *elements = given->size / slot->element_size;
+    if (by_items && ps_slot_count(slot, binder->batch->items, elements, error) != 0)
+        return error->code;
+    uint64_t size = binder->wire[index].view.size = *elements * slot->element_size;
+    if (size > binder->runtime->facts.memory_bytes)
+        return PS_FAIL(error, PENSTOCK_E2BIG, "it takes %ju bytes, but the device has %ju",
+                       (uintmax_t)size, (uintmax_t)binder->runtime->facts.memory_bytes);
     return 0;
 }
 
-static int check_overlaps(const struct ps_plan *plan, const struct ps_wire_range *ranges,
-                          struct ps_error *error)
+static int bind_held(struct binder *binder, size_t index, struct ps_error *error)
 {
-    for (size_t out = 0; out < plan->slot_count; out++) {
-        if (!ps_slot_comes_down(plan->slots[out].kind) || ranges[out].size == 0)
-            continue;
-        for (size_t other = 0; other < plan->slot_count; other++)
-            if (other != out && ranges[other].size > 0 &&
-                ranges[other].offset < ranges[out].offset + ranges[out].size &&
-                ranges[out].offset < ranges[other].offset + ranges[other].size)
-                return PS_FAIL(error, PENSTOCK_EINVAL, "the %s \"%s\" overlaps \"%s\"",
-                               ps_slot_goes_up(plan->slots[out].kind) ? "in-out" : "output",
-                               plan->slots[out].name, plan->slots[other].name);
-    }
-    return 0;
-}
-
-static int write_arguments(const struct ps_plan *plan, const struct ps_plan_launch *launch,
-                           const penstock_binding *bindings, char *arguments,
-                           struct ps_error *error)
-{
-    for (size_t i = 0; i < launch->layout.param_count; i++) {
-        struct ps_wire_param place = launch->layout.params[i];
-        if (!ps_slot_is_pointer(plan->slots[place.slot].kind) &&
-            ps_scalar_convert(&bindings[place.slot], &launch->params[i], arguments + place.offset,
-                              error) != 0)
-            return ps_plan_blame_param(plan, launch, i, error);
-    }
-    return 0;
-}
-
-static int write_launches(const penstock_runtime *runtime, const struct ps_plan *plan,
-                          const penstock_batch *batch, const penstock_binding *bindings, char *next,
-                          struct ps_error *error)
-{
-    int status = 0;
-    for (size_t i = 0; status == 0 && i < plan->launch_count; i++) {
-        const struct ps_plan_launch *launch = &plan->launches[i];
-        struct ps_wire_shape shape = launch->shape;
-        if (i < batch->shape_count)
-            status = ps_shape_overlay(&shape, batch->shapes, batch->shape_stride, i,
-                                      &runtime->facts.limits, error);
-        if (status != 0 || (batch->items > 0 && ps_shape_check_complete(&shape, error) != 0))
-            return ps_error_wrap(error, "the shape of %s", launch->kernel->public.name);
-        memcpy(next, &shape, sizeof shape);
-        next += sizeof shape;
-        status = write_arguments(plan, launch, bindings, next, error);
-        next += launch->layout.argument_bytes;
-    }
+    const struct ps_plan_slot *slot = &binder->plan->slots[index];
+    const penstock_binding *given = &binder->given[index];
+    struct ps_wire_binding *wire = &binder->wire[index];
+    bool is_state = slot->kind == PENSTOCK_SLOT_STATE;
+    binder->elements[index] = slot->data_size / slot->element_size;
+    if (given->kind == PENSTOCK_BIND_NOTHING)
+        return 0;
+    if (given->kind != PENSTOCK_BIND_READ && (given->kind != PENSTOCK_BIND_WRITE || !is_state))
+        return PS_FAIL(
+            error, PENSTOCK_EINVAL,
+            "%s is filled in for you: use penstock_bind_nothing(), penstock_bind_read() or %s",
+            ps_slot_kind_name(slot->kind),
+            is_state ? "penstock_bind_write()" : "penstock_pipeline_rewrite()");
+    wire->moves = given->kind == PENSTOCK_BIND_READ ? PS_COMES_DOWN : PS_GOES_UP;
+    wire->slot_offset = given->slot_offset;
+    uint64_t rest = slot->data_size - ps_min(given->slot_offset, slot->data_size);
+    int status = ps_range_bind(binder->runtime, slot, given, 0, rest, &wire->view, error);
+    if (status == 0 && !ps_range_fits(given->slot_offset, wire->view.size, slot->data_size))
+        return PS_FAIL(
+            error, PENSTOCK_EINVAL, "%ju bytes at the slot_offset %ju do not fit in its %ju bytes",
+            (uintmax_t)wire->view.size, (uintmax_t)given->slot_offset, (uintmax_t)slot->data_size);
     return status;
+}
+
+static int bind_slot(struct binder *binder, size_t index, struct ps_error *error)
+{
+    uint32_t kind = binder->plan->slots[index].kind;
+    const penstock_binding *given = &binder->given[index];
+    binder->wire[index] = (struct ps_wire_binding){.view.offset = PS_UNBOUND};
+    binder->elements[index] = kind == PENSTOCK_SLOT_LENGTH;
+    if (kind == PENSTOCK_SLOT_CONSTANT || kind == PENSTOCK_SLOT_STATE)
+        return bind_held(binder, index, error);
+    if (given->slot_offset != 0)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "a slot_offset is only for state and constants");
+    if (ps_slot_is_copied(kind))
+        return bind_copied(binder, index, error);
+    if (kind == PENSTOCK_SLOT_SCRATCH)
+        return bind_scratch(binder, index, error);
+    if (kind != PENSTOCK_SLOT_SCALAR && given->kind != PENSTOCK_BIND_NOTHING)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "%s is filled in for you: use penstock_bind_nothing()",
+                       ps_slot_kind_name(kind));
+    return 0;
+}
+
+static int fill_in_counts(struct binder *binder, struct ps_error *error)
+{
+    for (size_t i = 0; i < binder->plan->slot_count; i++) {
+        const struct ps_plan_slot *slot = &binder->plan->slots[i];
+        if (slot->kind != PENSTOCK_SLOT_COUNT)
+            continue;
+        uint64_t count = slot->count_of ? binder->elements[slot->count_of - 1] : 0;
+        if (!slot->count_of && ps_slot_count(slot, binder->batch->items, &count, error) != 0)
+            return ps_error_wrap(error, "slot \"%s\"", slot->name);
+        binder->given[i] = penstock_bind_uint(count);
+    }
+    return 0;
+}
+
+static int write_scalars(const struct binder *binder, const struct ps_plan_launch *launch,
+                         char *arguments, struct ps_error *error)
+{
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        struct ps_wire_param place = launch->layout.params[i];
+        const penstock_binding *given = &binder->given[place.slot];
+        bool is_idle = binder->batch->items == 0 && given->kind == PENSTOCK_BIND_NOTHING;
+        if (!ps_slot_is_pointer(binder->plan->slots[place.slot].kind) && !is_idle &&
+            ps_scalar_convert(given, &launch->params[i], arguments + place.offset, error) != 0)
+            return ps_plan_blame_param(binder->plan, launch, i, error);
+    }
+    return 0;
+}
+
+static int choose_shape(const struct binder *binder, size_t index, struct ps_wire_shape *shape,
+                        struct ps_error *error)
+{
+    static const penstock_param threads = {"", PENSTOCK_TYPE_UINT, 0, sizeof shape->threads};
+    const struct ps_plan_launch *launch = &binder->plan->launches[index];
+    const penstock_batch *batch = binder->batch;
+    *shape = launch->shape;
+    shape->threads = batch->items;
+    int status = index < batch->shape_count
+                     ? ps_shape_overlay(shape, batch->shapes, batch->shape_stride, index,
+                                        &binder->runtime->facts.limits, error)
+                     : 0;
+    if (status != 0 || batch->items == 0)
+        return status;
+    if (launch->threads && ps_scalar_convert(&binder->given[launch->threads - 1], &threads,
+                                             &shape->threads, error) != 0)
+        return ps_error_wrap(error, "slot \"%s\"", binder->plan->slots[launch->threads - 1].name);
+    return ps_shape_check_complete(shape, error);
+}
+
+static int write_launches(const struct binder *binder, char *next, struct ps_error *error)
+{
+    for (size_t i = 0; i < binder->plan->launch_count; i++) {
+        const struct ps_plan_launch *launch = &binder->plan->launches[i];
+        struct ps_wire_shape shape;
+        char *arguments = next + sizeof shape;
+        if (choose_shape(binder, i, &shape, error) != 0)
+            return ps_error_wrap(error, "the shape of %s", launch->kernel->public.name);
+        if (write_scalars(binder, launch, arguments, error) != 0)
+            return error->code;
+        if (launch->operation && binder->batch->items > 0 &&
+            ps_operands_prepare(launch, binder->elements, &shape, arguments, error) != 0)
+            return ps_error_wrap(error, "launch %zu, %s", i, launch->kernel->public.name);
+        memcpy(next, &shape, sizeof shape);
+        next = arguments + launch->layout.argument_bytes;
+    }
+    return 0;
 }
 
 int ps_bind(const penstock_runtime *runtime, const struct ps_plan *plan,
@@ -153,22 +219,24 @@ int ps_bind(const penstock_runtime *runtime, const struct ps_plan *plan,
         return PS_FAIL(error, PENSTOCK_EINVAL, "the batch has %zu shapes for %zu launches",
                        batch->shape_count, plan->launch_count);
     bound->record->items = batch->items;
-    struct ps_wire_range *ranges = ps_bound_ranges(bound);
 
-    penstock_binding bindings[PENSTOCK_MAX_SLOTS];
+    /* Its arrays are left as they are, since most of each goes unused. */
+    struct binder binder;
+    binder.runtime = runtime;
+    binder.plan = plan;
+    binder.batch = batch;
+    binder.wire = ps_bound_slots(bound);
     for (size_t i = 0; i < plan->slot_count; i++) {
-        const struct ps_plan_slot *slot = &plan->slots[i];
-        if (take_binding(batch, i, &bindings[i], error) != 0 ||
-            bind_slot(runtime, slot, &bindings[i], batch->items, &ranges[i], error) != 0)
-            return ps_error_wrap(error, "slot \"%s\"", slot->name);
-        bound->buffers[i] = ranges[i].offset == PS_UNBOUND ? NULL : bindings[i].value.buffer;
-        bound->output_bytes[i] = ps_slot_comes_down(slot->kind) ? ranges[i].size : 0;
-        if (slot->kind == PENSTOCK_SLOT_COUNT)
-            bindings[i] = penstock_bind_uint(batch->items);
+        if (take_binding(batch, i, &binder.given[i], error) != 0 ||
+            bind_slot(&binder, i, error) != 0)
+            return ps_error_wrap(error, "slot \"%s\"", plan->slots[i].name);
+        bound->buffers[i] = binder.wire[i].moves ? binder.given[i].value.buffer : NULL;
+        bound->output_bytes[i] =
+            binder.wire[i].moves & PS_COMES_DOWN ? binder.wire[i].view.size : 0;
     }
-    int status = check_overlaps(plan, ranges, error);
-    if (status != 0)
-        return status;
-    return write_launches(runtime, plan, batch, bindings, (char *)(ranges + plan->slot_count),
-                          error);
+    int status = ps_ranges_check_overlaps(plan, binder.wire, error);
+    if (status == 0)
+        status = fill_in_counts(&binder, error);
+    return status == 0 ? write_launches(&binder, (char *)(binder.wire + plan->slot_count), error)
+                       : status;
 }

@@ -11,11 +11,13 @@ struct ps_bound {
     struct ps_wire_batch *record;
     penstock_buffer **buffers; /* NULL where there is none */
     uint64_t *output_bytes;
+    uint64_t *needed_bytes;        /* for EOVERFLOW */
+    struct ps_wire_range *in_outs; /* for shadow.c: stretches of the pool, or all zeros */
 };
 
-static inline struct ps_wire_range *ps_bound_ranges(const struct ps_bound *bound)
+static inline struct ps_wire_binding *ps_bound_slots(const struct ps_bound *bound)
 {
-    return (struct ps_wire_range *)(bound->record + 1);
+    return (struct ps_wire_binding *)(bound->record + 1);
 }
 
 size_t ps_batch_record_size(const struct ps_plan *plan);

@@ -44,6 +44,10 @@ static void free_leftover_objects(penstock_runtime *runtime)
     for (uint32_t id = 0; id < runtime->programs.capacity; id++)
         if (runtime->programs.items[id])
             ps_program_free(runtime->programs.items[id]);
+    for (uint32_t id = 0; id < runtime->constants.capacity; id++)
+        if (runtime->constants.items[id])
+            ps_constant_free(runtime->constants.items[id]);
+    ps_id_table_free(&runtime->constants);
     ps_id_table_free(&runtime->pipelines);
     ps_id_table_free(&runtime->lineups);
     ps_id_table_free(&runtime->programs);

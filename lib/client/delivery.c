@@ -2,6 +2,7 @@
 
 #include "client/drain.h"
 #include "client/ledger.h"
+#include "client/route.h"
 #include "client/shadow.h"
 
 #include <stdlib.h>
@@ -20,15 +21,17 @@ static void release_buffers(struct ps_batch *batch)
 static void call_back(struct ps_batch *batch)
 {
     penstock_pipeline *pipeline = batch->pipeline;
-    penstock_result result = {.status = batch->status,
-                              .attempts = batch->attempts,
-                              .message = "",
-                              .id = batch->id,
-                              .pipeline = pipeline,
-                              .used = batch->bound.output_bytes,
-                              .slot_count = batch->lineup->plan.slot_count,
-                              .kernel = batch->kernel ? batch->kernel : "",
-                              .driver_error = batch->driver_code};
+    penstock_result result = {
+        .status = batch->status,
+        .attempts = batch->attempts,
+        .message = "",
+        .id = batch->id,
+        .pipeline = pipeline,
+        .used = batch->bound.output_bytes,
+        .slot_count = batch->lineup->plan.slot_count,
+        .kernel = batch->kernel ? batch->kernel : "",
+        .driver_error = batch->driver_code,
+        .needed = batch->status == PENSTOCK_EOVERFLOW ? batch->bound.needed_bytes : NULL};
     if (batch->status != 0) {
         result.message = batch->message ? batch->message : penstock_status_text(batch->status);
         memset(batch->bound.output_bytes, 0, result.slot_count * sizeof *result.used);
@@ -50,13 +53,23 @@ static void call_back(struct ps_batch *batch)
 
 static bool commit(struct ps_batch *batch)
 {
-    penstock_runtime *runtime = batch->pipeline->runtime;
-    if (batch->status != 0 || !batch->shadow.range)
+    penstock_pipeline *pipeline = batch->pipeline;
+    if (batch->status != 0)
         return true;
-    pthread_mutex_unlock(&runtime->lock);
-    bool whole = ps_shadow_commit_some(batch);
-    pthread_mutex_lock(&runtime->lock);
-    return whole;
+    /* A later success has all of the state, and nobody reads our copy before that is committed. */
+    bool with_state = pipeline->chain.last_succeeded == batch->id;
+    if (batch->shadow.range) {
+        pthread_mutex_unlock(&pipeline->runtime->lock);
+        bool whole = ps_shadow_commit_some(batch, with_state);
+        pthread_mutex_lock(&pipeline->runtime->lock);
+        if (!whole)
+            return false;
+    }
+    if (with_state) {
+        pipeline->chain.last_committed = batch->id;
+        ps_route_chain(pipeline);
+    }
+    return true;
 }
 
 static void post_if_due(struct ps_batch *batch)

@@ -126,14 +126,14 @@ void ps_lose_worker(struct ps_worker *worker)
     penstock_runtime *runtime = worker->runtime;
     struct ps_crew *crew = &runtime->crew;
     bool is_old = worker->phase == PS_READY && ps_now() - worker->start_time >= SOUND_AGE;
+    if (worker->loss.error.code == PENSTOCK_ETIMEDOUT)
+        crew->time_hung += worker->watch.in_kernel;
     take_off_duty(worker, true);
     if (!worker->was_active) {
         note_standby_lost(runtime, &worker->loss.error, is_old);
         crew->standby_barred |= worker->is_unfit;
         return;
     }
-    if (worker->loss.error.code == PENSTOCK_ETIMEDOUT)
-        crew->time_hung += worker->watch.in_kernel;
     /* What kernels do to workers is bounded by attempts and by suspension, not by the restarts. */
     note_active_lost(runtime, describe_loss(worker), &worker->loss.error,
                      is_old || worker->has_served || worker->running || worker->culprit);

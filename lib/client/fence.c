@@ -1,7 +1,9 @@
 #include "client/fence.h"
 
 #include "base/clock.h"
+#include "client/chain.h"
 #include "client/delivery.h"
+#include "client/route.h"
 #include "client/suspension.h"
 
 static struct ps_batch *batch_at(struct ps_node *node)
@@ -22,8 +24,9 @@ static struct ps_batch *find_culprit(const struct ps_worker *worker)
     int code = worker->loss.error.code;
     if (code != PENSTOCK_EFAULT && code != PENSTOCK_ETIMEDOUT)
         return NULL;
+    /* Of kernels that ran side by side, the next attempt will name one. */
     if (worker->running)
-        return worker->running;
+        return ps_mark_launch(worker->loss.mark) < PS_NO_LAUNCH ? worker->running : NULL;
     /* With no mark to go by, only a suspect that has been run again by itself is blamed. */
     struct ps_batch *first = batch_at(worker->fenced.first);
     return first && first->bound.record->alone ? first : NULL;
@@ -52,8 +55,11 @@ void ps_fence_raise(struct ps_worker *worker)
     /* The worker may still be claiming, from the oldest on. So this starts at the newest. */
     bool claimed;
     for (struct ps_request *request; (request = ps_link_take_newest(&worker->link, &claimed));) {
-        if (request->record->type == PS_REQUEST_BATCH)
-            ps_batch_of(request)->state = claimed ? PS_FENCED : PS_WAITING;
+        if (request->record->type != PS_REQUEST_BATCH)
+            continue;
+        struct ps_batch *batch = ps_batch_of(request);
+        batch->state = claimed ? PS_FENCED : PS_WAITING;
+        ps_chain_note_return(batch, false);
         if (claimed)
             ps_list_insert(&worker->fenced, NULL, &request->node);
     }
@@ -62,7 +68,8 @@ void ps_fence_raise(struct ps_worker *worker)
     worker->marks_failed = worker->loss.error.code == PENSTOCK_EFAULT && !worker->running;
     if (worker->culprit)
         blame(worker);
-    else if (worker->loss.error.code == PENSTOCK_EFAULT)
+    else if (worker->loss.error.code == PENSTOCK_EFAULT ||
+             worker->loss.error.code == PENSTOCK_ETIMEDOUT)
         worker->loss.error.code = PENSTOCK_EWORKERLOST;
     for (struct ps_node *node = worker->fenced.first; node; node = node->next)
         batch_at(node)->pipeline->holds += holds_its_pipeline(worker, batch_at(node));
@@ -119,7 +126,7 @@ void ps_fence_lift(struct ps_worker *worker, bool exited)
         judge(worker, batch);
         batch->state = PS_WAITING;
         if (batch->status != 0)
-            ps_batch_end(batch);
+            ps_settle(batch);
     }
     if (to_count && worker->runtime->failure.code == 0)
         ps_count_fault(to_count);

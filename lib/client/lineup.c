@@ -32,8 +32,13 @@ static void on_gone(struct ps_resident *resident)
 
 void ps_lineup_unref(struct ps_lineup *lineup)
 {
-    if (--lineup->references == 0)
-        ps_resident_remove(&lineup->resident);
+    if (--lineup->references > 0)
+        return;
+    /* These go at once, so that their memory is free for whatever the user makes next. */
+    for (size_t i = 0; i < lineup->plan.slot_count; i++)
+        if (lineup->plan.slots[i].constant)
+            ps_constant_unref(lineup->plan.slots[i].constant);
+    ps_resident_remove(&lineup->resident);
 }
 
 int ps_lineup_enter(struct ps_lineup *lineup, uint32_t pipeline_id, struct ps_error *error)
@@ -43,6 +48,8 @@ int ps_lineup_enter(struct ps_lineup *lineup, uint32_t pipeline_id, struct ps_er
     struct ps_wire_lineup head = {.header = {.type = PS_REQUEST_LOAD_LINEUP},
                                   .pipeline = pipeline_id,
                                   .launch_count = plan->launch_count};
+    for (size_t i = 0; i < plan->slot_count; i++)
+        head.constants[i] = plan->slots[i].constant ? plan->slots[i].constant->id : 0;
     ps_bytes_put(record, &head, sizeof head);
     for (size_t i = 0; i < plan->launch_count; i++) {
         const struct ps_plan_launch *launch = &plan->launches[i];
@@ -61,6 +68,9 @@ void ps_lineup_send(struct ps_lineup *lineup)
 {
     for (size_t i = 0; i < lineup->plan.launch_count; i++)
         ps_program_hold_for_pipeline(lineup->plan.launches[i].program);
+    for (size_t i = 0; i < lineup->plan.slot_count; i++)
+        if (lineup->plan.slots[i].constant)
+            ps_constant_hold(lineup->plan.slots[i].constant);
     struct ps_wire_lineup *record = (void *)lineup->load_record.data;
     record->header.object = lineup->id;
     lineup->resident = (struct ps_resident){.runtime = lineup->runtime,

@@ -1,10 +1,11 @@
 /*
- * The kernels that a pipeline launches. Replacing one makes a new lineup, and the old one lasts as
+ * A pipeline's kernels and constants. Replacing one makes a new lineup, and the old one lasts as
  * long as its batches. All but the first two calls want the lock held.
  */
 #ifndef PS_CLIENT_LINEUP_H
 #define PS_CLIENT_LINEUP_H
 
+#include "client/constant.h"
 #include "client/plan.h"
 
 struct ps_lineup {
@@ -20,7 +21,7 @@ struct ps_lineup {
 /* Its plan is for the caller to make. NULL if memory runs out. */
 struct ps_lineup *ps_lineup_new(penstock_runtime *runtime);
 
-/* For one that was never sent, or for a closed runtime. It leaves the programs alone. */
+/* For one that was never sent, or for a closed runtime. It leaves programs and constants alone. */
 void ps_lineup_free(struct ps_lineup *lineup);
 
 /* Does all that can fail, so that ps_lineup_send() cannot. */

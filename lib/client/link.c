@@ -100,8 +100,10 @@ void ps_link_collect(struct ps_link *link)
             send_queued(link);
             return;
         }
-        struct ps_request *request =
-            size >= PS_REPLY_HEAD_BYTES && reply.status <= 0 ? find_sent(link, reply.ticket) : NULL;
+        bool is_sound =
+            size >= PS_REPLY_HEAD_BYTES && reply.status <= 0 &&
+            reply.length_count * sizeof *reply.lengths <= (size_t)size - PS_REPLY_HEAD_BYTES;
+        struct ps_request *request = is_sound ? find_sent(link, reply.ticket) : NULL;
         if (!request) {
             link->damaged = true;
             return;

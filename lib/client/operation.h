@@ -31,7 +31,9 @@ struct ps_operand {
     char name[PS_OPERAND_NAME_BYTES];
     enum ps_operand_role role;
 
-    /* For a slot that gives no size of its own. State takes per_batch as its elements. */
+    /* For a slot that gives no size of its own. State takes per_batch as its elements. With
+     * neither, an operand that is written takes the size and the length of the first that is read.
+     */
     uint64_t per_item;
     uint64_t per_batch;
 

@@ -18,8 +18,8 @@ static const struct ps_struct_kind options_kind =
 void ps_pipeline_free(penstock_pipeline *pipeline)
 {
     for (size_t i = 0; i < pipeline->slot_count; i++)
-        ps_store_drop(&pipeline->runtime->store, &pipeline->constants[i]);
-    free(pipeline->constants);
+        ps_store_drop(&pipeline->runtime->store, &pipeline->states[i]);
+    free(pipeline->states);
     ps_bytes_free(&pipeline->load_record);
     free(pipeline);
 }
@@ -71,23 +71,64 @@ void ps_pipeline_offer_room(penstock_pipeline *pipeline)
 static int reserve_shadows(const penstock_pipeline *pipeline, struct ps_error *error)
 {
     penstock_runtime *runtime = pipeline->runtime;
-    for (size_t i = 0; i < pipeline->lineup->plan.slot_count; i++)
-        if (pipeline->lineup->plan.slots[i].kind == PENSTOCK_SLOT_INOUT)
-            return ps_shadow_area_reserve(&runtime->shadows, runtime->options.shadow_bytes, error);
-    return 0;
+    const struct ps_plan *plan = &pipeline->lineup->plan;
+    uint64_t room =
+        runtime->options.shadow_bytes / PENSTOCK_BUFFER_ALIGNMENT * PENSTOCK_BUFFER_ALIGNMENT;
+    bool needed = false;
+    for (const struct ps_plan_slot *slot = plan->slots; slot < plan->slots + plan->slot_count;
+         slot++) {
+        uint64_t size = ps_slot_is_committed(slot->kind, slot->flags) ? slot->data_size : 0;
+        if (size > room)
+            return PS_FAIL(error, PENSTOCK_E2BIG,
+                           "the state \"%s\" does not fit in a shadow_bytes of %ju: raise that, or "
+                           "make it UNCOMMITTED",
+                           slot->name, (uintmax_t)runtime->options.shadow_bytes);
+        room -= ps_shadow_room(size);
+        needed |= size > 0 || slot->kind == PENSTOCK_SLOT_INOUT;
+    }
+    return needed ? ps_shadow_area_reserve(&runtime->shadows, runtime->options.shadow_bytes, error)
+                  : 0;
 }
 
-static int store_constants(penstock_pipeline *pipeline, struct ps_error *error)
+static int store_state(penstock_pipeline *pipeline, const struct ps_plan_slot *slot,
+                       struct ps_stored *stored, struct ps_error *error)
+{
+    penstock_runtime *runtime = pipeline->runtime;
+    if (pipeline->options.flags & PENSTOCK_PIPELINE_UNORDERED)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "a pipeline with state cannot be UNORDERED");
+    if (slot->data_size > runtime->facts.memory_bytes)
+        return PS_FAIL(error, PENSTOCK_E2BIG, "it has %ju bytes, but the device has %ju",
+                       (uintmax_t)slot->data_size, (uintmax_t)runtime->facts.memory_bytes);
+    pipeline->has_state = true;
+    if (ps_slot_is_committed(slot->kind, slot->flags))
+        return ps_store_put_mapped(&runtime->store, "state", slot->data, slot->data_size, stored,
+                                   error);
+    pipeline->has_uncommitted_state = true;
+    stored->place = (struct ps_wire_range){PS_UNBOUND, slot->data_size};
+    return slot->data
+               ? ps_store_put(&runtime->store, "state", slot->data, slot->data_size, stored, error)
+               : 0;
+}
+
+/* `own` gets the constants that are made here, for the caller to release. */
+static int store_data(penstock_pipeline *pipeline, penstock_constant **own, struct ps_error *error)
 {
     struct ps_plan *plan = &pipeline->lineup->plan;
-    pipeline->constants = calloc(ps_max(plan->slot_count, 1), sizeof *pipeline->constants);
-    if (!pipeline->constants)
+    pipeline->states = calloc(ps_max(plan->slot_count, 1), sizeof *pipeline->states);
+    if (!pipeline->states)
         return ps_fail_no_memory(error);
     pipeline->slot_count = plan->slot_count;
     for (size_t i = 0; i < plan->slot_count; i++) {
         struct ps_plan_slot *slot = &plan->slots[i];
-        if (slot->data && ps_store_put(&pipeline->runtime->store, "a constant", slot->data,
-                                       slot->data_size, &pipeline->constants[i], error) != 0)
+        int status = 0;
+        if (slot->kind == PENSTOCK_SLOT_STATE) {
+            status = store_state(pipeline, slot, &pipeline->states[i], error);
+        } else if (slot->kind == PENSTOCK_SLOT_CONSTANT && !slot->constant) {
+            status =
+                penstock_constant_create(pipeline->runtime, slot->data, slot->data_size, &own[i]);
+            slot->constant = own[i];
+        }
+        if (status != 0)
             return ps_error_wrap(error, "slot \"%s\"", slot->name);
         slot->data = NULL;
     }
@@ -106,10 +147,15 @@ static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *erro
         struct ps_wire_slot slot = {.kind = plan->slots[i].kind,
                                     .flags = plan->slots[i].flags,
                                     .item_bytes = plan->slots[i].item_bytes,
-                                    .constant = pipeline->constants[i].place};
+                                    .element_size = plan->slots[i].element_size,
+                                    .length = plan->slots[i].length,
+                                    .state = pipeline->states[i].place};
         ps_bytes_put(record, &slot, sizeof slot);
     }
-    return record->failed ? ps_fail_no_memory(error) : 0;
+    if (record->failed)
+        return ps_fail_no_memory(error);
+    pipeline->slots = (const void *)(record->data + sizeof head);
+    return 0;
 }
 
 static int take_options(const penstock_pipeline_options *given, penstock_pipeline_options *options,
@@ -119,7 +165,8 @@ static int take_options(const penstock_pipeline_options *given, penstock_pipelin
     if (status == 0)
         status = ps_check_flags(options->flags,
                                 PENSTOCK_PIPELINE_UNORDERED | PENSTOCK_PIPELINE_CHECKED |
-                                    PENSTOCK_PIPELINE_NO_REPLAY,
+                                    PENSTOCK_PIPELINE_NO_REPLAY | PENSTOCK_PIPELINE_SKIP_FAILED |
+                                    PENSTOCK_PIPELINE_CONCURRENT,
                                 "a pipeline", error);
     if (status != 0)
         return status;
@@ -139,7 +186,7 @@ static int take_options(const penstock_pipeline_options *given, penstock_pipelin
 }
 
 static int prepare(penstock_pipeline *pipeline, const penstock_pipeline_options *given,
-                   struct ps_error *error)
+                   penstock_constant **own, struct ps_error *error)
 {
     penstock_pipeline_options *options = &pipeline->options;
     int status = take_options(given, options, error);
@@ -151,7 +198,7 @@ static int prepare(penstock_pipeline *pipeline, const penstock_pipeline_options 
     if (status == 0)
         status = reserve_shadows(pipeline, error);
     if (status == 0)
-        status = store_constants(pipeline, error);
+        status = store_data(pipeline, own, error);
     return status == 0 ? encode_load_record(pipeline, error) : status;
 }
 
@@ -199,9 +246,12 @@ int penstock_pipeline_create(penstock_runtime *runtime, const penstock_pipeline_
                                 .references = 1,
                                 .room_task.run = run_room_task,
                                 .shadow_waiter.pipeline = made};
-    status = made->lineup ? prepare(made, options, error) : ps_fail_no_memory(error);
+    penstock_constant *own[PENSTOCK_MAX_SLOTS] = {NULL};
+    status = made->lineup ? prepare(made, options, own, error) : ps_fail_no_memory(error);
     if (status == 0)
         status = send_to_workers(made, error);
+    for (size_t i = 0; i < PENSTOCK_MAX_SLOTS; i++)
+        penstock_constant_release(own[i]);
     if (status != 0) {
         ps_lineup_free(made->lineup);
         ps_pipeline_free(made);
@@ -209,40 +259,6 @@ int penstock_pipeline_create(penstock_runtime *runtime, const penstock_pipeline_
     }
     *pipeline = made;
     return 0;
-}
-
-static int replace(penstock_pipeline *pipeline, const struct ps_replacement *change,
-                   struct ps_error *error)
-{
-    if (pipeline->released)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the pipeline has been released");
-    struct ps_lineup *old = pipeline->lineup;
-    struct ps_lineup *next = ps_lineup_new(pipeline->runtime);
-    int status = next ? ps_plan_derive(&next->plan, pipeline->runtime, &old->plan, change, error)
-                      : ps_fail_no_memory(error);
-    if (status == 0)
-        status = ps_lineup_enter(next, pipeline->id, error);
-    if (status != 0) {
-        ps_lineup_free(next);
-        return status;
-    }
-    ps_lineup_send(next);
-    pipeline->lineup = next;
-    ps_lineup_unref(old);
-    return 0;
-}
-
-int penstock_pipeline_replace(penstock_pipeline *pipeline, size_t launch, penstock_program *program,
-                              const char *kernel)
-{
-    int status = pipeline ? ps_enter(pipeline->runtime) : PS_FAIL_NULL("pipeline");
-    if (status != 0)
-        return status;
-    status = ps_check_working(pipeline->runtime);
-    if (status == 0)
-        status =
-            replace(pipeline, &(struct ps_replacement){launch, program, kernel}, ps_thread_error());
-    return ps_leave(pipeline->runtime, status);
 }
 
 void penstock_pipeline_release(penstock_pipeline *pipeline)

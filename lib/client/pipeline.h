@@ -4,13 +4,27 @@
 
 #include "client/lineup.h"
 
+/* The batches of a pipeline with state: see chain.h. */
+struct ps_chain {
+    bool is_whole;      /* the next batch can follow the one that was sent last */
+    uint64_t sent;      /* batches that the active worker has yet to answer */
+    uint64_t last_sent; /* the rest are ids, or 0 */
+    uint64_t last_succeeded;
+    uint64_t last_committed;
+    uint64_t last_lost; /* UNCOMMITTED state starts afresh after this one */
+};
+
 struct penstock_pipeline {
     penstock_runtime *runtime;
     uint32_t id;
     penstock_pipeline_options options; /* with defaults filled in, and without its arrays */
     struct ps_lineup *lineup;          /* for the batches that come now */
     size_t slot_count;
-    struct ps_stored *constants; /* for each slot */
+    const struct ps_wire_slot *slots; /* in the load record */
+    struct ps_stored *states;         /* for each slot: its last commit, or what it starts with */
+    bool has_state;
+    bool has_uncommitted_state;
+    struct ps_chain chain;
 
     uint64_t references; /* the user's, and one for each open batch, due task and drain */
     bool released;
@@ -24,8 +38,9 @@ struct penstock_pipeline {
 
     uint32_t holds; /* fenced batches that its others have to wait for */
     bool suspended;
-    uint32_t faults;      /* that count against it */
-    uint64_t forgiven_at; /* by the clock of suspension.c */
+    uint64_t suspended_by; /* the id of a failed batch, or 0 for its fault_limit */
+    uint32_t faults;       /* that count against it */
+    uint64_t forgiven_at;  /* by the clock of suspension.c */
 
     struct ps_bytes load_record;
     struct ps_resident resident;

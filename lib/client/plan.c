@@ -1,15 +1,17 @@
 #include "client/plan.h"
 
-#include "base/text.h"
+#include "client/constant.h"
 #include "client/intake.h"
+#include "client/operands.h"
 #include "client/shape.h"
+#include "client/steps.h"
 
 #include <stdlib.h>
 
 static const struct ps_struct_kind slot_kind =
-    PS_STRUCT_KIND(penstock_slot, PENSTOCK_PIPELINE_INIT, element_size);
+    PS_STRUCT_KIND(penstock_slot, PENSTOCK_PIPELINE_INIT, count_of);
 static const struct ps_struct_kind launch_kind =
-    PS_STRUCT_KIND(penstock_launch, PENSTOCK_PIPELINE_INIT, shape);
+    PS_STRUCT_KIND(penstock_launch, PENSTOCK_PIPELINE_INIT, threads);
 
 void ps_plan_free(struct ps_plan *plan)
 {
@@ -24,6 +26,60 @@ static size_t find_slot(const struct ps_plan *plan, const char *name)
     while (index < plan->slot_count && strcmp(plan->slots[index].name, name) != 0)
         index++;
     return index;
+}
+
+int ps_plan_find_slot(const struct ps_plan *plan, const char *name, uint32_t *index,
+                      struct ps_error *error)
+{
+    *index = (uint32_t)(name ? find_slot(plan, name) : plan->slot_count);
+    return *index < plan->slot_count
+               ? 0
+               : PS_FAIL(error, PENSTOCK_EINVAL, "no slot is named \"%.255s\"", name ? name : "");
+}
+
+static bool is_length(uint32_t kind)
+{
+    return kind == PENSTOCK_SLOT_LENGTH;
+}
+
+static bool is_array(uint32_t kind)
+{
+    return ps_slot_is_pointer(kind) && !is_length(kind);
+}
+
+static bool is_value(uint32_t kind)
+{
+    return !ps_slot_is_pointer(kind);
+}
+
+/* For a field that may name a slot, which `number` then gets, counted from 1. */
+static int refer(const struct ps_plan *plan, const char *field, const char *name,
+                 bool (*suits)(uint32_t kind), uint32_t *number, struct ps_error *error)
+{
+    if (!name)
+        return 0;
+    if (ps_plan_find_slot(plan, name, number, error) != 0)
+        return ps_error_wrap(error, "its %s", field);
+    uint32_t kind = plan->slots[(*number)++].kind;
+    return suits(kind) ? 0
+                       : PS_FAIL(error, PENSTOCK_EINVAL, "its %s cannot be \"%s\", which is %s",
+                                 field, name, ps_slot_kind_name(kind));
+}
+
+static int link_slot(struct ps_plan *plan, const penstock_runtime *runtime,
+                     const penstock_pipeline_options *options, size_t index, struct ps_error *error)
+{
+    struct ps_plan_slot *slot = &plan->slots[index];
+    penstock_slot given;
+    int status =
+        ps_take_element(&slot_kind, &given, options->slots, options->slot_stride, index, error);
+    if (status == 0)
+        status = refer(plan, "length", given.length, is_length, &slot->length, error);
+    if (status == 0)
+        status = refer(plan, "count_of", given.count_of, is_array, &slot->count_of, error);
+    if (status == 0 && slot->constant && slot->constant->runtime != runtime)
+        status = PS_FAIL(error, PENSTOCK_EINVAL, "the constant belongs to another runtime");
+    return status == 0 ? 0 : ps_error_wrap(error, "slot \"%s\"", slot->name);
 }
 
 static int add_slot(struct ps_plan *plan, const penstock_pipeline_options *options,
@@ -51,14 +107,22 @@ static int add_slot(struct ps_plan *plan, const penstock_pipeline_options *optio
 int ps_plan_blame_param(const struct ps_plan *plan, const struct ps_plan_launch *launch,
                         size_t index, struct ps_error *error)
 {
+    const char *slot = plan->slots[launch->layout.params[index].slot].name;
+    if (launch->operation && index < launch->arg_count)
+        return ps_error_wrap(error, "operand %s of %s (%s), slot \"%s\"",
+                             launch->operation->operands[index].name, launch->kernel->public.name,
+                             launch->kernel->params[index].public.spelling, slot);
     return ps_error_wrap(error, "parameter %zu of %s (%s), slot \"%s\"", index + 1,
                          launch->kernel->public.name, launch->kernel->params[index].public.spelling,
-                         plan->slots[launch->layout.params[index].slot].name);
+                         slot);
 }
 
-static int check_arg_count(const struct ps_kernel *kernel, size_t count, struct ps_error *error)
+static int check_arg_count(const struct ps_plan_launch *launch, struct ps_error *error)
 {
-    size_t wanted = kernel->public.param_count;
+    const struct ps_kernel *kernel = launch->kernel;
+    const struct ps_operation *operation = launch->operation;
+    size_t count = launch->arg_count;
+    size_t wanted = operation ? operation->operand_count : kernel->public.param_count;
     if (wanted > PENSTOCK_MAX_PARAMS || strlen(kernel->symbol) > PS_MAX_SYMBOL_BYTES)
         return PS_FAIL(error, PENSTOCK_E2BIG,
                        "%.255s has more than %d parameters, or a symbol of more than %d bytes",
@@ -69,19 +133,21 @@ static int check_arg_count(const struct ps_kernel *kernel, size_t count, struct 
                  kernel->public.name, wanted, wanted == 1 ? "" : "s", count, kernel->public.name);
     for (size_t i = 0; i < wanted; i++)
         ps_format_append(error->message, sizeof error->message, "%s%s", i > 0 ? ", " : "",
-                         kernel->params[i].public.spelling);
+                         operation ? operation->operands[i].name
+                                   : kernel->params[i].public.spelling);
     ps_format_append(error->message, sizeof error->message, ")");
     return PENSTOCK_EINVAL;
 }
 
-static int choose_kernel(struct ps_plan_launch *launch, const penstock_runtime *runtime,
-                         penstock_program *program, const char *name, size_t arg_count,
-                         struct ps_error *error)
+static int find_kernel(struct ps_plan_launch *launch, const penstock_runtime *runtime,
+                       penstock_program *program, const char *name, struct ps_error *error)
 {
     if (!program || program->runtime != runtime)
         return PS_FAIL(error, PENSTOCK_EINVAL, "a launch has no program of this runtime");
     const penstock_kernel *kernel;
-    int status = penstock_program_find(program, name, &kernel);
+    const struct ps_operation *operation = program->operation;
+    int status =
+        penstock_program_find(program, !name && operation ? operation->kernel : name, &kernel);
     if (status != 0)
         return status;
     if (!ps_target_runs(&runtime->facts.target, &program->target))
@@ -90,20 +156,53 @@ static int choose_kernel(struct ps_plan_launch *launch, const penstock_runtime *
     launch->program = program;
     launch->kernel = (const struct ps_kernel *)kernel;
     launch->layout.program = program->id;
-    launch->layout.param_count = (uint32_t)arg_count;
-    return check_arg_count(launch->kernel, arg_count, error);
+    launch->operation = operation && ps_is_kernel_of(operation, kernel) ? operation : NULL;
+    launch->layout.param_count = (uint32_t)kernel->param_count;
+    return 0;
 }
 
-static int choose_slots(const struct ps_plan *plan, struct ps_plan_launch *launch,
-                        const char *const *args, struct ps_error *error)
+int ps_plan_choose_kernel(struct ps_plan_launch *launch, const penstock_runtime *runtime,
+                          penstock_program *program, const char *name, struct ps_error *error)
 {
-    for (size_t i = 0; i < launch->layout.param_count; i++) {
-        const char *name = args ? args[i] : plan->slots[i].name;
-        size_t slot = name ? find_slot(plan, name) : plan->slot_count;
-        if (slot == plan->slot_count)
-            return PS_FAIL(error, PENSTOCK_EINVAL, "parameter %zu of %s: no slot is named \"%s\"",
-                           i + 1, launch->kernel->public.name, name ? name : "");
+    int status = find_kernel(launch, runtime, program, name, error);
+    return status == 0 ? check_arg_count(launch, error) : status;
+}
+
+static int take_all_slots(const struct ps_plan *plan, struct ps_plan_launch *launch,
+                          struct ps_error *error)
+{
+    for (size_t i = 0; i < plan->slot_count; i++)
+        if (!launch->operation || !is_length(plan->slots[i].kind))
+            launch->layout.params[launch->arg_count++].slot = (uint16_t)i;
+    return check_arg_count(launch, error);
+}
+
+static int take_named_slots(const struct ps_plan *plan, struct ps_plan_launch *launch,
+                            const penstock_launch *given, struct ps_error *error)
+{
+    launch->arg_count = (uint32_t)ps_min(given->arg_count, UINT32_MAX);
+    int status = check_arg_count(launch, error);
+    for (size_t i = 0; status == 0 && i < launch->arg_count; i++) {
+        uint32_t slot;
+        if (ps_plan_find_slot(plan, given->args[i], &slot, error) != 0)
+            return ps_error_wrap(error, "parameter %zu of %s", i + 1, launch->kernel->public.name);
         launch->layout.params[i].slot = (uint16_t)slot;
+    }
+    return status;
+}
+
+/* Nothing else writes to it, so the kernel would get whatever an earlier batch left. */
+static int check_scratch_is_filled(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                                   struct ps_error *error)
+{
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const struct ps_plan_slot *slot = &plan->slots[launch->layout.params[i].slot];
+        if (slot->kind == PENSTOCK_SLOT_SCRATCH && !slot->writable &&
+            !(slot->flags & PENSTOCK_SLOT_ZEROED)) {
+            ps_error_set(error, PENSTOCK_EINVAL,
+                         "it reads scratch that no launch before it writes");
+            return ps_plan_blame_param(plan, launch, i, error);
+        }
     }
     return 0;
 }
@@ -124,14 +223,15 @@ static int lay_out_params(struct ps_plan *plan, struct ps_plan_launch *launch,
         struct ps_wire_param *place = &launch->layout.params[i];
         place->offset = (uint16_t)offset;
         launch->params[i] = param->public;
-        if (ps_slot_match(&plan->slots[place->slot], &launch->params[i], error) != 0)
+        if (place->slot < plan->slot_count &&
+            ps_slot_match(&plan->slots[place->slot], &launch->params[i], error) != 0)
             return ps_plan_blame_param(plan, launch, i, error);
     }
     launch->layout.argument_bytes = (uint32_t)ps_round_up(end, sizeof(uint64_t));
     if (ps_shape_check_kernel(&launch->shape, &kernel->public,
                               &launch->program->runtime->facts.limits, error) != 0)
         return ps_error_wrap(error, "the shape of %s", kernel->public.name);
-    return 0;
+    return check_scratch_is_filled(plan, launch, error);
 }
 
 static int add_launch(struct ps_plan *plan, const penstock_runtime *runtime,
@@ -146,14 +246,20 @@ static int add_launch(struct ps_plan *plan, const penstock_runtime *runtime,
         return PS_FAIL(error, PENSTOCK_EINVAL, "the args of launches[%zu] are NULL",
                        plan->launch_count);
     struct ps_plan_launch *launch = &plan->launches[plan->launch_count++];
-    status = choose_kernel(launch, runtime, given.program, given.kernel,
-                           given.args ? given.arg_count : plan->slot_count, error);
+    status = find_kernel(launch, runtime, given.program, given.kernel, error);
+    if (status == 0)
+        status = given.args ? take_named_slots(plan, launch, &given, error)
+                            : take_all_slots(plan, launch, error);
     if (status != 0)
         return status;
     if (given.shape && ps_shape_overlay(&launch->shape, given.shape, options->shape_stride, 0,
                                         &runtime->facts.limits, error) != 0)
         return ps_error_wrap(error, "the shape of %s", launch->kernel->public.name);
-    return choose_slots(plan, launch, given.args, error);
+    if (refer(plan, "threads", given.threads, is_value, &launch->threads, error) != 0)
+        return ps_error_wrap(error, "the launch of %s", launch->kernel->public.name);
+    if (launch->operation)
+        ps_operands_fill_in_slots(plan, launch);
+    return 0;
 }
 
 static int check_slot_is_served(const struct ps_plan *plan, size_t index, struct ps_error *error)
@@ -161,7 +267,9 @@ static int check_slot_is_served(const struct ps_plan *plan, size_t index, struct
     const struct ps_plan_slot *slot = &plan->slots[index];
     if (!slot->used)
         return PS_FAIL(error, PENSTOCK_EINVAL, "no launch uses slot \"%s\"", slot->name);
-    if (!ps_slot_comes_down(slot->kind) || slot->writable)
+    if (slot->kind == PENSTOCK_SLOT_STATE && slot->data_size == 0)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the state \"%s\" has no data_size", slot->name);
+    if ((!ps_slot_comes_down(slot->kind) && !is_length(slot->kind)) || slot->writable)
         return 0;
     ps_error_set(error, PENSTOCK_EINVAL, "%s needs a pointer that is not const",
                  ps_slot_kind_name(slot->kind));
@@ -171,13 +279,23 @@ static int check_slot_is_served(const struct ps_plan *plan, size_t index, struct
                 return ps_plan_blame_param(plan, launch, i, error);
 }
 
-static int match_all(struct ps_plan *plan, struct ps_error *error)
+int ps_plan_match(struct ps_plan *plan, struct ps_error *error)
 {
     int status = 0;
-    for (size_t i = 0; status == 0 && i < plan->launch_count; i++)
-        status = lay_out_params(plan, &plan->launches[i], error);
+    for (size_t i = 0; i < plan->slot_count; i++)
+        plan->slots[i].used = plan->slots[i].writable = false;
+    for (size_t i = 0; status == 0 && i < plan->launch_count; i++) {
+        struct ps_plan_launch *launch = &plan->launches[i];
+        status = launch->operation ? ps_operands_match(plan, launch, error) : 0;
+        if (status == 0)
+            status = lay_out_params(plan, launch, error);
+        if (launch->threads)
+            plan->slots[launch->threads - 1].used = true;
+    }
     for (size_t i = 0; status == 0 && i < plan->slot_count; i++)
         status = check_slot_is_served(plan, i, error);
+    if (status == 0)
+        ps_assign_steps(plan);
     return status;
 }
 
@@ -200,80 +318,25 @@ int ps_plan_make(struct ps_plan *plan, const penstock_runtime *runtime,
     int status = allocate(plan, options->slot_count, options->launch_count, error);
     while (status == 0 && plan->slot_count < options->slot_count)
         status = add_slot(plan, options, error);
+    for (size_t i = 0; status == 0 && i < plan->slot_count; i++)
+        status = link_slot(plan, runtime, options, i, error);
     while (status == 0 && plan->launch_count < options->launch_count)
         status = add_launch(plan, runtime, options, error);
-    return status == 0 ? match_all(plan, error) : status;
+    /* Only a second attempt can tell which of several kernels faulted. */
+    plan->is_concurrent =
+        options->flags & PENSTOCK_PIPELINE_CONCURRENT && options->max_attempts > 1;
+    return status == 0 ? ps_plan_match(plan, error) : status;
 }
 
-/* The length of the type that a spelling such as "float2 const*" points to. */
-static size_t pointee_length(const char *spelling)
+int ps_plan_copy(struct ps_plan *plan, const struct ps_plan *old, struct ps_error *error)
 {
-    size_t length = strlen(spelling) - 1;
-    return length - (ps_ends_with(spelling, " const*") ? strlen(" const") : 0);
-}
-
-static bool point_to_the_same(const penstock_param *a, const penstock_param *b)
-{
-    if (a->type != b->type || a->element_size != b->element_size)
-        return false;
-    if (a->type != PENSTOCK_TYPE_OPAQUE || !ps_ends_with(a->spelling, "*") ||
-        !ps_ends_with(b->spelling, "*"))
-        return true;
-    size_t length = pointee_length(a->spelling);
-    return length == pointee_length(b->spelling) && memcmp(a->spelling, b->spelling, length) == 0;
-}
-
-/* Whoever submits would go on filling buffers with the old type. */
-static int check_elements_stay(const struct ps_plan *plan, const struct ps_plan_launch *launch,
-                               const struct ps_plan_launch *old, struct ps_error *error)
-{
-    for (size_t i = 0; i < launch->layout.param_count; i++) {
-        const penstock_param *was = &old->params[i];
-        const penstock_param *is = &launch->params[i];
-        if (was->flags & PENSTOCK_PARAM_POINTER && !point_to_the_same(was, is)) {
-            ps_error_set(error, PENSTOCK_EINVAL, "the kernel that it replaces takes %s",
-                         was->spelling);
-            return ps_plan_blame_param(plan, launch, i, error);
-        }
-    }
-    return 0;
-}
-
-static const char *name_of_successor(const struct ps_plan *plan, const struct ps_plan_launch *old,
-                                     const struct ps_replacement *change)
-{
-    bool has_no_choice = plan->launch_count == 1 && !penstock_program_kernel(change->program, 1);
-    return change->kernel || has_no_choice ? change->kernel : old->kernel->public.name;
-}
-
-int ps_plan_derive(struct ps_plan *plan, const penstock_runtime *runtime, const struct ps_plan *old,
-                   const struct ps_replacement *change, struct ps_error *error)
-{
-    bool all = change->launch == PENSTOCK_ALL_LAUNCHES;
-    if (all && change->kernel)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "with PENSTOCK_ALL_LAUNCHES, no kernel is named");
-    if (!all && change->launch >= old->launch_count)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the pipeline has no launch %zu: it has %zu, from 0",
-                       change->launch, old->launch_count);
     int status = allocate(plan, old->slot_count, old->launch_count, error);
     if (status != 0)
         return status;
     plan->slot_count = old->slot_count;
     plan->launch_count = old->launch_count;
+    plan->is_concurrent = old->is_concurrent;
     memcpy(plan->slots, old->slots, old->slot_count * sizeof *old->slots);
     memcpy(plan->launches, old->launches, old->launch_count * sizeof *old->launches);
-    for (size_t i = 0; i < plan->slot_count; i++)
-        plan->slots[i].used = plan->slots[i].writable = false;
-    for (size_t i = 0; status == 0 && i < plan->launch_count; i++) {
-        struct ps_plan_launch *launch = &plan->launches[i];
-        if (all || change->launch == i)
-            status = choose_kernel(launch, runtime, change->program,
-                                   name_of_successor(plan, launch, change),
-                                   launch->layout.param_count, error);
-    }
-    if (status == 0)
-        status = match_all(plan, error);
-    for (size_t i = 0; status == 0 && i < plan->launch_count; i++)
-        status = check_elements_stay(plan, &plan->launches[i], &old->launches[i], error);
-    return status;
+    return 0;
 }

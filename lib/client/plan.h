@@ -8,6 +8,9 @@
 struct ps_plan_launch {
     penstock_program *program;
     const struct ps_kernel *kernel;
+    const struct ps_operation *operation; /* or NULL */
+    uint32_t arg_count;                   /* an operation has more parameters */
+    uint32_t threads;                     /* a slot, counted from 1, or 0 */
     struct ps_wire_shape shape;
     struct ps_wire_launch layout;
     penstock_param params[PENSTOCK_MAX_PARAMS]; /* with what the slots add to them */
@@ -19,21 +22,23 @@ struct ps_plan {
     size_t slot_count;
     struct ps_plan_launch *launches;
     size_t launch_count;
-};
-
-/* The arguments of penstock_pipeline_replace(). */
-struct ps_replacement {
-    size_t launch;
-    penstock_program *program;
-    const char *kernel;
+    bool is_concurrent;
 };
 
 /* These take no lock and no reference. Free the plan even if they fail. */
 int ps_plan_make(struct ps_plan *plan, const penstock_runtime *runtime,
                  const penstock_pipeline_options *options, struct ps_error *error);
-int ps_plan_derive(struct ps_plan *plan, const penstock_runtime *runtime, const struct ps_plan *old,
-                   const struct ps_replacement *change, struct ps_error *error);
 void ps_plan_free(struct ps_plan *plan);
+
+/* To derive a plan: copy it, choose kernels or constants, and match it again. */
+int ps_plan_copy(struct ps_plan *plan, const struct ps_plan *old, struct ps_error *error);
+int ps_plan_choose_kernel(struct ps_plan_launch *launch, const penstock_runtime *runtime,
+                          penstock_program *program, const char *name, struct ps_error *error);
+int ps_plan_match(struct ps_plan *plan, struct ps_error *error);
+
+/* Gives the index of the slot with this name. */
+int ps_plan_find_slot(const struct ps_plan *plan, const char *name, uint32_t *index,
+                      struct ps_error *error);
 
 /* Puts "parameter 2 of scale (float), slot "x": " before the message, and returns its code. */
 int ps_plan_blame_param(const struct ps_plan *plan, const struct ps_plan_launch *launch,

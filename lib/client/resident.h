@@ -1,6 +1,6 @@
 /*
- * A program, a pipeline or a lineup, as something that every worker has to load, and to drop before
- * the client may free it. All of these want the lock held.
+ * A program, a constant, a pipeline or a lineup, as something that every worker has to load, and to
+ * drop before the client may free it. All of these want the lock held.
  */
 #ifndef PS_CLIENT_RESIDENT_H
 #define PS_CLIENT_RESIDENT_H

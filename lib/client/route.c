@@ -1,44 +1,72 @@
 #include "client/route.h"
 
 #include "base/clock.h"
+#include "client/chain.h"
 #include "client/delivery.h"
 #include "client/ledger.h"
+#include "client/outcome.h"
+#include "client/suspension.h"
 #include "client/worker.h"
 
-static void take_failure(struct ps_batch *batch, const struct ps_wire_reply *reply)
+/* The memory that it lacked comes free when the lost worker exits. */
+static bool lacked_memory_for_now(const struct ps_batch *batch, const struct ps_wire_reply *reply)
 {
-    const struct ps_plan *plan = &batch->lineup->plan;
-    struct ps_error failure;
-    ps_error_set(&failure, reply->status, "%s", reply->message);
-    failure.driver_code = reply->driver_code;
-    batch->kernel = ps_batch_kernel_name(batch, reply->launch - 1U);
-    if (reply->slot - 1U < plan->slot_count) {
-        /* The guards are read once all the launches have run. */
-        batch->kernel = plan->launch_count == 1 ? ps_batch_kernel_name(batch, 0) : NULL;
-        ps_error_wrap(&failure, "%s wrote outside slot \"%s\" in the batch with id %ju",
-                      batch->kernel ? batch->kernel : "a kernel", plan->slots[reply->slot - 1].name,
-                      (uintmax_t)batch->id);
-    }
-    ps_batch_fail(batch, &failure);
+    return reply->status == PENSTOCK_ENOMEM && reply->launch == 0 &&
+           (batch->sent_in_recovery || batch->pipeline->runtime->crew.active->is_unfit);
+}
+
+static bool goes_again_in_turn(const struct ps_batch *batch, const struct ps_wire_reply *reply)
+{
+    const penstock_pipeline *pipeline = batch->pipeline;
+    return reply->status == PS_OUT_OF_TURN && pipeline->has_state &&
+           (!reply->has_run || pipeline->options.max_attempts > 1);
 }
 
 static void on_reply(struct ps_request *request, const struct ps_wire_reply *reply)
 {
     struct ps_batch *batch = ps_batch_of(request);
     struct ps_crew *crew = &batch->pipeline->runtime->crew;
-    /* The memory that it lacked comes free when the lost worker exits. */
-    bool lacked_memory = reply->status == PENSTOCK_ENOMEM && reply->launch == 0;
-    if (lacked_memory && (batch->sent_in_recovery || crew->active->is_unfit)) {
+    bool lacked_memory = lacked_memory_for_now(batch, reply);
+    if (batch->status == 0 && (lacked_memory || goes_again_in_turn(batch, reply))) {
         batch->state = PS_WAITING;
-        if (!ps_any_worker_is_leaving(crew) && !crew->active->is_unfit)
+        batch->bound.record->deadline = reply->has_run ? PS_NEVER : batch->bound.record->deadline;
+        ps_chain_note_return(batch, false);
+        if (lacked_memory && (ps_any_worker_is_leaving(crew) || crew->active->is_unfit))
+            return;
+        if (!batch->pipeline->has_state)
             ps_route(batch);
-        return;
+    } else {
+        crew->active->has_served = true;
+        bool was_spared = reply->status == PENSTOCK_EEXPIRED ||
+                          reply->status == PENSTOCK_ESTATELOST || reply->status == PS_OUT_OF_TURN;
+        batch->attempts += reply->has_run || !was_spared;
+        ps_take_outcome(batch, reply);
+        ps_chain_note_return(batch, batch->status == 0);
+        ps_settle(batch);
     }
-    crew->active->has_served = true;
-    batch->attempts += reply->status != PENSTOCK_EEXPIRED;
-    if (reply->status != 0)
-        take_failure(batch, reply);
-    ps_batch_end(batch);
+    ps_route_chain(batch->pipeline);
+}
+
+static void send_if_free(struct ps_batch *batch)
+{
+    penstock_runtime *runtime = batch->pipeline->runtime;
+    if (!runtime->crew.active || batch->pipeline->holds > 0 || !ps_chain_is_open(batch->pipeline))
+        return;
+    batch->sent_in_recovery = ps_any_worker_is_leaving(&runtime->crew);
+    batch->state = PS_SENT;
+    batch->request.done = on_reply;
+    ps_chain_note_sent(batch);
+    ps_worker_send(runtime->crew.active, &batch->request);
+}
+
+void ps_route_chain(penstock_pipeline *pipeline)
+{
+    if (!ps_chain_is_due(pipeline) || !pipeline->runtime->crew.active || pipeline->holds > 0)
+        return;
+    for (struct ps_batch *batch = NULL;
+         (batch = ps_ledger_next(pipeline->runtime, pipeline, batch));)
+        if (batch->state == PS_WAITING)
+            send_if_free(batch);
 }
 
 void ps_route(struct ps_batch *batch)
@@ -49,12 +77,17 @@ void ps_route(struct ps_batch *batch)
         runtime->ledger.earliest_deadline = record->deadline;
         ps_keep_watch(runtime);
     }
-    if (!runtime->crew.active || batch->pipeline->holds > 0)
-        return;
-    batch->sent_in_recovery = ps_any_worker_is_leaving(&runtime->crew);
-    batch->state = PS_SENT;
-    batch->request.done = on_reply;
-    ps_worker_send(runtime->crew.active, &batch->request);
+    if (ps_chain_is_due(batch->pipeline))
+        ps_route_chain(batch->pipeline);
+    else
+        send_if_free(batch);
+}
+
+void ps_settle(struct ps_batch *batch)
+{
+    ps_batch_end(batch);
+    if (batch->status != 0)
+        ps_suspend_after_failure(batch);
 }
 
 void ps_route_all(penstock_runtime *runtime)
@@ -64,18 +97,31 @@ void ps_route_all(penstock_runtime *runtime)
             ps_route(batch);
 }
 
-bool ps_drop(struct ps_batch *batch, const struct ps_error *failure)
+bool ps_take_back(struct ps_batch *batch, const struct ps_error *failure)
 {
     struct ps_worker *active = batch->pipeline->runtime->crew.active;
     if (batch->state == PS_ENDED || batch->status != 0 ||
         (batch->state == PS_SENT && !ps_link_withdraw(&active->link, &batch->request)))
         return false;
-    /* A stopped worker would otherwise look idle for as long as its batches keep expiring. */
-    if (batch->state == PS_SENT && ps_link_is_idle(&active->link))
-        ps_worker_send_errand(active, PS_REQUEST_PING, 0);
     ps_batch_fail(batch, failure);
+    if (batch->state == PS_SENT) {
+        ps_chain_note_return(batch, false);
+        /* A stopped worker would otherwise look idle for as long as its batches keep expiring. */
+        if (ps_link_is_idle(&active->link))
+            ps_worker_send_errand(active, PS_REQUEST_PING, 0);
+    }
     if (batch->state != PS_FENCED)
         ps_batch_end(batch);
+    return true;
+}
+
+/* The same for a batch that fails on its own account, which can have consequences for the next. */
+static bool drop(struct ps_batch *batch, const struct ps_error *failure)
+{
+    if (!ps_take_back(batch, failure))
+        return false;
+    ps_suspend_after_failure(batch);
+    ps_route_chain(batch->pipeline);
     return true;
 }
 
@@ -84,7 +130,7 @@ void ps_drop_after(penstock_runtime *runtime, penstock_pipeline *pipeline, uint6
 {
     for (struct ps_batch *batch = NULL; (batch = ps_ledger_next(runtime, pipeline, batch));)
         if (batch->id > id)
-            ps_drop(batch, failure);
+            ps_take_back(batch, failure);
 }
 
 void ps_drop_expired(penstock_runtime *runtime)
@@ -99,7 +145,7 @@ void ps_drop_expired(penstock_runtime *runtime)
         uint64_t deadline = batch->bound.record->deadline;
         /* A fenced one may turn out to have started. */
         if (deadline <= now && batch->state != PS_FENCED)
-            ps_drop(batch, &expiry);
+            drop(batch, &expiry);
         else if (deadline > now && batch->state != PS_ENDED)
             ledger->earliest_deadline = ps_min(ledger->earliest_deadline, deadline);
     }
@@ -113,7 +159,7 @@ static int cancel(penstock_runtime *runtime, uint64_t id)
     if (!batch || batch->state == PS_ENDED)
         return PS_FAIL(ps_thread_error(), PENSTOCK_ENOENT, "no unfinished batch has the id %ju",
                        (uintmax_t)id);
-    if (!ps_drop(batch, &cancellation))
+    if (!drop(batch, &cancellation))
         return PS_FAIL(ps_thread_error(), PENSTOCK_EBUSY,
                        "the batch with id %ju is on the device, and cannot be taken back",
                        (uintmax_t)id);

@@ -8,11 +8,17 @@
 void ps_route(struct ps_batch *batch);
 void ps_route_all(penstock_runtime *runtime);
 
+/* Sends the waiting batches of a pipeline with state, if its chain can start again now. */
+void ps_route_chain(penstock_pipeline *pipeline);
+
+/* Ends a batch that has run or tried to, which may suspend its pipeline. */
+void ps_settle(struct ps_batch *batch);
+
 /* Makes the batch end with this failure and not run, or not run again. Returns false if it is too
  * late: the active worker has it, or its outcome is settled. */
-bool ps_drop(struct ps_batch *batch, const struct ps_error *failure);
+bool ps_take_back(struct ps_batch *batch, const struct ps_error *failure);
 
-/* Drops what it can of the batches with a higher id, of one pipeline or of all. */
+/* Takes back what it can of the batches with a higher id, of one pipeline or of all. */
 void ps_drop_after(penstock_runtime *runtime, penstock_pipeline *pipeline, uint64_t id,
                    const struct ps_error *failure);
 

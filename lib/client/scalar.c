@@ -107,9 +107,10 @@ static int copy_bytes(const penstock_binding *binding, const penstock_param *par
 int ps_scalar_convert(const penstock_binding *binding, const penstock_param *param, void *out,
                       struct ps_error *error)
 {
-    if (binding->kind == PENSTOCK_BIND_NOTHING || binding->kind == PENSTOCK_BIND_BUFFER)
+    if (binding->kind == PENSTOCK_BIND_NOTHING || binding->kind == PENSTOCK_BIND_BUFFER ||
+        binding->kind > PENSTOCK_BIND_BYTES)
         return PS_FAIL(error, PENSTOCK_EINVAL, "a scalar needs a value, but is bound to %s",
-                       binding->kind == PENSTOCK_BIND_BUFFER ? "a buffer" : "nothing");
+                       binding->kind == PENSTOCK_BIND_NOTHING ? "nothing" : "a buffer or a size");
     if (param->type == PENSTOCK_TYPE_OPAQUE)
         return copy_bytes(binding, param, out, error);
     if (binding->kind == PENSTOCK_BIND_BYTES)

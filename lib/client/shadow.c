@@ -6,10 +6,17 @@
 
 enum { SLICE_BYTES = 1 << 20 };
 
-static uint64_t shadow_bytes(const struct ps_batch *batch, size_t slot)
+static uint64_t shadowed_bytes(const struct ps_batch *batch, size_t slot)
 {
-    return ps_shadow_bytes(batch->lineup->plan.slots[slot].kind,
-                           ps_bound_ranges(&batch->bound)[slot].size);
+    return ps_shadowed_bytes(&batch->pipeline->slots[slot], &ps_bound_slots(&batch->bound)[slot]);
+}
+
+/* With the gaps of a view. */
+static struct ps_wire_range stretch_of(const struct ps_batch *batch, size_t slot)
+{
+    const struct ps_wire_binding *binding = &ps_bound_slots(&batch->bound)[slot];
+    return (struct ps_wire_range){binding->view.offset,
+                                  binding->moves ? ps_view_span(&binding->view) : 0};
 }
 
 /* The ranges in the tree are apart, so any that overlaps counts as the one sought. */
@@ -24,8 +31,8 @@ static int check_open_in_outs(const struct ps_batch *batch, struct ps_error *err
 {
     void *const *tree = &batch->pipeline->runtime->shadows.in_outs;
     for (size_t i = 0; *tree && i < batch->lineup->plan.slot_count; i++) {
-        const struct ps_wire_range *range = &ps_bound_ranges(&batch->bound)[i];
-        if (range->size > 0 && tfind(range, tree, compare_ranges))
+        struct ps_wire_range stretch = stretch_of(batch, i);
+        if (stretch.size > 0 && tfind(&stretch, tree, compare_ranges))
             return PS_FAIL(error, PENSTOCK_EINVAL,
                            "slot \"%s\" overlaps an in-out of an open batch: wait for its callback",
                            batch->lineup->plan.slots[i].name);
@@ -33,15 +40,33 @@ static int check_open_in_outs(const struct ps_batch *batch, struct ps_error *err
     return 0;
 }
 
+static void forget(struct ps_shadow_area *area, struct ps_wire_range *in_out)
+{
+    if (in_out->size > 0)
+        tdelete(in_out, &area->in_outs, compare_ranges);
+    in_out->size = 0;
+}
+
 /* Also for a batch whose in-outs are only partly in the tree. */
 static void give_back(struct ps_batch *batch)
 {
     struct ps_shadow_area *area = &batch->pipeline->runtime->shadows;
     for (size_t i = 0; i < batch->lineup->plan.slot_count; i++)
-        if (shadow_bytes(batch, i) > 0)
-            tdelete(&ps_bound_ranges(&batch->bound)[i], &area->in_outs, compare_ranges);
+        forget(area, &batch->bound.in_outs[i]);
     ps_ranges_give(&area->ranges, batch->shadow.range);
     batch->shadow.range = NULL;
+}
+
+/* Any that it meets is the same batch's, such as another column of one table, and is taken in. */
+static bool note_in_out(struct ps_shadow_area *area, struct ps_wire_range *in_out)
+{
+    for (struct ps_wire_range **met; (met = tfind(in_out, &area->in_outs, compare_ranges));) {
+        uint64_t end = ps_max(in_out->offset + in_out->size, (*met)->offset + (*met)->size);
+        in_out->offset = ps_min(in_out->offset, (*met)->offset);
+        in_out->size = end - in_out->offset;
+        forget(area, *met);
+    }
+    return tsearch(in_out, &area->in_outs, compare_ranges) != NULL;
 }
 
 static int take_room(struct ps_batch *batch, uint64_t size, struct ps_error *error)
@@ -51,8 +76,10 @@ static int take_room(struct ps_batch *batch, uint64_t size, struct ps_error *err
         return ps_fail_no_memory(error);
     batch->bound.record->shadow = batch->shadow.range->offset;
     for (size_t i = 0; i < batch->lineup->plan.slot_count; i++) {
-        if (shadow_bytes(batch, i) > 0 &&
-            !tsearch(&ps_bound_ranges(&batch->bound)[i], &area->in_outs, compare_ranges)) {
+        if (batch->pipeline->slots[i].kind != PENSTOCK_SLOT_INOUT || shadowed_bytes(batch, i) == 0)
+            continue;
+        batch->bound.in_outs[i] = stretch_of(batch, i);
+        if (!note_in_out(area, &batch->bound.in_outs[i])) {
             give_back(batch);
             return ps_fail_no_memory(error);
         }
@@ -65,7 +92,7 @@ int ps_shadow_take(struct ps_batch *batch, struct ps_shadow_waiter *waiter, stru
     penstock_runtime *runtime = batch->pipeline->runtime;
     uint64_t size = 0;
     for (size_t i = 0; i < batch->lineup->plan.slot_count; i++)
-        size += shadow_bytes(batch, i);
+        size += ps_shadow_room(shadowed_bytes(batch, i));
     batch->shadow = (struct ps_shadow){0};
     batch->bound.record->shadow = 0;
     int status = check_open_in_outs(batch, error);
@@ -73,12 +100,13 @@ int ps_shadow_take(struct ps_batch *batch, struct ps_shadow_waiter *waiter, stru
         return status;
     if (size > runtime->shadows.ranges.capacity)
         return PS_FAIL(error, PENSTOCK_E2BIG,
-                       "its in-outs take %ju bytes, but shadow_bytes is %ju: raise that",
-                       (uintmax_t)size, (uintmax_t)runtime->shadows.ranges.capacity);
+                       "its in-outs%s take %ju bytes, but shadow_bytes is %ju: raise that",
+                       batch->pipeline->has_state ? " and state" : "", (uintmax_t)size,
+                       (uintmax_t)runtime->shadows.ranges.capacity);
     if (!ps_shadow_line_admits(runtime, waiter, size)) {
         ps_shadow_line_join(runtime, waiter, size);
         return PS_FAIL(error, PENSTOCK_EAGAIN,
-                       "other in-outs, open or waiting, leave no room for a shadow of %ju bytes",
+                       "other batches, open or waiting, leave no room for a shadow of %ju bytes",
                        (uintmax_t)size);
     }
     status = take_room(batch, size, error);
@@ -94,7 +122,7 @@ void ps_shadow_release(struct ps_batch *batch)
     ps_shadow_line_advance(batch->pipeline->runtime);
 }
 
-bool ps_shadow_commit_some(struct ps_batch *batch)
+bool ps_shadow_commit_some(struct ps_batch *batch, bool with_state)
 {
     struct ps_shadow *shadow = &batch->shadow;
     const penstock_runtime *runtime = batch->pipeline->runtime;
@@ -103,12 +131,15 @@ bool ps_shadow_commit_some(struct ps_batch *batch)
     uint64_t from = shadow->committed;
     uint64_t to = ps_min(from + SLICE_BYTES, shadow->range->size);
     uint64_t start = 0;
-    for (size_t i = 0; start < to; start += shadow_bytes(batch, i++)) {
-        struct ps_wire_range range = ps_bound_ranges(&batch->bound)[i];
+    for (size_t i = 0; start < to; start += ps_shadow_room(shadowed_bytes(batch, i++))) {
+        char *state = batch->pipeline->states[i].mapped;
         uint64_t first = ps_max(start, from);
-        uint64_t end = ps_min(start + range.size, to);
-        if (shadow_bytes(batch, i) > 0 && first < end)
-            memcpy(pool + range.offset + (first - start), result + first, end - first);
+        uint64_t end = ps_min(start + shadowed_bytes(batch, i), to);
+        if (first < end && !state)
+            ps_view_unpack(&ps_bound_slots(&batch->bound)[i].view, pool, first - start,
+                           result + first, end - first);
+        else if (first < end && with_state)
+            memcpy(state + (first - start), result + first, end - first);
     }
     shadow->committed = to;
     return to == shadow->range->size;

@@ -1,6 +1,7 @@
 /*
- * In-outs come down to a shadow, and the client copies them home once the batch has succeeded. No
- * worker ever writes to the original, so wherever one dies, a replay starts from the same bytes.
+ * In-outs and state come down to a shadow, and the client copies them home once the batch has
+ * succeeded. No worker ever writes to the original, so wherever one dies, a replay starts from the
+ * same bytes.
  */
 #ifndef PS_CLIENT_SHADOW_H
 #define PS_CLIENT_SHADOW_H
@@ -14,6 +15,6 @@ void ps_shadow_release(struct ps_batch *batch);
 
 /* Copies a slice, short enough for a turn of the loop, and returns whether that was the last. The
  * batch has ended, so it needs no lock. */
-bool ps_shadow_commit_some(struct ps_batch *batch);
+bool ps_shadow_commit_some(struct ps_batch *batch, bool with_state);
 
 #endif

@@ -1,5 +1,6 @@
 #include "client/slot.h"
 
+#include "client/constant.h"
 #include "client/intake.h"
 #include "wire/compile_reply.h"
 #include "wire/messages.h"
@@ -15,6 +16,9 @@ static const struct {
     [PENSTOCK_SLOT_SCALAR] = {"a scalar", 0},
     [PENSTOCK_SLOT_COUNT] = {"a count", 0},
     [PENSTOCK_SLOT_INOUT] = {"an in-out", PENSTOCK_SLOT_OPTIONAL | PENSTOCK_SLOT_ANY_SIZE},
+    [PENSTOCK_SLOT_SCRATCH] = {"scratch", PENSTOCK_SLOT_ANY_SIZE | PENSTOCK_SLOT_ZEROED},
+    [PENSTOCK_SLOT_STATE] = {"state", PENSTOCK_SLOT_UNCOMMITTED},
+    [PENSTOCK_SLOT_LENGTH] = {"a length", 0},
 };
 
 static const char *const type_names[] = {[PENSTOCK_TYPE_OPAQUE] = "value",
@@ -45,18 +49,55 @@ static int check_slot_fields(const penstock_slot *slot, struct ps_error *error)
         return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no slots of kind %u",
                        penstock_version(), slot->kind);
     const char *kind = kinds[slot->kind].name;
-    int status = ps_check_flags(slot->flags, kinds[PENSTOCK_SLOT_OUTPUT].flags, "a slot", error);
+    int status = ps_check_flags(
+        slot->flags, kinds[PENSTOCK_SLOT_OUTPUT].flags | kinds[PENSTOCK_SLOT_STATE].flags, "a slot",
+        error);
     if (status != 0)
         return status;
     if (slot->flags & ~kinds[slot->kind].flags)
         return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have the flags 0x%x", kind,
                        slot->flags & ~kinds[slot->kind].flags);
-    if (slot->per_item && (!ps_slot_is_copied(slot->kind) || slot->flags & PENSTOCK_SLOT_ANY_SIZE))
+    if (slot->length && slot->kind != PENSTOCK_SLOT_OUTPUT && slot->kind != PENSTOCK_SLOT_SCRATCH)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "only an output or scratch has a length, and not %s",
+                       kind);
+    if (slot->count_of && slot->kind != PENSTOCK_SLOT_COUNT)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "count_of is for a count, and not for %s", kind);
+    return 0;
+}
+
+static bool is_sized_by_items(uint32_t kind, uint32_t flags)
+{
+    return (ps_slot_is_copied(kind) || kind == PENSTOCK_SLOT_SCRATCH) &&
+           !(flags & PENSTOCK_SLOT_ANY_SIZE);
+}
+
+bool ps_slot_is_sized_by_items(const struct ps_plan_slot *slot)
+{
+    return is_sized_by_items(slot->kind, slot->flags);
+}
+
+static bool has_sizing(const penstock_slot *slot)
+{
+    return slot->per_item || slot->item_group || slot->per_batch;
+}
+
+static int check_size_and_data(const penstock_slot *slot, struct ps_error *error)
+{
+    bool counts_items = slot->kind == PENSTOCK_SLOT_COUNT && !slot->count_of;
+    if (has_sizing(slot) && !counts_items && !is_sized_by_items(slot->kind, slot->flags))
+        return PS_FAIL(
+            error, PENSTOCK_EINVAL,
+            "per_item, item_group and per_batch are only for inputs, outputs, in-outs and "
+            "scratch that are not ANY_SIZE, and for counts of items%s",
+            slot->kind == PENSTOCK_SLOT_STATE ? ": state has a data_size" : "");
+    bool is_constant = slot->kind == PENSTOCK_SLOT_CONSTANT;
+    if (!is_constant && slot->kind != PENSTOCK_SLOT_STATE && (slot->data || slot->data_size))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have data: only a constant and state can",
+                       kinds[slot->kind].name);
+    if (slot->constant && (!is_constant || slot->data || slot->data_size))
         return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "per_item is only for inputs, outputs and in-outs that are not ANY_SIZE");
-    if (slot->kind != PENSTOCK_SLOT_CONSTANT && (slot->data || slot->data_size))
-        return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have data: each batch binds it", kind);
-    if (!slot->data && slot->data_size)
+                       "a penstock_constant is for a constant slot that has no data");
+    if (is_constant && !slot->data && slot->data_size)
         return PS_FAIL(error, PENSTOCK_EINVAL, "its data is NULL");
     if (slot->data && !slot->data_size)
         return PS_FAIL(error, PENSTOCK_EINVAL, "it has data but no data_size");
@@ -66,25 +107,42 @@ static int check_slot_fields(const penstock_slot *slot, struct ps_error *error)
 int ps_slot_take(struct ps_plan_slot *slot, const penstock_slot *given, struct ps_error *error)
 {
     int status = check_slot_fields(given, error);
+    if (status == 0)
+        status = check_size_and_data(given, error);
     if (status != 0)
         return status;
     if (given->type >= PS_LENGTH(type_names))
         return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no type %u", penstock_version(),
                        given->type);
+    bool is_fixed = given->per_batch && !given->item_group;
     *slot = (struct ps_plan_slot){.kind = given->kind,
                                   .flags = given->flags,
-                                  .per_item = given->per_item ? given->per_item : 1,
+                                  .sizing = {ps_max(given->per_item, !is_fixed),
+                                             ps_max(given->item_group, 1), given->per_batch},
+                                  .has_own_size = has_sizing(given) || given->data_size ||
+                                                  given->flags & PENSTOCK_SLOT_ANY_SIZE,
                                   .declared_type = given->type,
                                   .declared_size = given->element_size,
                                   .data = given->data,
-                                  .data_size = given->data_size};
+                                  .data_size = given->constant ? given->constant->data.place.size
+                                                               : given->data_size,
+                                  .constant = given->constant};
     ps_format(slot->name, sizeof slot->name, "%s", given->name);
     return 0;
 }
 
-static bool is_sized_by_items(const struct ps_plan_slot *slot)
+int ps_slot_count(const struct ps_plan_slot *slot, uint64_t items, uint64_t *elements,
+                  struct ps_error *error)
 {
-    return ps_slot_is_copied(slot->kind) && !(slot->flags & PENSTOCK_SLOT_ANY_SIZE);
+    const struct ps_sizing *sizing = &slot->sizing;
+    uint64_t groups = sizing->item_group > 1 ? ps_divide_up(items, sizing->item_group) : items;
+    uint64_t bytes;
+    if (__builtin_mul_overflow(groups, sizing->per_item, elements) ||
+        __builtin_add_overflow(*elements, sizing->per_batch, elements) ||
+        __builtin_mul_overflow(*elements, slot->element_size, &bytes))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%ju items take more bytes than can be counted",
+                       (uintmax_t)items);
+    return 0;
 }
 
 static bool points_to_void(const penstock_param *param)
@@ -95,7 +153,9 @@ static bool points_to_void(const penstock_param *param)
 static int fill_in_pointer(const struct ps_plan_slot *slot, penstock_param *param,
                            struct ps_error *error)
 {
-    if (param->flags & PENSTOCK_PARAM_UNTYPED && is_sized_by_items(slot) && !slot->declared_size)
+    bool needs_size =
+        ps_slot_is_sized_by_items(slot) || slot->length || slot->kind == PENSTOCK_SLOT_LENGTH;
+    if (param->flags & PENSTOCK_PARAM_UNTYPED && needs_size && !slot->declared_size)
         return PS_FAIL(error, PENSTOCK_EINVAL,
                        "the image does not tell what this points to: give the slot its type and "
                        "element_size");
@@ -136,25 +196,39 @@ static int check_declared(const struct ps_plan_slot *slot, const penstock_param 
                    ps_name_type(param->type, param->element_size).text);
 }
 
+static bool is_integer(const penstock_param *param)
+{
+    return param->type == PENSTOCK_TYPE_INT || param->type == PENSTOCK_TYPE_UINT;
+}
+
 static int match_pointer(struct ps_plan_slot *slot, const penstock_param *param,
                          struct ps_error *error)
 {
     if (!ps_slot_is_pointer(slot->kind))
         return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "a pointer takes an input, an output, an in-out or a constant, not %s",
+                       "a pointer takes an array, such as an input or an output, and not %s",
                        kinds[slot->kind].name);
+    if (slot->kind == PENSTOCK_SLOT_LENGTH &&
+        (!is_integer(param) || param->element_size < sizeof(uint32_t)))
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "a length needs a pointer to an integer of 4 or 8 bytes");
     if (slot->data_size % param->element_size != 0)
         return PS_FAIL(error, PENSTOCK_EINVAL,
                        "%ju bytes are not a whole number of %ju-byte elements",
                        (uintmax_t)slot->data_size, (uintmax_t)param->element_size);
-    bool sized_by_items = is_sized_by_items(slot);
+    bool sized_by_items = ps_slot_is_sized_by_items(slot);
     if (sized_by_items && slot->used && slot->element_size != param->element_size)
         return PS_FAIL(error, PENSTOCK_EINVAL,
                        "its elements have %ju bytes here and %ju elsewhere, so its size does not "
                        "follow from the item count: make it ANY_SIZE",
                        (uintmax_t)param->element_size, (uintmax_t)slot->element_size);
+    if (slot->length && slot->used && slot->element_size != param->element_size)
+        return PS_FAIL(
+            error, PENSTOCK_EINVAL,
+            "its elements have %ju bytes here and %ju elsewhere, so its length could count either",
+            (uintmax_t)param->element_size, (uintmax_t)slot->element_size);
     if (sized_by_items &&
-        __builtin_mul_overflow(slot->per_item, param->element_size, &slot->item_bytes))
+        __builtin_mul_overflow(slot->sizing.per_item, param->element_size, &slot->item_bytes))
         return PS_FAIL(error, PENSTOCK_E2BIG, "an item takes more bytes than can be counted");
     slot->element_size = ps_max(slot->element_size, param->element_size);
     slot->writable |= !(param->flags & PENSTOCK_PARAM_CONST);
@@ -169,8 +243,7 @@ static int match_param(struct ps_plan_slot *slot, const penstock_param *param,
     if (ps_slot_is_pointer(slot->kind))
         return PS_FAIL(error, PENSTOCK_EINVAL, "%s needs a pointer, but this is passed by value",
                        kinds[slot->kind].name);
-    if (slot->kind == PENSTOCK_SLOT_COUNT && param->type != PENSTOCK_TYPE_INT &&
-        param->type != PENSTOCK_TYPE_UINT)
+    if (slot->kind == PENSTOCK_SLOT_COUNT && !is_integer(param))
         return PS_FAIL(error, PENSTOCK_EINVAL, "a count needs an integer");
     return 0;
 }

@@ -8,15 +8,26 @@
 
 #include <stdbool.h>
 
+/* Elements by the item count, as in penstock_slot. */
+struct ps_sizing {
+    uint64_t per_item;
+    uint64_t item_group;
+    uint64_t per_batch;
+};
+
 struct ps_plan_slot {
     char name[PENSTOCK_MAX_NAME_BYTES + 1];
     uint32_t kind;
     uint32_t flags;
-    uint64_t per_item;
+    struct ps_sizing sizing;
+    bool has_own_size; /* so an operation does not choose one */
     uint32_t declared_type;
     uint32_t declared_size;
-    const void *data; /* a constant's, and only while the pipeline is being made */
+    const void *data; /* only while the pipeline is being made */
     uint64_t data_size;
+    penstock_constant *constant;
+    uint32_t length; /* both are slots, counted from 1, or 0 */
+    uint32_t count_of;
 
     /* What the parameters that it is matched with make of it. */
     uint64_t element_size; /* the largest of those that point to it */
@@ -25,11 +36,17 @@ struct ps_plan_slot {
     bool writable;
 };
 
-/* Checks all but the name. */
+/* Checks all but the names. */
 int ps_slot_take(struct ps_plan_slot *slot, const penstock_slot *given, struct ps_error *error);
 
 /* `param` comes in as the kernel has it, and goes out with what only the slot can tell. */
 int ps_slot_match(struct ps_plan_slot *slot, penstock_param *param, struct ps_error *error);
+
+bool ps_slot_is_sized_by_items(const struct ps_plan_slot *slot);
+
+/* What its sizing gives for a batch. */
+int ps_slot_count(const struct ps_plan_slot *slot, uint64_t items, uint64_t *elements,
+                  struct ps_error *error);
 
 /* "an input" */
 const char *ps_slot_kind_name(uint32_t kind);

@@ -143,6 +143,7 @@ struct penstock_runtime {
     struct ps_list residents;
     struct ps_list drains;
     struct ps_id_table programs;
+    struct ps_id_table constants;
     struct ps_id_table pipelines;
     struct ps_id_table lineups;
     struct ps_list new_compiles; /* that the supervisor has not seen */

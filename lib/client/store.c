@@ -21,8 +21,9 @@ void ps_store_init(struct ps_store *store)
 int ps_store_open(struct ps_store *store, int wake_fd, struct ps_error *error)
 {
     store->wake_fd = wake_fd;
-    store->fd = memfd_create("penstock-store", MFD_CLOEXEC);
-    if (store->fd < 0)
+    store->fd = memfd_create("penstock-store", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    /* A worker that could shrink it could raise SIGBUS in the host. */
+    if (store->fd < 0 || fcntl(store->fd, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
         return ps_fail_system(error, errno, "make a memfd");
     if (ps_ranges_init(&store->ranges, CAPACITY_BYTES, (uint64_t)sysconf(_SC_PAGESIZE)) != 0)
         return ps_fail_no_memory(error);
@@ -34,6 +35,16 @@ void ps_store_close(struct ps_store *store)
     ps_close(&store->fd);
     ps_ranges_free(&store->ranges);
     pthread_mutex_destroy(&store->lock);
+}
+
+static int write_zeros(int fd, struct ps_wire_range place)
+{
+    static const char zeros[1 << 14];
+    int failure = 0;
+    for (uint64_t done = 0; failure == 0 && done < place.size; done += sizeof zeros)
+        failure =
+            ps_write_at(fd, zeros, ps_min(sizeof zeros, place.size - done), place.offset + done);
+    return failure;
 }
 
 int ps_store_put(struct ps_store *store, const char *what, const void *data, uint64_t size,
@@ -50,7 +61,10 @@ int ps_store_put(struct ps_store *store, const char *what, const void *data, uin
 
     stored->place = (struct ps_wire_range){stored->range->offset, size};
     status = ps_shared_memory_check(what, size, stored->place.offset + size, error);
-    int failure = status == 0 ? ps_write_at(store->fd, data, size, stored->place.offset) : 0;
+    int failure = 0;
+    if (status == 0)
+        failure = data ? ps_write_at(store->fd, data, size, stored->place.offset)
+                       : write_zeros(store->fd, stored->place);
     if (failure != 0) {
         char action[64];
         ps_format(action, sizeof action, "keep a copy of %s", what);
@@ -61,10 +75,30 @@ int ps_store_put(struct ps_store *store, const char *what, const void *data, uin
     return status;
 }
 
+int ps_store_put_mapped(struct ps_store *store, const char *what, const void *data, uint64_t size,
+                        struct ps_stored *stored, struct ps_error *error)
+{
+    int status = ps_store_put(store, what, data, size, stored, error);
+    if (status != 0)
+        return status;
+    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, store->fd,
+                        (off_t)stored->place.offset);
+    if (mapped == MAP_FAILED) {
+        status = ps_fail_system(error, errno, "map the store");
+        ps_store_drop(store, stored);
+        return status;
+    }
+    madvise(mapped, size, MADV_DONTFORK);
+    stored->mapped = mapped;
+    return 0;
+}
+
 void ps_store_drop(struct ps_store *store, struct ps_stored *stored)
 {
     if (!stored->range)
         return;
+    if (stored->mapped)
+        munmap(stored->mapped, stored->place.size);
     pthread_mutex_lock(&store->lock);
     ps_list_append(&store->dropped, &stored->range->in_bin);
     pthread_mutex_unlock(&store->lock);

@@ -1,6 +1,6 @@
 /*
- * The client's copy of program images and constants, in a sparse memfd from which any worker can
- * load them. It has a lock of its own, so that a large write holds up no batch.
+ * The client's copy of program images, constants and state, in a sparse memfd from which any worker
+ * can load them. It has a lock of its own, so that a large write holds up no batch.
  */
 #ifndef PS_CLIENT_STORE_H
 #define PS_CLIENT_STORE_H
@@ -23,6 +23,7 @@ struct ps_store {
 struct ps_stored {
     struct ps_range *range;
     struct ps_wire_range place;
+    char *mapped; /* or NULL */
 };
 
 /* Once it is initialised it may be closed, whether or not it has opened. */
@@ -33,6 +34,11 @@ void ps_store_close(struct ps_store *store);
 /* `what` is as in "a constant". */
 int ps_store_put(struct ps_store *store, const char *what, const void *data, uint64_t size,
                  struct ps_stored *stored, struct ps_error *error);
+
+/* The same, and maps it for writing. With NULL `data` it starts as zeros. */
+int ps_store_put_mapped(struct ps_store *store, const char *what, const void *data, uint64_t size,
+                        struct ps_stored *stored, struct ps_error *error);
+
 void ps_store_drop(struct ps_store *store, struct ps_stored *stored);
 
 /* Frees a slice of what has been dropped, and asks to be woken for the next. A gibibyte takes a

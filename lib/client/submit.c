@@ -19,15 +19,17 @@ static struct ps_batch *find_spare(penstock_pipeline *pipeline)
         return PS_CONTAINER(pipeline->lineup->spare_batches.first, struct ps_batch, in_pipeline);
     size_t slot_count = pipeline->lineup->plan.slot_count;
     size_t record_size = ps_batch_record_size(&pipeline->lineup->plan);
-    struct ps_batch *batch =
-        calloc(1, sizeof *batch + slot_count * (sizeof(void *) + sizeof(uint64_t)) + record_size);
+    size_t slot_size = sizeof(void *) + 2 * sizeof(uint64_t) + sizeof(struct ps_wire_range);
+    struct ps_batch *batch = calloc(1, sizeof *batch + slot_count * slot_size + record_size);
     if (!batch)
         return NULL;
     batch->pipeline = pipeline;
     batch->lineup = pipeline->lineup;
     batch->bound.buffers = (penstock_buffer **)(batch + 1);
     batch->bound.output_bytes = (uint64_t *)(batch->bound.buffers + slot_count);
-    batch->bound.record = (struct ps_wire_batch *)(batch->bound.output_bytes + slot_count);
+    batch->bound.needed_bytes = batch->bound.output_bytes + slot_count;
+    batch->bound.in_outs = (struct ps_wire_range *)(batch->bound.needed_bytes + slot_count);
+    batch->bound.record = (struct ps_wire_batch *)(batch->bound.in_outs + slot_count);
     batch->bound.record->header =
         (struct ps_wire_header){PS_REQUEST_BATCH, pipeline->lineup->id, 0};
     batch->request =

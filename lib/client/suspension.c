@@ -1,11 +1,18 @@
 #include "client/suspension.h"
 
 #include "base/clock.h"
+#include "client/delivery.h"
+#include "client/ledger.h"
 #include "client/notices.h"
 #include "client/route.h"
 
 int ps_fail_suspended(const penstock_pipeline *pipeline, struct ps_error *error)
 {
+    if (pipeline->suspended_by != 0)
+        return PS_FAIL(error, PENSTOCK_ESUSPENDED,
+                       "the pipeline has state and the batch with id %ju failed, so it is "
+                       "suspended until penstock_pipeline_resume()",
+                       (uintmax_t)pipeline->suspended_by);
     return PS_FAIL(error, PENSTOCK_ESUSPENDED,
                    "the pipeline reached its fault_limit of %u, and is suspended until "
                    "penstock_pipeline_resume()",
@@ -23,28 +30,55 @@ static void forgive(penstock_pipeline *pipeline)
         pipeline->faults == 0 ? now : pipeline->forgiven_at + forgiven * interval;
 }
 
+/* Fills in `cause`. */
+static void suspend(const struct ps_batch *batch, uint64_t by, struct ps_error *cause)
+{
+    penstock_pipeline *pipeline = batch->pipeline;
+    penstock_runtime *runtime = pipeline->runtime;
+    pipeline->suspended_by = pipeline->suspended ? pipeline->suspended_by : by;
+    ps_fail_suspended(pipeline, cause);
+    if (pipeline->suspended)
+        return;
+    pipeline->suspended = true;
+    runtime->suspended_pipelines += !pipeline->released;
+    ps_notify_event(runtime,
+                    (penstock_event){
+                        .kind = PENSTOCK_EVENT_SUSPENDED, .pipeline = pipeline, .batch = batch->id},
+                    cause);
+}
+
 void ps_count_fault(const struct ps_batch *culprit)
 {
     penstock_pipeline *pipeline = culprit->pipeline;
-    penstock_runtime *runtime = pipeline->runtime;
     if (pipeline->options.fault_limit == PENSTOCK_OFF)
         return;
     forgive(pipeline);
     if (++pipeline->faults < pipeline->options.fault_limit && !pipeline->suspended)
         return;
     struct ps_error cause;
-    ps_fail_suspended(pipeline, &cause);
-    if (!pipeline->suspended) {
-        pipeline->suspended = true;
-        runtime->suspended_pipelines += !pipeline->released;
-        ps_notify_event(runtime,
-                        (penstock_event){.kind = PENSTOCK_EVENT_SUSPENDED,
-                                         .pipeline = pipeline,
-                                         .batch = culprit->id},
-                        &cause);
-    }
+    suspend(culprit, 0, &cause);
     /* That includes the culprit, if it was to run again. */
-    ps_drop_after(runtime, pipeline, culprit->id - 1, &cause);
+    ps_drop_after(pipeline->runtime, pipeline, culprit->id - 1, &cause);
+}
+
+void ps_suspend_after_failure(struct ps_batch *failed)
+{
+    penstock_pipeline *pipeline = failed->pipeline;
+    bool goes_on = pipeline->options.flags & PENSTOCK_PIPELINE_SKIP_FAILED &&
+                   failed->status != PENSTOCK_ESTATELOST;
+    if (!pipeline->has_state || goes_on || failed->has_had_effect ||
+        pipeline->runtime->failure.code != 0)
+        return;
+    failed->has_had_effect = true;
+    struct ps_error cause;
+    suspend(failed, failed->id, &cause);
+    for (struct ps_batch *batch = failed;
+         (batch = ps_ledger_next(pipeline->runtime, pipeline, batch));) {
+        batch->has_had_effect = true;
+        /* The worker will send back one that it has, and a resume must not let that one run. */
+        if (!ps_take_back(batch, &cause) && batch->state == PS_SENT)
+            ps_batch_fail(batch, &cause);
+    }
 }
 
 int penstock_pipeline_resume(penstock_pipeline *pipeline)

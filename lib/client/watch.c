@@ -54,7 +54,9 @@ static int judge(const struct ps_worker *worker, const struct ps_batch *running,
 {
     const struct ps_watch *watch = &worker->watch;
     const penstock_options *options = &worker->runtime->options;
-    if (running && watch->in_kernel >= ps_limit_of(running->pipeline->options.timeout_ms))
+    /* Kernels that run side by side may be taking turns. */
+    if (running && watch->in_kernel / ps_count_running(running, watch->mark) >=
+                       ps_limit_of(running->pipeline->options.timeout_ms))
         return PS_FAIL(error, PENSTOCK_ETIMEDOUT, "it ran for more than its limit of %u ms",
                        running->pipeline->options.timeout_ms);
     if (watch->silent >= ps_limit_of(options->stall_timeout_ms))

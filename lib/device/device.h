@@ -35,6 +35,16 @@ struct ps_launch {
     char *arguments;
 };
 
+/* Rows that lie `pitch` apart on the host, and packed on the device. */
+struct ps_rows {
+    char *host;
+    uint64_t address;
+    uint64_t width;
+    uint64_t pitch;
+    uint64_t count;
+    bool go_up;
+};
+
 struct ps_device {
     const struct ps_device_ops *ops;
     struct ps_device_facts facts;
@@ -67,6 +77,10 @@ struct ps_device_ops {
                   uint64_t size);
     int (*download)(struct ps_device *device, struct ps_stream *stream, void *to, uint64_t from,
                     uint64_t size);
+    int (*move_rows)(struct ps_device *device, struct ps_stream *stream,
+                     const struct ps_rows *rows);
+    int (*copy)(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t from,
+                uint64_t size);
     int (*zero)(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t size);
     int (*mark)(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint32_t value);
     int (*launch)(struct ps_device *device, struct ps_stream *stream,

@@ -45,8 +45,13 @@ static inline bool ps_claim(struct ps_channel *channel, uint64_t ticket)
     return atomic_compare_exchange_strong(&channel->offers[ticket % PS_TICKET_WINDOW], &ticket, 0);
 }
 
-/* In place of a launch's number: all of the batch's launches have ended. */
-enum { PS_NO_LAUNCH = PENSTOCK_MAX_LAUNCHES, PS_MARKS_PER_TICKET = 2 * PENSTOCK_MAX_LAUNCHES };
+/* In place of a launch's number: all of the batch's launches have ended; or, with the number of a
+ * step added, that step's launches are running side by side. */
+enum {
+    PS_NO_LAUNCH = PENSTOCK_MAX_LAUNCHES,
+    PS_FIRST_STEP,
+    PS_MARKS_PER_TICKET = 2 * PENSTOCK_MAX_LAUNCHES
+};
 
 /* A mark keeps the low bits of a ticket, which are enough to tell the open batches apart. */
 static inline uint32_t ps_mark(uint64_t ticket, uint32_t launch)

@@ -3,7 +3,7 @@
 #define PS_WIRE_MESSAGES_H
 
 #include "base/failure.h"
-#include "base/numbers.h"
+#include "wire/view.h"
 
 #include <penstock/buffer.h>
 #include <penstock/pipeline.h>
@@ -11,6 +11,8 @@
 enum ps_request_type {
     PS_REQUEST_LOAD_PROGRAM = 1, /* ps_wire_program */
     PS_REQUEST_DROP_PROGRAM,     /* once no lineup uses it */
+    PS_REQUEST_LOAD_CONSTANT,    /* ps_wire_constant */
+    PS_REQUEST_DROP_CONSTANT,    /* once no batch can use it */
     PS_REQUEST_LOAD_PIPELINE,    /* ps_wire_pipeline */
     PS_REQUEST_DROP_PIPELINE,    /* once it has no open batch */
     PS_REQUEST_LOAD_LINEUP,      /* ps_wire_lineup */
@@ -18,7 +20,6 @@ enum ps_request_type {
     PS_REQUEST_BATCH,            /* ps_wire_batch */
     PS_REQUEST_RESERVE,          /* ps_wire_reserve */
     PS_REQUEST_PING              /* is the device still sound? */
-
 };
 
 enum { PS_MAX_REQUEST_BYTES = 1 << 18 };
@@ -29,13 +30,13 @@ struct ps_wire_header {
     uint64_t ticket;
 };
 
-/* A stretch of the pool for a batch's slots, and of the store for images and constants. */
+/* A stretch of the store. */
 struct ps_wire_range {
     uint64_t offset;
     uint64_t size;
 };
 
-/* The offset of a slot that has no range in this batch. Its size is 0. */
+/* The offset of a slot that has no range in this batch, and of state that starts as zeros. */
 #define PS_UNBOUND UINT64_MAX
 
 /* `crashes` counts the workers that were lost while they loaded it, as it does for a lineup. */
@@ -45,12 +46,22 @@ struct ps_wire_program {
     uint64_t crashes;
 };
 
+struct ps_wire_constant {
+    struct ps_wire_header header;
+    struct ps_wire_range data;
+};
+
 struct ps_wire_slot {
     uint32_t kind;
     uint32_t flags;
     uint64_t item_bytes; /* 0 if its size does not follow from the item count */
-    struct ps_wire_range constant;
+    uint64_t element_size;
+    uint64_t length; /* the slot that has it, counted from 1, or 0 */
+    struct ps_wire_range state;
 };
+
+/* In place of a parameter's slot: what the client has written, and the launch's own workspace. */
+enum { PS_NO_SLOT = UINT16_MAX, PS_WORKSPACE = UINT16_MAX - 1 };
 
 /* Where a parameter lies in its launch's block of arguments. */
 struct ps_wire_param {
@@ -58,11 +69,15 @@ struct ps_wire_param {
     uint16_t offset;
 };
 
+/* Steps run in order from 0, and up to this many launches in each, which need no order. */
+enum { PS_MAX_LANES = 4 };
+
 struct ps_wire_launch {
     uint32_t program;
     uint32_t argument_bytes; /* a multiple of 8 */
     uint32_t param_count;
     struct ps_wire_param params[PENSTOCK_MAX_PARAMS];
+    uint32_t step;
 };
 
 /* Then the slots. */
@@ -72,22 +87,50 @@ struct ps_wire_pipeline {
     uint64_t checked;
 };
 
-/* A pipeline's kernels. Then for each launch a ps_wire_launch and two strings: name and symbol. */
+/* A pipeline's kernels and constants. Then for each launch a ps_wire_launch and two strings: name
+ * and symbol. */
 struct ps_wire_lineup {
     struct ps_wire_header header;
     uint64_t pipeline;
     uint64_t launch_count;
     uint64_t crashes;
+    uint32_t constants[PENSTOCK_MAX_SLOTS]; /* ids, for the slots of that kind */
 };
 
-/* Then a ps_wire_range for each slot, and for each launch a ps_wire_shape and its arguments, in
+/* What a worker does if its state is not as the batch that this one follows has left it. */
+enum ps_recourse {
+    PS_SEND_BACK, /* with PS_OUT_OF_TURN */
+    PS_RESTORE,   /* from the store */
+    PS_REPORT_LOSS
+};
+
+enum { PS_OUT_OF_TURN = PENSTOCK_ESUSPENDED };
+
+/* A batch's place among those of a pipeline with state. */
+struct ps_wire_turn {
+    uint64_t id;
+    uint64_t follows; /* an id, or 0 at the start */
+    uint64_t recourse;
+};
+
+/* Then a ps_wire_binding for each slot, and for each launch a ps_wire_shape and its arguments, in
  * which the worker fills in the pointers. */
 struct ps_wire_batch {
     struct ps_wire_header header;
     uint64_t items;
     uint64_t deadline; /* as in base/clock.h */
-    uint64_t shadow;   /* where among the shadows its in-outs go, one after another */
-    uint64_t alone;    /* no other batch may be on the device beside it */
+    uint64_t shadow;   /* where among the shadows its in-outs and state go, one after another */
+    uint64_t
+        alone; /* no other batch may be on the device beside it, and no launch beside another */
+    struct ps_wire_turn turn;
+};
+
+enum { PS_GOES_UP = 1, PS_COMES_DOWN = 2 };
+
+struct ps_wire_binding {
+    struct ps_view view; /* of the pool; scratch has the offset 0 */
+    uint64_t slot_offset;
+    uint64_t moves; /* PS_GOES_UP and PS_COMES_DOWN */
 };
 
 /* Has a standby allocate now what it would need for its first batches. */
@@ -101,16 +144,24 @@ struct ps_wire_shape {
     uint32_t grid[3];
     uint32_t block[3];
     uint64_t shared_bytes;
+    uint64_t threads; /* for a grid that the worker chooses; with none, the launch is left out */
+    uint64_t workspace_bytes;
 };
 
-/* Only as much of the message as is used is sent, without its NUL. */
+/* Only as much of its end as is used is sent, and no NUL. */
 struct ps_wire_reply {
     uint64_t ticket;
     int32_t status;
     int32_t driver_code;
-    uint16_t launch; /* that failed, counted from 1, or 0 */
-    uint16_t slot;   /* that was written outside of, likewise */
-    char message[PS_MESSAGE_BYTES];
+    uint16_t launch;  /* that failed, counted from 1, or 0 */
+    uint16_t slot;    /* that was written outside of, likewise */
+    uint16_t has_run; /* although it was out of turn */
+    uint16_t length_count;
+    union {
+        char message[PS_MESSAGE_BYTES];
+        /* With success or EOVERFLOW, for each slot that has one. */
+        uint64_t lengths[PENSTOCK_MAX_SLOTS];
+    };
 };
 
 enum { PS_REPLY_HEAD_BYTES = offsetof(struct ps_wire_reply, message) };
@@ -139,15 +190,36 @@ static inline bool ps_slot_is_copied(uint32_t kind)
     return ps_slot_goes_up(kind) || ps_slot_comes_down(kind);
 }
 
-/* What a slot's range takes of its batch's shadow. Aligned copies are faster. */
-static inline uint64_t ps_shadow_bytes(uint32_t kind, uint64_t size)
+/* An optional output that is left unbound has room for any length. */
+static inline bool ps_length_fits(const struct ps_view *view, uint64_t element_size,
+                                  uint64_t length)
 {
-    return kind == PENSTOCK_SLOT_INOUT ? ps_round_up(size, PENSTOCK_BUFFER_ALIGNMENT) : 0;
+    return view->offset == PS_UNBOUND || length <= view->size / element_size;
+}
+
+static inline bool ps_slot_is_committed(uint32_t kind, uint32_t flags)
+{
+    return kind == PENSTOCK_SLOT_STATE && !(flags & PENSTOCK_SLOT_UNCOMMITTED);
+}
+
+/* What goes from a slot to its batch's shadow. */
+static inline uint64_t ps_shadowed_bytes(const struct ps_wire_slot *slot,
+                                         const struct ps_wire_binding *binding)
+{
+    if (ps_slot_is_committed(slot->kind, slot->flags))
+        return slot->state.size;
+    return slot->kind == PENSTOCK_SLOT_INOUT ? binding->view.size : 0;
+}
+
+/* What that takes there. Aligned copies are faster. */
+static inline uint64_t ps_shadow_room(uint64_t bytes)
+{
+    return ps_round_up(bytes, PENSTOCK_BUFFER_ALIGNMENT);
 }
 
 static inline bool ps_slot_is_pointer(uint32_t kind)
 {
-    return ps_slot_is_copied(kind) || kind == PENSTOCK_SLOT_CONSTANT;
+    return kind != PENSTOCK_SLOT_SCALAR && kind != PENSTOCK_SLOT_COUNT;
 }
 
 #endif

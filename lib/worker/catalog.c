@@ -1,7 +1,5 @@
 #include "worker/catalog.h"
 
-#include "base/io.h"
-
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -14,18 +12,17 @@ struct loaded_program {
     struct ps_module *module;
 };
 
+struct loaded_constant {
+    struct ps_error error;
+    struct ps_holding holding;
+};
+
 int ps_catalog_open(struct ps_catalog *catalog, struct ps_device *device, struct ps_arenas *arenas,
                     int store_fd)
 {
-    *catalog = (struct ps_catalog){.device = device, .arenas = arenas, .store_fd = store_fd};
-    return device->ops->create_stream(device, &catalog->stream);
-}
-
-static int map_stored(struct ps_catalog *catalog, struct ps_wire_range range, void **data)
-{
-    *data = mmap(NULL, range.size, PROT_READ, MAP_SHARED, catalog->store_fd, (off_t)range.offset);
-    return *data == MAP_FAILED ? ps_fail_system(&catalog->device->error, errno, "map the store")
-                               : 0;
+    *catalog = (struct ps_catalog){
+        .device = device, .arenas = arenas, .holdings = {.device = device, .store_fd = store_fd}};
+    return device->ops->create_stream(device, &catalog->holdings.stream);
 }
 
 /* Files a failure with the object that it belongs to. One of the device itself belongs to none, and
@@ -35,7 +32,7 @@ static int keep_failure(struct ps_catalog *catalog, int status, struct ps_error 
     if (status != PENSTOCK_ELAUNCH && status != PENSTOCK_ENOMEM)
         return status;
     *kept = catalog->device->error;
-    return catalog->device->ops->synchronize(catalog->device, catalog->stream);
+    return catalog->device->ops->synchronize(catalog->device, catalog->holdings.stream);
 }
 
 static int add(struct ps_catalog *catalog, struct ps_id_table *table, uint32_t id, void *object)
@@ -69,7 +66,7 @@ static int load_program(struct ps_catalog *catalog, uint32_t id, struct ps_reade
     void *image;
     status = check_crashes(catalog, ps_read_u64(body));
     if (status == 0)
-        status = map_stored(catalog, stored, &image);
+        status = ps_holdings_map_stored(&catalog->holdings, stored, &image);
     if (status == 0) {
         status = device->ops->load(device, image, stored.size, &program->module);
         munmap(image, stored.size);
@@ -89,19 +86,74 @@ static int drop_program(struct ps_catalog *catalog, uint32_t id)
     return 0;
 }
 
+static int load_constant(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
+{
+    struct ps_wire_range stored;
+    ps_read(body, &stored, sizeof stored);
+    struct loaded_constant *constant = calloc(1, sizeof *constant);
+    int status = add(catalog, &catalog->constants, id, constant);
+    if (status != 0)
+        return status;
+    status = ps_holding_allocate(&catalog->holdings, "a constant", stored.size, &constant->holding);
+    if (status == 0)
+        status = ps_holding_fill(&catalog->holdings, &constant->holding, stored.offset);
+    return keep_failure(catalog, status, &constant->error);
+}
+
+static int drop_constant(struct ps_catalog *catalog, uint32_t id)
+{
+    struct loaded_constant *constant = ps_id_table_get(&catalog->constants, id);
+    if (!constant)
+        return ps_fail_malformed(&catalog->device->error);
+    ps_holding_release(&catalog->holdings, &constant->holding);
+    ps_id_table_remove(&catalog->constants, id);
+    free(constant);
+    return 0;
+}
+
 static bool layout_is_sound(const struct ps_wire_launch *layout,
                             const struct ps_loaded_pipeline *pipeline)
 {
     bool sound = layout->param_count <= PENSTOCK_MAX_PARAMS &&
-                 layout->argument_bytes <= PENSTOCK_MAX_PARAM_BYTES;
+                 layout->argument_bytes <= PENSTOCK_MAX_PARAM_BYTES &&
+                 layout->step < PENSTOCK_MAX_LAUNCHES;
     for (uint32_t i = 0; sound && i < layout->param_count; i++) {
         struct ps_wire_param param = layout->params[i];
-        sound = param.slot < pipeline->slot_count &&
-                ps_range_fits(param.offset,
-                              ps_slot_is_pointer(pipeline->slots[param.slot].kind) ? 8 : 1,
+        sound = (param.slot < pipeline->slot_count || param.slot >= PS_WORKSPACE) &&
+                ps_range_fits(param.offset, ps_is_address(pipeline, param) ? 8 : 1,
                               layout->argument_bytes);
     }
     return sound;
+}
+
+static void note_steps(struct ps_loaded_lineup *lineup, const struct ps_wire_launch *layout)
+{
+    lineup->step_count = (uint32_t)ps_max(lineup->step_count, layout->step + 1);
+    for (uint32_t i = 0; i < layout->param_count; i++) {
+        if (layout->params[i].slot >= PS_WORKSPACE)
+            continue;
+        struct ps_life *life = &lineup->lives[layout->params[i].slot];
+        life->first = (uint8_t)(life->end == 0 ? layout->step : ps_min(life->first, layout->step));
+        life->end = (uint8_t)ps_max(life->end, layout->step + 1);
+    }
+}
+
+static int find_constants(struct ps_catalog *catalog, const struct ps_loaded_pipeline *pipeline,
+                          struct ps_loaded_lineup *lineup, const uint32_t *ids)
+{
+    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
+        if (pipeline->slots[i].kind != PENSTOCK_SLOT_CONSTANT)
+            continue;
+        const struct loaded_constant *constant = ps_id_table_get(&catalog->constants, ids[i]);
+        if (!constant)
+            return ps_fail_malformed(&catalog->device->error);
+        if (constant->error.code != 0) {
+            catalog->device->error = constant->error;
+            return constant->error.code;
+        }
+        lineup->constants[i] = constant->holding;
+    }
+    return 0;
 }
 
 static int read_launch(struct ps_catalog *catalog, const struct ps_loaded_pipeline *pipeline,
@@ -110,7 +162,7 @@ static int read_launch(struct ps_catalog *catalog, const struct ps_loaded_pipeli
     ps_read(body, &launch->layout, sizeof launch->layout);
     ps_format(launch->name, sizeof launch->name, "%s", ps_read_string(body));
     *symbol = ps_read_string(body);
-    bool sound = !body->failed && pipeline && layout_is_sound(&launch->layout, pipeline) &&
+    bool sound = !body->failed && layout_is_sound(&launch->layout, pipeline) &&
                  ps_id_table_get(&catalog->programs, launch->layout.program);
     return sound ? 0 : ps_fail_malformed(&catalog->device->error);
 }
@@ -132,22 +184,30 @@ static int find_kernel(struct ps_catalog *catalog, struct ps_loaded_launch *laun
 
 static int load_lineup(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
 {
-    uint32_t pipeline = (uint32_t)ps_read_at_most(body, UINT32_MAX);
+    uint32_t pipeline_id = (uint32_t)ps_read_at_most(body, UINT32_MAX);
     uint32_t count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_LAUNCHES);
     uint64_t crashes = ps_read_u64(body);
+    uint32_t constants[PENSTOCK_MAX_SLOTS];
+    ps_read(body, constants, sizeof constants);
+    const struct ps_loaded_pipeline *pipeline = ps_id_table_get(&catalog->pipelines, pipeline_id);
+    if (!pipeline)
+        return ps_fail_malformed(&catalog->device->error);
     struct ps_loaded_lineup *lineup = calloc(1, sizeof *lineup + count * sizeof *lineup->launches);
     int status = add(catalog, &catalog->lineups, id, lineup);
     if (status != 0)
         return status;
-    lineup->pipeline = pipeline;
+    lineup->pipeline = pipeline_id;
     lineup->launch_count = count;
     /* All are read first, since its batches have to be decoded even if a kernel is missing. */
     const char *symbols[PENSTOCK_MAX_LAUNCHES];
     for (uint32_t i = 0; status == 0 && i < count; i++)
-        status = read_launch(catalog, ps_id_table_get(&catalog->pipelines, pipeline),
-                             &lineup->launches[i], &symbols[i], body);
-    for (uint32_t i = 0; status == 0 && i < count; i++)
+        status = read_launch(catalog, pipeline, &lineup->launches[i], &symbols[i], body);
+    for (uint32_t i = 0; status == 0 && i < count; i++) {
+        note_steps(lineup, &lineup->launches[i].layout);
         status = find_kernel(catalog, &lineup->launches[i], symbols[i], crashes);
+    }
+    if (status == 0)
+        status = find_constants(catalog, pipeline, lineup, constants);
     return keep_failure(catalog, status, &lineup->error);
 }
 
@@ -161,54 +221,6 @@ static int drop_lineup(struct ps_catalog *catalog, uint32_t id)
     return 0;
 }
 
-/* An empty constant has an address too, since NULL would say that it is missing. */
-static uint64_t allocated_size(const struct ps_wire_slot *slot)
-{
-    return ps_max(slot->constant.size, 1);
-}
-
-static int upload_constant(struct ps_catalog *catalog, const struct ps_wire_slot *slot,
-                           uint64_t *address)
-{
-    struct ps_device *device = catalog->device;
-    int status = device->ops->allocate(device, allocated_size(slot), address);
-    if (status == PENSTOCK_ENOMEM)
-        return ps_error_wrap(&device->error, "the device has no room for a constant of %ju bytes",
-                             (uintmax_t)slot->constant.size);
-    if (status != 0 || slot->constant.size == 0)
-        return status;
-    void *data;
-    status = map_stored(catalog, slot->constant, &data);
-    if (status != 0)
-        return status;
-    status = device->ops->upload(device, catalog->stream, *address, data, slot->constant.size);
-    if (status == 0)
-        status = device->ops->synchronize(device, catalog->stream);
-    munmap(data, slot->constant.size);
-    return status;
-}
-
-static int pin_shadows(struct ps_catalog *catalog)
-{
-    struct ps_device *device = catalog->device;
-    void *memory;
-    uint64_t size;
-    uint64_t address;
-    int status = ps_map_whole(PS_FD_SHADOWS, &memory, &size);
-    if (status != 0)
-        return ps_fail_system(&device->error, status, "map the shadows");
-    if (device->ops->pin(device, memory, size, &address) != 0) {
-        munmap(memory, size);
-        /* If the device itself is sound, another worker would fare no better. */
-        if (device->error.code != PENSTOCK_EFAULT)
-            device->error.code = PENSTOCK_ENOMEM;
-        return ps_error_wrap(&device->error, "cannot pin shadow_bytes of %ju", (uintmax_t)size);
-    }
-    catalog->shadows = memory;
-    catalog->shadow_bytes = size;
-    return 0;
-}
-
 static int load_pipeline(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
 {
     uint32_t slot_count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_SLOTS);
@@ -217,15 +229,23 @@ static int load_pipeline(struct ps_catalog *catalog, uint32_t id, struct ps_read
     if (status != 0)
         return status;
     pipeline->slot_count = slot_count;
-
+    pipeline->state_after = PS_NO_STATE;
     pipeline->checked = ps_read_u64(body) != 0;
     ps_read(body, pipeline->slots, slot_count * sizeof *pipeline->slots);
 
-    for (uint32_t i = 0; status == 0 && i < slot_count; i++)
-        if (pipeline->slots[i].kind == PENSTOCK_SLOT_CONSTANT)
-            status = upload_constant(catalog, &pipeline->slots[i], &pipeline->constants[i]);
-        else if (pipeline->slots[i].kind == PENSTOCK_SLOT_INOUT && !catalog->shadows)
-            status = pin_shadows(catalog);
+    for (uint32_t i = 0; status == 0 && i < slot_count; i++) {
+        const struct ps_wire_slot *slot = &pipeline->slots[i];
+        if (slot->length > slot_count || (slot->length > 0 && slot->element_size == 0))
+            return ps_fail_malformed(&catalog->device->error);
+        if (slot->kind == PENSTOCK_SLOT_STATE) {
+            pipeline->has_state = true;
+            status = ps_holding_allocate(&catalog->holdings, "state", slot->state.size,
+                                         &pipeline->states[i]);
+        }
+        if (status == 0 &&
+            (slot->kind == PENSTOCK_SLOT_INOUT || ps_slot_is_committed(slot->kind, slot->flags)))
+            status = ps_holdings_pin_shadows(&catalog->holdings);
+    }
     return keep_failure(catalog, status, &pipeline->error);
 }
 
@@ -235,9 +255,7 @@ static int drop_pipeline(struct ps_catalog *catalog, uint32_t id)
     if (!pipeline)
         return ps_fail_malformed(&catalog->device->error);
     for (uint32_t i = 0; i < pipeline->slot_count; i++)
-        if (pipeline->constants[i])
-            catalog->device->ops->release(catalog->device, pipeline->constants[i],
-                                          allocated_size(&pipeline->slots[i]));
+        ps_holding_release(&catalog->holdings, &pipeline->states[i]);
     /* Their layouts were checked against these slots, and not those of the next with this id. */
     for (uint32_t i = 0; i < catalog->lineups.capacity; i++) {
         struct ps_loaded_lineup *lineup = ps_id_table_get(&catalog->lineups, i);
@@ -282,6 +300,7 @@ int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *he
     if (header->object >= MAX_OBJECTS)
         return ps_fail_malformed(&catalog->device->error);
     struct object_kind program = {load_program, drop_program, &catalog->programs};
+    struct object_kind constant = {load_constant, drop_constant, &catalog->constants};
     struct object_kind pipeline = {load_pipeline, drop_pipeline, &catalog->pipelines};
     struct object_kind lineup = {load_lineup, drop_lineup, &catalog->lineups};
     switch (header->type) {
@@ -289,6 +308,10 @@ int ps_catalog_apply(struct ps_catalog *catalog, const struct ps_wire_header *he
         return load_making_room(catalog, program, header->object, body, outcome);
     case PS_REQUEST_DROP_PROGRAM:
         return drop_program(catalog, header->object);
+    case PS_REQUEST_LOAD_CONSTANT:
+        return load_making_room(catalog, constant, header->object, body, outcome);
+    case PS_REQUEST_DROP_CONSTANT:
+        return drop_constant(catalog, header->object);
     case PS_REQUEST_LOAD_PIPELINE:
         return load_making_room(catalog, pipeline, header->object, body, outcome);
     case PS_REQUEST_DROP_PIPELINE:

@@ -1,6 +1,6 @@
 /*
- * The programs, pipelines and lineups that a worker has loaded. One that cannot be loaded is kept
- * with its error, which its batches then get.
+ * The programs, constants, pipelines and lineups that a worker has loaded. One that cannot be
+ * loaded is kept with its error, which its batches then get.
  */
 #ifndef PS_WORKER_CATALOG_H
 #define PS_WORKER_CATALOG_H
@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/id_table.h"
 #include "worker/arenas.h"
+#include "worker/holdings.h"
 
 struct ps_loaded_launch {
     struct ps_wire_launch layout;
@@ -15,32 +16,51 @@ struct ps_loaded_launch {
     char name[PENSTOCK_MAX_NAME_BYTES + 1];
 };
 
+#define PS_NO_STATE UINT64_MAX
+
 struct ps_loaded_pipeline {
     struct ps_error error;
     uint32_t slot_count;
     bool checked;
     struct ps_wire_slot slots[PENSTOCK_MAX_SLOTS];
-    uint64_t constants[PENSTOCK_MAX_SLOTS]; /* addresses on the device, or 0 */
+    bool has_state;
+    uint64_t state_after; /* the id of the batch that is the last to change it, or PS_NO_STATE */
+    struct ps_holding states[PENSTOCK_MAX_SLOTS];
+};
+
+/* The steps from the first that has a slot, up to but not including `end`. */
+struct ps_life {
+    uint8_t first;
+    uint8_t end;
 };
 
 struct ps_loaded_lineup {
     struct ps_error error;
     uint32_t pipeline;
+    struct ps_holding constants[PENSTOCK_MAX_SLOTS];
+    struct ps_life lives[PENSTOCK_MAX_SLOTS];
+    uint32_t step_count;
     uint32_t launch_count;
     struct ps_loaded_launch launches[];
 };
 
 struct ps_catalog {
     struct ps_device *device;
-    struct ps_stream *stream; /* for constants, so that they wait for no batch */
     struct ps_arenas *arenas;
-    int store_fd;
-    char *shadows; /* pinned once a pipeline needs them */
-    uint64_t shadow_bytes;
+    struct ps_holdings holdings;
     struct ps_id_table programs;
+    struct ps_id_table constants;
     struct ps_id_table pipelines;
     struct ps_id_table lineups;
 };
+
+/* Whether it is for the worker to fill in. */
+static inline bool ps_is_address(const struct ps_loaded_pipeline *pipeline,
+                                 struct ps_wire_param param)
+{
+    return param.slot == PS_WORKSPACE ||
+           (param.slot != PS_NO_SLOT && ps_slot_is_pointer(pipeline->slots[param.slot].kind));
+}
 
 /* EAGAIN asks for the request again once a batch has ended. Any other failure ends the worker, with
  * the cause in the device's error. */

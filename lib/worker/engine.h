@@ -15,7 +15,9 @@
 #define PS_WORKER_ENGINE_H
 
 #include "worker/arenas.h"
+#include "worker/compute.h"
 #include "worker/guards.h"
+#include "worker/transfers.h"
 
 /* One place in the ring. */
 struct ps_flight {
@@ -26,18 +28,22 @@ struct ps_flight {
     uint64_t ticket;
     struct ps_guard_set *guards; /* to check at its end, or NULL */
     struct ps_error outcome;
-    uint16_t failed_launch; /* these two as in ps_wire_reply */
+    uint16_t failed_launch; /* these three as in ps_wire_reply */
     uint16_t overrun_slot;
+    bool has_run;
+    struct ps_loaded_pipeline *pipeline;
+    bool awaits_lengths; /* and `downloaded` is then for those */
+    struct ps_measures measures;
 };
 
 struct ps_engine {
     struct ps_device *device;
-    char *pool;
-    uint64_t mark_address;
-    _Atomic uint32_t *launching; /* as in ps_channel; the owner sets it */
-    struct ps_stream *upload;
-    struct ps_stream *compute;
-    struct ps_stream *download;
+    struct ps_lane upload;
+    struct ps_compute compute; /* the owner sets its `launching` */
+    struct ps_lane download;
+    /* For outputs that have a length, which would otherwise wait behind later batches' kernels. It
+     * is made when it is first needed. */
+    struct ps_lane late_download;
     struct ps_arenas arenas;
     uint32_t depth;
     uint32_t oldest;

@@ -29,8 +29,8 @@ int ps_guards_open(struct ps_guards *guards, struct ps_device *device, uint32_t 
 
 static uint64_t guard_address(const struct ps_job *job, uint32_t slot, int side)
 {
-    return side == PS_BEFORE ? job->addresses[slot] - PS_GUARD_BYTES
-                             : job->addresses[slot] + job->ranges[slot].size;
+    struct ps_holding guarded = ps_layout_find(job, slot);
+    return side == PS_BEFORE ? guarded.address - PS_GUARD_BYTES : guarded.address + guarded.size;
 }
 
 int ps_guards_upload(const struct ps_guards *guards, struct ps_device *device,
@@ -38,7 +38,8 @@ int ps_guards_upload(const struct ps_guards *guards, struct ps_device *device,
 {
     int status = 0;
     for (uint32_t slot = 0; slot < job->pipeline->slot_count; slot++)
-        for (int side = 0; status == 0 && side < PS_SIDE_COUNT && ps_job_guards(job, slot); side++)
+        for (int side = 0; status == 0 && side < PS_SIDE_COUNT && ps_layout_guards(job, slot);
+             side++)
             status = device->ops->upload(device, stream, guard_address(job, slot, side),
                                          guards->pattern->bytes[slot][side], PS_GUARD_BYTES);
     return status;
@@ -49,7 +50,7 @@ int ps_guards_download(struct ps_guard_set *returned, struct ps_device *device,
 {
     int status = 0;
     for (uint32_t slot = 0; slot < PENSTOCK_MAX_SLOTS; slot++) {
-        returned->guarded[slot] = slot < job->pipeline->slot_count && ps_job_guards(job, slot);
+        returned->guarded[slot] = slot < job->pipeline->slot_count && ps_layout_guards(job, slot);
         for (int side = 0; status == 0 && side < PS_SIDE_COUNT && returned->guarded[slot]; side++)
             status = device->ops->download(device, stream, returned->bytes[slot][side],
                                            guard_address(job, slot, side), PS_GUARD_BYTES);

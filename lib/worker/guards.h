@@ -5,7 +5,7 @@
 #ifndef PS_WORKER_GUARDS_H
 #define PS_WORKER_GUARDS_H
 
-#include "worker/job.h"
+#include "worker/layout.h"
 
 enum { PS_BEFORE, PS_AFTER, PS_SIDE_COUNT };
 

@@ -1,26 +1,36 @@
 #include "worker/job.h"
 
-/* What cuMemAlloc gives, and so what kernels assume of their pointers. */
-enum { SLOT_ALIGNMENT = 256 };
+/* More than any device has, and so little that sums of sizes cannot overflow. */
+#define MAX_DEVICE_BYTES (UINT64_C(1) << 52)
 
-enum { MAX_PADDING_BYTES = 1 << 20 };
-
-/* We round the grid up, so it is for us to see that a kernel with no bounds check does not then
- * spoil the next slot. */
-static uint64_t bytes_in_arena(const struct ps_job *job, uint32_t slot)
+static bool binding_is_sound(const struct ps_job *job, uint32_t slot, uint64_t pool_size)
 {
-    uint64_t item_bytes = ps_min(job->pipeline->slots[slot].item_bytes, MAX_PADDING_BYTES);
-    uint64_t padding = ps_min(job->spare_threads * item_bytes, MAX_PADDING_BYTES);
-    uint64_t guards = ps_job_guards(job, slot) ? 2 * PS_GUARD_BYTES : 0;
-    return ps_round_up(job->ranges[slot].size + padding + guards, SLOT_ALIGNMENT);
+    const struct ps_wire_binding *binding = &job->bindings[slot];
+    const struct ps_holding *holding = ps_job_holding(job, slot);
+    if (binding->view.size == 0)
+        return true;
+    if (binding->moves == 0)
+        return job->pipeline->slots[slot].kind == PENSTOCK_SLOT_SCRATCH &&
+               binding->view.size <= MAX_DEVICE_BYTES;
+    return ps_view_fits(&binding->view, pool_size) &&
+           (!holding || ps_range_fits(binding->slot_offset, binding->view.size, holding->size));
 }
 
-uint64_t ps_job_arena_bytes(const struct ps_job *job)
+static bool find_places_on_host(struct ps_job *job, uint64_t pool_size, uint64_t shadow_offset)
 {
-    uint64_t total = 0;
-    for (uint32_t i = 0; i < job->pipeline->slot_count; i++)
-        total += bytes_in_arena(job, i);
-    return total;
+    uint64_t shadow_bytes = 0;
+    for (uint32_t i = 0; i < job->pipeline->slot_count; i++) {
+        if (!binding_is_sound(job, i, pool_size))
+            return false;
+        shadow_bytes +=
+            ps_shadow_room(ps_shadowed_bytes(&job->pipeline->slots[i], &job->bindings[i]));
+    }
+    if (shadow_bytes == 0)
+        return true;
+    if (!ps_range_fits(shadow_offset, shadow_bytes, job->holdings->shadow_bytes))
+        return false;
+    job->shadow = job->holdings->shadows + shadow_offset;
+    return true;
 }
 
 bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_t pool_size,
@@ -30,7 +40,7 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
     struct ps_wire_batch batch;
     ps_read(&reader, &batch, sizeof batch);
     job->lineup = ps_id_table_get(&catalog->lineups, batch.header.object);
-    const struct ps_loaded_pipeline *pipeline =
+    struct ps_loaded_pipeline *pipeline =
         job->lineup ? ps_id_table_get(&catalog->pipelines, job->lineup->pipeline) : NULL;
     if (!pipeline)
         return false;
@@ -38,22 +48,16 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
     job->ticket = batch.header.ticket;
     job->items = batch.items;
     job->deadline = batch.deadline;
-
+    job->turn = batch.turn;
     job->alone = batch.alone != 0;
+    job->holdings = &catalog->holdings;
+    job->shadow = NULL;
     job->spare_threads = 0;
 
-    ps_read(&reader, job->ranges, pipeline->slot_count * sizeof *job->ranges);
-    uint64_t shadow_bytes = 0;
-    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
-        struct ps_wire_range range = job->ranges[i];
-        if (range.size > 0 && !ps_range_fits(range.offset, range.size, pool_size))
-            return false;
-        shadow_bytes += ps_shadow_bytes(pipeline->slots[i].kind, range.size);
-    }
-    bool has_shadow = shadow_bytes > 0 && pipeline->error.code == 0;
-    if (has_shadow && !ps_range_fits(batch.shadow, shadow_bytes, catalog->shadow_bytes))
+    ps_read(&reader, job->bindings, pipeline->slot_count * sizeof *job->bindings);
+    bool will_run = pipeline->error.code == 0 && job->lineup->error.code == 0;
+    if (will_run && !find_places_on_host(job, pool_size, batch.shadow))
         return false;
-    job->shadow = has_shadow ? catalog->shadows + batch.shadow : NULL;
     for (uint32_t i = 0; i < job->lineup->launch_count; i++) {
         struct ps_launch *launch = &job->launches[i];
         launch->function = &job->lineup->launches[i].function;
@@ -61,6 +65,7 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
         ps_read(&reader, &launch->shape, sizeof launch->shape);
         launch->arguments = request + (size - reader.left);
         ps_read_in_place(&reader, launch->layout->argument_bytes);
+        reader.failed |= launch->shape.workspace_bytes > MAX_DEVICE_BYTES;
     }
     return !reader.failed;
 }
@@ -69,7 +74,7 @@ static int settle_shape(struct ps_job *job, struct ps_launch *launch,
                         const struct ps_launch_limits *limits, struct ps_error *error)
 {
     const struct ps_function *function = launch->function;
-    uint64_t items = job->items;
+    uint64_t items = launch->shape.threads;
     uint32_t *block = launch->shape.block;
     uint32_t *grid = launch->shape.grid;
     if (block[0] == 0) {
@@ -104,29 +109,11 @@ uint16_t ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits 
                               struct ps_error *error)
 {
     for (uint32_t i = 0; job->items > 0 && i < job->lineup->launch_count; i++) {
-        if (settle_shape(job, &job->launches[i], limits, error) != 0) {
+        if (job->launches[i].shape.threads > 0 &&
+            settle_shape(job, &job->launches[i], limits, error) != 0) {
             ps_error_wrap(error, "cannot launch %s", job->lineup->launches[i].name);
             return (uint16_t)(i + 1);
         }
     }
     return 0;
-}
-
-void ps_job_place(struct ps_job *job, uint64_t arena)
-{
-    const struct ps_loaded_pipeline *pipeline = job->pipeline;
-    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
-        job->addresses[i] = job->ranges[i].offset == PS_UNBOUND ? pipeline->constants[i] : arena;
-        job->addresses[i] += ps_job_guards(job, i) ? PS_GUARD_BYTES : 0;
-        arena += bytes_in_arena(job, i);
-    }
-    for (uint32_t i = 0; i < job->lineup->launch_count; i++) {
-        const struct ps_launch *launch = &job->launches[i];
-        for (uint32_t p = 0; p < launch->layout->param_count; p++) {
-            struct ps_wire_param param = launch->layout->params[p];
-            if (ps_slot_is_pointer(pipeline->slots[param.slot].kind))
-                memcpy(launch->arguments + param.offset, &job->addresses[param.slot],
-                       sizeof *job->addresses);
-        }
-    }
 }

@@ -1,29 +1,52 @@
-/* A batch's request, made ready for the device: where its slots lie, and what each launch gets. */
+/* A batch's request, checked and made ready for the device. */
 #ifndef PS_WORKER_JOB_H
 #define PS_WORKER_JOB_H
 
 #include "worker/catalog.h"
 
-/* In a checked pipeline, this much is left free on each side of a slot. */
-enum { PS_GUARD_BYTES = 1024 };
+/* A slot on the device. These are offsets until the job has its arena, and then addresses. */
+struct ps_place {
+    uint64_t range;    /* what its binding is copied to or from, or its scratch */
+    uint64_t snapshot; /* of committed state, which comes down while the next batch changes that */
+};
 
 struct ps_job {
-    const struct ps_loaded_pipeline *pipeline;
+    struct ps_loaded_pipeline *pipeline;
     const struct ps_loaded_lineup *lineup;
+    const struct ps_holdings *holdings;
     uint64_t ticket;
     uint64_t items;
     uint64_t deadline;
-    char *shadow; /* where its in-outs go, or NULL */
+    struct ps_wire_turn turn;
+    char *shadow; /* where its in-outs and state go, or NULL */
     bool alone;
-    uint64_t spare_threads; /* the most that a default grid has beyond the items */
-    struct ps_wire_range ranges[PENSTOCK_MAX_SLOTS]; /* in the pool */
-    uint64_t addresses[PENSTOCK_MAX_SLOTS];          /* on the device, once placed */
+    uint64_t spare_threads; /* the most that a default grid has beyond what was wanted */
+    struct ps_wire_binding bindings[PENSTOCK_MAX_SLOTS];
     struct ps_launch launches[PENSTOCK_MAX_LAUNCHES];
+
+    /* layout.c fills in these. */
+    struct ps_place places[PENSTOCK_MAX_SLOTS];
+    uint64_t workspaces[PENSTOCK_MAX_LAUNCHES];
+    struct ps_holding counters; /* a word for each slot, for lengths, and then the workspaces */
 };
 
-static inline bool ps_job_guards(const struct ps_job *job, uint32_t slot)
+/* The constant or the state in this slot, or NULL. */
+static inline const struct ps_holding *ps_job_holding(const struct ps_job *job, uint32_t slot)
 {
-    return job->pipeline->checked && job->items > 0 && job->ranges[slot].offset != PS_UNBOUND;
+    uint32_t kind = job->pipeline->slots[slot].kind;
+    if (kind == PENSTOCK_SLOT_STATE)
+        return &job->pipeline->states[slot];
+    return kind == PENSTOCK_SLOT_CONSTANT ? &job->lineup->constants[slot] : NULL;
+}
+
+static inline bool ps_job_commits(const struct ps_job *job, uint32_t slot)
+{
+    return ps_slot_is_committed(job->pipeline->slots[slot].kind, job->pipeline->slots[slot].flags);
+}
+
+static inline bool ps_job_moves(const struct ps_job *job, uint32_t slot, uint64_t way)
+{
+    return job->bindings[slot].moves & way && job->bindings[slot].view.size > 0;
 }
 
 /* The job points into the request. Returns false if that is malformed. */
@@ -33,11 +56,5 @@ bool ps_job_decode(struct ps_job *job, const struct ps_catalog *catalog, uint64_
 /* Fills in default blocks and grids. Returns 0, or a launch that cannot run, counted from 1. */
 uint16_t ps_job_settle_shapes(struct ps_job *job, const struct ps_launch_limits *limits,
                               struct ps_error *error);
-
-/* For a job whose shapes are settled. */
-uint64_t ps_job_arena_bytes(const struct ps_job *job);
-
-/* Lays the slots out from `arena`, and writes their addresses into the arguments. */
-void ps_job_place(struct ps_job *job, uint64_t arena);
 
 #endif

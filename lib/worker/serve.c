@@ -65,7 +65,7 @@ static int prepare(struct server *server, uint32_t depth)
 {
     struct ps_device *device = server->device;
     struct ps_shared *shared = &server->shared;
-    server->engine.launching = &shared->channel->launching;
+    server->engine.compute.launching = &shared->channel->launching;
     server->requests.memory = &shared->channel->requests;
     server->replies.memory = &shared->channel->replies;
 
@@ -93,9 +93,9 @@ static bool can_reply(const struct server *server)
     return ps_ring_has_room(&server->replies, sizeof(struct ps_wire_reply)) || is_dismissed(server);
 }
 
-static void reply(struct server *server, const struct ps_wire_reply *record, size_t message_length)
+static void reply(struct server *server, const struct ps_wire_reply *record, size_t tail_bytes)
 {
-    ps_ring_write(&server->replies, record, PS_REPLY_HEAD_BYTES + message_length);
+    ps_ring_write(&server->replies, record, PS_REPLY_HEAD_BYTES + tail_bytes);
     if (ps_ring_needs_doorbell(&server->replies))
         ps_eventfd_signal(PS_FD_REPLY_DOORBELL);
 }
@@ -103,15 +103,20 @@ static void reply(struct server *server, const struct ps_wire_reply *record, siz
 static void reply_for_batch(struct server *server, const struct ps_flight *ended)
 {
     const struct ps_error *outcome = &ended->outcome;
-    size_t length = outcome->code == 0 ? 0 : strlen(outcome->message);
     struct ps_wire_reply record;
     record.ticket = ended->ticket;
     record.status = outcome->code;
     record.driver_code = outcome->code == 0 ? 0 : outcome->driver_code;
     record.launch = ended->failed_launch;
     record.slot = ended->overrun_slot;
-    memcpy(record.message, outcome->message, length);
-    reply(server, &record, length);
+    record.has_run = ended->has_run;
+    bool has_lengths = outcome->code == 0 || outcome->code == PENSTOCK_EOVERFLOW;
+    record.length_count = has_lengths ? ended->measures.count : 0;
+    for (size_t i = 0; i < record.length_count; i++)
+        record.lengths[i] = ps_measured_length(&ended->measures, i);
+    size_t message_bytes = has_lengths ? 0 : strlen(outcome->message);
+    memcpy(record.message, outcome->message, message_bytes);
+    reply(server, &record, message_bytes + record.length_count * sizeof *record.lengths);
 }
 
 static int retire_one(struct server *server)
@@ -181,7 +186,7 @@ static int carry_out(struct server *server)
     if (header.type == PS_REQUEST_RESERVE)
         status = ps_engine_reserve(&server->engine, ps_read_u64(&reader));
     else if (header.type == PS_REQUEST_PING)
-        status = server->device->ops->synchronize(server->device, server->catalog.stream);
+        status = server->device->ops->synchronize(server->device, server->catalog.holdings.stream);
     else
         status = change_catalog(server, &header, &reader, &outcome);
     if (status == 0)

@@ -64,6 +64,7 @@ static void reply_with(struct ps_reader record)
     memcpy(&sent, record.next, ps_min(record.left, sizeof sent));
     bool is_sound = !rig.link.damaged && record.left >= PS_REPLY_HEAD_BYTES &&
                     record.left < PS_REPLY_HEAD_BYTES + sizeof sent.message && sent.status <= 0 &&
+                    sent.length_count * sizeof *sent.lengths <= record.left - PS_REPLY_HEAD_BYTES &&
                     is_awaited(sent.ticket);
     size_t done_before = rig.done_count;
     if (record.left == 0 || !ps_ring_write(&rig.writer, record.next, record.left))

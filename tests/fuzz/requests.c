@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/io.h"
-#include "worker/job.h"
+#include "worker/layout.h"
 
 #include <sys/mman.h>
 
@@ -92,6 +92,11 @@ static int upload(struct ps_device *device, struct ps_stream *stream, uint64_t t
     return synchronize(device, stream);
 }
 
+static int zero(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t size)
+{
+    return upload(device, stream, to, "", size);
+}
+
 static const struct ps_device_ops ops = {.pin = pin,
                                          .allocate = allocate,
                                          .release = release,
@@ -99,35 +104,54 @@ static const struct ps_device_ops ops = {.pin = pin,
                                          .unload = unload,
                                          .find = find,
                                          .synchronize = synchronize,
-                                         .upload = upload};
+                                         .upload = upload,
+                                         .zero = zero};
 
-static void check_slots(const struct ps_job *job, const struct ps_catalog *catalog)
+static bool may_share_memory(const struct ps_job *job, uint32_t a, uint32_t b)
 {
-    uint64_t free_from = arena_address;
+    const struct ps_life *lives = job->lineup->lives;
+    return job->pipeline->slots[a].kind == PENSTOCK_SLOT_SCRATCH &&
+           job->pipeline->slots[b].kind == PENSTOCK_SLOT_SCRATCH && !job->pipeline->checked &&
+           (lives[a].end <= lives[b].first || lives[b].end <= lives[a].first);
+}
+
+static struct ps_view with_guards(const struct ps_job *job, uint32_t slot)
+{
+    uint64_t guard = ps_layout_guards(job, slot) ? PS_GUARD_BYTES : 0;
+    uint64_t size = job->bindings[slot].view.size;
+    return (struct ps_view){job->places[slot].range - guard, size > 0 ? size + 2 * guard : 0};
+}
+
+static void check_slots(const struct ps_job *job, uint64_t arena_bytes)
+{
     uint64_t shadowed = 0;
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++) {
-        struct ps_wire_range range = job->ranges[i];
-        CHECK(range.size == 0 || ps_range_fits(range.offset, range.size, POOL_BYTES));
-        shadowed += ps_shadow_bytes(job->pipeline->slots[i].kind, range.size);
-        if (range.offset == PS_UNBOUND)
-            continue;
-        uint64_t guard = ps_job_guards(job, i) ? PS_GUARD_BYTES : 0;
-        CHECK(job->addresses[i] % 256 == 0 && job->addresses[i] - guard >= free_from);
-        free_from = job->addresses[i] + range.size + guard;
+        const struct ps_wire_binding *binding = &job->bindings[i];
+        CHECK(!ps_job_moves(job, i, PS_GOES_UP | PS_COMES_DOWN) ||
+              ps_view_fits(&binding->view, POOL_BYTES));
+        shadowed += ps_shadow_room(ps_shadowed_bytes(&job->pipeline->slots[i], binding));
+        struct ps_view place = with_guards(job, i);
+        CHECK(job->places[i].range % 256 == 0);
+        CHECK(ps_range_fits(place.offset - arena_address, place.size, arena_bytes));
+        for (uint32_t earlier = 0; earlier < i; earlier++) {
+            struct ps_view other = with_guards(job, earlier);
+            CHECK(may_share_memory(job, i, earlier) || !ps_views_overlap(&place, &other));
+        }
     }
-    CHECK(free_from <= arena_address + ps_job_arena_bytes(job));
-    CHECK(shadowed == 0 || lies_within(job->shadow, shadowed, catalog->shadows, SHADOW_BYTES));
+    CHECK(shadowed == 0 ||
+          lies_within(job->shadow, shadowed, job->holdings->shadows, SHADOW_BYTES));
 }
 
 static void check_launch(const struct ps_job *job, const struct ps_launch *launch)
 {
     const struct ps_wire_shape *shape = &launch->shape;
-    CHECK(job->items == 0 || (shape->grid[0] > 0 && shape->block[0] > 0));
-    CHECK(job->items == 0 || shape->shared_bytes <= launch->function->max_shared_bytes);
+    bool runs = job->items > 0 && shape->threads > 0;
+    CHECK(!runs || (shape->grid[0] > 0 && shape->block[0] > 0));
+    CHECK(!runs || shape->shared_bytes <= launch->function->max_shared_bytes);
     for (uint32_t i = 0; i < launch->layout->param_count; i++) {
         struct ps_wire_param param = launch->layout->params[i];
-        CHECK(param.slot < job->pipeline->slot_count);
-        size_t size = ps_slot_is_pointer(job->pipeline->slots[param.slot].kind) ? 8 : 1;
+        CHECK(param.slot < job->pipeline->slot_count || param.slot >= PS_WORKSPACE);
+        size_t size = ps_is_address(job->pipeline, param) ? 8 : 1;
         CHECK(param.offset + size <= launch->layout->argument_bytes);
     }
 }
@@ -142,8 +166,9 @@ static bool begin_batch(const struct ps_catalog *catalog, char *request, size_t 
     if (job.lineup->error.code != 0 || job.pipeline->error.code != 0 ||
         ps_job_settle_shapes(&job, &limits, &error) != 0)
         return true;
-    ps_job_place(&job, arena_address);
-    check_slots(&job, catalog);
+    uint64_t arena_bytes = ps_layout_plan(&job);
+    ps_layout_place(&job, arena_address);
+    check_slots(&job, arena_bytes);
     for (uint32_t i = 0; i < job.lineup->launch_count; i++) {
         const struct ps_launch *launch = &job.launches[i];
         CHECK(lies_within(launch->arguments, launch->layout->argument_bytes, request, size));
@@ -193,7 +218,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     mock.can_pin = take_number(&input, 1) % 2 == 0;
     struct ps_device device = {.ops = &ops};
     struct ps_arenas arenas = {.device = &device, .count = 2};
-    struct ps_catalog catalog = {.device = &device, .arenas = &arenas, .store_fd = store_fd};
+    struct ps_catalog catalog = {.device = &device,
+                                 .arenas = &arenas,
+                                 .holdings = {.device = &device, .store_fd = store_fd}};
     for (bool is_alive = true; is_alive && input.left > 0;) {
         struct ps_reader part = take_part(&input);
         char *request = copy_exactly(part);
@@ -202,23 +229,30 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     drop_all(&catalog, &catalog.lineups, PS_REQUEST_DROP_LINEUP);
     drop_all(&catalog, &catalog.pipelines, PS_REQUEST_DROP_PIPELINE);
+    drop_all(&catalog, &catalog.constants, PS_REQUEST_DROP_CONSTANT);
     drop_all(&catalog, &catalog.programs, PS_REQUEST_DROP_PROGRAM);
     (void)ps_arenas_give_way(&arenas);
-    if (catalog.shadows)
-        munmap(catalog.shadows, SHADOW_BYTES);
+    if (catalog.holdings.shadows)
+        munmap(catalog.holdings.shadows, SHADOW_BYTES);
     CHECK(mock.allocated == 0 && mock.modules == 0);
     return 0;
 }
 
-static void put_pipeline(struct ps_bytes *seed, uint32_t last_kind, uint64_t constant_bytes)
+enum { SEED_SLOTS = 7 };
+
+static void put_pipeline(struct ps_bytes *seed, uint32_t last_kind, uint64_t state_bytes)
 {
     struct {
         struct ps_wire_pipeline head;
-        struct ps_wire_slot slots[3];
-    } pipeline = {{{PS_REQUEST_LOAD_PIPELINE}, 3, true},
+        struct ps_wire_slot slots[SEED_SLOTS];
+    } pipeline = {{{PS_REQUEST_LOAD_PIPELINE}, SEED_SLOTS, state_bytes == 0},
                   {{PENSTOCK_SLOT_INOUT, 0, 4},
-                   {PENSTOCK_SLOT_CONSTANT, .constant = {0, constant_bytes}},
-                   {last_kind}}};
+                   {PENSTOCK_SLOT_CONSTANT},
+                   {last_kind},
+                   {PENSTOCK_SLOT_STATE, .state = {0, state_bytes}},
+                   {PENSTOCK_SLOT_SCRATCH, 0, 4, 4, 7},
+                   {PENSTOCK_SLOT_SCRATCH},
+                   {PENSTOCK_SLOT_LENGTH}}};
     put_part(seed, &pipeline, sizeof pipeline);
 }
 
@@ -226,7 +260,8 @@ static void put_lineup(struct ps_bytes *seed)
 {
     struct ps_wire_lineup head = {{PS_REQUEST_LOAD_LINEUP}, .launch_count = 1};
     /* Pointers at the very end, and a scalar where none would fit, are one step from overflow. */
-    struct ps_wire_launch launch = {0, 24, 5, {{0, 0}, {0, 16}, {1, 16}, {2, 20}, {2, 17}}};
+    struct ps_wire_launch launch = {
+        0, 24, 8, {{0, 0}, {0, 16}, {1, 16}, {2, 20}, {2, 17}, {4, 8}, {5, 8}, {PS_WORKSPACE, 16}}};
     struct ps_bytes lineup = {0};
     ps_bytes_put(&lineup, &head, sizeof head);
     ps_bytes_put(&lineup, &launch, sizeof launch);
@@ -239,18 +274,28 @@ static void put_lineup(struct ps_bytes *seed)
 void make_seeds(void)
 {
     struct ps_wire_program program = {{PS_REQUEST_LOAD_PROGRAM}, {0, 64}};
+    struct ps_wire_constant constant = {{PS_REQUEST_LOAD_CONSTANT}, {0, 100}};
     struct ps_wire_reserve reserve = {{PS_REQUEST_RESERVE}, DEVICE_BYTES};
     struct ps_wire_header drop = {PS_REQUEST_DROP_PIPELINE};
     struct {
         struct ps_wire_batch head;
-        struct ps_wire_range ranges[3];
+        struct ps_wire_binding bindings[SEED_SLOTS];
         struct ps_wire_shape shape;
         char arguments[24];
-    } batch = {{{PS_REQUEST_BATCH}, .items = 1000}, {{256, 4000}, {PS_UNBOUND}, {PS_UNBOUND}}};
+    } batch = {{{PS_REQUEST_BATCH}, .items = 1000},
+               {{{256, 4000, 4, 12}, 0, PS_GOES_UP | PS_COMES_DOWN},
+                {{0, 50}, 50, PS_COMES_DOWN},
+                {{PS_UNBOUND}},
+                {{PS_UNBOUND}},
+                {{0, 4000}},
+                {{0, 300}},
+                {{PS_UNBOUND}}},
+               {.threads = 1000, .workspace_bytes = 8}};
     for (int is_long = 0; is_long <= 1; is_long++) {
         struct ps_bytes seed = {0};
         put_number(&seed, 0, 1);
         put_part(&seed, &program, sizeof program);
+        put_part(&seed, &constant, sizeof constant);
         if (is_long)
             put_part(&seed, &reserve, sizeof reserve);
         put_pipeline(&seed, PENSTOCK_SLOT_SCALAR, 100);

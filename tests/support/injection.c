@@ -65,6 +65,9 @@ WRAP(create_event, PENSTOCK_ESYSTEM, (DEVICE, struct ps_event **event), event)
 WRAP(synchronize, PENSTOCK_ESYSTEM, (DEVICE, STREAM), stream)
 WRAP(record, PENSTOCK_ESYSTEM, (DEVICE, STREAM, struct ps_event *event), stream, event)
 WRAP(wait, PENSTOCK_ESYSTEM, (DEVICE, STREAM, struct ps_event *event), stream, event)
+WRAP(move_rows, PENSTOCK_ESYSTEM, (DEVICE, STREAM, const struct ps_rows *rows), stream, rows)
+WRAP(copy, PENSTOCK_ESYSTEM, (DEVICE, STREAM, uint64_t to, uint64_t from, uint64_t size), stream,
+     to, from, size)
 WRAP(zero, PENSTOCK_ESYSTEM, (DEVICE, STREAM, uint64_t to, uint64_t size), stream, to, size)
 WRAP(mark, PENSTOCK_ESYSTEM, (DEVICE, STREAM, uint64_t to, uint32_t value), stream, to, value)
 WRAP(upload, PENSTOCK_ESYSTEM, (DEVICE, STREAM, uint64_t to, const void *from, uint64_t size),
@@ -118,6 +121,8 @@ void add_injection(struct ps_device_ops *ops, struct injection settings)
     ops->wait = failing_wait;
     ops->upload = upload;
     ops->download = download;
+    ops->move_rows = failing_move_rows;
+    ops->copy = failing_copy;
     ops->zero = failing_zero;
     ops->mark = failing_mark;
     ops->launch = launch;

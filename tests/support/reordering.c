@@ -22,11 +22,13 @@ struct place {
 
 struct step {
     struct ps_node node;
-    enum { WAIT, UPLOAD, DOWNLOAD, ZERO, MARK, LAUNCH } kind;
+    enum { WAIT, UPLOAD, DOWNLOAD, ROWS, COPY, ZERO, MARK, LAUNCH } kind;
     struct place place;
     const void *host;
     uint64_t address;
+    uint64_t source;
     uint64_t number;
+    struct ps_rows rows;
     struct ps_launch launch;
     char arguments[];
 };
@@ -65,6 +67,10 @@ static int issue(struct ps_device *device, struct ps_stream *stream, const struc
         return real.upload(device, stream, step->address, step->host, step->number);
     case DOWNLOAD:
         return real.download(device, stream, (void *)step->host, step->address, step->number);
+    case ROWS:
+        return real.move_rows(device, stream, &step->rows);
+    case COPY:
+        return real.copy(device, stream, step->address, step->source, step->number);
     case ZERO:
         return real.zero(device, stream, step->address, step->number);
     case MARK:
@@ -177,6 +183,18 @@ static int download(struct ps_device *device, struct ps_stream *stream, void *to
                  (struct step){.kind = DOWNLOAD, .host = to, .address = from, .number = size});
 }
 
+static int move_rows(struct ps_device *device, struct ps_stream *stream, const struct ps_rows *rows)
+{
+    return defer(device, stream, (struct step){.kind = ROWS, .rows = *rows});
+}
+
+static int copy(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t from,
+                uint64_t size)
+{
+    return defer(device, stream,
+                 (struct step){.kind = COPY, .address = to, .source = from, .number = size});
+}
+
 static int zero(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t size)
 {
     return defer(device, stream, (struct step){.kind = ZERO, .address = to, .number = size});
@@ -205,6 +223,8 @@ void add_reordering(struct ps_device_ops *ops, struct reordering settings)
     ops->wait = wait_for;
     ops->upload = upload;
     ops->download = download;
+    ops->move_rows = move_rows;
+    ops->copy = copy;
     ops->zero = zero;
     ops->mark = mark;
     ops->launch = launch;

@@ -137,6 +137,7 @@ static int record(struct ps_device *device, struct ps_stream *stream, struct ps_
 struct small_step {
     struct ps_step step;
     struct ps_event event;
+    struct ps_rows rows;
     void *to;
     const void *from;
     uint64_t number; /* a size, or a mark */
@@ -161,8 +162,18 @@ static void run_wait(struct ps_step *step)
 
 static void run_copy(struct ps_step *step)
 {
-    struct small_step *copy = (struct small_step *)step;
-    memcpy(copy->to, copy->from, copy->number);
+    struct small_step *move = (struct small_step *)step;
+    memcpy(move->to, move->from, move->number);
+}
+
+static void run_rows(struct ps_step *step)
+{
+    const struct ps_rows *rows = &((struct small_step *)step)->rows;
+    for (uint64_t i = 0; i < rows->count; i++) {
+        char *apart = rows->host + i * rows->pitch;
+        char *packed = at(rows->address + i * rows->width);
+        memcpy(rows->go_up ? packed : apart, rows->go_up ? apart : packed, rows->width);
+    }
 }
 
 static void run_zero(struct ps_step *step)
@@ -193,6 +204,17 @@ static int upload(struct ps_device *device, struct ps_stream *stream, uint64_t t
                   uint64_t size)
 {
     return download(device, stream, at(to), (uintptr_t)from, size);
+}
+
+static int move_rows(struct ps_device *device, struct ps_stream *stream, const struct ps_rows *rows)
+{
+    return push(device, stream, run_rows, (struct small_step){.rows = *rows});
+}
+
+static int copy(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t from,
+                uint64_t size)
+{
+    return download(device, stream, at(to), from, size);
 }
 
 static int zero(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t size)
@@ -249,6 +271,8 @@ static const struct ps_device_ops cpu_ops = {
     .wait = wait_for,
     .upload = upload,
     .download = download,
+    .move_rows = move_rows,
+    .copy = copy,
     .zero = zero,
     .mark = mark,
     .launch = launch,

@@ -29,6 +29,8 @@ enum { PS_DRIVER_API_VERSION = 12000 };
     X(MemFree, 3020)                                                                               \
     X(MemcpyHtoDAsync, 3020)                                                                       \
     X(MemcpyDtoHAsync, 3020)                                                                       \
+    X(MemcpyDtoDAsync, 3020)                                                                       \
+    X(Memcpy2DAsync, 3020)                                                                         \
     X(MemsetD8Async, 3020)                                                                         \
     X(ModuleLoadData, 2000)                                                                        \
     X(ModuleUnload, 2000)                                                                          \

@@ -139,6 +139,28 @@ static int download(struct ps_device *device, struct ps_stream *stream, void *to
     return CALL(device, MemcpyDtoHAsync, to, from, size, (CUstream)stream);
 }
 
+static int move_rows(struct ps_device *device, struct ps_stream *stream, const struct ps_rows *rows)
+{
+    /* Of each side's two addresses, the driver reads the one that its type names. */
+    CUDA_MEMCPY2D move = {.srcMemoryType = rows->go_up ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+                          .srcHost = rows->host,
+                          .srcDevice = rows->address,
+                          .srcPitch = rows->go_up ? rows->pitch : rows->width,
+                          .dstMemoryType = rows->go_up ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST,
+                          .dstHost = rows->host,
+                          .dstDevice = rows->address,
+                          .dstPitch = rows->go_up ? rows->width : rows->pitch,
+                          .WidthInBytes = rows->width,
+                          .Height = rows->count};
+    return CALL(device, Memcpy2DAsync, &move, (CUstream)stream);
+}
+
+static int copy(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t from,
+                uint64_t size)
+{
+    return CALL(device, MemcpyDtoDAsync, to, from, size, (CUstream)stream);
+}
+
 static int zero(struct ps_device *device, struct ps_stream *stream, uint64_t to, uint64_t size)
 {
     return CALL(device, MemsetD8Async, to, 0, size, (CUstream)stream);
@@ -177,6 +199,8 @@ static const struct ps_device_ops gpu_ops = {
     .wait = wait_for,
     .upload = upload,
     .download = download,
+    .move_rows = move_rows,
+    .copy = copy,
     .zero = zero,
     .mark = mark,
     .launch = launch,

@@ -1,0 +1,27 @@
+/* Constants, from their creation until the workers have dropped them. None ever changes. */
+#ifndef PS_CLIENT_CONSTANT_H
+#define PS_CLIENT_CONSTANT_H
+
+#include "client/resident.h"
+
+#include <penstock/constant.h>
+
+struct penstock_constant {
+    penstock_runtime *runtime;
+    uint32_t id;
+    struct ps_stored data;
+    uint64_t references; /* the user's, and one for each slot in a lineup */
+    bool released;
+    bool loaded;
+    struct ps_wire_constant load_record;
+    struct ps_resident resident; /* once it is `loaded` */
+};
+
+/* These two want the lock held. */
+void ps_constant_hold(penstock_constant *constant);
+void ps_constant_unref(penstock_constant *constant);
+
+/* Also for a closed runtime, whatever references are left. */
+void ps_constant_free(penstock_constant *constant);
+
+#endif

@@ -1,0 +1,179 @@
+#include "client/operands.h"
+
+/* The parameters of PENSTOCK_SUPPLIED. */
+enum { SIZES, LIMIT, PRODUCED, WORKSPACE, SUPPLIED_COUNT };
+
+bool ps_is_kernel_of(const struct ps_operation *operation, const penstock_kernel *kernel)
+{
+    return strcmp(kernel->name, operation->kernel) == 0 &&
+           kernel->param_count == operation->operand_count + SUPPLIED_COUNT;
+}
+
+static struct ps_plan_slot *slot_of(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                                    size_t operand)
+{
+    return &plan->slots[launch->layout.params[operand].slot];
+}
+
+static bool starts_undefined(const struct ps_plan_slot *slot)
+{
+    return slot->kind == PENSTOCK_SLOT_OUTPUT || slot->kind == PENSTOCK_SLOT_SCRATCH;
+}
+
+static const struct ps_plan_slot *first_input(const struct ps_plan *plan,
+                                              const struct ps_plan_launch *launch)
+{
+    for (size_t i = 0; i < launch->arg_count; i++)
+        if (launch->operation->operands[i].role == PS_OPERAND_READ)
+            return slot_of(plan, launch, i);
+    return NULL;
+}
+
+static void fill_in_size(struct ps_plan_slot *slot, const struct ps_operand *operand,
+                         uint64_t element_size)
+{
+    if (slot->kind == PENSTOCK_SLOT_STATE)
+        slot->data_size = operand->per_batch * element_size;
+    else if (ps_slot_is_sized_by_items(slot))
+        slot->sizing = (struct ps_sizing){operand->per_item, 1, operand->per_batch};
+    slot->has_own_size = true;
+}
+
+static void take_after(struct ps_plan_slot *slot, const struct ps_operand *operand,
+                       const struct ps_plan_slot *input)
+{
+    if (!slot->has_own_size && ps_slot_is_sized_by_items(slot) && ps_slot_is_sized_by_items(input))
+        slot->sizing = input->sizing;
+    if (!slot->length && !operand->sets_length && starts_undefined(slot))
+        slot->length = input->length;
+}
+
+void ps_operands_fill_in_slots(struct ps_plan *plan, const struct ps_plan_launch *launch)
+{
+    const struct ps_plan_slot *input = first_input(plan, launch);
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const struct ps_operand *operand = &launch->operation->operands[i];
+        struct ps_plan_slot *slot = slot_of(plan, launch, i);
+        bool has_default = operand->per_item || operand->per_batch;
+        if (has_default && !slot->has_own_size)
+            fill_in_size(slot, operand, launch->kernel->params[i].public.element_size);
+        else if (!has_default && operand->role == PS_OPERAND_WRITTEN && input)
+            take_after(slot, operand, input);
+        if (operand->role == PS_OPERAND_ADDED_TO && starts_undefined(slot))
+            slot->flags |= PENSTOCK_SLOT_ZEROED;
+    }
+}
+
+static int check_role(const struct ps_plan_launch *launch, size_t index,
+                      const struct ps_plan_slot *slot, struct ps_error *error)
+{
+    const struct ps_operand *operand = &launch->operation->operands[index];
+    uint64_t state_bytes = operand->per_batch * launch->kernel->params[index].public.element_size;
+    if (operand->role == PS_OPERAND_READ || operand->role == PS_OPERAND_VALUE)
+        return 0;
+    if (slot->kind == PENSTOCK_SLOT_CONSTANT)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "it is written to, so it cannot be a constant");
+    if (operand->role == PS_OPERAND_CARRIED &&
+        (slot->kind != PENSTOCK_SLOT_STATE || slot->data_size != state_bytes))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "it has to be state of %ju bytes",
+                       (uintmax_t)state_bytes);
+    if (operand->role == PS_OPERAND_ADDED_TO && starts_undefined(slot) &&
+        !(slot->flags & PENSTOCK_SLOT_ZEROED))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "it is added to, so it has to be ZEROED");
+    const struct ps_operand *operands = launch->operation->operands;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        bool may_share = i == index ||
+                         (operands[i].role == PS_OPERAND_READ && launch->operation->works_in_place);
+        if (!may_share && launch->layout.params[i].slot == launch->layout.params[index].slot)
+            return PS_FAIL(error, PENSTOCK_EINVAL,
+                           "it is written to, so the operand %s needs another slot",
+                           operands[i].name);
+    }
+    return 0;
+}
+
+/* `length` is a parameter's slot, which all the operands that have a say in it must agree on. */
+static int agree(uint16_t *length, const struct ps_plan_slot *slot, struct ps_error *error)
+{
+    if (*length != PS_NO_SLOT && *length != slot->length - 1)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "its length is not that of the operand before it");
+    *length = (uint16_t)(slot->length - 1);
+    return 0;
+}
+
+static int match_length(const struct ps_operand *operand, const struct ps_plan_slot *slot,
+                        struct ps_wire_param *supplied, struct ps_error *error)
+{
+    if (operand->sets_length && !slot->length)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the operation decides how long it is, so give the slot a length");
+    if (operand->sets_length)
+        return agree(&supplied[PRODUCED].slot, slot, error);
+    if (slot->length && operand->obeys_length)
+        return agree(&supplied[LIMIT].slot, slot, error);
+    if (slot->length && operand->role == PS_OPERAND_READ)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the operation reads all of it, so it cannot have a length");
+    return 0;
+}
+
+/* The operation would add to a length that is not zero, or change the one that it obeys. */
+static int check_length_is_fresh(const struct ps_plan *plan, const struct ps_wire_param *supplied,
+                                 struct ps_error *error)
+{
+    uint16_t produced = supplied[PRODUCED].slot;
+    if (produced == PS_NO_SLOT ||
+        (!plan->slots[produced].writable && produced != supplied[LIMIT].slot))
+        return 0;
+    return PS_FAIL(error, PENSTOCK_EINVAL,
+                   "the length \"%s\" is that of something else already: give it one of its own",
+                   plan->slots[produced].name);
+}
+
+int ps_operands_match(const struct ps_plan *plan, struct ps_plan_launch *launch,
+                      struct ps_error *error)
+{
+    const struct ps_wire_shape *shape = &launch->shape;
+    if (shape->grid[0] || shape->block[0] || shape->shared_bytes || launch->threads)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s chooses its own shape and threads",
+                       launch->operation->kernel);
+    struct ps_wire_param *supplied = launch->layout.params + launch->arg_count;
+    supplied[SIZES].slot = supplied[LIMIT].slot = supplied[PRODUCED].slot = PS_NO_SLOT;
+    supplied[WORKSPACE].slot = PS_WORKSPACE;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const struct ps_plan_slot *slot = slot_of(plan, launch, i);
+        if (check_role(launch, i, slot, error) != 0 ||
+            match_length(&launch->operation->operands[i], slot, supplied, error) != 0)
+            return ps_plan_blame_param(plan, launch, i, error);
+    }
+    return check_length_is_fresh(plan, supplied, error) == 0
+               ? 0
+               : ps_error_wrap(error, "%s", launch->operation->kernel);
+}
+
+int ps_operands_prepare(const struct ps_plan_launch *launch, const uint64_t *elements,
+                        struct ps_wire_shape *shape, char *arguments, struct ps_error *error)
+{
+    const struct ps_operation *operation = launch->operation;
+    const struct ps_wire_param *params = launch->layout.params;
+    if (shape->grid[0] || shape->block[0] || shape->shared_bytes)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "it chooses its own shape: give it one that is all zeros");
+    uint64_t amounts[PS_MAX_OPERANDS] = {0};
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        if (operation->operands[i].role == PS_OPERAND_VALUE)
+            memcpy(&amounts[i], arguments + params[i].offset,
+                   ps_min(launch->params[i].element_size, sizeof *amounts));
+        else
+            amounts[i] = elements[params[i].slot];
+    }
+    struct ps_operation_launch chosen = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
+    int status = operation->prepare(
+        operation, amounts, launch->program->runtime->facts.multiprocessors, &chosen, error);
+    memcpy(shape->grid, chosen.grid, sizeof shape->grid);
+    memcpy(shape->block, chosen.block, sizeof shape->block);
+    shape->shared_bytes = chosen.shared_bytes;
+    shape->workspace_bytes = chosen.workspace_bytes;
+    memcpy(arguments + params[launch->arg_count + SIZES].offset, chosen.sizes, sizeof chosen.sizes);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* A ready-made operation as a launch: its slots, and what the library supplies for it. */
+#ifndef PS_CLIENT_OPERANDS_H
+#define PS_CLIENT_OPERANDS_H
+
+#include "client/plan.h"
+
+bool ps_is_kernel_of(const struct ps_operation *operation, const penstock_kernel *kernel);
+
+/* Gives slots the sizes, lengths and flags that the user left to the operation. */
+void ps_operands_fill_in_slots(struct ps_plan *plan, const struct ps_plan_launch *launch);
+
+/* Checks the slots against the operands' roles, and finds those of the supplied parameters. */
+int ps_operands_match(const struct ps_plan *plan, struct ps_plan_launch *launch,
+                      struct ps_error *error);
+
+/* For a batch with items, whose scalars are in `arguments`. `elements` has an entry for each slot.
+ */
+int ps_operands_prepare(const struct ps_plan_launch *launch, const uint64_t *elements,
+                        struct ps_wire_shape *shape, char *arguments, struct ps_error *error);
+
+#endif

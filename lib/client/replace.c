@@ -1,0 +1,167 @@
+/* Giving a pipeline another kernel or constant, which is making it a new lineup. */
+#include "base/text.h"
+#include "client/pipeline.h"
+
+struct change {
+    int (*make)(struct ps_plan *plan, const penstock_runtime *runtime, const struct change *change,
+                struct ps_error *error);
+    size_t launch;
+    penstock_program *program;
+    penstock_constant *constant;
+    const char *name; /* of the kernel, or of the constant's slot */
+};
+
+/* The length of the type that a spelling such as "float2 const*" points to. */
+static size_t pointee_length(const char *spelling)
+{
+    size_t length = strlen(spelling) - 1;
+    return length - (ps_ends_with(spelling, " const*") ? strlen(" const") : 0);
+}
+
+static bool point_to_the_same(const penstock_param *a, const penstock_param *b)
+{
+    if (a->type != b->type || a->element_size != b->element_size)
+        return false;
+    if (a->type != PENSTOCK_TYPE_OPAQUE || !ps_ends_with(a->spelling, "*") ||
+        !ps_ends_with(b->spelling, "*"))
+        return true;
+    size_t length = pointee_length(a->spelling);
+    return length == pointee_length(b->spelling) && memcmp(a->spelling, b->spelling, length) == 0;
+}
+
+/* Whoever submits would go on filling buffers with the old type. */
+static int check_elements_stay(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                               const struct ps_plan_launch *old, struct ps_error *error)
+{
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const penstock_param *was = &old->params[i];
+        const penstock_param *is = &launch->params[i];
+        if (was->flags & PENSTOCK_PARAM_POINTER && !point_to_the_same(was, is)) {
+            ps_error_set(error, PENSTOCK_EINVAL, "the kernel that it replaces takes %s",
+                         was->spelling);
+            return ps_plan_blame_param(plan, launch, i, error);
+        }
+    }
+    return 0;
+}
+
+static const char *name_of_successor(const struct ps_plan *plan, const struct ps_plan_launch *old,
+                                     const struct change *change)
+{
+    const penstock_program *program = change->program;
+    bool is_operation = program && program->operation;
+    bool has_no_choice =
+        plan->launch_count == 1
+            ? is_operation || !penstock_program_kernel(program, 1)
+            : change->launch != PENSTOCK_ALL_LAUNCHES && (is_operation || old->operation);
+    return change->name || has_no_choice ? change->name : old->kernel->public.name;
+}
+
+static int change_kernels(struct ps_plan *plan, const penstock_runtime *runtime,
+                          const struct change *change, struct ps_error *error)
+{
+    bool all = change->launch == PENSTOCK_ALL_LAUNCHES;
+    if (all && change->name)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "with PENSTOCK_ALL_LAUNCHES, no kernel is named");
+    if (!all && change->launch >= plan->launch_count)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the pipeline has no launch %zu: it has %zu, from 0",
+                       change->launch, plan->launch_count);
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < plan->launch_count; i++) {
+        struct ps_plan_launch *launch = &plan->launches[i];
+        if (all || change->launch == i)
+            status = ps_plan_choose_kernel(launch, runtime, change->program,
+                                           name_of_successor(plan, launch, change), error);
+    }
+    return status;
+}
+
+static int change_constant(struct ps_plan *plan, const penstock_runtime *runtime,
+                           const struct change *change, struct ps_error *error)
+{
+    if (!change->constant || change->constant->runtime != runtime)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "the constant is NULL, or belongs to another runtime");
+    uint32_t index;
+    int status = ps_plan_find_slot(plan, change->name, &index, error);
+    if (status != 0)
+        return status;
+    struct ps_plan_slot *slot = &plan->slots[index];
+    if (slot->kind != PENSTOCK_SLOT_CONSTANT)
+        return PS_FAIL(
+            error, PENSTOCK_EINVAL, "slot \"%s\" is %s and not a constant%s", slot->name,
+            ps_slot_kind_name(slot->kind),
+            slot->kind == PENSTOCK_SLOT_STATE ? ": submit a batch with penstock_bind_write()" : "");
+    slot->constant = change->constant;
+    slot->data_size = change->constant->data.place.size;
+    return 0;
+}
+
+static int derive(struct ps_plan *plan, const struct ps_lineup *old, const struct change *change,
+                  struct ps_error *error)
+{
+    int status = ps_plan_copy(plan, &old->plan, error);
+    if (status == 0)
+        status = change->make(plan, old->runtime, change, error);
+    if (status == 0)
+        status = ps_plan_match(plan, error);
+    for (size_t i = 0; status == 0 && i < plan->launch_count; i++)
+        status = check_elements_stay(plan, &plan->launches[i], &old->plan.launches[i], error);
+    return status;
+}
+
+static int replace_lineup(penstock_pipeline *pipeline, const struct change *change,
+                          struct ps_error *error)
+{
+    if (pipeline->released)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the pipeline has been released");
+    struct ps_lineup *old = pipeline->lineup;
+    struct ps_lineup *next = ps_lineup_new(pipeline->runtime);
+    int status = next ? derive(&next->plan, old, change, error) : ps_fail_no_memory(error);
+    if (status == 0)
+        status = ps_lineup_enter(next, pipeline->id, error);
+    if (status != 0) {
+        ps_lineup_free(next);
+        return status;
+    }
+    ps_lineup_send(next);
+    pipeline->lineup = next;
+    ps_lineup_unref(old);
+    return 0;
+}
+
+static int apply(penstock_pipeline *pipeline, struct change change)
+{
+    int status = pipeline ? ps_enter(pipeline->runtime) : PS_FAIL_NULL("pipeline");
+    if (status != 0)
+        return status;
+    status = ps_check_working(pipeline->runtime);
+    if (status == 0)
+        status = replace_lineup(pipeline, &change, ps_thread_error());
+    return ps_leave(pipeline->runtime, status);
+}
+
+int penstock_pipeline_replace(penstock_pipeline *pipeline, size_t launch, penstock_program *program,
+                              const char *kernel)
+{
+    return apply(pipeline, (struct change){change_kernels, .launch = launch, .program = program,
+                                           .name = kernel});
+}
+
+int penstock_pipeline_set_constant(penstock_pipeline *pipeline, const char *slot,
+                                   penstock_constant *constant)
+{
+    return apply(pipeline, (struct change){change_constant, .constant = constant, .name = slot});
+}
+
+int penstock_pipeline_rewrite(penstock_pipeline *pipeline, const char *slot, const void *data,
+                              uint64_t size)
+{
+    penstock_constant *constant = NULL;
+    int status = pipeline ? penstock_constant_create(pipeline->runtime, data, size, &constant)
+                          : PS_FAIL_NULL("pipeline");
+    if (status == 0)
+        status = penstock_pipeline_set_constant(pipeline, slot, constant);
+    penstock_constant_release(constant);
+    return status;
+}

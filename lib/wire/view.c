@@ -1,0 +1,41 @@
+#include "wire/view.h"
+
+#include <string.h>
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+bool ps_views_overlap(const struct ps_view *a, const struct ps_view *b)
+{
+    const struct ps_view *first = a->offset <= b->offset ? a : b;
+    const struct ps_view *second = first == a ? b : a;
+    uint64_t distance = second->offset - first->offset;
+    if (second->size == 0 || distance >= ps_view_span(first))
+        return false;
+    uint64_t period = common_divisor(first->pitch, second->pitch);
+    if (first->width == 0 || period == 0)
+        return true;
+    uint64_t phase = distance % period;
+    return phase < first->width || (second->width ? second->width : second->size) > period - phase;
+}
+
+void ps_view_unpack(const struct ps_view *view, char *pool, uint64_t at, const char *packed,
+                    uint64_t size)
+{
+    uint64_t width = view->width ? view->width : view->size;
+    char *row = pool + view->offset + at / width * view->pitch;
+    for (uint64_t skipped = at % width; size > 0; skipped = 0) {
+        uint64_t piece = ps_min(width - skipped, size);
+        memcpy(row + skipped, packed, piece);
+        packed += piece;
+        size -= piece;
+        row += size > 0 ? view->pitch : 0;
+    }
+}

@@ -1,0 +1,43 @@
+/* Bytes of the pool, in one piece or in rows. */
+#ifndef PS_WIRE_VIEW_H
+#define PS_WIRE_VIEW_H
+
+#include "base/numbers.h"
+
+/* What a GPU's copy engines take. */
+#define PS_MAX_PITCH UINT64_C(0x7FFFFFFF)
+
+struct ps_view {
+    uint64_t offset;
+    uint64_t size;  /* without what lies between the rows */
+    uint64_t width; /* both are 0 for one piece */
+    uint64_t pitch;
+};
+
+/* From its first byte to its last, or UINT64_MAX if that cannot be counted. */
+static inline uint64_t ps_view_span(const struct ps_view *view)
+{
+    uint64_t span = view->size;
+    if (view->width == 0 || view->size == 0)
+        return span;
+    uint64_t gaps = (view->size - 1) / view->width;
+    bool overflows = __builtin_mul_overflow(gaps, view->pitch - view->width, &span) ||
+                     __builtin_add_overflow(span, view->size, &span);
+    return overflows ? UINT64_MAX : span;
+}
+
+static inline bool ps_view_fits(const struct ps_view *view, uint64_t total)
+{
+    return view->width <= view->pitch && view->pitch <= PS_MAX_PITCH &&
+           ps_range_fits(view->offset, ps_view_span(view), total);
+}
+
+/* Exact, except that rows of two different pitches can be taken to meet when they only interleave.
+ */
+bool ps_views_overlap(const struct ps_view *a, const struct ps_view *b);
+
+/* Copies `size` bytes into the view, from its packed byte `at` on. */
+void ps_view_unpack(const struct ps_view *view, char *pool, uint64_t at, const char *packed,
+                    uint64_t size);
+
+#endif

@@ -1,0 +1,122 @@
+#include "worker/compute.h"
+
+#include "wire/channel.h"
+
+static int zero(struct ps_compute *compute, uint64_t address, uint64_t size)
+{
+    return size > 0 ? compute->device->ops->zero(compute->device, compute->stream, address, size)
+                    : 0;
+}
+
+static int zero_if_asked(struct ps_compute *compute, const struct ps_job *job, uint32_t index,
+                         uint32_t kind)
+{
+    const struct ps_wire_slot *slot = &job->pipeline->slots[index];
+    bool asked = slot->kind == kind && slot->flags & PENSTOCK_SLOT_ZEROED;
+    return asked ? zero(compute, job->places[index].range, job->bindings[index].view.size) : 0;
+}
+
+int ps_compute_queue_zeroing(struct ps_compute *compute, const struct ps_job *job)
+{
+    int status = zero(compute, job->counters.address, job->counters.size);
+    for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++)
+        status = zero_if_asked(compute, job, i, PENSTOCK_SLOT_OUTPUT);
+    return status;
+}
+
+/* Until this step its memory can be another's. */
+static int zero_new_scratch(struct ps_compute *compute, const struct ps_job *job, uint32_t step)
+{
+    int status = 0;
+    for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++)
+        if (job->lineup->lives[i].first == step)
+            status = zero_if_asked(compute, job, i, PENSTOCK_SLOT_SCRATCH);
+    return status;
+}
+
+static int queue_mark(struct ps_compute *compute, const struct ps_job *job, uint32_t launch)
+{
+    *compute->launching = launch == PS_NO_LAUNCH ? 0 : ps_mark(job->ticket, launch);
+    return compute->device->ops->mark(compute->device, compute->stream, compute->mark_address,
+                                      ps_mark(job->ticket, launch));
+}
+
+static int queue_launch(struct ps_device *device, struct ps_stream *stream,
+                        const struct ps_job *job, uint32_t index, struct ps_refusal *refusal)
+{
+    int status =
+        refusal->launch == 0 ? device->ops->launch(device, stream, &job->launches[index]) : 0;
+    if (status != PENSTOCK_ELAUNCH && status != PENSTOCK_ENOMEM)
+        return status;
+    *refusal->error = device->error;
+    refusal->launch = (uint16_t)(index + 1);
+    ps_error_wrap(refusal->error, "cannot launch %s", job->lineup->launches[index].name);
+    return 0;
+}
+
+static int open_branches(struct ps_compute *compute)
+{
+    struct ps_device *device = compute->device;
+    int status = device->ops->create_event(device, &compute->forked);
+    for (size_t i = 0; status == 0 && i < PS_LENGTH(compute->branches); i++) {
+        status = device->ops->create_stream(device, &compute->branches[i].stream);
+        if (status == 0)
+            status = device->ops->create_event(device, &compute->branches[i].ended);
+    }
+    return status;
+}
+
+static int queue_side_by_side(struct ps_compute *compute, const struct ps_job *job,
+                              const uint32_t *launches, uint32_t count, struct ps_refusal *refusal)
+{
+    struct ps_device *device = compute->device;
+    int status = compute->forked ? 0 : open_branches(compute);
+    if (status == 0)
+        status = queue_mark(compute, job, PS_FIRST_STEP + job->launches[launches[0]].layout->step);
+    if (status == 0)
+        status = device->ops->record(device, compute->stream, compute->forked);
+    if (status == 0)
+        status = queue_launch(device, compute->stream, job, launches[0], refusal);
+    for (uint32_t i = 1; status == 0 && i < count; i++) {
+        const struct ps_branch *branch = &compute->branches[i - 1];
+        status = device->ops->wait(device, branch->stream, compute->forked);
+        if (status == 0)
+            status = queue_launch(device, branch->stream, job, launches[i], refusal);
+        if (status == 0)
+            status = device->ops->record(device, branch->stream, branch->ended);
+        if (status == 0)
+            status = device->ops->wait(device, compute->stream, branch->ended);
+    }
+    return status;
+}
+
+static int queue_step(struct ps_compute *compute, const struct ps_job *job, uint32_t step,
+                      struct ps_refusal *refusal)
+{
+    uint32_t launches[PENSTOCK_MAX_LAUNCHES];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < job->lineup->launch_count; i++)
+        if (job->launches[i].layout->step == step && job->launches[i].shape.threads > 0)
+            launches[count++] = i;
+    int status = zero_new_scratch(compute, job, step);
+    if (status == 0 && count > 1 && count <= PS_MAX_LANES && !job->alone)
+        return queue_side_by_side(compute, job, launches, count, refusal);
+    for (uint32_t i = 0; status == 0 && refusal->launch == 0 && i < count; i++) {
+        status = queue_mark(compute, job, launches[i]);
+        if (status == 0)
+            status = queue_launch(compute->device, compute->stream, job, launches[i], refusal);
+    }
+    return status;
+}
+
+/* A fault stops the stream, so the last mark that landed names the culprit. The mark after the
+ * launches keeps the wait for the next upload from counting against their time limit. */
+int ps_compute_queue_launches(struct ps_compute *compute, const struct ps_job *job,
+                              struct ps_refusal *refusal)
+{
+    int status = 0;
+    for (uint32_t step = 0; status == 0 && refusal->launch == 0 && step < job->lineup->step_count;
+         step++)
+        status = queue_step(compute, job, step, refusal);
+    return status == 0 ? queue_mark(compute, job, PS_NO_LAUNCH) : status;
+}

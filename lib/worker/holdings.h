@@ -1,0 +1,37 @@
+/* Memory that outlasts batches: constants, state and shadows. Failures are in the device's error.
+ */
+#ifndef PS_WORKER_HOLDINGS_H
+#define PS_WORKER_HOLDINGS_H
+
+#include "device/device.h"
+
+struct ps_holdings {
+    struct ps_device *device;
+    struct ps_stream *stream; /* of its own, so that it waits for no batch */
+    int store_fd;
+    char *shadows; /* pinned once a pipeline needs them */
+    uint64_t shadow_bytes;
+};
+
+/* On the device. All zeros is none. */
+struct ps_holding {
+    uint64_t address;
+    uint64_t size;
+};
+
+/* `what` is as in "a constant". */
+int ps_holding_allocate(const struct ps_holdings *holdings, const char *what, uint64_t size,
+                        struct ps_holding *holding);
+void ps_holding_release(const struct ps_holdings *holdings, const struct ps_holding *holding);
+
+/* From this offset in the store, or with zeros for PS_UNBOUND. It waits until that is done. */
+int ps_holding_fill(const struct ps_holdings *holdings, const struct ps_holding *holding,
+                    uint64_t offset);
+
+int ps_holdings_map_stored(const struct ps_holdings *holdings, struct ps_wire_range range,
+                           void **data);
+
+/* Does nothing after its first success. */
+int ps_holdings_pin_shadows(struct ps_holdings *holdings);
+
+#endif

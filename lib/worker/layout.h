@@ -1,0 +1,22 @@
+/* Where a job's slots lie in its arena: the ranges, then scratch, then the counters. */
+#ifndef PS_WORKER_LAYOUT_H
+#define PS_WORKER_LAYOUT_H
+
+#include "worker/job.h"
+
+/* In a checked pipeline, this much is left free on each side of a slot. */
+enum { PS_GUARD_BYTES = 1024 };
+
+/* For a job whose shapes are settled. Returns the bytes that it takes. */
+uint64_t ps_layout_plan(struct ps_job *job);
+
+/* Turns the offsets into addresses, and writes those into the arguments. */
+void ps_layout_place(struct ps_job *job, uint64_t arena);
+
+/* Whether the slot has guards. Kernels then get the snapshot of state, and not the state itself. */
+bool ps_layout_guards(const struct ps_job *job, uint32_t slot);
+
+/* What kernels get, for a job that is placed. */
+struct ps_holding ps_layout_find(const struct ps_job *job, uint32_t slot);
+
+#endif
