@@ -9,16 +9,24 @@
 extern "C" {
 #endif
 
+#define PENSTOCK_MAX_TAPS 65536
+#define PENSTOCK_MAX_STENCIL_SIDE 63
+#define PENSTOCK_MAX_RUN (1 << 30)
+#define PENSTOCK_MAX_PRODUCT_SIDE (1 << 24)
+
 /* y[n] is the sum of taps[k] * x[n - k], over the whole stream, which zeros come before. The result
  * does not depend on where the stream is cut into batches, to the last bit.
  *
  * Operands: x, y, `taps` and the state `history`. The taps are usually a constant, and may be
- * rewritten with any number up to most_taps. */
+ * rewritten with any number from 1 to most_taps. The history is the last most_taps - 1 elements of
+ * x, oldest first, and at least one.
+ *
+ * The types may be any, but floating-point x needs a floating-point result. Integer sums wrap. */
 typedef struct penstock_convolution {
     size_t size;
     uint32_t type;        /* penstock_number, of x */
     uint32_t result_type; /* of y, the taps and the sums; default: type */
-    uint64_t most_taps;
+    uint64_t most_taps;   /* up to PENSTOCK_MAX_TAPS */
 } penstock_convolution;
 
 #define PENSTOCK_CONVOLUTION_INIT PENSTOCK_SIZE_FIELD(size, penstock_convolution)
@@ -37,22 +45,27 @@ typedef enum penstock_edges {
     PENSTOCK_EDGES_UNCHANGED = 4 /* a cell whose stencil would reach beyond keeps its input */
 } penstock_edges;
 
-/* Each cell becomes a weighted sum of those around it. Weights that are a column times a row are
- * applied as those two.
+/* Each cell becomes a weighted sum of those around it. From about 5 by 5, weights that are a
+ * column times a row, to within the rounding of the sums, are applied as those two.
  *
- * Operands: the row-major images x and y, and the scalar `width`, in cells. */
+ * Operands: the row-major images x and y, and the scalar `width`, in cells. An item is a cell, and
+ * a batch is one image.
+ *
+ * The types may be any but I64 and U64. The sums are F64 if either type is F64, I32 or U32, and
+ * otherwise F32. An integer result is rounded to nearest, with ties to even, and saturated; a NaN
+ * gives 0. */
 typedef struct penstock_stencil {
     size_t size;
     uint32_t type;        /* penstock_number, of x */
-    uint32_t result_type; /* an integer is rounded to nearest and saturated; default: type */
+    uint32_t result_type; /* of y; default: type */
 
-    const double *weights; /* row by row as they lie on the image, and not flipped */
-    uint32_t columns;      /* both are odd */
+    const double *weights; /* finite; row by row as they lie on the image, and not flipped */
+    uint32_t columns;      /* both are odd, and up to PENSTOCK_MAX_STENCIL_SIDE */
     uint32_t rows;
 
-    uint32_t edges; /* penstock_edges */
-    uint32_t flags;
-    double edge_value;
+    uint32_t edges;    /* penstock_edges */
+    uint32_t flags;    /* none is defined */
+    double edge_value; /* finite */
 } penstock_stencil;
 
 #define PENSTOCK_STENCIL_INIT PENSTOCK_SIZE_FIELD(size, penstock_stencil)
@@ -62,11 +75,12 @@ PENSTOCK_API int penstock_compile_stencil(penstock_runtime *runtime,
                                           const penstock_compile_options *options,
                                           penstock_program **program);
 
-/* Operands: the row-major matrices x and y, and the scalar `width`, which is the columns of x. */
+/* Operands: the row-major matrices x and y, and the scalar `width`, which is the columns of x. An
+ * item is an element, and a batch is one matrix. */
 typedef struct penstock_transpose {
     size_t size;
-    uint32_t type; /* penstock_number */
-    uint32_t flags;
+    uint32_t type;  /* penstock_number */
+    uint32_t flags; /* none is defined */
 } penstock_transpose;
 
 #define PENSTOCK_TRANSPOSE_INIT PENSTOCK_SIZE_FIELD(size, penstock_transpose)
@@ -78,11 +92,13 @@ PENSTOCK_API int penstock_compile_transpose(penstock_runtime *runtime,
 
 /* Fills y with runs of x that start at first, first + stride, first + 2 * stride, and so on.
  *
- * Operands: x, y, and the scalars `first` and `stride`, in elements. */
+ * Operands: x, y, and the scalars `first` and `stride`, in elements. An item is a run. The slot of
+ * x usually needs a size of its own, such as a per_item of the stride, or ANY_SIZE. Runs may
+ * overlap, and the stride may be 0. A batch that would read past x is refused. */
 typedef struct penstock_gather {
     size_t size;
     uint32_t type; /* penstock_number */
-    uint32_t run;  /* elements in each; default: 1 */
+    uint32_t run;  /* elements in each, up to PENSTOCK_MAX_RUN; default: 1 */
 } penstock_gather;
 
 #define PENSTOCK_GATHER_INIT PENSTOCK_SIZE_FIELD(size, penstock_gather)
@@ -93,7 +109,10 @@ PENSTOCK_API int penstock_compile_gather(penstock_runtime *runtime, const pensto
 
 /* y = x * weights, all row-major. An item is a row of x and one of y.
  *
- * Operands: x, y and `weights`, which are usually a constant. */
+ * Operands: x, y and `weights`, which are usually a constant.
+ *
+ * The types are as in a convolution, and F32 is never cut to TF32. A row of y does not depend on
+ * the batch that it is in, to the last bit. Both sizes are up to PENSTOCK_MAX_PRODUCT_SIDE. */
 typedef struct penstock_product {
     size_t size;
     uint32_t type;        /* penstock_number, of x and the weights */

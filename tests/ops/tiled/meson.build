@@ -1,2 +1,3 @@
-operation_tests += {
-}
+foreach name : ['convolution', 'gather', 'product', 'stencil', 'tiled_targets', 'transpose']
+  operation_tests += {name: files('test_' + name + '.c', 'arrays.c')}
+endforeach

@@ -1,0 +1,73 @@
+#include "ops/tiled/tiling.h"
+
+#include "base/failure.h"
+#include "base/numbers.h"
+
+extern const char ps_ops_transpose[], ps_ops_words[];
+
+enum { X, Y, WIDTH };
+enum { SIDE, STRIP_ROOM };
+enum { THREADS = 512 };
+
+static int prepare(const struct ps_operation *operation, const uint64_t *amounts,
+                   uint32_t multiprocessors, struct ps_operation_launch *launch,
+                   struct ps_error *error)
+{
+    (void)multiprocessors;
+    uint64_t width = amounts[WIDTH], height, side = operation->settings[SIDE];
+    int status = ps_tiling_count_rows(amounts[X], width, &height, error);
+    if (status == 0)
+        status = ps_require_elements(operation, amounts, Y, amounts[X], error);
+    if (status != 0)
+        return status;
+    launch->sizes[0] = height;
+    uint64_t few = ps_min(width, height);
+    if (few > side / 2)
+        return ps_tiling_launch(ps_divide_up(width, side) * ps_divide_up(height, side), THREADS,
+                                launch, error);
+    uint32_t strip_shift = 1;
+    while (ps_max(few, 1) << (strip_shift + 1) <= operation->settings[STRIP_ROOM])
+        strip_shift++;
+    launch->sizes[1] = strip_shift;
+    uint64_t many = few > 0 ? ps_max(width, height) : 0;
+    return ps_tiling_launch(ps_divide_up(many, UINT64_C(1) << strip_shift), THREADS, launch, error);
+}
+
+static int fill_in(const void *description, struct ps_draft *draft, struct ps_error *error)
+{
+    const penstock_transpose *transpose = description;
+    const struct ps_number *number;
+    int status = ps_number_take(transpose->type, NULL, "type", &number, error);
+    if (status == 0)
+        status = ps_check_flags(transpose->flags, 0, "a transpose", error);
+    if (status != 0)
+        return status;
+    /* Small elements take more of them to keep the memory busy. */
+    uint32_t side = number->size < 4 ? 128 : 64, strip_room = 64 * side;
+
+    draft->operation.kernel = "penstock_ops::transpose";
+    draft->operation.prepare = prepare;
+    draft->operation.settings[SIDE] = side;
+    draft->operation.settings[STRIP_ROOM] = strip_room;
+    ps_draft_add_operand(draft, "x", PS_OPERAND_READ)->per_item = 1;
+    ps_draft_add_operand(draft, "y", PS_OPERAND_WRITTEN);
+    ps_draft_add_operand(draft, "width", PS_OPERAND_VALUE);
+
+    ps_tiling_define_type(draft, "T", number->spelling);
+    ps_tiling_define_int(draft, "threads", THREADS);
+    ps_tiling_define_int(draft, "least_blocks", 2);
+    ps_tiling_define_int(draft, "side", side);
+    ps_tiling_define_int(draft, "strip_room", strip_room);
+    ps_draft_add_file(draft, "penstock/words.cuh", ps_ops_words);
+    ps_draft_add_file(draft, "penstock/transpose.cuh", ps_ops_transpose);
+    return 0;
+}
+
+int penstock_compile_transpose(penstock_runtime *runtime, const penstock_transpose *transpose,
+                               const penstock_compile_options *options, penstock_program **program)
+{
+    static const struct ps_struct_kind kind =
+        PS_STRUCT_KIND(penstock_transpose, PENSTOCK_TRANSPOSE_INIT, flags);
+    penstock_transpose taken;
+    return ps_draft_compile(runtime, &kind, transpose, &taken, fill_in, options, program);
+}

@@ -1,0 +1,51 @@
+/* Arrays of any penstock_number in a rig's buffers, for the tests of the tiled operations. */
+#ifndef TESTS_OPS_TILED_ARRAYS_H
+#define TESTS_OPS_TILED_ARRAYS_H
+
+#include "support/rig.h"
+
+struct array {
+    uint32_t type;
+    size_t count;
+    penstock_buffer *buffer;
+    unsigned char *bytes;
+};
+
+size_t size_of(uint32_t type);
+bool is_float(uint32_t type);
+
+/* The same numbers in every run. */
+uint64_t random_below(uint64_t limit);
+
+/* Integers have any bits, and floating-point numbers lie between -1 and 1. */
+struct array random_array(struct rig *rig, uint32_t type, size_t count);
+struct array poisoned_array(struct rig *rig, uint32_t type, size_t count);
+void release_array(struct array array);
+
+double value_at(struct array array, size_t index);
+void set_value(struct array array, size_t index, double value); /* which the type can hold */
+void copy_element(struct array to, size_t to_index, struct array from, size_t from_index);
+
+/* sums[index] += a[a_index] * b[b_index], in the type of `sums`: wrapped, or rounded once. */
+void add_product(struct array sums, size_t index, struct array a, size_t a_index, struct array b,
+                 size_t b_index);
+
+/* Bit for bit. */
+void assert_same_elements(struct array found, struct array expected);
+
+penstock_binding bind_array(struct array array);
+
+/* A copy of the array in rows of `width` elements, with one of poison after each. */
+struct array padded_array(struct rig *rig, struct array packed, size_t width);
+penstock_binding bind_padded(struct array padded, size_t width);
+
+void open_without_standby(struct rig *rig);
+
+/* Makes it the rig's program, once it has compiled without a warning. */
+void use_program(struct rig *rig, penstock_program *program);
+
+/* A slot for y that takes its poison to the device, where an element that is not written would
+ * otherwise be whatever an earlier batch left. */
+#define POISONED_Y "y", PENSTOCK_SLOT_INOUT
+
+#endif
