@@ -20,7 +20,7 @@ test_flags = [
 test_libraries = [cmocka, libuv, threads]
 support = static_library('support',
   'support/answers.c', 'support/harness.c', 'support/probes.c', 'support/processes.c',
-  'support/rig.c',
+  'support/rig.c', 'support/stream.c',
   c_args: test_flags,
   include_directories: public_include,
   dependencies: test_libraries)
@@ -33,6 +33,9 @@ devices_of = {
   'batches': both,
   'cache': both + 'nvrtc',
   'callbacks': both,
+  'chains': both,
+  'concurrent': both,
+  'constants': both,
   'control': both,
   'cpu_device': ['cpu'],
   'diagnosis': both,
@@ -42,6 +45,7 @@ devices_of = {
   'guest': both,
   'in_out': both,
   'injection': ['cpu'],
+  'lengths': both,
   'model': ['cpu'],
   'open': both,
   'parts': ['cpu'],
@@ -50,9 +54,12 @@ devices_of = {
   'replace': both,
   'soak': both,
   'source': both + 'nvrtc',
+  'state': both,
+  'state_injection': both,
   'suspension': both,
   'turnover': both,
   'types': both + 'nvrtc',
+  'views': both,
   'workers': both,
 }
 # These reach inside the library, so they have its objects linked in.

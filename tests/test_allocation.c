@@ -1,6 +1,7 @@
 /* Every allocation in the client fails in turn, once and for good. Sanitizers look for leaks. */
 #include "support/failing_malloc.h"
 #include "support/probes.h"
+#include "support/stream.h"
 
 static struct rig rig;
 
@@ -71,6 +72,41 @@ TEST(in_a_replacement)
 {
     rig_open_for_probes(&rig, options);
     fail_each_allocation(replace_kernel, false, 4);
+    rig_close(&rig);
+}
+
+static void run_with_state(void)
+{
+    struct stream stream;
+    if (!succeeded(stream_plan(&stream, &rig, (penstock_pipeline_options){0}, (penstock_slot){0})))
+        return;
+    for (int i = 0; i < 2; i++)
+        (void)succeeded(step_run(&stream, SUCCEED));
+    assert_int_equal(stream.wrong, 0);
+    penstock_pipeline_release(stream.pipeline);
+}
+
+static void rewrite_constant(void)
+{
+    penstock_buffer *y = NULL;
+    if (!succeeded(rig_plan(&rig, (penstock_pipeline_options){SLOTS(
+                                      {"c", PENSTOCK_SLOT_CONSTANT, .data = "a", .data_size = 1},
+                                      {"y", PENSTOCK_SLOT_OUTPUT})})))
+        return;
+    char expected = succeeded(penstock_pipeline_rewrite(rig.pipeline, "c", "b", 1)) ? 'b' : 'a';
+    if (succeeded(penstock_buffer_acquire(rig.runtime, 1, &y)) &&
+        succeeded(rig_run(&rig, (penstock_batch){.items = 1, BINDINGS(penstock_bind_buffer(y))})))
+        assert_int_equal(*(char *)penstock_buffer_data(y), expected);
+    penstock_buffer_release(y);
+    penstock_pipeline_release(rig.pipeline);
+}
+
+TEST(in_state_and_in_constants)
+{
+    rig_open_for_streams(&rig, options);
+    fail_each_allocation(run_with_state, false, 6);
+    rig_compile(&rig, "__global__ void k(const char *c, char *y) { *y = *c; }");
+    fail_each_allocation(rewrite_constant, false, 10);
     rig_close(&rig);
 }
 

@@ -14,6 +14,13 @@
     .bindings = (penstock_binding[]){__VA_ARGS__},                                                 \
     .binding_count = LENGTH(((penstock_binding[]){__VA_ARGS__}))
 
+/* For a penstock_launch, and for the options that have those. */
+#define ARGS(...)                                                                                  \
+    .args = (const char *[]){__VA_ARGS__}, .arg_count = LENGTH(((const char *[]){__VA_ARGS__}))
+#define LAUNCHES(...)                                                                              \
+    .launches = (penstock_launch[]){__VA_ARGS__},                                                  \
+    .launch_count = LENGTH(((penstock_launch[]){__VA_ARGS__}))
+
 /* Gives a kernel wait_for(nanoseconds), on both devices. */
 #define TIMER_SOURCE                                                                               \
     "#ifndef PENSTOCK_CPU\n"                                                                       \

@@ -1,0 +1,54 @@
+/* A pipeline with state, and a model of it that each callback is held to. */
+#ifndef TESTS_SUPPORT_STREAM_H
+#define TESTS_SUPPORT_STREAM_H
+
+#include "rig.h"
+
+/* What a step does once it has changed the state. A hang ends by itself after ten seconds. */
+enum turn { SUCCEED, LINGER, STALL, CRASH, OVERFLOW, OVERRUN, BAD_SHAPE };
+
+enum { STATE_SLOT = 0 };
+
+struct stream {
+    struct rig *rig;
+    penstock_pipeline *pipeline;
+    unsigned words;
+    uint64_t model[2]; /* the state's first and last words, after the steps that have succeeded */
+    size_t successes;
+    size_t wrong; /* those of them that did not agree with the model */
+};
+
+struct step {
+    struct stream *stream;
+    uint64_t deadline_ms;
+    void (*then)(struct step *step); /* called at the end of the callback, if set */
+    uint64_t salt;
+    penstock_buffer *out;
+    uint64_t id;
+
+    unsigned calls;
+    int status;
+    uint32_t attempts;
+    char message[256];
+};
+
+void rig_open_for_streams(struct rig *rig, penstock_options options);
+
+/* `state` gives the flags and the data; by default it has 1,000 words. */
+int stream_plan(struct stream *stream, struct rig *rig, penstock_pipeline_options plan,
+                penstock_slot state);
+
+int step_submit(struct step *step, struct stream *stream, enum turn turn);
+int step_run(struct stream *stream, enum turn turn);
+
+/* Submits them while the worker is stopped, so that it meets them all at once. All but one succeed.
+ */
+void steps_start_together(struct step *steps, size_t count, struct stream *stream, size_t odd_one,
+                          enum turn turn);
+
+void assert_steps(const struct step *steps, size_t count, int status);
+
+/* Reads the state, and holds it and all results so far to the model. */
+void assert_stream(struct stream *stream, size_t successes);
+
+#endif
