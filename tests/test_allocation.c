@@ -95,7 +95,9 @@ static void rewrite_constant(void)
         return;
     char expected = succeeded(penstock_pipeline_rewrite(rig.pipeline, "c", "b", 1)) ? 'b' : 'a';
     if (succeeded(penstock_buffer_acquire(rig.runtime, 1, &y)) &&
-        succeeded(rig_run(&rig, (penstock_batch){.items = 1, BINDINGS(penstock_bind_buffer(y))})))
+        succeeded(rig_run(
+            &rig, (penstock_batch){.items = 1,
+                                   BINDINGS(penstock_bind_nothing(), penstock_bind_buffer(y))})))
         assert_int_equal(*(char *)penstock_buffer_data(y), expected);
     penstock_buffer_release(y);
     penstock_pipeline_release(rig.pipeline);

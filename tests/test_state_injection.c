@@ -78,7 +78,8 @@ TEST(any_call_to_the_device_can_fail)
             assert_ok(step_submit(&steps[i], streams, SUCCEED));
         rig_drain(&rig);
         for (size_t i = 0; i < 3; i++)
-            assert_true(steps[i].status == 0 || steps[i].status == PENSTOCK_ELAUNCH);
+            if (steps[i].status != 0)
+                assert_contains(steps[i].message, "the test's device fails");
         replace_worker("TEST_MISHAP=error", UINT32_MAX);
         assert_stream(streams, streams->successes);
         reached = strstr(rig.log, "injected");
