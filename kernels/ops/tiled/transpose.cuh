@@ -1,5 +1,5 @@
 // A block turns one tile over in shared memory, so that both its reads and its writes run along
-// rows. The host defines T, threads, least_blocks, side and strip_room.
+// rows. The host defines T, threads, side and strip_room.
 namespace penstock_ops
 {
 
@@ -110,7 +110,7 @@ __device__ inline void turn_strip(const T *__restrict__ x, T *__restrict__ y, St
             y[to.global] = tile[to.shared];
 }
 
-__global__ void __launch_bounds__(threads, least_blocks)
+__global__ void __launch_bounds__(threads, 1024 / threads)
     transpose(const T *__restrict__ x, T *__restrict__ y, u64 width, PENSTOCK_SUPPLIED)
 {
     constexpr int for_square = side * (side + per_bank), for_strip = strip_room + strip_room / 32;

@@ -6,15 +6,25 @@
 extern const char ps_ops_transpose[], ps_ops_words[];
 
 enum { X, Y, WIDTH };
-enum { SIDE, STRIP_ROOM };
-enum { THREADS = 512 };
+enum { ELEMENT_SIZE };
+
+/* For each size of element, as kernels/ops/tiled/transpose.cuh names them. */
+static const struct tiling {
+    uint32_t threads, side, strip_room;
+} tilings[] = {
+    [1] = {256, 128, 4096},
+    [2] = {512, 128, 8192},
+    [4] = {512, 64, 4096},
+    [8] = {512, 64, 4096},
+};
 
 static int prepare(const struct ps_operation *operation, const uint64_t *amounts,
                    uint32_t multiprocessors, struct ps_operation_launch *launch,
                    struct ps_error *error)
 {
     (void)multiprocessors;
-    uint64_t width = amounts[WIDTH], height, side = operation->settings[SIDE];
+    const struct tiling *tiling = &tilings[operation->settings[ELEMENT_SIZE]];
+    uint64_t width = amounts[WIDTH], height, side = tiling->side;
     int status = ps_tiling_count_rows(amounts[X], width, &height, error);
     if (status == 0)
         status = ps_require_elements(operation, amounts, Y, amounts[X], error);
@@ -23,14 +33,15 @@ static int prepare(const struct ps_operation *operation, const uint64_t *amounts
     launch->sizes[0] = height;
     uint64_t few = ps_min(width, height);
     if (few > side / 2)
-        return ps_tiling_launch(ps_divide_up(width, side) * ps_divide_up(height, side), THREADS,
-                                launch, error);
+        return ps_tiling_launch(ps_divide_up(width, side) * ps_divide_up(height, side),
+                                tiling->threads, launch, error);
     uint32_t strip_shift = 1;
-    while (ps_max(few, 1) << (strip_shift + 1) <= operation->settings[STRIP_ROOM])
+    while (ps_max(few, 1) << (strip_shift + 1) <= tiling->strip_room)
         strip_shift++;
     launch->sizes[1] = strip_shift;
     uint64_t many = few > 0 ? ps_max(width, height) : 0;
-    return ps_tiling_launch(ps_divide_up(many, UINT64_C(1) << strip_shift), THREADS, launch, error);
+    return ps_tiling_launch(ps_divide_up(many, UINT64_C(1) << strip_shift), tiling->threads, launch,
+                            error);
 }
 
 static int fill_in(const void *description, struct ps_draft *draft, struct ps_error *error)
@@ -42,22 +53,19 @@ static int fill_in(const void *description, struct ps_draft *draft, struct ps_er
         status = ps_check_flags(transpose->flags, 0, "a transpose", error);
     if (status != 0)
         return status;
-    /* Small elements take more of them to keep the memory busy. */
-    uint32_t side = number->size < 4 ? 128 : 64, strip_room = 64 * side;
+    const struct tiling *tiling = &tilings[number->size];
 
     draft->operation.kernel = "penstock_ops::transpose";
     draft->operation.prepare = prepare;
-    draft->operation.settings[SIDE] = side;
-    draft->operation.settings[STRIP_ROOM] = strip_room;
+    draft->operation.settings[ELEMENT_SIZE] = number->size;
     ps_draft_add_operand(draft, "x", PS_OPERAND_READ)->per_item = 1;
     ps_draft_add_operand(draft, "y", PS_OPERAND_WRITTEN);
     ps_draft_add_operand(draft, "width", PS_OPERAND_VALUE);
 
     ps_tiling_define_type(draft, "T", number->spelling);
-    ps_tiling_define_int(draft, "threads", THREADS);
-    ps_tiling_define_int(draft, "least_blocks", 2);
-    ps_tiling_define_int(draft, "side", side);
-    ps_tiling_define_int(draft, "strip_room", strip_room);
+    ps_tiling_define_int(draft, "threads", tiling->threads);
+    ps_tiling_define_int(draft, "side", tiling->side);
+    ps_tiling_define_int(draft, "strip_room", tiling->strip_room);
     ps_draft_add_file(draft, "penstock/words.cuh", ps_ops_words);
     ps_draft_add_file(draft, "penstock/transpose.cuh", ps_ops_transpose);
     return 0;
