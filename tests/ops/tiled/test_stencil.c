@@ -16,7 +16,7 @@ static void describe(uint32_t type, uint32_t columns, uint32_t rows, uint32_t ed
                                  .edges = edges,        .edge_value = 77};
     for (int i = 0; i < (int)(columns * rows); i++) {
         int row = i / (int)columns, column = i % (int)columns;
-        int whole = is_separable ? (row % 4 + 1) * (column * 3 % 7 - 2) : (int)random_below(12) - 4;
+        int whole = is_separable ? (row % 4 + 1) * (column * 3 % 7 - 1) : (int)random_below(12) - 4;
         weights[i] = whole / 16.0;
     }
 }
