@@ -58,8 +58,8 @@ __device__ __forceinline__ void apply_group(Sums (&sums)[packs_each], const Sum 
     load_sums(taps, first_tap);
 #pragma unroll
     for (int k = 0; k < group; k++) {
-        if (k == count)
-            break;
+        if (k >= count)
+            continue;
 #pragma unroll
         for (int i = 0; i < outputs_each; i++) {
             Sum &sum = sums[i / pack].at[i % pack];
