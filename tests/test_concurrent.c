@@ -51,15 +51,16 @@ static size_t count_wrong_in_diamond(void)
              source);
     /* More branches than lanes, a write after a read, and a write after a write. */
     assert_ok(rig_plan(
-        &rig, (penstock_pipeline_options){
-                  .flags = PENSTOCK_PIPELINE_CONCURRENT,
-                  SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT},
-                        {"n", PENSTOCK_SLOT_COUNT}, SCRATCH("a"), SCRATCH("b"), SCRATCH("c"),
-                        SCRATCH("d"), SCRATCH("e"), SCRATCH("f"), SCRATCH("g")),
-                  LAUNCHES(MIX("x", "x", "a"), MIX("a", "x", "b"), MIX("x", "a", "c"),
-                           MIX("a", "a", "d"), MIX("a", "x", "e"), MIX("x", "a", "f"),
-                           MIX("x", "x", "e"), MIX("b", "c", "g"), MIX("d", "e", "b"),
-                           MIX("x", "f", "a"), MIX("g", "b", "c"), MIX("c", "a", "y"))}));
+        &rig,
+        (penstock_pipeline_options){
+            .flags = PENSTOCK_PIPELINE_CONCURRENT,
+            SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT},
+                  {"n", PENSTOCK_SLOT_COUNT}, SCRATCH("a"), SCRATCH("b"), SCRATCH("c"),
+                  SCRATCH("d"), SCRATCH("e"), SCRATCH("f"), SCRATCH("g")),
+            LAUNCHES(MIX("x", "x", "a"), MIX("a", "x", "b"), MIX("x", "a", "c"), MIX("a", "a", "d"),
+                     MIX("a", "x", "e"), MIX("x", "a", "f"), MIX("x", "x", "e"), MIX("b", "c", "g"),
+                     MIX("d", "e", "b"), MIX("x", "f", "a"), MIX("g", "b", "c"), MIX("c", "a", "y"),
+                     MIX("x", "x", "a"))}));
     size_t wrong = 0;
     for (int round = 1; round <= 12; round++) {
         penstock_buffer *x = rig_buffer(&rig, NULL, ITEMS * sizeof(int));

@@ -10,6 +10,8 @@ static const char source[] =
     "__global__ void make(int *y, long long room, long long *length, long long wanted) {\n"
     "    for (long long i = I; y && i < room; i += gridDim.x * blockDim.x) y[i] = i + wanted;\n"
     "    if (I == 0) *length += wanted;\n"
+    "    volatile size_t address = (size_t)length;\n"
+    "    assert(address % 256 == 0);\n"
     "}\n"
     "__global__ void narrow(const int *x, const long long *length, int room, short *y) {\n"
     "    if (I < *length && I < room) y[I] = x[I];\n"
@@ -163,6 +165,7 @@ TEST(a_length_is_a_wide_integer_that_a_kernel_writes)
                                       {"room", PENSTOCK_SLOT_COUNT},
                                       {"y", PENSTOCK_SLOT_OUTPUT, .length = "n"}),
                                 LAUNCHES({rig.program, "narrow"})}),
-                   PENSTOCK_EINVAL, "a length needs a pointer that is not const");
+                   PENSTOCK_EINVAL,
+                   "(long long const*), slot \"n\": a length needs a pointer that is not const");
     rig_close(&rig);
 }

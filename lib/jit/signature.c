@@ -9,7 +9,8 @@
 static uint64_t take_number(char **next)
 {
     uint64_t number = strtoull(*next, next, 10);
-    *next += strspn(*next, "l, ");
+    *next += strspn(*next, "l");
+    *next += strspn(*next, ", ");
     return number;
 }
 

@@ -9,6 +9,8 @@ static bool binding_is_sound(const struct ps_job *job, uint32_t slot, uint64_t p
     const struct ps_holding *holding = ps_job_holding(job, slot);
     if (binding->view.size == 0)
         return true;
+    if (job->pipeline->slots[slot].kind == PENSTOCK_SLOT_LENGTH)
+        return false;
     if (binding->moves == 0)
         return job->pipeline->slots[slot].kind == PENSTOCK_SLOT_SCRATCH &&
                binding->view.size <= MAX_DEVICE_BYTES;

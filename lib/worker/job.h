@@ -6,7 +6,7 @@
 
 /* A slot on the device. These are offsets until the job has its arena, and then addresses. */
 struct ps_place {
-    uint64_t range;    /* what its binding is copied to or from, or its scratch */
+    uint64_t range;    /* what its binding is copied to or from, or its scratch or length */
     uint64_t snapshot; /* of committed state, which comes down while the next batch changes that */
 };
 
@@ -27,7 +27,7 @@ struct ps_job {
     /* layout.c fills in these. */
     struct ps_place places[PENSTOCK_MAX_SLOTS];
     uint64_t workspaces[PENSTOCK_MAX_LAUNCHES];
-    struct ps_holding counters; /* a word for each slot, for lengths, and then the workspaces */
+    struct ps_holding counters; /* the lengths and the workspaces, which are zeroed together */
 };
 
 /* The constant or the state in this slot, or NULL. */

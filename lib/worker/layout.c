@@ -85,17 +85,19 @@ uint64_t ps_layout_plan(struct ps_job *job)
 {
     const struct ps_loaded_pipeline *pipeline = job->pipeline;
     uint64_t end = 0;
-    bool has_lengths = false;
     for (uint32_t i = 0; i < pipeline->slot_count; i++) {
         job->places[i].range = end;
         end += is_scratch(job, i) ? 0 : room_for_range(job, i);
         job->places[i].snapshot = end;
         end += ps_job_commits(job, i) ? room_for(job, i, pipeline->states[i].size) : 0;
-        has_lengths |=
-            pipeline->slots[i].kind == PENSTOCK_SLOT_LENGTH || pipeline->slots[i].length > 0;
     }
     job->counters.address = end = plan_scratch(job, end);
-    end += has_lengths ? ps_round_up(pipeline->slot_count * sizeof(uint64_t), SLOT_ALIGNMENT) : 0;
+    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
+        if (pipeline->slots[i].kind != PENSTOCK_SLOT_LENGTH)
+            continue;
+        job->places[i].range = end;
+        end += SLOT_ALIGNMENT;
+    }
     for (uint32_t i = 0; i < job->lineup->launch_count; i++) {
         job->workspaces[i] = end;
         end += ps_round_up(job->launches[i].shape.workspace_bytes, SLOT_ALIGNMENT);
@@ -112,8 +114,7 @@ struct ps_holding ps_layout_find(const struct ps_job *job, uint32_t slot)
                    ? (struct ps_holding){job->places[slot].snapshot, holding->size}
                    : *holding;
     if (job->pipeline->slots[slot].kind == PENSTOCK_SLOT_LENGTH)
-        return (struct ps_holding){job->counters.address + slot * sizeof(uint64_t),
-                                   sizeof(uint64_t)};
+        return (struct ps_holding){job->places[slot].range, sizeof(uint64_t)};
     return (struct ps_holding){kernels_get_range(job, slot) ? job->places[slot].range : 0,
                                job->bindings[slot].view.size};
 }

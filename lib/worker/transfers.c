@@ -68,10 +68,11 @@ int ps_queue_downloads(const struct ps_lane *lane, const struct ps_job *job,
         else if (status == 0 && slot->kind != PENSTOCK_SLOT_INOUT)
             status = move_range(lane, job, i, PS_COMES_DOWN);
     }
-    if (status != 0 || measures->count == 0)
-        return status;
-    return device->ops->download(device, lane->stream, measures->words, job->counters.address,
-                                 job->pipeline->slot_count * sizeof *measures->words);
+    for (uint32_t i = 0; status == 0 && measures->count > 0 && i < job->pipeline->slot_count; i++)
+        if (job->pipeline->slots[i].kind == PENSTOCK_SLOT_LENGTH)
+            status = device->ops->download(device, lane->stream, &measures->words[i],
+                                           job->places[i].range, sizeof *measures->words);
+    return status;
 }
 
 bool ps_measures_fit(const struct ps_measures *measures)
