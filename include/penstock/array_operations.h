@@ -1,4 +1,9 @@
-/* Operations on flat arrays. Their rules are in operations.h. */
+/*
+ * Operations on flat arrays, of every penstock_number. Their rules are in operations.h.
+ *
+ * An error in an expression shows in the log under the name of its field, such as "predicate", with
+ * lines counted from 1.
+ */
 #ifndef PENSTOCK_ARRAY_OPERATIONS_H
 #define PENSTOCK_ARRAY_OPERATIONS_H
 
@@ -10,6 +15,8 @@ extern "C" {
 #endif
 
 #define PENSTOCK_MAX_VARIABLES 32
+#define PENSTOCK_MAX_VARIABLE_NAME_BYTES 63
+#define PENSTOCK_MAX_BINS (1U << 28)
 
 typedef enum penstock_variable_role {
     PENSTOCK_VARIABLE_INPUT = 1,  /* an array; the expression reads one element */
@@ -19,18 +26,21 @@ typedef enum penstock_variable_role {
 } penstock_variable_role;
 
 typedef struct penstock_variable {
-    const char *name; /* a C identifier */
-    uint32_t role;    /* penstock_variable_role */
-    uint32_t type;    /* penstock_number */
+    /* A C identifier. It is no keyword of C++, and does not start with "penstock_", "PENSTOCK_",
+     * two underscores, or one and a capital. */
+    const char *name;
+    uint32_t role; /* penstock_variable_role */
+    uint32_t type; /* penstock_number */
 } penstock_variable;
 
-/* Operands: the variables. An output may have the slot of an input. */
+/* Operands: the variables, of which at least one is an output or an in-out. An output may have the
+ * slot of an input. */
 typedef struct penstock_map {
     size_t size;
     size_t variable_stride;
 
     /* C++ statements, such as "y = a * x + 1". Unless a variable has that name, `i` is the
-     * element's index in the batch. An output that is not assigned is 0. */
+     * element's index in the batch, of 64 bits. An output that is not assigned is 0. */
     const char *expression;
     const penstock_variable *variables;
     size_t variable_count;
@@ -45,13 +55,15 @@ PENSTOCK_API int penstock_compile_map(penstock_runtime *runtime, const penstock_
 
 /* Keeps the elements for which a predicate holds, in their order.
  *
- * Operands: the variables. The first output gets what is kept of the first input, and so on; inputs
- * beyond those only serve the predicate. The outputs' slots all name one `length`. */
+ * Operands: the variables, with at least one output and no in-out. The first output gets what is
+ * kept of the first input, whose type it has, and so on; inputs beyond those only serve the
+ * predicate. The outputs' slots all name one `length`, which has 8 bytes, and they may have less
+ * room than the inputs. */
 typedef struct penstock_filter {
     size_t size;
     size_t variable_stride;
 
-    const char *predicate; /* such as "x > least"; it has `i` as a map does */
+    const char *predicate; /* such as "x > least"; it has `i` as a map does, but no outputs */
     const penstock_variable *variables;
     size_t variable_count;
 } penstock_filter;
@@ -64,26 +76,37 @@ PENSTOCK_API int penstock_compile_filter(penstock_runtime *runtime, const pensto
                                          const penstock_compile_options *options,
                                          penstock_program **program);
 
+/* A NaN among the elements makes the result of each of the first three a NaN. Floats are combined
+ * in an order that depends only on the sizes and the device, so a batch gives the same bits each
+ * time.
+ */
 typedef enum penstock_operator {
-    PENSTOCK_SUM = 0,
-    PENSTOCK_MIN = 1,
-    PENSTOCK_MAX = 2,
+    PENSTOCK_SUM = 0, /* integers wrap around, signed ones too */
+    PENSTOCK_MIN = 1, /* of no elements: the highest integer, or infinity */
+    PENSTOCK_MAX = 2, /* of no elements: the lowest integer, or minus infinity */
     PENSTOCK_OWN_OPERATOR = 3
 } penstock_operator;
 
 enum {
-    /* A reduction or a scan goes on from the batches before, through one more operand: `carry`. */
+    /* A reduction or a scan goes on from the batches before, through one more operand: `carry`.
+     * That is state of two elements of the result's type: the result so far, and then 1. While the
+     * second is 0, the stream is fresh and the first does not count. */
     PENSTOCK_WHOLE_STREAM = 1 << 0,
-    /* A scan's element leaves out its own input. */
+    /* A scan's element leaves out its own input, so the first is the identity. */
     PENSTOCK_EXCLUSIVE = 1 << 1
 };
 
-/* Operands: x, and `result` with one element. */
+/* Operands: x, and `result` with one element. A length of 0 gives the identity, or the stream's
+ * result so far, but a batch of no items launches nothing and so gives no result. */
 typedef struct penstock_reduce {
     size_t size;
-    uint32_t type;        /* penstock_number, of x */
-    uint32_t result_type; /* which the elements are converted to first; default: type */
-    uint32_t combine;     /* penstock_operator */
+    uint32_t type; /* penstock_number, of x */
+
+    /* What the elements are converted to first, as by a cast. Floats cannot become integers, for
+     * which a map can say how to round and clamp. Default: type. */
+    uint32_t result_type;
+
+    uint32_t combine; /* penstock_operator */
     uint32_t flags;
 
     /* For an operator of your own: an expression of a and b that is associative and commutative,
@@ -98,7 +121,8 @@ PENSTOCK_API int penstock_compile_reduce(penstock_runtime *runtime, const pensto
                                          const penstock_compile_options *options,
                                          penstock_program **program);
 
-/* Operands: x and y. The fields are as in a reduction, but the operator need not be commutative. */
+/* Operands: x and y, which may have one slot. The fields are as in a reduction, but the operator
+ * need not be commutative: `a` is the earlier. */
 typedef struct penstock_scan {
     size_t size;
     uint32_t type;
@@ -115,16 +139,21 @@ PENSTOCK_API int penstock_compile_scan(penstock_runtime *runtime, const penstock
                                        const penstock_compile_options *options,
                                        penstock_program **program);
 
-/* Counts elements in bins of equal width, from `low` up to but not including `high`.
+/* Counts elements in bins of equal width, from `low` up to but not including `high`. Others, and
+ * NaNs, are not counted.
+ *
+ * Bin k starts at low + k * ((high - low) / bins), with each step rounded to a double, and elements
+ * of every type are compared with that exactly. A bin is at least 2^-48 of the larger of |low| and
+ * |high| wide.
  *
  * Operands: x and `counts`. An output or scratch is zeroed first. State or an in-out is added to,
  * which gives the histogram of a whole stream. */
 typedef struct penstock_histogram {
     size_t size;
     uint32_t type;       /* penstock_number, of x */
-    uint32_t count_type; /* U32 or U64; default: U64 */
-    uint64_t bins;
-    double low; /* default of both: from 0 to `bins` */
+    uint32_t count_type; /* U32, which wraps around, or U64; default: U64 */
+    uint64_t bins;       /* more than 12,288 do not fit in shared memory, and are much slower */
+    double low;          /* default of both: from 0 to `bins` */
     double high;
 } penstock_histogram;
 

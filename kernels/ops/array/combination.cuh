@@ -1,0 +1,33 @@
+// What a reduction and a scan share. The host has set Element and Result, and written
+// penstock_identity() and penstock_combine().
+namespace penstock_ops
+{
+
+struct Combining {
+    __device__ static Result identity()
+    {
+        return penstock_identity();
+    }
+
+    __device__ static Result combine(Result a, Result b)
+    {
+        return penstock_combine(a, b);
+    }
+};
+
+// The carry of a whole stream is the result so far, and then 1. The 1 is there because zeros have
+// to mean a fresh stream, also where the identity is not 0.
+__device__ inline Result read_carry(const Result *carry)
+{
+    return carry && carry[1] != 0 ? carry[0] : Combining::identity();
+}
+
+__device__ inline void write_carry(Result *carry, Result value)
+{
+    if (carry) {
+        carry[0] = value;
+        carry[1] = 1;
+    }
+}
+
+} // namespace penstock_ops

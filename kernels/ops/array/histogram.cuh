@@ -1,0 +1,108 @@
+// Each block counts its tiles in shared memory, and then adds to the bins. The host has set
+// Element, Count, the bins and their range, and writes a kernel that calls histogram().
+namespace penstock_ops
+{
+
+constexpr u32 no_bin = ~0U;
+
+// Bytes are counted by value, and only the 256 totals are put in bins.
+constexpr bool counts_values = sizeof(Element) == 1;
+constexpr u32 counter_count = counts_values ? 256 : bin_count;
+
+// Lanes that have copies of their own never meet in a bank, whatever the data. It is 0 if not even
+// one copy fits.
+__device__ constexpr u32 copies_that_fit(u32 copies = 32)
+{
+    constexpr u64 most_counters = 48 * 1024 / sizeof(u32);
+    return u64(copies) * counter_count <= most_counters ? copies : copies_that_fit(copies / 2);
+}
+
+// Rounding down changes no comparison of the form `value < edge`.
+template <typename Number> __device__ inline double comparable(Number value)
+{
+    return value;
+}
+
+__device__ inline double comparable(long long value)
+{
+    return __ll2double_rd(value);
+}
+
+__device__ inline double comparable(u64 value)
+{
+    return __ull2double_rd(value);
+}
+
+// A product finds the nearest edge, for which its rounding does not matter, and an exact comparison
+// tells the side.
+__device__ inline u32 bin_of(Element element)
+{
+    // Adding this leaves the nearest integer in the low bits, faster than a conversion does.
+    constexpr double rounder = 0x3p51;
+    double value = comparable(element);
+    double rounded = __dadd_rn((value - range_low) * (1 / bin_width), rounder);
+    double edge = __dadd_rn(__dmul_rn(rounded - rounder, bin_width), range_low);
+    u32 bin = u32(__double2loint(rounded)) - (value < edge);
+    bool is_inside = value >= range_low && value < range_high;
+    // The last edge can round to just under range_high.
+    return !is_inside ? no_bin : bin < bin_count ? bin : bin_count - 1;
+}
+
+template <u32 copies>
+__device__ __forceinline__ void count_in_block(const Element *x, Count *counts, u64 count)
+{
+    __shared__ u32 counters[counter_count * copies];
+    for (u32 at = threadIdx.x; at < counter_count * copies; at += block_threads)
+        counters[at] = 0;
+    __syncthreads();
+
+    u32 *own = counters + own_lane() % copies;
+    sweep(x, count, [&](Element value) {
+        u32 counter = counts_values ? static_cast<unsigned char>(value) : bin_of(value);
+        if (counter != no_bin)
+            atomicAdd(own + counter * copies, 1U);
+    });
+    __syncthreads();
+
+    for (u32 counter = threadIdx.x; counter < counter_count; counter += block_threads) {
+        u32 total = 0;
+        // Each lane starts at another copy, and so in another bank.
+        for (u32 copy = 0; copy < copies; copy++)
+            total += counters[counter * copies + (counter + copy) % copies];
+        u32 bin = counts_values ? bin_of(Element(counter)) : counter;
+        if (total != 0 && bin != no_bin)
+            atomicAdd(counts + bin, Count(total));
+    }
+}
+
+// A thread adds a run of one bin at once, or else equal elements would all queue at one address.
+__device__ __forceinline__ void count_in_place(const Element *x, Count *counts, u64 count)
+{
+    u32 run_bin = no_bin, run_length = 0;
+    auto start_run = [&](u32 bin) {
+        if (run_bin != no_bin)
+            atomicAdd(counts + run_bin, Count(run_length));
+        run_bin = bin;
+        run_length = 0;
+    };
+    sweep(x, count, [&](Element value) {
+        u32 bin = bin_of(value);
+        if (bin != run_bin)
+            start_run(bin);
+        run_length++;
+    });
+    start_run(no_bin);
+}
+
+template <u32 copies = copies_that_fit()>
+__device__ __forceinline__ void histogram(const Element *x, Count *counts, u64 count)
+{
+    if (blockIdx.x >= tiles_of(count))
+        return;
+    if constexpr (copies > 0)
+        count_in_block<copies>(x, counts, count);
+    else
+        count_in_place(x, counts, count);
+}
+
+} // namespace penstock_ops

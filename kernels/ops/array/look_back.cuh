@@ -1,0 +1,150 @@
+// A prefix over the tiles of a grid in one pass, by decoupled look-back: each tile posts its own
+// total at once, and the total of all up to its end as soon as it can work that out from the posts
+// before it. An Operator has an identity() and a combine() that need not commute.
+namespace penstock_ops
+{
+
+// The workspace. A Post for each tile follows.
+struct alignas(128) Tickets {
+    u32 taken;
+};
+
+enum Posted : u32 { posted_nothing, posted_own_total, posted_running_total };
+
+// Each word has 32 bits of the value beside what was posted, so no fence is needed: words that
+// agree on that belong together.
+template <typename Value> struct Post {
+    static constexpr u32 word_count = (sizeof(Value) + 3) / 4;
+    u64 words[word_count];
+
+    __device__ void write(Posted what, Value value)
+    {
+        u64 bits = 0;
+        memcpy(&bits, &value, sizeof value);
+#pragma unroll
+        for (u32 part = 0; part < word_count; part++) {
+            u64 word = u64(what) << 32 | u32(bits >> 32 * part);
+#ifndef PENSTOCK_CPU
+            asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(words + part), "l"(word) : "memory");
+#else
+            __atomic_store_n(words + part, word, __ATOMIC_RELAXED);
+#endif
+        }
+    }
+
+    __device__ Posted read(Value &value) const
+    {
+        u64 seen[word_count], bits = 0;
+#pragma unroll
+        for (u32 part = 0; part < word_count; part++) {
+#ifndef PENSTOCK_CPU
+            asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(seen[part]) : "l"(words + part));
+#else
+            seen[part] = __atomic_load_n(words + part, __ATOMIC_RELAXED);
+#endif
+            bits |= u64(u32(seen[part])) << 32 * part;
+        }
+        memcpy(&value, &bits, sizeof value);
+        return seen[0] >> 32 == seen[word_count - 1] >> 32 ? Posted(seen[0] >> 32) : posted_nothing;
+    }
+};
+
+// Tiles go to blocks in the order in which those start, so none waits for one that is not running.
+__device__ inline u32 take_tile(void *workspace)
+{
+    __shared__ u32 tile;
+    if (threadIdx.x == 0)
+        tile = atomicAdd(&static_cast<Tickets *>(workspace)->taken, 1U);
+    __syncthreads();
+    return tile;
+}
+
+template <typename Value> struct Prefix {
+    Value before; // this lane, or this warp
+    Value total;  // to the end of the warp, or of the tile
+};
+
+template <typename Operator, typename Value>
+__device__ __forceinline__ Prefix<Value> scan_warp(Value value)
+{
+#pragma unroll
+    for (u32 distance = 1; distance < 32; distance *= 2) {
+        Value earlier = __shfl_up_sync(all_lanes, value, distance);
+        if (own_lane() >= distance)
+            value = Operator::combine(earlier, value);
+    }
+    Value before = __shfl_up_sync(all_lanes, value, 1);
+    return {own_lane() == 0 ? Operator::identity() : before,
+            Value(__shfl_sync(all_lanes, value, 31))};
+}
+
+// The total of the tiles before this one, for a whole warp. It waits for a running total that only
+// own totals follow, and combines those strictly from the left. So floats round alike whichever
+// running total it finds, and a scan gives the same bits each time.
+template <typename Operator, typename Value>
+__device__ __forceinline__ Value look_back(const Post<Value> *posts, u32 tile)
+{
+    // Running totals advance by at most this many warps' worth of tiles in a round trip to memory.
+    constexpr u32 windows = 3;
+    __shared__ Value behind[32 * windows]; // the nearest first
+    u32 start = 0;
+    for (bool is_found = false; !is_found;) {
+        Value values[windows];
+        Posted posted[windows];
+#pragma unroll
+        for (u32 window = 0; window < windows; window++) {
+            u32 distance = window * 32 + own_lane() + 1;
+            posted[window] = posts[distance < tile ? tile - distance : 0].read(values[window]);
+        }
+#pragma unroll
+        for (u32 window = 0; window < windows; window++) {
+            behind[window * 32 + own_lane()] = values[window];
+            u32 others = __ballot_sync(all_lanes, posted[window] != posted_own_total);
+            if (others == 0)
+                continue;
+            u32 nearest = __ffs(others) - 1;
+            start = window * 32 + nearest;
+            is_found = __shfl_sync(all_lanes, u32(posted[window]), nearest) == posted_running_total;
+            break;
+        }
+    }
+    __syncwarp();
+    Value total = behind[start];
+#pragma unroll 8
+    while (start > 0)
+        total = Operator::combine(total, behind[--start]);
+    return total;
+}
+
+// For the whole block, once. `start` is what comes before the first tile.
+template <typename Operator, typename Value>
+__device__ __forceinline__ Prefix<Value> scan_tiles(void *workspace, u32 tile, Value start,
+                                                    Value warp_total)
+{
+    __shared__ Value of_warp[block_warps], running_total;
+    if (own_lane() == 0)
+        of_warp[own_warp()] = warp_total;
+    __syncthreads();
+    if (own_warp() == 0) {
+        auto *posts = reinterpret_cast<Post<Value> *>(static_cast<Tickets *>(workspace) + 1);
+        bool has_warp = own_lane() < block_warps;
+        Prefix<Value> own =
+            scan_warp<Operator>(has_warp ? of_warp[own_lane()] : Operator::identity());
+        if (tile > 0) {
+            if (own_lane() == 0)
+                posts[tile].write(posted_own_total, own.total);
+            start = look_back<Operator>(posts, tile);
+        }
+        if (own_lane() == 0) {
+            Value total = Operator::combine(start, own.total);
+            posts[tile].write(posted_running_total, total);
+            running_total = total;
+        }
+        if (has_warp)
+            of_warp[own_lane()] = Operator::combine(start, own.before);
+    }
+    __syncthreads();
+    return {of_warp[own_warp()], running_total};
+}
+
+} // namespace penstock_ops

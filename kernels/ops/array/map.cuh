@@ -1,0 +1,111 @@
+// A block maps one tile. The host writes penstock_expression(), and a kernel that calls map().
+namespace penstock_ops
+{
+
+template <typename Number, bool is_read, bool is_written> struct MapArray {
+    Number *array;
+    Packed<Number> held[tile_rows];
+
+    __device__ void load(const Share<true> &share, u32 row)
+    {
+        if (is_read)
+            held[row] = share.load(array, row);
+    }
+
+    __device__ void store(const Share<true> &share, u32 row)
+    {
+        if (is_written)
+            share.store(array, row, held[row]);
+    }
+
+    __device__ void load_one(u64 at)
+    {
+        held[0].at[0] = is_read ? array[at] : Number();
+    }
+
+    __device__ void store_one(u64 at)
+    {
+        if (is_written)
+            array[at] = held[0].at[0];
+    }
+
+    __device__ Number &element(u32 row, u32 place)
+    {
+        return held[row].at[place];
+    }
+};
+
+template <typename Number> struct MapScalar {
+    Number value;
+
+    __device__ void load(const Share<true> &, u32)
+    {
+    }
+
+    __device__ void store(const Share<true> &, u32)
+    {
+    }
+
+    __device__ void load_one(u64)
+    {
+    }
+
+    __device__ void store_one(u64)
+    {
+    }
+
+    __device__ Number element(u32, u32)
+    {
+        return value;
+    }
+};
+
+// `held` starts as zeros, which is what an output that is not assigned gets.
+template <typename Number> __device__ MapArray<Number, true, false> input(const Number *array)
+{
+    return {const_cast<Number *>(array), {}};
+}
+
+template <typename Number> __device__ MapArray<Number, false, true> output(Number *array)
+{
+    return {array, {}};
+}
+
+template <typename Number> __device__ MapArray<Number, true, true> in_out(Number *array)
+{
+    return {array, {}};
+}
+
+template <typename Number> __device__ MapScalar<Number> scalar(Number value)
+{
+    return {value};
+}
+
+// An element of every input is loaded before that of any output is stored, so arrays may coincide.
+template <typename... Variables>
+__device__ __forceinline__ void map(u64 count, Variables... variables)
+{
+    if (!is_whole_tile(blockIdx.x, count)) {
+#pragma unroll 1
+        for (u64 at = u64(blockIdx.x) * tile_elements + threadIdx.x; at < count;
+             at += block_threads) {
+            (variables.load_one(at), ...);
+            penstock_expression(at, variables.element(0, 0)...);
+            (variables.store_one(at), ...);
+        }
+        return;
+    }
+    Share<true> share(blockIdx.x, count);
+#pragma unroll
+    for (u32 row = 0; row < tile_rows; row++)
+        (variables.load(share, row), ...);
+#pragma unroll
+    for (u32 row = 0; row < tile_rows; row++) {
+#pragma unroll
+        for (u32 place = 0; place < pack_elements; place++)
+            penstock_expression(share.index_of(row, place), variables.element(row, place)...);
+        (variables.store(share, row), ...);
+    }
+}
+
+} // namespace penstock_ops

@@ -1,0 +1,115 @@
+#include "base/failure.h"
+#include "ops/array/source.h"
+#include "ops/array/tiling.h"
+#include "ops/number.h"
+
+#include <float.h>
+#include <math.h>
+
+extern const char ps_ops_histogram[];
+
+static const struct ps_struct_kind histogram_kind =
+    PS_STRUCT_KIND(penstock_histogram, PENSTOCK_HISTOGRAM_INIT, high);
+
+enum { INPUT, COUNTS };
+
+struct bins {
+    uint64_t count;
+    double low;
+    double high;
+    double width;
+};
+
+static int prepare(const struct ps_operation *operation, const uint64_t *amounts,
+                   uint32_t multiprocessors, struct ps_operation_launch *launch,
+                   struct ps_error *error)
+{
+    int status = ps_require_elements(operation, amounts, COUNTS,
+                                     operation->operands[COUNTS].per_batch, error);
+    return status != 0 ? status
+                       : ps_launch_sweep(operation, amounts[INPUT], multiprocessors, launch, error);
+}
+
+static int take_bins(struct bins *bins, const penstock_histogram *given, struct ps_error *error)
+{
+    if (given->bins == 0)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "bins is not set: give a number such as 256");
+    if (given->bins > PENSTOCK_MAX_BINS)
+        return PS_FAIL(error, PENSTOCK_E2BIG, "it has %ju bins, and the most is %u",
+                       (uintmax_t)given->bins, PENSTOCK_MAX_BINS);
+    bool has_range = given->low != 0 || given->high != 0;
+    double low = given->low;
+    double high = has_range ? given->high : (double)given->bins;
+    if (!isfinite(high - low) || low >= high)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "low is %g and high is %g, but high - low has to be finite and above 0", low,
+                       high);
+    *bins = (struct bins){given->bins, low, high, (high - low) / (double)given->bins};
+
+    /* The rounding of an edge then stays under half a bin, so that bin_of() finds the nearest. */
+    double least_width = (high > -low ? high : -low) * 0x1p-48;
+    if (bins->width < least_width || bins->width < DBL_MIN)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "bins of width %g are too narrow for doubles near %g: use fewer, or shift "
+                       "and scale the elements with a map first",
+                       bins->width, high);
+    return 0;
+}
+
+static int take_count_type(const struct ps_number **number, uint32_t type, struct ps_error *error)
+{
+    ps_default(&type, PENSTOCK_U64);
+    int status = ps_number_take(type, NULL, "count_type", number, error);
+    if (status == 0 && type != PENSTOCK_U32 && type != PENSTOCK_U64)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "count_type is %s: give PENSTOCK_U32 or PENSTOCK_U64", (*number)->name);
+    return status;
+}
+
+static int fill_in(const void *description, struct ps_draft *draft, struct ps_error *error)
+{
+    const penstock_histogram *histogram = description;
+    const struct ps_number *element = NULL;
+    const struct ps_number *count = NULL;
+    struct bins bins;
+    int status = ps_number_take(histogram->type, NULL, "type", &element, error);
+    if (status == 0)
+        status = take_count_type(&count, histogram->count_type, error);
+    if (status == 0)
+        status = take_bins(&bins, histogram, error);
+    if (status != 0)
+        return status;
+    struct ps_operand *input = ps_draft_add_operand(draft, "x", PS_OPERAND_READ);
+    input->per_item = 1;
+    input->obeys_length = true;
+    ps_draft_add_operand(draft, "counts", PS_OPERAND_ADDED_TO)->per_batch = bins.count;
+    draft->operation.prepare = prepare;
+
+    ps_tiling_add(draft, ps_sweep_tiling(element->size));
+    ps_source_start_part(draft, "penstock/bins");
+    ps_bytes_printf(&draft->source,
+                    "namespace penstock_ops {\n"
+                    "using Element = %s;\n"
+                    "using Count = %s;\n"
+                    "constexpr u32 bin_count = %ju;\n"
+                    "constexpr double range_low = %s, range_high = %s, bin_width = %s;\n"
+                    "}\n",
+                    element->spelling, count->spelling, (uintmax_t)bins.count,
+                    ps_literal_of(bins.low).text, ps_literal_of(bins.high).text,
+                    ps_literal_of(bins.width).text);
+    ps_draft_add_file(draft, "penstock/histogram.cuh", ps_ops_histogram);
+    ps_tiling_start_kernel(draft, "penstock_histogram");
+    ps_bytes_printf(
+        &draft->source,
+        "const penstock_ops::Element *x, penstock_ops::Count *counts, PENSTOCK_SUPPLIED) {\n"
+        "penstock_ops::histogram(x, counts, penstock_ops::limited(sizes.of[0], limit));\n"
+        "}\n");
+    return 0;
+}
+
+int penstock_compile_histogram(penstock_runtime *runtime, const penstock_histogram *histogram,
+                               const penstock_compile_options *options, penstock_program **program)
+{
+    penstock_histogram taken;
+    return ps_draft_compile(runtime, &histogram_kind, histogram, &taken, fill_in, options, program);
+}

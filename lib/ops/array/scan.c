@@ -1,0 +1,55 @@
+#include "base/numbers.h"
+#include "ops/array/combination.h"
+#include "ops/array/tiling.h"
+
+extern const char ps_ops_look_back[], ps_ops_scan[];
+
+static const struct ps_struct_kind scan_kind =
+    PS_STRUCT_KIND(penstock_scan, PENSTOCK_SCAN_INIT, identity);
+
+static int prepare(const struct ps_operation *operation, const uint64_t *amounts,
+                   uint32_t multiprocessors, struct ps_operation_launch *launch,
+                   struct ps_error *error)
+{
+    (void)multiprocessors;
+    uint64_t count = amounts[PS_COMBINED_INPUT];
+    int status = ps_combination_check(operation, amounts, count, error);
+    return status != 0 ? status : ps_launch_look_back(operation, count, launch, error);
+}
+
+static int fill_in(const void *description, struct ps_draft *draft, struct ps_error *error)
+{
+    const penstock_scan *scan = description;
+    penstock_reduce alike = {.type = scan->type,
+                             .result_type = scan->result_type,
+                             .combine = scan->combine,
+                             .flags = scan->flags,
+                             .expression = scan->expression,
+                             .identity = scan->identity};
+    struct ps_combination combination;
+    int status = ps_combination_take(&combination, &alike, "y", draft, error);
+    if (status != 0)
+        return status;
+    draft->operation.operands[PS_COMBINED_OUTPUT].per_item = 1;
+    draft->operation.works_in_place = true;
+    draft->operation.prepare = prepare;
+
+    uint32_t widest = (uint32_t)ps_max(combination.element->size, combination.result->size);
+    ps_tiling_add(draft, (struct ps_tiling){.threads = PS_WAITING_THREADS,
+                                            .rows = PS_WAITING_BYTES / PS_PACK_BYTES,
+                                            .widest = widest});
+    ps_draft_add_file(draft, "penstock/look_back.cuh", ps_ops_look_back);
+    ps_bytes_printf(&draft->source,
+                    "namespace penstock_ops { constexpr bool is_exclusive = %s; }\n",
+                    scan->flags & PENSTOCK_EXCLUSIVE ? "true" : "false");
+    ps_draft_add_file(draft, "penstock/scan.cuh", ps_ops_scan);
+    ps_combination_add_kernel(&combination, "penstock_scan", "scan", draft);
+    return 0;
+}
+
+int penstock_compile_scan(penstock_runtime *runtime, const penstock_scan *scan,
+                          const penstock_compile_options *options, penstock_program **program)
+{
+    penstock_scan taken;
+    return ps_draft_compile(runtime, &scan_kind, scan, &taken, fill_in, options, program);
+}

@@ -1,0 +1,39 @@
+#include "ops/array/source.h"
+
+#include "base/failure.h"
+
+void ps_source_start_part(struct ps_draft *draft, const char *name)
+{
+    ps_bytes_printf(&draft->source, "\n#line 1 \"%s\"\n", name);
+}
+
+int ps_source_require(const char *text, const char *field, const char *example,
+                      struct ps_error *error)
+{
+    if (text && text[strspn(text, " \t\r\n")] != '\0')
+        return 0;
+    return PS_FAIL(error, PENSTOCK_EINVAL, "%s is not set: give one such as \"%s\"", field,
+                   example);
+}
+
+/* The closing counts as the text's last line, since that is where an unfinished one is noticed. */
+static void add_body(struct ps_draft *draft, const char *opening, const char *field,
+                     const char *text, const char *closing)
+{
+    size_t lines = 1;
+    for (const char *at = text; (at = strchr(at, '\n')) && at[1] != '\0'; at++)
+        lines++;
+    ps_bytes_printf(&draft->source, "%s", opening);
+    ps_draft_add_file(draft, field, text);
+    ps_bytes_printf(&draft->source, "#line %zu\n%s\n", lines, closing);
+}
+
+void ps_source_add_statements(struct ps_draft *draft, const char *field, const char *text)
+{
+    add_body(draft, " {", field, text, ";}");
+}
+
+void ps_source_add_return(struct ps_draft *draft, const char *field, const char *text)
+{
+    add_body(draft, " { return", field, text, ";}");
+}
