@@ -101,7 +101,6 @@ int ps_combination_take(struct ps_combination *combination, const penstock_reduc
     if (status != 0)
         return status;
     struct ps_operand *input = ps_draft_add_operand(draft, "x", PS_OPERAND_READ);
-    input->per_item = 1;
     input->obeys_length = true;
     ps_draft_add_operand(draft, output_name, PS_OPERAND_WRITTEN);
     combination->has_carry = given->flags & PENSTOCK_WHOLE_STREAM;

@@ -80,7 +80,6 @@ static int fill_in(const void *description, struct ps_draft *draft, struct ps_er
     if (status != 0)
         return status;
     struct ps_operand *input = ps_draft_add_operand(draft, "x", PS_OPERAND_READ);
-    input->per_item = 1;
     input->obeys_length = true;
     ps_draft_add_operand(draft, "counts", PS_OPERAND_ADDED_TO)->per_batch = bins.count;
     draft->operation.prepare = prepare;

@@ -30,7 +30,6 @@ static int fill_in(const void *description, struct ps_draft *draft, struct ps_er
     int status = ps_combination_take(&combination, &alike, "y", draft, error);
     if (status != 0)
         return status;
-    draft->operation.operands[PS_COMBINED_OUTPUT].per_item = 1;
     draft->operation.works_in_place = true;
     draft->operation.prepare = prepare;
 

@@ -64,7 +64,6 @@ static void add_operand(struct ps_draft *draft, const struct ps_variable *variab
     bool is_input = variable->role == PENSTOCK_VARIABLE_INPUT;
     struct ps_operand *operand = ps_draft_add_operand(
         draft, variable->name, is_input ? PS_OPERAND_READ : PS_OPERAND_WRITTEN);
-    operand->per_item = 1;
     operand->obeys_length = variable->role != PENSTOCK_VARIABLE_OUTPUT;
 }
 
