@@ -1,2 +1,5 @@
-operation_tests += {
-}
+foreach name : ['array_chains', 'array_descriptions', 'array_huge', 'filter', 'histogram', 'map',
+                'reduce', 'scan']
+  operation_tests += {name: files('test_' + name + '.c',
+    'reference.c', 'trial.c', '../tiled/arrays.c')}
+endforeach
