@@ -20,3 +20,10 @@ void check(int status)
     if (status != 0)
         die("%s", penstock_last_error());
 }
+
+void check_result(const penstock_result *result, void *user)
+{
+    (void)user;
+    if (result->status != 0)
+        die("%s", result->message);
+}

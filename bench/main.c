@@ -1,5 +1,6 @@
 /* The benchmark's command line. */
 #include "cache.h"
+#include "chain/chain.h"
 #include "cpu_device.h"
 #include "through_penstock.h"
 #include "throughput.h"
@@ -59,9 +60,9 @@ static void parse_options(int argc, char **argv, struct choices *choices)
     }
     if (letter == '?' || optind < argc ||
         !(includes(choices, "throughput") || includes(choices, "recovery") ||
-          includes(choices, "cache") || includes(choices, "cpu")))
+          includes(choices, "cache") || includes(choices, "cpu") || includes(choices, "chain")))
         die("usage: bench/run [--json FILE] [--repeats N] [--depths N,N,...] [--only "
-            "throughput|recovery|cache|cpu]");
+            "throughput|recovery|chain|cache|cpu]");
 }
 
 static void name_device(void)
@@ -76,11 +77,15 @@ static void name_device(void)
     check(penstock_close_wait(runtime, PENSTOCK_CLOSE_DRAIN));
 }
 
+static unsigned repeats_up_to(unsigned most)
+{
+    return results.repeats < most ? results.repeats : most;
+}
+
 static void measure(const struct choices *choices)
 {
-    enum { MOST_SLOW_REPEATS = 15 };
-    unsigned slow_repeats =
-        results.repeats < MOST_SLOW_REPEATS ? results.repeats : MOST_SLOW_REPEATS;
+    enum { MOST_SLOW_REPEATS = 15, MOST_CHAIN_REPEATS = 25 };
+    unsigned slow_repeats = repeats_up_to(MOST_SLOW_REPEATS);
     if (includes(choices, "cache")) {
         (void)fputs("measuring the cache\n", stderr);
         measure_cache(&results.comparisons, slow_repeats);
@@ -90,6 +95,10 @@ static void measure(const struct choices *choices)
         measure_cpu_device(&results.comparisons, slow_repeats);
     }
 #if BENCH_ON_GPU
+    if (includes(choices, "chain")) {
+        (void)fputs("measuring chains\n", stderr);
+        measure_chains(&results.chains, "cuda", 16 << 20, repeats_up_to(MOST_CHAIN_REPEATS));
+    }
     if (includes(choices, "recovery")) {
         (void)fputs("measuring recovery\n", stderr);
         measure_recovery(&results.with_standby, true, results.repeats);
@@ -101,7 +110,8 @@ static void measure(const struct choices *choices)
     if (results.comparisons.count == 0)
         die("that part takes a working GPU, and a whole CUDA toolkit to link the baselines");
     if (!choices->only)
-        (void)fputs("without a GPU and a toolkit, throughput and recovery are left out\n", stderr);
+        (void)fputs("without a GPU and a toolkit, only the cache and the cpu device are measured\n",
+                    stderr);
 #endif
 }
 

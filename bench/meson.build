@@ -1,5 +1,5 @@
-bench_sources = files('by_context.c', 'cache.c', 'comparison.c', 'cpu_device.c', 'failure.c',
-  'main.c', 'report.c', 'sample.c')
+bench_sources = files('by_context.c', 'cache.c', 'comparison.c', 'contest.c', 'cpu_device.c',
+  'failure.c', 'main.c', 'report.c', 'sample.c')
 bench_flags = ['-O3', '-DBENCH_HAS_NVRTC=@0@'.format(have_cuda.to_int())]
 executable('measure-without-gpu', bench_sources,
   c_args: [bench_flags, '-DBENCH_ON_GPU=0'],
@@ -9,8 +9,14 @@ executable('measure-without-gpu', bench_sources,
 # The stub is named through -L, or meson would put its folder on the run-time path.
 toolkit_links = ['-L' + cuda_root / 'lib64/stubs', '-lcuda', '-L' + cuda_root / 'lib64', '-lnvrtc']
 if have_cuda and cc.links('int main(void) { return 0; }', args: toolkit_links, name: 'the benchmark')
-  executable('measure', bench_sources,
-    'by_hand.c', 'recovery.c', 'through_penstock.c', 'throughput.c', 'workload.c',
+  bench_kernels = []
+  foreach name, source : {'chain_kernels': 'chain/kernels.cu'}
+    bench_kernels += custom_target(
+      input: source, output: name + '.c', command: [embed, name, '@INPUT@'], capture: true)
+  endforeach
+  executable('measure', bench_sources, bench_kernels,
+    'by_hand.c', 'parallel.c', 'recovery.c', 'through_penstock.c', 'throughput.c', 'workload.c',
+    'chain/chain.c', 'chain/concurrent.c', 'chain/variants.c',
     c_args: [bench_flags, '-DBENCH_ON_GPU=1'],
     link_args: toolkit_links,
     build_rpath: cuda_root / 'lib64',

@@ -97,6 +97,8 @@ void print_table(const struct results *results)
         print_throughput(results);
     if (results->with_standby.worker_exit.count > 0)
         print_recovery(&results->with_standby, &results->without_standby);
+    print_contests("Operations on data that is on the device", &results->operations);
+    print_contests("Pipelines from host to host", &results->chains);
 }
 
 static void write_json_string(FILE *file, const char *text)
@@ -169,6 +171,8 @@ void write_json(const struct results *results, FILE *file)
         write_throughput(results, file);
     write_recovery("recovery", &results->with_standby, file);
     write_recovery("recovery_without_standby", &results->without_standby, file);
+    write_contests("operations", &results->operations, file);
+    write_contests("chain", &results->chains, file);
     write_comparisons(&results->comparisons, file);
     (void)fputs("}\n", file);
 }

@@ -4,6 +4,7 @@
 
 #include "by_hand.h"
 #include "comparison.h"
+#include "contest.h"
 #include "recovery.h"
 
 #include <penstock/penstock.h>
@@ -31,6 +32,8 @@ struct results {
     struct recovery with_standby;
     struct recovery without_standby;
     struct comparisons comparisons;
+    struct contests operations;
+    struct contests chains;
 };
 
 void print_table(const struct results *results);

@@ -2,6 +2,16 @@
 
 #include <stdlib.h>
 
+void draw_order(size_t *order, size_t count)
+{
+    static unsigned seed = 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = (size_t)rand_r(&seed) % (i + 1);
+        order[i] = place < i ? order[place] : i;
+        order[place] = i;
+    }
+}
+
 static int compare(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);

@@ -13,6 +13,10 @@ struct sample {
     double values[MAX_REPEATS];
 };
 
+/* Puts the numbers below `count` in a random order. With one for each round, drift, and whatever
+ * one run leaves behind for the next, hit all alike. */
+void draw_order(size_t *order, size_t count);
+
 void sort_sample(struct sample *sample);
 
 /* These take a sorted sample. */

@@ -29,8 +29,7 @@ int await_workers(penstock_runtime *runtime, bool with_standby)
 static void on_done(const penstock_result *result, void *user)
 {
     struct service *service = user;
-    if (result->status != 0)
-        die("%s", result->message);
+    check_result(result, NULL);
     service->finished_bytes += service->work->batch_bytes;
     if (service->finished_bytes == service->work->total_bytes)
         uv_stop(&service->loop);

@@ -2,7 +2,6 @@
 
 #include "through_penstock.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
@@ -27,20 +26,13 @@ static double measure(struct contender *contender, const struct workload *work)
     return (double)work->total_bytes / (double)nanoseconds;
 }
 
-/* Takes as many runs as each sample's count asks for. Every round has its own random order, so that
- * drift, and whatever one run leaves behind for the next, hit all alike. */
+/* Takes as many runs as each sample's count asks for. */
 static void race(struct field *field, const struct workload *work, struct sample *samples,
                  size_t rounds)
 {
-    static unsigned seed = 1;
-
     for (size_t round = 0; round < rounds; round++) {
-        size_t order[MAX_CONTENDERS] = {0};
-        for (size_t i = 0; i < field->count; i++) {
-            size_t place = (size_t)rand_r(&seed) % (i + 1);
-            order[i] = order[place];
-            order[place] = i;
-        }
+        size_t order[MAX_CONTENDERS];
+        draw_order(order, field->count);
         for (size_t *i = order; i < order + field->count; i++)
             if (samples[*i].count > 0)
                 samples[*i].values[round] = measure(&field->all[*i], work);

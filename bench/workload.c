@@ -1,6 +1,7 @@
 #include "workload.h"
 
-#include <pthread.h>
+#include "parallel.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -48,75 +49,57 @@ struct contender *enter(struct field *field, struct contender contender)
     return &field->all[field->count++];
 }
 
-enum { THREADS = 16 };
-
-struct share {
-    uint32_t *in;
-    uint32_t *out;
-    size_t words;
-    uint32_t multiplier;
-    uint32_t increment;
-    uint32_t differences;
-};
-
-static uint32_t in_parallel(void *(*job)(void *), struct host_data data, size_t size,
-                            struct share common)
+static bool fill_share(const void *context, size_t first, size_t end)
 {
-    pthread_t threads[THREADS];
-    struct share shares[THREADS];
-    for (size_t i = 0; i < THREADS; i++) {
-        shares[i] = common;
-        shares[i].words = size / sizeof(uint32_t) / THREADS;
-        shares[i].in = (uint32_t *)data.in + i * shares[i].words;
-        shares[i].out = (uint32_t *)data.out + i * shares[i].words;
-        if (pthread_create(&threads[i], NULL, job, &shares[i]) != 0)
-            die("cannot start a thread");
-    }
-    uint32_t differences = 0;
-    for (size_t i = 0; i < THREADS; i++) {
-        pthread_join(threads[i], NULL);
-        differences |= shares[i].differences;
-    }
-    return differences;
-}
-
-static void *fill_share(void *argument)
-{
-    struct share *share = argument;
+    const struct host_data *data = context;
+    uint32_t *in = (uint32_t *)data->in;
+    uint32_t *out = (uint32_t *)data->out;
     uint64_t state = 0;
     if (getrandom(&state, sizeof state, 0) != sizeof state)
-        die("cannot get a random seed");
-    for (size_t i = 0; i < share->words; i++) {
+        return false;
+    for (size_t i = first; i < end; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
-        share->in[i] = (uint32_t)(state >> 32);
-        share->out[i] = 0;
+        in[i] = (uint32_t)(state >> 32);
+        out[i] = 0;
     }
-    return NULL;
+    return true;
 }
 
 void fill(struct host_data data, size_t size)
 {
-    in_parallel(fill_share, data, size, (struct share){0});
+    if (!in_parallel(fill_share, &data, size / sizeof(uint32_t)))
+        die("cannot get a random seed");
 }
 
-static void *check_share(void *argument)
+struct step fold_steps(unsigned rounds)
 {
-    struct share share = *(struct share *)argument;
-    for (size_t i = 0; i < share.words; i++) {
-        share.differences |=
-            share.out[i] ^ ((share.in[i] * share.multiplier + share.increment) | 1);
-        share.out[i] = 0;
+    struct step folded = {.multiplier = 1};
+    for (unsigned round = 0; round < rounds; round++) {
+        folded.multiplier *= MULTIPLIER;
+        folded.increment = folded.increment * MULTIPLIER + INCREMENT;
     }
-    ((struct share *)argument)->differences = share.differences;
-    return NULL;
+    return folded;
+}
+
+struct outcome {
+    const uint32_t *in;
+    uint32_t *out;
+    struct step step;
+};
+
+static bool check_share(const void *context, size_t first, size_t end)
+{
+    struct outcome of = *(const struct outcome *)context;
+    uint32_t differences = 0;
+    for (size_t i = first; i < end; i++) {
+        differences |= of.out[i] ^ ((of.in[i] * of.step.multiplier + of.step.increment) | 1);
+        of.out[i] = 0;
+    }
+    return differences == 0;
 }
 
 bool check_and_poison(struct host_data data, const struct workload *work)
 {
-    struct share folded = {.multiplier = 1};
-    for (unsigned round = 0; round < work->rounds; round++) {
-        folded.multiplier *= MULTIPLIER;
-        folded.increment = folded.increment * MULTIPLIER + INCREMENT;
-    }
-    return in_parallel(check_share, data, work->total_bytes, folded) == 0;
+    struct outcome outcome = {(uint32_t *)data.in, (uint32_t *)data.out, fold_steps(work->rounds)};
+    return in_parallel(check_share, &outcome, work->total_bytes / sizeof(uint32_t));
 }

@@ -49,6 +49,14 @@ struct contender *enter(struct field *field, struct contender contender);
 /* Fills the input with random bytes, and the output with what is wrong for any work. */
 void fill(struct host_data data, size_t size);
 
+/* What the kernel's step(x) comes to after so many rounds. */
+struct step {
+    uint32_t multiplier;
+    uint32_t increment;
+};
+
+struct step fold_steps(unsigned rounds);
+
 /* Returns whether every word is right, and makes every word wrong for the next run. */
 bool check_and_poison(struct host_data data, const struct workload *work);
 
