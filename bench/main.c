@@ -2,6 +2,7 @@
 #include "cache.h"
 #include "chain/chain.h"
 #include "cpu_device.h"
+#include "operations/operations.h"
 #include "through_penstock.h"
 #include "throughput.h"
 
@@ -60,9 +61,10 @@ static void parse_options(int argc, char **argv, struct choices *choices)
     }
     if (letter == '?' || optind < argc ||
         !(includes(choices, "throughput") || includes(choices, "recovery") ||
-          includes(choices, "cache") || includes(choices, "cpu") || includes(choices, "chain")))
+          includes(choices, "cache") || includes(choices, "cpu") || includes(choices, "chain") ||
+          includes(choices, "operations")))
         die("usage: bench/run [--json FILE] [--repeats N] [--depths N,N,...] [--only "
-            "throughput|recovery|chain|cache|cpu]");
+            "throughput|recovery|operations|chain|cache|cpu]");
 }
 
 static void name_device(void)
@@ -95,6 +97,15 @@ static void measure(const struct choices *choices)
         measure_cpu_device(&results.comparisons, slow_repeats);
     }
 #if BENCH_ON_GPU
+    const struct peers *peers = includes(choices, "operations") ? load_peers() : NULL;
+    if (peers) {
+        (void)fputs("measuring operations\n", stderr);
+        measure_operations(&results.operations, peers, "cuda", 16384, slow_repeats);
+    } else if (!choices->only) {
+        (void)fputs("without nvcc and cuBLAS, operations are left out\n", stderr);
+    } else if (includes(choices, "operations")) {
+        die("that part takes nvcc and cuBLAS, with which bench/run builds the peers");
+    }
     if (includes(choices, "chain")) {
         (void)fputs("measuring chains\n", stderr);
         measure_chains(&results.chains, "cuda", 16 << 20, repeats_up_to(MOST_CHAIN_REPEATS));

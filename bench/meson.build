@@ -10,15 +10,30 @@ executable('measure-without-gpu', bench_sources,
 toolkit_links = ['-L' + cuda_root / 'lib64/stubs', '-lcuda', '-L' + cuda_root / 'lib64', '-lnvrtc']
 if have_cuda and cc.links('int main(void) { return 0; }', args: toolkit_links, name: 'the benchmark')
   bench_kernels = []
-  foreach name, source : {'chain_kernels': 'chain/kernels.cu'}
+  foreach name, source : {'chain_kernels': 'chain/kernels.cu',
+                          'operation_kernels': 'operations/kernels.cu'}
     bench_kernels += custom_target(
       input: source, output: name + '.c', command: [embed, name, '@INPUT@'], capture: true)
   endforeach
   executable('measure', bench_sources, bench_kernels,
     'by_hand.c', 'parallel.c', 'recovery.c', 'through_penstock.c', 'throughput.c', 'workload.c',
     'chain/chain.c', 'chain/concurrent.c', 'chain/variants.c',
+    'operations/array_races.c', 'operations/operations.c', 'operations/references.c',
+    'operations/tiled_races.c', 'operations/track.c',
     c_args: [bench_flags, '-DBENCH_ON_GPU=1'],
     link_args: toolkit_links,
     build_rpath: cuda_root / 'lib64',
-    dependencies: [penstock, libuv, threads, cuda_headers])
+    dependencies: [penstock, libuv, threads, libdl, cuda_headers])
+
+  # Only bench/run asks for this, since it is slow to build and is for the GPU that is there.
+  peer_compiler = find_program(cuda_root / 'bin/nvcc', required: false)
+  if peer_compiler.found() and fs.is_file(cuda_root / 'include/cublas_v2.h')
+    custom_target('peers',
+      input: 'operations/peers.cu',
+      output: 'peers.so',
+      depend_files: 'operations/peers.h',
+      command: [peer_compiler, '-O3', '-std=c++17', '-arch=native', '-shared', '-Xcompiler=-fPIC',
+                '@INPUT@', '-o', '@OUTPUT@', '-lcublas', '-Xlinker=-rpath=' + cuda_root / 'lib64'],
+      build_by_default: false)
+  endif
 endif
