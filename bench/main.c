@@ -86,7 +86,7 @@ static unsigned repeats_up_to(unsigned most)
 
 static void measure(const struct choices *choices)
 {
-    enum { MOST_SLOW_REPEATS = 15, MOST_CHAIN_REPEATS = 25 };
+    enum { MOST_SLOW_REPEATS = 15, MOST_OPERATION_REPEATS = 7, MOST_CHAIN_REPEATS = 25 };
     unsigned slow_repeats = repeats_up_to(MOST_SLOW_REPEATS);
     if (includes(choices, "cache")) {
         (void)fputs("measuring the cache\n", stderr);
@@ -100,7 +100,8 @@ static void measure(const struct choices *choices)
     const struct peers *peers = includes(choices, "operations") ? load_peers() : NULL;
     if (peers) {
         (void)fputs("measuring operations\n", stderr);
-        measure_operations(&results.operations, peers, "cuda", 16384, slow_repeats);
+        measure_operations(&results.operations, peers, "cuda", 16384,
+                           repeats_up_to(MOST_OPERATION_REPEATS));
     } else if (!choices->only) {
         (void)fputs("without nvcc and cuBLAS, operations are left out\n", stderr);
     } else if (includes(choices, "operations")) {
