@@ -97,6 +97,12 @@ static void measure(const struct choices *choices)
         measure_cpu_device(&results.comparisons, slow_repeats);
     }
 #if BENCH_ON_GPU
+    /* This comes before the parts that leave a context of this process on the GPU. */
+    if (includes(choices, "recovery")) {
+        (void)fputs("measuring recovery\n", stderr);
+        measure_recovery(&results.with_standby, true, results.repeats);
+        measure_recovery(&results.without_standby, false, HEAT_REPEATS);
+    }
     const struct peers *peers = includes(choices, "operations") ? load_peers() : NULL;
     if (peers) {
         (void)fputs("measuring operations\n", stderr);
@@ -110,11 +116,6 @@ static void measure(const struct choices *choices)
     if (includes(choices, "chain")) {
         (void)fputs("measuring chains\n", stderr);
         measure_chains(&results.chains, "cuda", 16 << 20, repeats_up_to(MOST_CHAIN_REPEATS));
-    }
-    if (includes(choices, "recovery")) {
-        (void)fputs("measuring recovery\n", stderr);
-        measure_recovery(&results.with_standby, true, results.repeats);
-        measure_recovery(&results.without_standby, false, HEAT_REPEATS);
     }
     if (includes(choices, "throughput"))
         measure_throughput(&results, choices->depths);
