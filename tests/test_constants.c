@@ -47,6 +47,7 @@ static int last_of(penstock_pipeline *pipeline)
 
 TEST(a_shared_constant_is_on_the_device_once_and_goes_with_its_last_user)
 {
+    enum { USERS = 3 };
     static int table[MIB];
     /* Room for one table, and for one batch. */
     give_orders("TEST_DEVICE_BYTES=%ju", (uintmax_t)(7 * MIB));
@@ -55,8 +56,8 @@ TEST(a_shared_constant_is_on_the_device_once_and_goes_with_its_last_user)
         penstock_constant *shared;
         table[MIB - 1] = round;
         assert_ok(penstock_constant_create(rig.runtime, table, sizeof table, &shared));
-        penstock_pipeline *pipelines[3];
-        for (size_t i = 0; i < LENGTH(pipelines); i++) {
+        penstock_pipeline *pipelines[USERS];
+        for (size_t i = 0; i < USERS; i++) {
             assert_ok(plan((penstock_slot){.constant = i > 0 ? shared : NULL}));
             pipelines[i] = rig.pipeline;
         }
@@ -65,7 +66,7 @@ TEST(a_shared_constant_is_on_the_device_once_and_goes_with_its_last_user)
         penstock_constant_release(shared);
         assert_int_equal(last_of(pipelines[1]), round);
         assert_ok(penstock_pipeline_rewrite(pipelines[1], "table", &(int){9}, sizeof(int)));
-        for (size_t i = 0; i < LENGTH(pipelines); i++) {
+        for (size_t i = 0; i < USERS; i++) {
             assert_int_equal(last_of(pipelines[i]), i == 1 ? 9 : round);
             penstock_pipeline_release(pipelines[i]);
         }

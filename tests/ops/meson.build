@@ -1,5 +1,5 @@
 # The files of each program.
-operation_tests = {}
+operation_tests = {'operands': files('test_operands.c')}
 subdir('array')
 subdir('tiled')
 foreach name, sources : operation_tests
