@@ -164,7 +164,8 @@ TEST(a_scalar_gives_a_launch_its_threads_and_none_leaves_it_out)
     rig_open(&rig, (penstock_options){0}, source);
     assert_ok(rig_plan(
         &rig, (penstock_pipeline_options){
-                  SLOTS({"y", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_ZEROED, .per_batch = 1},
+                  SLOTS({"y", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_ZEROED, .item_group = 1,
+                         .per_batch = 1},
                         {"wanted", PENSTOCK_SLOT_SCALAR}),
                   LAUNCHES({rig.program, "threads", ARGS("y"), &(penstock_shape){.block = {10}},
                             "wanted"},

@@ -20,6 +20,12 @@ static const char source[] = TIMER_SOURCE
     "    int pair_end = (atomicAdd(&arrived, 1) | 1) + 1;\n"
     "    for (int i = 0; i < 1000 && atomicAdd(&arrived, 0) < pair_end; i++) wait_for(1000000);\n"
     "    *met = atomicAdd(&arrived, 0) >= pair_end;\n"
+    "}\n"
+    "__device__ int inside;\n"
+    "__global__ void shy(int *y) {\n"
+    "    if (atomicAdd(&inside, 1) > 0) __trap();\n"
+    "    wait_for(200000000);\n"
+    "    *y = atomicSub(&inside, 1);\n"
     "}\n";
 
 static struct {
@@ -154,5 +160,37 @@ TEST(the_kernel_that_faults_or_hangs_beside_another_is_the_one_named)
         assert_int_equal(latest.attempts, cases[i].attempts);
     }
     assert_int_equal(rig_count_events(&rig, PENSTOCK_EVENT_FAULT), 3);
+    rig_close(&rig);
+}
+
+TEST(a_fault_that_comes_only_side_by_side_counts_against_its_pipeline)
+{
+    rig_open(&rig, (penstock_options){0}, source);
+    int status;
+    run_pair((penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_CONCURRENT, .fault_limit = 1},
+             "shy", "shy", -1, &status);
+    assert_ok(status);
+    assert_int_equal(latest.attempts, 2);
+    assert_int_equal(rig_health(&rig).suspended_pipelines, 1);
+    const struct seen_event *loss = rig_event(&rig, PENSTOCK_EVENT_WORKER_LOST);
+    assert_ptr_equal(loss->event.pipeline, rig.pipeline);
+    assert_contains(loss->message, "side by side");
+    rig_close(&rig);
+}
+
+TEST(with_uncommitted_state_the_first_attempt_names_the_kernel)
+{
+    rig_open(&rig, (penstock_options){0}, source);
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){
+                  .flags = PENSTOCK_PIPELINE_CONCURRENT,
+                  SLOTS({"deed", PENSTOCK_SLOT_SCALAR},
+                        {"a", PENSTOCK_SLOT_STATE, PENSTOCK_SLOT_UNCOMMITTED, .data_size = 4},
+                        SCRATCH("b")),
+                  LAUNCHES({rig.program, "calm", ARGS("a"), &one_thread},
+                           {rig.program, "wild", ARGS("b", "deed"), &one_thread})}));
+    assert_ok(rig_run(&rig, (penstock_batch){.items = 1, BINDINGS(penstock_bind_int(0))}));
+    assert_refused(rig_run(&rig, (penstock_batch){.items = 1, BINDINGS(penstock_bind_int(1))}),
+                   PENSTOCK_EFAULT, "the kernel wild faulted");
     rig_close(&rig);
 }

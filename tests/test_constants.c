@@ -74,6 +74,28 @@ TEST(a_shared_constant_is_on_the_device_once_and_goes_with_its_last_user)
     rig_close(&rig);
 }
 
+TEST(an_idle_pipeline_needs_no_room_for_two_and_a_constant_that_lacked_room_is_tried_again)
+{
+    static int table[MIB];
+    give_orders("TEST_DEVICE_BYTES=%ju", (uintmax_t)(7 * MIB));
+    rig_open(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH}, source);
+    assert_ok(plan((penstock_slot){.data = table, .data_size = sizeof table}));
+    penstock_pipeline *first = rig.pipeline;
+    assert_int_equal(last_of(first), 0);
+    table[MIB - 1] = 1;
+    assert_ok(penstock_pipeline_rewrite(first, "table", table, sizeof table));
+    assert_int_equal(last_of(first), 1);
+
+    penstock_constant *second;
+    assert_ok(penstock_constant_create(rig.runtime, table, sizeof table, &second));
+    assert_ok(plan((penstock_slot){.constant = second}));
+    assert_refused(rig_run(&rig, (penstock_batch){0}), PENSTOCK_ENOMEM, "no room for a constant");
+    penstock_pipeline_release(first);
+    assert_ok(penstock_pipeline_set_constant(rig.pipeline, "table", second));
+    assert_int_equal(last_of(rig.pipeline), 1);
+    rig_close(&rig);
+}
+
 TEST(each_batch_has_the_contents_of_its_time_also_when_it_is_replayed)
 {
     enum { BATCHES = 20, CULPRIT = 9 };

@@ -67,17 +67,41 @@ TEST(a_pipeline_that_skips_failures_goes_on_as_if_they_had_not_been)
     rig_close(&rig);
 }
 
-TEST(with_no_replay_a_batch_that_ran_on_spoilt_state_is_not_run_again)
+TEST(a_batch_that_ran_on_spoilt_state_runs_again_and_says_so)
 {
-    open_stream(PENSTOCK_PIPELINE_SKIP_FAILED | PENSTOCK_PIPELINE_NO_REPLAY, 0);
+    open_stream(PENSTOCK_PIPELINE_SKIP_FAILED, 0);
     steps_start_together(steps, 1, &stream, 0, LINGER);
     steps_start_together(steps + 1, 2, &stream, 0, OVERFLOW);
     rig_drain(&rig);
-    assert_steps(steps + 2, 1, PENSTOCK_ESUSPENDED);
-    assert_contains(steps[2].message, "a batch before it failed");
-    assert_int_equal(steps[2].attempts, 1);
-    assert_ok(step_run(&stream, SUCCEED));
+    assert_int_equal(steps[2].attempts, 2);
     assert_stream(&stream, 2);
+    rig_close(&rig);
+}
+
+TEST(the_last_commit_can_be_had_when_the_pipeline_is_suspended_or_its_device_lost)
+{
+    uint64_t words[2];
+    give_orders(" ");
+    rig_open_for_streams(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH,
+                                                  .flags = PENSTOCK_NO_STANDBY,
+                                                  .restart_limit = 1});
+    assert_ok(stream_plan(&stream, &rig, (penstock_pipeline_options){0},
+                          (penstock_slot){.data_size = sizeof words}));
+    memset(steps, 0, sizeof steps);
+    give_orders("TEST_NO_START=1");
+    steps_start_together(steps, 4, &stream, 3, OVERFLOW);
+    assert_refused(penstock_pipeline_copy_state(rig.pipeline, "state", words, sizeof words),
+                   PENSTOCK_EBUSY, "drain the pipeline");
+    rig_drain(&rig);
+    kill(rig_worker(&rig), SIGKILL);
+    WAIT_UNTIL(rig_health(&rig).state == PENSTOCK_FAILED);
+    assert_refused(penstock_pipeline_copy_state(rig.pipeline, "state", words, 8), PENSTOCK_EINVAL,
+                   "has 16 bytes");
+    assert_refused(penstock_pipeline_copy_state(rig.pipeline, "y", words, 16), PENSTOCK_EINVAL,
+                   "is not state");
+    assert_ok(penstock_pipeline_copy_state(rig.pipeline, "state", words, sizeof words));
+    assert_int_equal(stream.successes, 3);
+    assert_memory_equal(words, stream.model, sizeof words);
     rig_close(&rig);
 }
 
@@ -246,6 +270,31 @@ TEST(writes_and_reads_keep_their_places_among_the_batches_through_a_fault)
     rig_close(&rig);
 }
 
+static void expect_cancelled(const penstock_result *result, void *user)
+{
+    (void)user;
+    assert_int_equal(result->status, PENSTOCK_ECANCELED);
+}
+
+TEST(a_read_that_is_cancelled_leaves_no_gap_but_a_write_does)
+{
+    open_stream(0, 0);
+    penstock_buffer *words = rig_buffer(&rig, NULL, stream.words * sizeof(uint64_t));
+    for (int writes = 0; writes <= 1; writes++) {
+        pid_t worker = rig_worker(&rig);
+        kill(worker, SIGSTOP);
+        WAIT_UNTIL(is_stopped(worker));
+        submit_only(writes ? penstock_bind_write(words) : penstock_bind_read(words),
+                    expect_cancelled, NULL);
+        assert_ok(step_submit(steps, &stream, SUCCEED));
+        assert_ok(penstock_cancel(rig.runtime, steps->id - 1));
+        kill(worker, SIGCONT);
+        rig_drain(&rig);
+        assert_steps(steps, 1, writes ? PENSTOCK_ESUSPENDED : 0);
+    }
+    rig_close(&rig);
+}
+
 static int plan_state(uint32_t flags, penstock_slot state)
 {
     return stream_plan(&stream, &rig, (penstock_pipeline_options){.flags = flags}, state);
@@ -265,6 +314,9 @@ TEST(what_state_cannot_do_is_refused_with_the_mend)
                    "state has a data_size");
     assert_refused(plan_state(PENSTOCK_PIPELINE_UNORDERED, (penstock_slot){0}), PENSTOCK_EINVAL,
                    "cannot be UNORDERED");
+    assert_refused(
+        plan_state(PENSTOCK_PIPELINE_SKIP_FAILED | PENSTOCK_PIPELINE_NO_REPLAY, (penstock_slot){0}),
+        PENSTOCK_EINVAL, "needs a second attempt");
 
     assert_ok(
         plan_state(0, (penstock_slot){.flags = PENSTOCK_SLOT_UNCOMMITTED, .data_size = 2 * MIB}));

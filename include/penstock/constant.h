@@ -9,7 +9,8 @@ extern "C" {
 #endif
 
 /* Copies the data. It is uploaded once, when a pipeline first has it, and if the device has no room
- * for it, that pipeline's batches fail with the cause. Returns E2BIG, ESYSTEM or ECLOSED. */
+ * for it, that pipeline's batches fail with the cause, until it is set again. Returns E2BIG,
+ * ESYSTEM or ECLOSED. */
 PENSTOCK_API int penstock_constant_create(penstock_runtime *runtime, const void *data,
                                           uint64_t size, penstock_constant **constant);
 

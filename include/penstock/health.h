@@ -38,7 +38,7 @@ typedef enum penstock_event_kind {
     PENSTOCK_EVENT_FAULT = 1, /* a kernel faulted or timed out, and cost a worker */
     PENSTOCK_EVENT_WORKER_LOST =
         2,                        /* a worker died, stopped or did not start; no batch is blamed */
-    PENSTOCK_EVENT_SUSPENDED = 3, /* a pipeline reached its fault_limit */
+    PENSTOCK_EVENT_SUSPENDED = 3, /* at its fault_limit, or with state after a failure */
     PENSTOCK_EVENT_HEALTH = 4,    /* the state has changed */
     PENSTOCK_EVENT_STANDBY_READY = 5,
     PENSTOCK_EVENT_STANDBY_LOST = 6

@@ -11,16 +11,18 @@
  * These rules hold for all of them, besides those in penstock.h.
  *
  * Compiling. Each call is like penstock_compile(), and its `options` may be NULL. Their `source`,
- * if there is one, comes first, so expressions can call its functions. An expression is source too,
- * and deserves no more trust.
+ * if there is one, comes first, so expressions can call its functions. Macros reach the operation's
+ * own code too, so prefer constants, or names in capitals. An expression is source too, and
+ * deserves no more trust.
  *
  * Slots. The launch's `args` name a slot for each operand, in the order that is listed. An array
- * may be any kind of slot that a pointer can. A slot that gives no size gets the one that the
- * operation needs. The operation chooses its own shape, and works on all the elements of its
- * arrays; a batch in which their sizes disagree is refused.
+ * may be any kind of slot that a pointer can. A slot that gives no size, and that no earlier launch
+ * has, gets the one that the operation needs. The operation chooses its own shape, and works on all
+ * the elements of its arrays; a batch in which their sizes disagree is refused.
  *
- * Lengths. If the first input of a map, reduce, scan, filter, histogram or convolution has a
- * `length`, only that many of its elements count.
+ * Lengths. If an input of a map, reduce, scan, filter, histogram or convolution has a
+ * `length`, only that many of its elements count. An output with an element for each of those gets
+ * the same length.
  *
  * Streams. What an operation carries from batch to batch lies in a state slot of yours, which you
  * can read and write back. All zeros is the start of a stream.

@@ -63,7 +63,7 @@ typedef struct penstock_slot {
      *
      * RGB bytes are {.per_item = 3}, a bitmap {.item_group = 8}, n + 1 offsets {.per_item = 1,
      * .per_batch = 1}, and 256 bins {.per_batch = 256}. A batch whose range is too short is
-     * refused. Defaults: per_item is 1, or 0 beside a per_batch with no item_group; item_group
+     * refused. Defaults: per_item is 1, but 0 beside a per_batch and an item_group of 1; item_group
      * is 1. */
     uint64_t per_item;
     uint64_t item_group;
@@ -83,7 +83,8 @@ typedef struct penstock_slot {
 
     /* For an output or scratch: the name of a LENGTH slot. Only that many elements come back, and
      * the output's range may have any size. If they do not fit, the batch fails with EOVERFLOW, so
-     * a kernel should go on counting where it has to stop writing. */
+     * a kernel should go on counting where it has to stop writing. Later launches still run, and
+     * have to stay within the room too. */
     const char *length;
 
     /* For a count: the name of a slot whose elements it counts, in place of the items. For one with
@@ -128,7 +129,8 @@ enum {
     /* A batch whose kernel may have run is never run again. It is the same as max_attempts 1. */
     PENSTOCK_PIPELINE_NO_REPLAY = 1 << 2,
     /* A pipeline with state goes on after a failed batch, as if that had never been submitted.
-     * Otherwise it is suspended, since what follows a gap in a stream is seldom right. */
+     * Otherwise it is suspended, since what follows a gap in a stream is seldom right. It does not
+     * go with NO_REPLAY. */
     PENSTOCK_PIPELINE_SKIP_FAILED = 1 << 3,
     /* A launch waits only for the earlier ones that share a slot with it, which one of the two has
      * through a pointer that is not const. Others run beside it, on other streams. A fault or a
@@ -160,7 +162,7 @@ typedef struct penstock_pipeline_options {
     uint32_t timeout_ms;
 
     /* How often a batch may be run before the loss of a worker fails it. A batch whose own kernel
-     * faulted or timed out is never run again. Default: 3. */
+     * faulted or timed out is never run again, except to tell CONCURRENT ones apart. Default: 3. */
     uint32_t max_attempts;
 
     /* The pipeline is suspended when this many faults count against it, or never with
@@ -206,6 +208,12 @@ PENSTOCK_API int penstock_pipeline_rewrite(penstock_pipeline *pipeline, const ch
                                            const void *data, uint64_t size);
 PENSTOCK_API int penstock_pipeline_set_constant(penstock_pipeline *pipeline, const char *slot,
                                                 penstock_constant *constant);
+
+/* Copies the state slot of this name, as the last batch that succeeded left it. `size` is the
+ * slot's. It needs no device, so it also works on a pipeline that is suspended or has lost its
+ * device, but not for UNCOMMITTED state. Returns EBUSY while a batch has yet to be called back. */
+PENSTOCK_API int penstock_pipeline_copy_state(penstock_pipeline *pipeline, const char *slot,
+                                              void *data, uint64_t size);
 
 /* Lets a suspended pipeline accept batches again, and forgives its faults. Its state is as the last
  * batch that succeeded left it, and UNCOMMITTED state that was reported lost is as at the start. It

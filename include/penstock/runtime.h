@@ -44,9 +44,9 @@ typedef struct penstock_options {
      * PENSTOCK_BUFFER_ALIGNMENT. Default: 256 MiB. */
     uint64_t pool_bytes;
 
-    /* Pinned memory for the results of open in-outs, apart from the pool. It is reserved at open.
-     * Default: pool_bytes but at most 256 MiB, and reserved only by the first
-     * penstock_pipeline_create() with an in-out, which blocks for that. */
+    /* Pinned memory for the in-outs and the state of open batches, apart from the pool. It is
+     * reserved at open. Default: pool_bytes but at most 256 MiB, and reserved only by the first
+     * penstock_pipeline_create() with either, which blocks for that. */
     uint64_t shadow_bytes;
 
     /* Batches on the device at once: 1 is serial, 2 is double buffering. Device memory in use is

@@ -31,7 +31,7 @@ extern "C" {
     X(EFORKED, -18, "the runtime belongs to the parent process")                                   \
     X(EEXPIRED, -19, "the deadline passed before the batch could start")                           \
     X(ESUSPENDED, -20, "the pipeline is suspended")                                                \
-    X(EBUSY, -21, "the batch is already on the device")                                            \
+    X(EBUSY, -21, "a batch is on the device or still open")                                        \
     X(ENOENT, -22, "no such batch is unfinished")                                                  \
     X(EOVERFLOW, -23, "the kernel produced more than there is room for")                           \
     X(ESTATELOST, -24, "the pipeline's uncommitted state was lost")

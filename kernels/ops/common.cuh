@@ -11,8 +11,9 @@ struct Sizes {
 };
 
 // Elements that move in one access, or in several of 16 bytes.
-template <typename T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Pack {
-    T at[N];
+template <typename Element, int how_many>
+struct alignas(sizeof(Element) * how_many < 16 ? sizeof(Element) * how_many : 16) Pack {
+    Element at[how_many];
 };
 
 // The elements that count, of an input that may have a length.

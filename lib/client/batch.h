@@ -46,8 +46,10 @@ struct ps_batch {
         PS_ENDED
     } state;
     uint32_t attempts;
+    uint32_t reruns;       /* on state that a failed batch had left; they are not held against it */
     bool sent_in_recovery; /* while a lost worker still held device memory */
     bool has_had_effect;   /* its failure, or one before it, has suspended its pipeline */
+    bool owes_fault;       /* its kernels cost a worker side by side, which has yet to be counted */
     bool quarantined;      /* a worker that would not exit can still write to its buffers */
 
     /* A fenced batch can have a failure already, with which it will end. */

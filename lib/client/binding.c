@@ -201,7 +201,8 @@ static int write_launches(const struct binder *binder, char *next, struct ps_err
         if (write_scalars(binder, launch, arguments, error) != 0)
             return error->code;
         if (launch->operation && binder->batch->items > 0 &&
-            ps_operands_prepare(launch, binder->elements, &shape, arguments, error) != 0)
+            ps_operands_prepare(binder->plan, launch, binder->elements, &shape, arguments, error) !=
+                0)
             return ps_error_wrap(error, "launch %zu, %s", i, launch->kernel->public.name);
         memcpy(next, &shape, sizeof shape);
         next = arguments + launch->layout.argument_bytes;

@@ -1,5 +1,7 @@
 #include "client/chain.h"
 
+#include "client/worker.h"
+
 bool ps_chain_is_open(const penstock_pipeline *pipeline)
 {
     return !pipeline->has_state || pipeline->chain.is_whole || ps_chain_is_due(pipeline);
@@ -9,7 +11,8 @@ bool ps_chain_is_due(const penstock_pipeline *pipeline)
 {
     const struct ps_chain *chain = &pipeline->chain;
     return pipeline->has_state && !chain->is_whole && chain->sent == 0 &&
-           chain->last_committed == chain->last_succeeded;
+           chain->last_committed == chain->last_succeeded &&
+           !(chain->lacks_memory && ps_memory_will_come_free(&pipeline->runtime->crew));
 }
 
 void ps_chain_note_sent(struct ps_batch *batch)
@@ -27,6 +30,7 @@ void ps_chain_note_sent(struct ps_batch *batch)
         *turn = (struct ps_wire_turn){batch->id, chain->last_succeeded,
                                       can_restore ? PS_RESTORE : PS_REPORT_LOSS};
     chain->is_whole = true;
+    chain->lacks_memory = false;
     chain->last_sent = batch->id;
     chain->sent++;
 }
@@ -42,4 +46,36 @@ void ps_chain_note_return(const struct ps_batch *batch, bool succeeded)
         chain->last_succeeded = batch->id;
     if (batch->status == PENSTOCK_ESTATELOST)
         chain->last_lost = chain->last_succeeded;
+}
+
+static int copy_state(const penstock_pipeline *pipeline, const char *name, void *data,
+                      uint64_t size, struct ps_error *error)
+{
+    uint32_t index;
+    int status = ps_plan_find_slot(&pipeline->lineup->plan, name, &index, error);
+    if (status != 0)
+        return status;
+    const struct ps_stored *state = &pipeline->states[index];
+    if (!state->mapped)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "slot \"%s\" is not state, or is UNCOMMITTED", name);
+    if (size != state->place.size)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "slot \"%s\" has %ju bytes, and not %ju", name,
+                       (uintmax_t)state->place.size, (uintmax_t)size);
+    if (pipeline->open_batches > 0)
+        return PS_FAIL(
+            error, PENSTOCK_EBUSY,
+            "batches are open: drain the pipeline, or submit a batch with penstock_bind_read()");
+    memcpy(data, state->mapped, size);
+    return 0;
+}
+
+int penstock_pipeline_copy_state(penstock_pipeline *pipeline, const char *slot, void *data,
+                                 uint64_t size)
+{
+    if (!data)
+        return PS_FAIL_NULL("data");
+    int status = pipeline ? ps_enter(pipeline->runtime) : PS_FAIL_NULL("pipeline");
+    return status == 0 ? ps_leave(pipeline->runtime,
+                                  copy_state(pipeline, slot, data, size, ps_thread_error()))
+                       : status;
 }

@@ -29,9 +29,8 @@ void ps_constant_unref(penstock_constant *constant)
         ps_constant_free(constant);
 }
 
-void ps_constant_hold(penstock_constant *constant)
+void ps_constant_send(penstock_constant *constant)
 {
-    constant->references++;
     if (constant->loaded)
         return;
     constant->loaded = true;

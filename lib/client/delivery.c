@@ -23,7 +23,7 @@ static void call_back(struct ps_batch *batch)
     penstock_pipeline *pipeline = batch->pipeline;
     penstock_result result = {
         .status = batch->status,
-        .attempts = batch->attempts,
+        .attempts = batch->attempts + batch->reruns,
         .message = "",
         .id = batch->id,
         .pipeline = pipeline,

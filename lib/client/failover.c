@@ -112,8 +112,13 @@ void ps_note_failed_start(penstock_runtime *runtime, bool as_active, const struc
 static penstock_event describe_loss(const struct ps_worker *worker)
 {
     const struct ps_batch *culprit = worker->culprit;
+    const struct ps_batch *suspect =
+        worker->running && worker->running->owes_fault ? worker->running : NULL;
     if (!culprit)
-        return (penstock_event){.kind = PENSTOCK_EVENT_WORKER_LOST, .time_ns = worker->loss.time};
+        return (penstock_event){.kind = PENSTOCK_EVENT_WORKER_LOST,
+                                .time_ns = worker->loss.time,
+                                .pipeline = suspect ? suspect->pipeline : NULL,
+                                .batch = suspect ? suspect->id : 0};
     return (penstock_event){.kind = PENSTOCK_EVENT_FAULT,
                             .time_ns = worker->loss.time,
                             .pipeline = culprit->pipeline,

@@ -19,10 +19,14 @@ static bool holds_its_pipeline(const struct ps_worker *worker, const struct ps_b
            !(batch->pipeline->options.flags & PENSTOCK_PIPELINE_UNORDERED);
 }
 
+static bool is_doing_of_kernel(const struct ps_loss *loss)
+{
+    return loss->error.code == PENSTOCK_EFAULT || loss->error.code == PENSTOCK_ETIMEDOUT;
+}
+
 static struct ps_batch *find_culprit(const struct ps_worker *worker)
 {
-    int code = worker->loss.error.code;
-    if (code != PENSTOCK_EFAULT && code != PENSTOCK_ETIMEDOUT)
+    if (!is_doing_of_kernel(&worker->loss))
         return NULL;
     /* Of kernels that ran side by side, the next attempt will name one. */
     if (worker->running)
@@ -50,6 +54,17 @@ static void blame(struct ps_worker *worker)
     ps_batch_fail(culprit, failure);
 }
 
+static void put_off_blame(struct ps_worker *worker)
+{
+    worker->loss.error.code = PENSTOCK_EWORKERLOST;
+    if (!worker->running)
+        return;
+    worker->running->owes_fault = true;
+    ps_error_wrap(
+        &worker->loss.error,
+        "one of the kernels that ran side by side failed, and the batch runs again to tell which");
+}
+
 void ps_fence_raise(struct ps_worker *worker)
 {
     /* The worker may still be claiming, from the oldest on. So this starts at the newest. */
@@ -68,9 +83,8 @@ void ps_fence_raise(struct ps_worker *worker)
     worker->marks_failed = worker->loss.error.code == PENSTOCK_EFAULT && !worker->running;
     if (worker->culprit)
         blame(worker);
-    else if (worker->loss.error.code == PENSTOCK_EFAULT ||
-             worker->loss.error.code == PENSTOCK_ETIMEDOUT)
-        worker->loss.error.code = PENSTOCK_EWORKERLOST;
+    else if (is_doing_of_kernel(&worker->loss))
+        put_off_blame(worker);
     for (struct ps_node *node = worker->fenced.first; node; node = node->next)
         batch_at(node)->pipeline->holds += holds_its_pipeline(worker, batch_at(node));
 }

@@ -59,18 +59,21 @@ int ps_lineup_enter(struct ps_lineup *lineup, uint32_t pipeline_id, struct ps_er
         ps_bytes_put_string(record, name);
         ps_bytes_put_string(record, launch->kernel->symbol);
     }
-    return !record->failed && ps_id_table_add(&lineup->runtime->lineups, lineup, &lineup->id)
-               ? 0
-               : ps_fail_no_memory(error);
+    if (record->failed || !ps_id_table_add(&lineup->runtime->lineups, lineup, &lineup->id))
+        return ps_fail_no_memory(error);
+    for (size_t i = 0; i < plan->launch_count; i++)
+        ps_program_hold_for_pipeline(plan->launches[i].program);
+    for (size_t i = 0; i < plan->slot_count; i++)
+        if (plan->slots[i].constant)
+            plan->slots[i].constant->references++;
+    return 0;
 }
 
 void ps_lineup_send(struct ps_lineup *lineup)
 {
-    for (size_t i = 0; i < lineup->plan.launch_count; i++)
-        ps_program_hold_for_pipeline(lineup->plan.launches[i].program);
     for (size_t i = 0; i < lineup->plan.slot_count; i++)
         if (lineup->plan.slots[i].constant)
-            ps_constant_hold(lineup->plan.slots[i].constant);
+            ps_constant_send(lineup->plan.slots[i].constant);
     struct ps_wire_lineup *record = (void *)lineup->load_record.data;
     record->header.object = lineup->id;
     lineup->resident = (struct ps_resident){.runtime = lineup->runtime,

@@ -24,7 +24,7 @@ struct ps_lineup *ps_lineup_new(penstock_runtime *runtime);
 /* For one that was never sent, or for a closed runtime. It leaves programs and constants alone. */
 void ps_lineup_free(struct ps_lineup *lineup);
 
-/* Does all that can fail, so that ps_lineup_send() cannot. */
+/* Does all that can fail, so that ps_lineup_send() cannot, and holds the programs and constants. */
 int ps_lineup_enter(struct ps_lineup *lineup, uint32_t pipeline_id, struct ps_error *error);
 void ps_lineup_send(struct ps_lineup *lineup);
 

@@ -20,45 +20,47 @@ static bool starts_undefined(const struct ps_plan_slot *slot)
     return slot->kind == PENSTOCK_SLOT_OUTPUT || slot->kind == PENSTOCK_SLOT_SCRATCH;
 }
 
-static const struct ps_plan_slot *first_input(const struct ps_plan *plan,
-                                              const struct ps_plan_launch *launch)
+/* The first that has a length, or else the first. */
+static const struct ps_plan_slot *leading_input(const struct ps_plan *plan,
+                                                const struct ps_plan_launch *launch)
 {
-    for (size_t i = 0; i < launch->arg_count; i++)
-        if (launch->operation->operands[i].role == PS_OPERAND_READ)
-            return slot_of(plan, launch, i);
-    return NULL;
+    const struct ps_plan_slot *found = NULL;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const struct ps_operand *operand = &launch->operation->operands[i];
+        const struct ps_plan_slot *slot = slot_of(plan, launch, i);
+        if (operand->obeys_length && slot->length)
+            return slot;
+        if (!found && (operand->role == PS_OPERAND_READ || operand->obeys_length))
+            found = slot;
+    }
+    return found;
 }
 
 static void fill_in_size(struct ps_plan_slot *slot, const struct ps_operand *operand,
-                         uint64_t element_size)
+                         const struct ps_plan_slot *input)
 {
-    if (slot->kind == PENSTOCK_SLOT_STATE)
-        slot->data_size = operand->per_batch * element_size;
-    else if (ps_slot_is_sized_by_items(slot))
+    bool has_default = operand->per_item || operand->per_batch;
+    bool follows_input = !has_default && operand->role == PS_OPERAND_WRITTEN && input;
+    bool needs_size = !slot->has_own_size && ps_slot_is_sized_by_items(slot);
+    if (needs_size && has_default)
         slot->sizing = (struct ps_sizing){operand->per_item, 1, operand->per_batch};
-    slot->has_own_size = true;
-}
-
-static void take_after(struct ps_plan_slot *slot, const struct ps_operand *operand,
-                       const struct ps_plan_slot *input)
-{
-    if (!slot->has_own_size && ps_slot_is_sized_by_items(slot) && ps_slot_is_sized_by_items(input))
+    if (needs_size && follows_input && ps_slot_is_sized_by_items(input))
         slot->sizing = input->sizing;
-    if (!slot->length && !operand->sets_length && starts_undefined(slot))
+    if (follows_input && !slot->length && !operand->sets_length && starts_undefined(slot))
         slot->length = input->length;
 }
 
 void ps_operands_fill_in_slots(struct ps_plan *plan, const struct ps_plan_launch *launch)
 {
-    const struct ps_plan_slot *input = first_input(plan, launch);
+    const struct ps_plan_slot *input = leading_input(plan, launch);
     for (size_t i = 0; i < launch->arg_count; i++) {
         const struct ps_operand *operand = &launch->operation->operands[i];
         struct ps_plan_slot *slot = slot_of(plan, launch, i);
-        bool has_default = operand->per_item || operand->per_batch;
-        if (has_default && !slot->has_own_size)
-            fill_in_size(slot, operand, launch->kernel->params[i].public.element_size);
-        else if (!has_default && operand->role == PS_OPERAND_WRITTEN && input)
-            take_after(slot, operand, input);
+        /* An earlier launch counts on the size that it has seen. */
+        if (!slot->used)
+            fill_in_size(slot, operand, input);
+        if (slot->kind == PENSTOCK_SLOT_STATE && slot->data_size == 0)
+            slot->data_size = operand->per_batch * launch->kernel->params[i].public.element_size;
         if (operand->role == PS_OPERAND_ADDED_TO && starts_undefined(slot))
             slot->flags |= PENSTOCK_SLOT_ZEROED;
     }
@@ -151,8 +153,32 @@ int ps_operands_match(const struct ps_plan *plan, struct ps_plan_launch *launch,
                : ps_error_wrap(error, "%s", launch->operation->kernel);
 }
 
-int ps_operands_prepare(const struct ps_plan_launch *launch, const uint64_t *elements,
-                        struct ps_wire_shape *shape, char *arguments, struct ps_error *error)
+/* A length beyond the room of any slot that has it fails the batch, so the least room is enough. */
+static void cut_to_least_room(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                              uint64_t *amounts)
+{
+    uint32_t limit = launch->layout.params[launch->arg_count + LIMIT].slot;
+    uint64_t whole = UINT64_MAX;
+    uint64_t least = UINT64_MAX;
+    for (size_t i = 0; limit != PS_NO_SLOT && i < launch->arg_count; i++) {
+        if (slot_of(plan, launch, i)->length != limit + 1 ||
+            launch->operation->operands[i].per_batch)
+            continue;
+        least = ps_min(least, amounts[i]);
+        whole = launch->operation->operands[i].obeys_length ? amounts[i] : whole;
+    }
+    for (size_t i = 0; limit != PS_NO_SLOT && i < launch->arg_count; i++) {
+        const struct ps_operand *operand = &launch->operation->operands[i];
+        bool follows_input =
+            operand->role != PS_OPERAND_VALUE && !operand->per_batch && !operand->sets_length;
+        if (follows_input && (slot_of(plan, launch, i)->length == limit + 1 || amounts[i] == whole))
+            amounts[i] = least;
+    }
+}
+
+int ps_operands_prepare(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                        const uint64_t *elements, struct ps_wire_shape *shape, char *arguments,
+                        struct ps_error *error)
 {
     const struct ps_operation *operation = launch->operation;
     const struct ps_wire_param *params = launch->layout.params;
@@ -167,6 +193,7 @@ int ps_operands_prepare(const struct ps_plan_launch *launch, const uint64_t *ele
         else
             amounts[i] = elements[params[i].slot];
     }
+    cut_to_least_room(plan, launch, amounts);
     struct ps_operation_launch chosen = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
     int status = operation->prepare(
         operation, amounts, launch->program->runtime->facts.multiprocessors, &chosen, error);

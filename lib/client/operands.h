@@ -15,7 +15,8 @@ int ps_operands_match(const struct ps_plan *plan, struct ps_plan_launch *launch,
 
 /* For a batch with items, whose scalars are in `arguments`. `elements` has an entry for each slot.
  */
-int ps_operands_prepare(const struct ps_plan_launch *launch, const uint64_t *elements,
-                        struct ps_wire_shape *shape, char *arguments, struct ps_error *error);
+int ps_operands_prepare(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                        const uint64_t *elements, struct ps_wire_shape *shape, char *arguments,
+                        struct ps_error *error);
 
 #endif

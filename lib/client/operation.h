@@ -32,7 +32,7 @@ struct ps_operand {
     enum ps_operand_role role;
 
     /* For a slot that gives no size of its own. State takes per_batch as its elements. With
-     * neither, an operand that is written takes the size and the length of the first that is read.
+     * neither, an operand that is written takes the size and the length of the input.
      */
     uint64_t per_item;
     uint64_t per_batch;

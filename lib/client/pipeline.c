@@ -96,6 +96,11 @@ static int store_state(penstock_pipeline *pipeline, const struct ps_plan_slot *s
     penstock_runtime *runtime = pipeline->runtime;
     if (pipeline->options.flags & PENSTOCK_PIPELINE_UNORDERED)
         return PS_FAIL(error, PENSTOCK_EINVAL, "a pipeline with state cannot be UNORDERED");
+    if (pipeline->options.flags & PENSTOCK_PIPELINE_SKIP_FAILED &&
+        pipeline->options.max_attempts == 1)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "SKIP_FAILED needs a second attempt, for batches that ran on the state of "
+                       "one that failed");
     if (slot->data_size > runtime->facts.memory_bytes)
         return PS_FAIL(error, PENSTOCK_E2BIG, "it has %ju bytes, but the device has %ju",
                        (uintmax_t)slot->data_size, (uintmax_t)runtime->facts.memory_bytes);

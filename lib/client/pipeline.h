@@ -6,7 +6,8 @@
 
 /* The batches of a pipeline with state: see chain.h. */
 struct ps_chain {
-    bool is_whole;      /* the next batch can follow the one that was sent last */
+    bool is_whole; /* the next batch can follow the one that was sent last */
+    bool lacks_memory;
     uint64_t sent;      /* batches that the active worker has yet to answer */
     uint64_t last_sent; /* the rest are ids, or 0 */
     uint64_t last_succeeded;

@@ -259,6 +259,8 @@ static int add_launch(struct ps_plan *plan, const penstock_runtime *runtime,
         return ps_error_wrap(error, "the launch of %s", launch->kernel->public.name);
     if (launch->operation)
         ps_operands_fill_in_slots(plan, launch);
+    for (size_t i = 0; i < launch->arg_count; i++)
+        plan->slots[launch->layout.params[i].slot].used = true;
     return 0;
 }
 
@@ -302,9 +304,18 @@ int ps_plan_match(struct ps_plan *plan, struct ps_error *error)
 static int allocate(struct ps_plan *plan, size_t slot_count, size_t launch_count,
                     struct ps_error *error)
 {
-    plan->slots = calloc(ps_max(slot_count, 1), sizeof *plan->slots);
-    plan->launches = calloc(launch_count, sizeof *plan->launches);
+    *plan = (struct ps_plan){.slots = calloc(ps_max(slot_count, 1), sizeof *plan->slots),
+                             .launches = calloc(launch_count, sizeof *plan->launches)};
     return plan->slots && plan->launches ? 0 : ps_fail_no_memory(error);
+}
+
+/* Only a second attempt can tell which of several kernels faulted. */
+static bool can_replay(const struct ps_plan *plan, const penstock_pipeline_options *options)
+{
+    bool can = options->max_attempts > 1;
+    for (size_t i = 0; i < plan->slot_count; i++)
+        can &= !(plan->slots[i].flags & PENSTOCK_SLOT_UNCOMMITTED);
+    return can;
 }
 
 int ps_plan_make(struct ps_plan *plan, const penstock_runtime *runtime,
@@ -322,9 +333,8 @@ int ps_plan_make(struct ps_plan *plan, const penstock_runtime *runtime,
         status = link_slot(plan, runtime, options, i, error);
     while (status == 0 && plan->launch_count < options->launch_count)
         status = add_launch(plan, runtime, options, error);
-    /* Only a second attempt can tell which of several kernels faulted. */
     plan->is_concurrent =
-        options->flags & PENSTOCK_PIPELINE_CONCURRENT && options->max_attempts > 1;
+        options->flags & PENSTOCK_PIPELINE_CONCURRENT && can_replay(plan, options);
     return status == 0 ? ps_plan_match(plan, error) : status;
 }
 

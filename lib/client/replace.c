@@ -124,9 +124,10 @@ static int replace_lineup(penstock_pipeline *pipeline, const struct change *chan
         ps_lineup_free(next);
         return status;
     }
-    ps_lineup_send(next);
-    pipeline->lineup = next;
+    /* If no batch has it, the old constant makes room for the new. */
     ps_lineup_unref(old);
+    pipeline->lineup = next;
+    ps_lineup_send(next);
     return 0;
 }
 

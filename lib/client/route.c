@@ -15,25 +15,19 @@ static bool lacked_memory_for_now(const struct ps_batch *batch, const struct ps_
            (batch->sent_in_recovery || batch->pipeline->runtime->crew.active->is_unfit);
 }
 
-static bool goes_again_in_turn(const struct ps_batch *batch, const struct ps_wire_reply *reply)
-{
-    const penstock_pipeline *pipeline = batch->pipeline;
-    return reply->status == PS_OUT_OF_TURN && pipeline->has_state &&
-           (!reply->has_run || pipeline->options.max_attempts > 1);
-}
-
 static void on_reply(struct ps_request *request, const struct ps_wire_reply *reply)
 {
     struct ps_batch *batch = ps_batch_of(request);
     struct ps_crew *crew = &batch->pipeline->runtime->crew;
     bool lacked_memory = lacked_memory_for_now(batch, reply);
-    if (batch->status == 0 && (lacked_memory || goes_again_in_turn(batch, reply))) {
+    bool out_of_turn = reply->status == PS_OUT_OF_TURN && batch->pipeline->has_state;
+    if (batch->status == 0 && (lacked_memory || out_of_turn)) {
+        batch->reruns += reply->has_run;
+        batch->pipeline->chain.lacks_memory |= lacked_memory;
         batch->state = PS_WAITING;
         batch->bound.record->deadline = reply->has_run ? PS_NEVER : batch->bound.record->deadline;
         ps_chain_note_return(batch, false);
-        if (lacked_memory && (ps_any_worker_is_leaving(crew) || crew->active->is_unfit))
-            return;
-        if (!batch->pipeline->has_state)
+        if (!batch->pipeline->has_state && !ps_memory_will_come_free(crew))
             ps_route(batch);
     } else {
         crew->active->has_served = true;
@@ -43,6 +37,9 @@ static void on_reply(struct ps_request *request, const struct ps_wire_reply *rep
         ps_take_outcome(batch, reply);
         ps_chain_note_return(batch, batch->status == 0);
         ps_settle(batch);
+        /* It faults only side by side, and would otherwise cost a worker each time for good. */
+        if (batch->owes_fault)
+            ps_count_fault(batch);
     }
     ps_route_chain(batch->pipeline);
 }
@@ -128,9 +125,15 @@ static bool drop(struct ps_batch *batch, const struct ps_error *failure)
 void ps_drop_after(penstock_runtime *runtime, penstock_pipeline *pipeline, uint64_t id,
                    const struct ps_error *failure)
 {
-    for (struct ps_batch *batch = NULL; (batch = ps_ledger_next(runtime, pipeline, batch));)
-        if (batch->id > id)
-            ps_take_back(batch, failure);
+    bool has_gap = false;
+    for (struct ps_batch *batch = NULL; (batch = ps_ledger_next(runtime, pipeline, batch));) {
+        if (batch->id <= id)
+            continue;
+        if (ps_take_back(batch, failure))
+            has_gap = pipeline && pipeline->has_state;
+        else if (has_gap && batch->state == PS_SENT)
+            ps_batch_fail(batch, failure); /* The worker will send it back unrun. */
+    }
 }
 
 void ps_drop_expired(penstock_runtime *runtime)

@@ -114,13 +114,12 @@ int ps_slot_take(struct ps_plan_slot *slot, const penstock_slot *given, struct p
     if (given->type >= PS_LENGTH(type_names))
         return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no type %u", penstock_version(),
                        given->type);
-    bool is_fixed = given->per_batch && !given->item_group;
+    bool is_fixed = given->per_batch && given->item_group <= 1;
     *slot = (struct ps_plan_slot){.kind = given->kind,
                                   .flags = given->flags,
                                   .sizing = {ps_max(given->per_item, !is_fixed),
                                              ps_max(given->item_group, 1), given->per_batch},
-                                  .has_own_size = has_sizing(given) || given->data_size ||
-                                                  given->flags & PENSTOCK_SLOT_ANY_SIZE,
+                                  .has_own_size = has_sizing(given),
                                   .declared_type = given->type,
                                   .declared_size = given->element_size,
                                   .data = given->data,

@@ -61,11 +61,21 @@ void ps_count_fault(const struct ps_batch *culprit)
     ps_drop_after(pipeline->runtime, pipeline, culprit->id - 1, &cause);
 }
 
+static bool only_reads(const struct ps_batch *batch)
+{
+    bool changes = batch->bound.record->items > 0;
+    for (size_t i = 0; i < batch->pipeline->slot_count; i++)
+        changes |= batch->pipeline->slots[i].kind == PENSTOCK_SLOT_STATE &&
+                   ps_bound_slots(&batch->bound)[i].moves & PS_GOES_UP;
+    return !changes;
+}
+
 void ps_suspend_after_failure(struct ps_batch *failed)
 {
     penstock_pipeline *pipeline = failed->pipeline;
-    bool goes_on = pipeline->options.flags & PENSTOCK_PIPELINE_SKIP_FAILED &&
-                   failed->status != PENSTOCK_ESTATELOST;
+    bool goes_on =
+        (pipeline->options.flags & PENSTOCK_PIPELINE_SKIP_FAILED || only_reads(failed)) &&
+        failed->status != PENSTOCK_ESTATELOST;
     if (!pipeline->has_state || goes_on || failed->has_had_effect ||
         pipeline->runtime->failure.code != 0)
         return;

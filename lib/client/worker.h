@@ -65,4 +65,10 @@ static inline bool ps_any_worker_is_leaving(const struct ps_crew *crew)
     return found;
 }
 
+/* Whether a batch that lacked device memory should wait for a worker's exit. */
+static inline bool ps_memory_will_come_free(const struct ps_crew *crew)
+{
+    return ps_any_worker_is_leaving(crew) || (crew->active && crew->active->is_unfit);
+}
+
 #endif

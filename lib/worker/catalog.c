@@ -14,6 +14,7 @@ struct loaded_program {
 
 struct loaded_constant {
     struct ps_error error;
+    struct ps_wire_range stored;
     struct ps_holding holding;
 };
 
@@ -86,18 +87,25 @@ static int drop_program(struct ps_catalog *catalog, uint32_t id)
     return 0;
 }
 
+static int upload_constant(struct ps_catalog *catalog, struct loaded_constant *constant)
+{
+    ps_holding_release(&catalog->holdings, &constant->holding);
+    constant->error.code = 0;
+    int status = ps_holding_allocate(&catalog->holdings, "a constant", constant->stored.size,
+                                     &constant->holding);
+    if (status == 0)
+        status = ps_holding_fill(&catalog->holdings, &constant->holding, constant->stored.offset);
+    return keep_failure(catalog, status, &constant->error);
+}
+
 static int load_constant(struct ps_catalog *catalog, uint32_t id, struct ps_reader *body)
 {
-    struct ps_wire_range stored;
-    ps_read(body, &stored, sizeof stored);
     struct loaded_constant *constant = calloc(1, sizeof *constant);
     int status = add(catalog, &catalog->constants, id, constant);
     if (status != 0)
         return status;
-    status = ps_holding_allocate(&catalog->holdings, "a constant", stored.size, &constant->holding);
-    if (status == 0)
-        status = ps_holding_fill(&catalog->holdings, &constant->holding, stored.offset);
-    return keep_failure(catalog, status, &constant->error);
+    ps_read(body, &constant->stored, sizeof constant->stored);
+    return upload_constant(catalog, constant);
 }
 
 static int drop_constant(struct ps_catalog *catalog, uint32_t id)
@@ -144,9 +152,13 @@ static int find_constants(struct ps_catalog *catalog, const struct ps_loaded_pip
     for (uint32_t i = 0; i < pipeline->slot_count; i++) {
         if (pipeline->slots[i].kind != PENSTOCK_SLOT_CONSTANT)
             continue;
-        const struct loaded_constant *constant = ps_id_table_get(&catalog->constants, ids[i]);
+        struct loaded_constant *constant = ps_id_table_get(&catalog->constants, ids[i]);
         if (!constant)
             return ps_fail_malformed(&catalog->device->error);
+        /* There may be room by now. */
+        int status = constant->error.code != 0 ? upload_constant(catalog, constant) : 0;
+        if (status != 0)
+            return status;
         if (constant->error.code != 0) {
             catalog->device->error = constant->error;
             return constant->error.code;

@@ -6,6 +6,7 @@
 static struct rig rig;
 
 static const char own_source[] =
+    "#define T 1\n#define N 0\n"
     "__device__ int checked(int x) { if (x < 0) __trap(); return x; }\n"
     "__global__ void negate(const int *x, int *y) { y[threadIdx.x] = -x[threadIdx.x]; }\n";
 
@@ -102,6 +103,21 @@ TEST(sizes_and_lengths_pass_down_a_chain)
     assert_int_equal(run.used, 11 * sizeof(int));
     assert_int_equal(run.y[10], 210);
     assert_true(is_filled(run.y + 11, sizeof(int), POISON));
+
+    /* The output may have less room than the scratch before it, or more. */
+    static const int x[21] = {1, 2, 3};
+    static const uint64_t rooms[] = {0, 1, 2, 1000};
+    for (size_t i = 0; i < LENGTH(rooms); i++) {
+        penstock_buffer *y = rig_buffer(&rig, NULL, 4000);
+        int status = rig_run(
+            &rig, (penstock_batch){.items = 7,
+                                   BINDINGS(penstock_bind_buffer(rig_buffer(&rig, x, sizeof x)),
+                                            penstock_bind_range(y, 0, rooms[i] * sizeof(int)))});
+        if (rooms[i] < 2)
+            assert_refused(status, PENSTOCK_EOVERFLOW, "slot \"y\" needs 8 bytes");
+        else
+            assert_true(status == 0 && ((int *)penstock_buffer_data(y))[1] == 30);
+    }
     rig_close(&rig);
 }
 
@@ -146,6 +162,22 @@ TEST(an_operation_is_replaced_by_another_or_by_a_kernel_of_its_own_source)
     assert_int_equal(*runs[0].y, 50);
     assert_int_equal(*runs[1].y, 5);
     assert_int_equal(*runs[2].y, -5);
+    rig_close(&rig);
+}
+
+TEST(a_slot_keeps_the_size_that_its_first_launch_saw)
+{
+    rig_open(&rig, (penstock_options){0}, NULL);
+    penstock_program *own = map_of("y = x");
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){
+                  SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT}),
+                  LAUNCHES({own, "negate", .shape = &(penstock_shape){.block = {8}}}, {sum(0)})}));
+    assert_refused(
+        rig_run(&rig, (penstock_batch){.items = 8,
+                                       BINDINGS(penstock_bind_buffer(rig_buffer(&rig, NULL, 32)),
+                                                penstock_bind_buffer(rig_buffer(&rig, NULL, 32)))}),
+        PENSTOCK_EINVAL, "but has 8");
     rig_close(&rig);
 }
 
