@@ -3,17 +3,23 @@ loop_example = executable('service_loop', 'service_loop.c', dependencies: [penst
 
 recovery_example = executable('recovery', 'recovery.c', dependencies: penstock)
 
+file_parts = static_library('file_parts', 'cli/cli.c', 'cli/input.c', 'cli/output.c',
+  dependencies: penstock)
+
 command = executable('penstock',
+  'cli/argument.c',
   'cli/check.c',
-  'cli/cli.c',
   'cli/command_line.c',
+  'cli/files.c',
   'cli/info.c',
-  'cli/input.c',
   'cli/main.c',
-  'cli/output.c',
+  'cli/map.c',
   'cli/run.c',
+  'cli/sizing.c',
   'cli/source.c',
+  'cli/spool.c',
   'cli/stream.c',
+  link_with: file_parts,
   dependencies: penstock,
   install: true,
   install_rpath: '$ORIGIN' / relative_paths['library'])

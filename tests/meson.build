@@ -84,8 +84,13 @@ python = find_program('python3')
 python_env = {'BUILD_FOLDER': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1',
   'PENSTOCK_CACHE_DIR': meson.current_build_dir() / 'cache', 'TOOLKIT_FOLDER': cuda_root}
 foreach device : both
-  test('command', python, args: [files('test_command.py'), device], suite: device,
-    env: python_env, depends: [worker, command, minimal_example, loop_example, recovery_example], timeout: 600)
+  foreach name : ['command', 'command_map', 'command_sizes']
+    test(name, python, args: [files('test_' + name + '.py'), device], suite: device,
+      env: python_env, depends: [worker, command], timeout: 600)
+  endforeach
+  test('examples', python, args: [files('test_examples.py'), device], suite: device,
+    env: python_env, depends: [worker, command, minimal_example, loop_example, recovery_example],
+    timeout: 600)
 endforeach
 foreach device : ['nvrtc', 'cuda']
   test('check', python, args: [files('test_check.py'), device], suite: device,

@@ -1,4 +1,4 @@
-"""The penstock command and the examples, as a user runs them: test_command.py DEVICE [TEST]."""
+"""The penstock command, as a user runs it: test_command.py DEVICE [TEST]."""
 
 import json
 import os
@@ -8,18 +8,11 @@ import resource
 import select
 import signal
 import subprocess
-import sys
-import unittest
 from array import array
 from pathlib import Path
 
-import scratch
 import tally
-
-DEVICE = sys.argv[1]
-EXAMPLES = Path(os.environ["BUILD_FOLDER"]).resolve() / "examples"
-PENSTOCK = EXAMPLES / "penstock"
-MIB = 1 << 20
+from command_case import DEVICE, MIB, PENSTOCK, CommandCase
 
 SOURCE = """
 #define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
@@ -53,41 +46,8 @@ __global__ void moody(char *x, char *y, int n) {
 """
 
 
-def absence_of_device():
-    if DEVICE == "cpu":
-        return ""
-    info = subprocess.run([PENSTOCK, "info", "--json", "--device", "auto"], stdout=subprocess.PIPE)
-    return json.loads(info.stdout).get("note", "")
-
-
-ABSENCE = absence_of_device()
-
-
-@unittest.skipIf(ABSENCE, ABSENCE)
-class Command(scratch.InFolder):
-    def setUp(self):
-        super().setUp()
-        Path("k.cu").write_text(SOURCE)
-        Path("x").write_bytes(b"abcdefgh")
-        Path("old").write_bytes(b"precious")
-
-    def words(self, kernel, *args):
-        return [PENSTOCK, "run", "k.cu", "--device", DEVICE, "--name", kernel, *args]
-
-    def succeed(self, kernel, *args, **options):
-        done = subprocess.run(self.words(kernel, *args), capture_output=True, **options)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done
-
-    def refuse(self, status, cause, words, **options):
-        """It fails with the cause, leaves the old output alone, and leaves no other file."""
-        before = sorted(os.listdir())
-        options.setdefault("stdout", subprocess.DEVNULL)
-        done = subprocess.run(words, stderr=subprocess.PIPE, **options)
-        self.assertIn(cause, done.stderr.decode())
-        self.assertEqual(done.returncode, status)
-        self.assertEqual(Path("old").read_bytes(), b"precious")
-        self.assertEqual(sorted(os.listdir()), before)
+class Command(CommandCase):
+    source = SOURCE
 
     def test_results_do_not_depend_on_where_batches_are_cut(self):
         numbers = random.Random(1)
@@ -367,16 +327,6 @@ class Command(scratch.InFolder):
         done = subprocess.run(words, env=odd, stdout=subprocess.PIPE)
         self.assertEqual(done.returncode, 1)
         self.assertIn('/"\\\n\u00e9\ufffd', json.loads(done.stdout)["problem"])
-
-    def test_examples(self):
-        hiding = {"CUDA_VISIBLE_DEVICES": ""} if DEVICE == "cpu" else {}
-        options = {"env": {**os.environ, **hiding}, "text": True}
-        squares = subprocess.check_output([EXAMPLES / "minimal"], **options)
-        self.assertEqual(squares.split(), [str(i * i) for i in range(8)])
-        report = subprocess.check_output([EXAMPLES / "service_loop"], **options)
-        self.assertRegex(report, f"running on {DEVICE}.*\n64 of 64 batches are right")
-        report = subprocess.check_output([EXAMPLES / "recovery"], **options)
-        self.assertRegex(report, "(?s)batch 2: EFAULT.*batch 5: ETIMEDOUT.*8 of 8 batches ended")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ void say(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    (void)fputs("penstock: ", stderr);
+    (void)fprintf(stderr, "%s: ", program_invocation_short_name);
     (void)vfprintf(stderr, format, args);
     (void)fputc('\n', stderr);
     va_end(args);
@@ -50,8 +50,12 @@ int check_device_option(const char *text)
     return FAIL(CLI_BAD_USAGE, "--device takes auto, cpu, cuda or cuda:N, not \"%s\"", text);
 }
 
-/* Reads digits and steps over them. Returns false for none, or for a number above `most`. */
-static bool read_count(const char **text, uint64_t most, uint64_t *number)
+bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool read_count(const char **text, uint64_t most, uint64_t *number)
 {
     if (!isdigit((unsigned char)**text))
         return false;
@@ -100,4 +104,12 @@ int set_switch(const char *word, bool *value)
     *value = true;
     return strchr(word, '=') ? FAIL(CLI_BAD_USAGE, "%s: this option takes no value", word)
                              : CLI_DONE;
+}
+
+int refuse_option(const char *word, const char *usage)
+{
+    if (strcmp(word, "--help") != 0)
+        say("there is no option %s", word);
+    (void)fprintf(stderr, "%s\n", usage);
+    return CLI_BAD_USAGE;
 }

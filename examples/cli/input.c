@@ -11,6 +11,9 @@
 /* A pipe that is empty for less than this is only being refilled. */
 enum { PATIENCE_MS = 1 };
 
+/* Files of /proc and /sys take no blocks, and claim a size of up to a page that is not true. */
+enum { LARGEST_PAGE_BYTES = 64 << 10 };
+
 static int fail_to_read(const struct input *input, int number)
 {
     return FAIL(CLI_BAD_INPUT, "cannot read %s: %s%s", input->name, strerror(number),
@@ -27,10 +30,9 @@ int input_open(struct input *input, const char *path)
         return fail_to_read(input, errno);
     if (S_ISDIR(facts.st_mode))
         return fail_to_read(input, EISDIR);
-    /* Files of /proc and /sys take no blocks, and the size that they claim is not true. */
     off_t position = lseek(input->fd, 0, SEEK_CUR);
-    input->size_known =
-        S_ISREG(facts.st_mode) && facts.st_blocks > 0 && position >= 0 && position <= facts.st_size;
+    input->size_known = S_ISREG(facts.st_mode) && position >= 0 && position <= facts.st_size &&
+                        (facts.st_blocks > 0 || facts.st_size > LARGEST_PAGE_BYTES);
     input->is_file = S_ISREG(facts.st_mode);
     input->file = file_id_of(&facts);
     input->size = input->size_known ? (uint64_t)(facts.st_size - position) : 0;

@@ -168,7 +168,7 @@ int output_write(struct output *output, const void *data, uint64_t size)
     return CLI_DONE;
 }
 
-int output_secure(struct output *output)
+static int secure(struct output *output)
 {
     if (!output->replaces)
         return CLI_DONE;
@@ -192,7 +192,7 @@ static bool exchange(const struct output *output)
     return renameat2(AT_FDCWD, output->temporary, AT_FDCWD, output->target, RENAME_EXCHANGE) == 0;
 }
 
-int output_publish(struct output *output)
+static int publish(struct output *output)
 {
     if (!output->replaces)
         return CLI_DONE;
@@ -210,13 +210,26 @@ int output_publish(struct output *output)
     return CLI_DONE;
 }
 
-void output_retract(struct output *output)
+static void retract(struct output *output)
 {
     bool restored = output->state == UNPUBLISHED ||
                     (output->state == EXCHANGED && exchange(output)) ||
                     (output->state == CREATED && unlink(output->target) == 0);
     if (!restored)
         say("%s has been replaced all the same", output->name);
+}
+
+/* Only securing can run out of space, so it is done for all before any is published. */
+int outputs_publish(struct output *const *outputs, size_t count)
+{
+    int status = CLI_DONE;
+    for (size_t i = 0; status == CLI_DONE && i < count; i++)
+        status = secure(outputs[i]);
+    for (size_t i = 0; status == CLI_DONE && i < count; i++)
+        status = publish(outputs[i]);
+    for (size_t i = 0; status != CLI_DONE && i < count; i++)
+        retract(outputs[i]);
+    return status;
 }
 
 void output_close(struct output *output)

@@ -28,12 +28,8 @@ int output_open(struct output *output, const char *path);
 int output_write(struct output *output, const void *data, uint64_t size);
 bool outputs_collide(const struct output *a, const struct output *b);
 
-/* Only the first can run out of space, so do it for every output before the second. */
-int output_secure(struct output *output);
-int output_publish(struct output *output);
-
-/* Puts back what was there, for when another output cannot be published. */
-void output_retract(struct output *output);
+/* If one cannot be put in place, the others are put back. */
+int outputs_publish(struct output *const *outputs, size_t count);
 
 /* Discards what has not been published. */
 void output_close(struct output *output);

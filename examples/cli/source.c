@@ -49,6 +49,24 @@ int source_read(struct source *source)
                            &source->size);
 }
 
+penstock_compile_options source_options(const struct source *source)
+{
+    return (penstock_compile_options){PENSTOCK_COMPILE_INIT,
+                                      .defines = source->defines.items,
+                                      .define_count = source->defines.count,
+                                      .compiler_options = source->options.items,
+                                      .compiler_option_count = source->options.count,
+                                      .flags = source->no_cache ? PENSTOCK_COMPILE_NO_CACHE : 0};
+}
+
+int await_program(penstock_program *program, bool says_warnings)
+{
+    int status = penstock_program_wait(program, -1);
+    if (status != 0 || says_warnings)
+        (void)fputs(penstock_program_log(program), stderr);
+    return status == 0 ? CLI_DONE : FAIL_FROM_LIBRARY();
+}
+
 int source_compile(const struct source *source, penstock_runtime *runtime, const char *arch,
                    bool says_warnings, penstock_program **program)
 {
@@ -64,24 +82,16 @@ int source_compile(const struct source *source, penstock_runtime *runtime, const
         if (strrchr(source->names.items[i], '\0')[-1] == '>')
             instances.items[instances.count++] = source->names.items[i];
 
-    penstock_compile_options options = {PENSTOCK_COMPILE_INIT,
-                                        .source = source->text,
-                                        .source_size = source->size,
-                                        .name = source->path,
-                                        .instances = instances.items,
-                                        .instance_count = instances.count,
-                                        .defines = source->defines.items,
-                                        .define_count = source->defines.count,
-                                        .include_folders = folders.items,
-                                        .include_folder_count = folders.count,
-                                        .compiler_options = source->options.items,
-                                        .compiler_option_count = source->options.count,
-                                        .arch = arch,
-                                        .flags = source->no_cache ? PENSTOCK_COMPILE_NO_CACHE : 0};
-    int status = penstock_compile(runtime, &options, program);
-    if (status == 0)
-        status = penstock_program_wait(*program, -1);
-    if (status != 0 || says_warnings)
-        (void)fputs(penstock_program_log(*program), stderr);
-    return status == 0 ? CLI_DONE : FAIL_FROM_LIBRARY();
+    penstock_compile_options options = source_options(source);
+    options.source = source->text;
+    options.source_size = source->size;
+    options.name = source->path;
+    options.instances = instances.items;
+    options.instance_count = instances.count;
+    options.include_folders = folders.items;
+    options.include_folder_count = folders.count;
+    options.arch = arch;
+    return penstock_compile(runtime, &options, program) == 0
+               ? await_program(*program, says_warnings)
+               : FAIL_FROM_LIBRARY();
 }

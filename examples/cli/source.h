@@ -1,4 +1,4 @@
-/* The kernel's file and the options for compiling it, which `run` and `check` share. */
+/* The kernel's file and the options for compiling it, which the commands share. */
 #ifndef CLI_SOURCE_H
 #define CLI_SOURCE_H
 
@@ -28,7 +28,13 @@ bool take_source_option(char **argv, int *index, struct source *source, int *sta
 /* The caller frees the text. */
 int source_read(struct source *source);
 
-/* `arch` may be NULL. It prints the log after an error, and also otherwise with `says_warnings`. */
+/* Those that apply to an expression as well as to a file. */
+penstock_compile_options source_options(const struct source *source);
+
+/* Prints the log after an error, and also otherwise with `says_warnings`. */
+int await_program(penstock_program *program, bool says_warnings);
+
+/* `arch` may be NULL. It ends with await_program(). */
 int source_compile(const struct source *source, penstock_runtime *runtime, const char *arch,
                    bool says_warnings, penstock_program **program);
 

@@ -1,0 +1,57 @@
+/* What a run knows of its arguments, once their files are open. */
+#ifndef CLI_COLUMNS_H
+#define CLI_COLUMNS_H
+
+#include "command_line.h"
+#include "input.h"
+#include "output.h"
+
+/* One of the kernel's parameters. */
+struct column {
+    const struct argument *argument;
+    uint64_t element_size;
+    bool is_signed;
+    char type[128];
+    struct input input;
+    struct output output;
+    char *constant;
+    uint64_t constant_size;
+};
+
+struct stream {
+    const struct command_line *line;
+    struct column columns[PENSTOCK_MAX_PARAMS];
+    size_t column_count;
+    uint64_t batch_items;
+    uint64_t open_batches;
+
+    /* What has been written so far. The last batch can be empty. */
+    uint64_t items;
+    uint64_t batches;
+    uint64_t failed_batches;
+    double seconds;
+};
+
+static inline bool is_input(const struct column *column)
+{
+    return is_read_by_item(column->argument);
+}
+
+static inline bool is_state(const struct column *column)
+{
+    return column->argument->kind == PENSTOCK_SLOT_STATE;
+}
+
+/* It has a buffer in each batch. */
+static inline bool is_streamed(const struct column *column)
+{
+    return is_input(column) || column->argument->kind == PENSTOCK_SLOT_OUTPUT;
+}
+
+static inline bool is_output(const struct column *column)
+{
+    return column->argument->kind == PENSTOCK_SLOT_OUTPUT ||
+           column->argument->kind == PENSTOCK_SLOT_INOUT || is_state(column);
+}
+
+#endif

@@ -1,0 +1,110 @@
+#include "files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_CONSTANT_BYTES (UINT64_C(4) << 30)
+
+static int open_output(struct stream *stream, struct column *column)
+{
+    int status = output_open(&column->output, column->argument->path);
+    for (const struct column *other = stream->columns; status == CLI_DONE && other < column;
+         other++)
+        if (is_output(other) && outputs_collide(&other->output, &column->output))
+            status =
+                FAIL(CLI_BAD_USAGE, "two outputs would both be written to %s", column->output.name);
+    return status;
+}
+
+static int open_in_out(struct stream *stream, struct column *column)
+{
+    /* Opening a named pipe would wait, and writing to it would feed the results back in. */
+    const char *path = column->argument->path;
+    struct stat facts;
+    if (strcmp(path, "-") != 0 && stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
+        return FAIL(CLI_BAD_INPUT, "inout: takes a regular file or -, and %s is neither", path);
+    int status = input_open(&column->input, path);
+    return status == CLI_DONE ? open_output(stream, column) : status;
+}
+
+static int open_column(struct stream *stream, struct column *column)
+{
+    const struct argument *argument = column->argument;
+    if (argument->kind == PENSTOCK_SLOT_INOUT)
+        return open_in_out(stream, column);
+    if (is_input(column))
+        return input_open(&column->input, argument->path);
+    if (is_output(column))
+        return open_output(stream, column);
+    if (argument->kind == PENSTOCK_SLOT_CONSTANT)
+        return read_whole_file(&column->input, argument->path, MAX_CONSTANT_BYTES,
+                               &column->constant, &column->constant_size);
+    return CLI_DONE;
+}
+
+/* Slips that would cost the user a file, or fill the disk. */
+static int check_output(const struct stream *stream, const struct column *column)
+{
+    const struct output *output = &column->output;
+    const struct input *source = &stream->line->source.file;
+    if (source->is_file && is_same_file(output->file, source->file))
+        return FAIL(CLI_BAD_USAGE, "the output %s is the kernel's source", output->name);
+    for (size_t i = 0; i < stream->column_count; i++) {
+        const struct input *input = &stream->columns[i].input;
+        if (!input->is_file || !is_same_file(input->file, output->file))
+            continue;
+        if (is_input(&stream->columns[i]) && !output->replaces)
+            return FAIL(CLI_BAD_USAGE, "%s would be written to while it is being read",
+                        input->name);
+        if (stream->line->keep_going && !is_input(column))
+            return FAIL(CLI_BAD_USAGE,
+                        "with --keep-going, the input %s would be replaced even if batches fail: "
+                        "use inout:, or another output",
+                        input->name);
+    }
+    return CLI_DONE;
+}
+
+int files_open(struct stream *stream)
+{
+    int status = CLI_DONE;
+    for (size_t i = 0; status == CLI_DONE && i < stream->line->argument_count; i++) {
+        struct column *column = &stream->columns[stream->column_count++];
+        column->argument = &stream->line->arguments[i];
+        status = open_column(stream, column);
+    }
+    size_t outputs = 0;
+    for (size_t i = 0; status == CLI_DONE && i < stream->column_count; i++) {
+        if (is_output(&stream->columns[i])) {
+            status = check_output(stream, &stream->columns[i]);
+            outputs++;
+        }
+    }
+    if (status == CLI_DONE && outputs == 0)
+        say("warning: there is no out: or inout:, and what a kernel writes to an in: is not kept");
+    return status;
+}
+
+void files_free_constants(struct stream *stream)
+{
+    for (size_t i = 0; i < stream->column_count; i++) {
+        free(stream->columns[i].constant);
+        stream->columns[i].constant = NULL;
+    }
+}
+
+int files_publish(struct stream *stream)
+{
+    struct output *outputs[PENSTOCK_MAX_PARAMS];
+    for (size_t i = 0; i < stream->column_count; i++)
+        outputs[i] = &stream->columns[i].output;
+    return outputs_publish(outputs, stream->column_count);
+}
+
+void files_close(struct stream *stream)
+{
+    for (size_t i = 0; i < stream->column_count; i++) {
+        input_close(&stream->columns[i].input);
+        output_close(&stream->columns[i].output);
+    }
+}

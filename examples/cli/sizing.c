@@ -1,0 +1,206 @@
+#include "sizing.h"
+
+enum {
+    /* Large enough to reach the link's speed. */
+    DEFAULT_BATCH_BYTES = 8 << 20,
+    /* Copying this much with each batch costs little. */
+    SMALL_STATE_BYTES = 1 << 20,
+    /* With more than this, overlap is not worth a shadow for each of several batches. */
+    LARGE_STATE_BYTES = 64 << 20,
+    MAX_BLOCK_THREADS = 1024
+};
+
+static uint64_t plus(uint64_t a, uint64_t b)
+{
+    return __builtin_add_overflow(a, b, &a) ? UINT64_MAX : a;
+}
+
+static uint64_t times(uint64_t a, uint64_t b)
+{
+    return __builtin_mul_overflow(a, b, &a) ? UINT64_MAX : a;
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t grid_blocks(const penstock_shape *shape)
+{
+    uint64_t blocks = shape->grid[0];
+    for (size_t axis = 1; axis < 3; axis++)
+        blocks = times(blocks, shape->grid[axis] ? shape->grid[axis] : 1);
+    return blocks;
+}
+
+/* With --grid, every batch has the same number of blocks. */
+static bool grows_by_block(const struct stream *stream, const struct column *column)
+{
+    return column->argument->unit == EACH_BLOCK && stream->line->shape.grid[0] == 0;
+}
+
+uint64_t unit_bytes(const struct column *column)
+{
+    return times(column->argument->elements, column->element_size);
+}
+
+void size_slot(const struct stream *stream, const struct column *column, penstock_slot *slot)
+{
+    const struct argument *argument = column->argument;
+    const penstock_shape *shape = &stream->line->shape;
+    if (argument->unit == EACH_ITEM || grows_by_block(stream, column)) {
+        slot->per_item = argument->elements;
+        slot->item_group = argument->unit == EACH_BLOCK ? shape->block[0] : 1;
+    } else {
+        slot->per_batch =
+            times(argument->elements, argument->unit == EACH_BLOCK ? grid_blocks(shape) : 1);
+    }
+}
+
+uint64_t bytes_in_batch(const struct stream *stream, const struct column *column, uint64_t items)
+{
+    penstock_slot slot = {0};
+    size_slot(stream, column, &slot);
+    uint64_t groups = slot.item_group && items ? (items - 1) / slot.item_group + 1 : 0;
+    return times(plus(times(groups, slot.per_item), slot.per_batch), column->element_size);
+}
+
+/* Without --keep-going a failed batch ends the run, so only the loss of a worker needs the copy. */
+bool is_committed(const struct stream *stream, const struct column *column)
+{
+    return stream->line->keep_going || unit_bytes(column) <= SMALL_STATE_BYTES;
+}
+
+int check_whole_items(const struct column *column, uint64_t bytes)
+{
+    if (bytes % unit_bytes(column) == 0)
+        return CLI_DONE;
+    if (column->argument->elements > 1)
+        return FAIL(CLI_BAD_INPUT,
+                    "%s has %ju bytes, which is not a whole number of items of %ju %ju-byte "
+                    "elements (%s)",
+                    column->input.name, (uintmax_t)bytes, (uintmax_t)column->argument->elements,
+                    (uintmax_t)column->element_size, column->type);
+    return FAIL(
+        CLI_BAD_INPUT, "%s has %ju bytes, which is not a whole number of %ju-byte elements (%s)",
+        column->input.name, (uintmax_t)bytes, (uintmax_t)column->element_size, column->type);
+}
+
+int check_input_sizes(const struct stream *stream)
+{
+    const struct column *first = NULL;
+    for (const struct column *column = stream->columns;
+         column < stream->columns + stream->column_count; column++) {
+        if (!is_input(column) || !column->input.size_known)
+            continue;
+        if (check_whole_items(column, column->input.size) != CLI_DONE)
+            return CLI_BAD_INPUT;
+        first = first ? first : column;
+        uint64_t expected = first->input.size / unit_bytes(first);
+        uint64_t items = column->input.size / unit_bytes(column);
+        if (items != expected)
+            return FAIL(
+                CLI_BAD_INPUT, "the inputs differ in length: %s has %ju items, and %s has %ju",
+                first->input.name, (uintmax_t)expected, column->input.name, (uintmax_t)items);
+    }
+    return CLI_DONE;
+}
+
+/* UINT64_MAX if only pipes could tell. */
+static uint64_t items_in_files(const struct stream *stream)
+{
+    for (const struct column *column = stream->columns;
+         column < stream->columns + stream->column_count; column++)
+        if (is_input(column) && column->input.size_known)
+            return column->input.size / unit_bytes(column);
+    return UINT64_MAX;
+}
+
+static uint64_t most_items_for(const struct stream *stream, const struct column *column)
+{
+    if (column->argument->kind == PENSTOCK_SLOT_COUNT && column->element_size <= sizeof(uint64_t))
+        return UINT64_MAX >> (64 - 8 * column->element_size + column->is_signed);
+    if (grows_by_block(stream, column))
+        return DEFAULT_BATCH_BYTES / unit_bytes(column) * stream->line->shape.block[0];
+    if (is_streamed(column) && column->argument->unit == EACH_ITEM)
+        return DEFAULT_BATCH_BYTES / unit_bytes(column);
+    return UINT64_MAX;
+}
+
+/* Whole blocks, so that only the last batch has spare threads or a short block. */
+static uint64_t default_batch_items(const struct stream *stream)
+{
+    uint64_t items = UINT64_MAX;
+    uint64_t fewest = 1;
+    uint64_t block = stream->line->shape.block[0];
+    for (size_t i = 0; i < stream->column_count; i++) {
+        items = least(items, most_items_for(stream, &stream->columns[i]));
+        fewest = grows_by_block(stream, &stream->columns[i]) ? block : fewest;
+    }
+    uint64_t step = block == 0 || (MAX_BLOCK_THREADS % block == 0 && items >= MAX_BLOCK_THREADS)
+                        ? MAX_BLOCK_THREADS
+                        : block;
+    items -= items >= step ? items % step : 0;
+    return items > fewest ? items : fewest;
+}
+
+static uint64_t most_open_batches(const struct stream *stream)
+{
+    for (const struct column *column = stream->columns;
+         column < stream->columns + stream->column_count; column++)
+        if (is_state(column) && is_committed(stream, column) &&
+            unit_bytes(column) > LARGE_STATE_BYTES)
+            return 1;
+    return MOST_OPEN_BATCHES;
+}
+
+static void add_column(struct memory *memory, const struct column *column, uint64_t bytes,
+                       uint64_t open_batches, bool has_shadow)
+{
+    bytes = plus(bytes, PENSTOCK_BUFFER_ALIGNMENT);
+    uint64_t in_all_batches = times(bytes, open_batches);
+    memory->pool_bytes = plus(memory->pool_bytes, is_state(column) ? bytes : in_all_batches);
+    memory->shadow_bytes = plus(memory->shadow_bytes, has_shadow ? in_all_batches : 0);
+}
+
+struct memory guess_memory(const struct stream *stream)
+{
+    struct memory memory = {0};
+    for (const struct column *column = stream->columns;
+         column < stream->columns + stream->column_count; column++) {
+        if (is_state(column))
+            add_column(&memory, column, SMALL_STATE_BYTES, MOST_OPEN_BATCHES, true);
+        else if (is_streamed(column))
+            add_column(&memory, column, DEFAULT_BATCH_BYTES, MOST_OPEN_BATCHES,
+                       column->argument->kind == PENSTOCK_SLOT_INOUT);
+    }
+    return memory;
+}
+
+int choose_batches(struct stream *stream, struct memory *needed)
+{
+    const struct command_line *line = stream->line;
+    uint64_t wanted = line->is_one_batch  ? UINT64_MAX
+                      : line->batch_items ? line->batch_items
+                                          : default_batch_items(stream);
+    /* One more than the files hold, so that a single read finds their end. */
+    uint64_t items = items_in_files(stream);
+    stream->batch_items = least(wanted, plus(items, 1));
+    stream->open_batches = least(most_open_batches(stream), plus(items / stream->batch_items, 1));
+
+    *needed = (struct memory){0};
+    for (const struct column *column = stream->columns;
+         column < stream->columns + stream->column_count; column++) {
+        if (is_state(column))
+            add_column(needed, column, unit_bytes(column), stream->open_batches,
+                       is_committed(stream, column));
+        else if (is_streamed(column))
+            add_column(needed, column, bytes_in_batch(stream, column, stream->batch_items),
+                       stream->open_batches, column->argument->kind == PENSTOCK_SLOT_INOUT);
+        if (plus(needed->pool_bytes, needed->shadow_bytes) == UINT64_MAX)
+            return FAIL(CLI_BAD_INPUT,
+                        "with batches of %ju items, %s takes more bytes than can be counted",
+                        (uintmax_t)stream->batch_items, column->argument->text);
+    }
+    return CLI_DONE;
+}

@@ -1,0 +1,39 @@
+/* How large batches are, and what memory they take. A size that overflows is UINT64_MAX. */
+#ifndef CLI_SIZING_H
+#define CLI_SIZING_H
+
+#include "columns.h"
+
+/* Enough to keep the device busy while the command reads and writes. */
+enum { MOST_OPEN_BATCHES = 4 };
+
+struct memory {
+    uint64_t pool_bytes;
+    uint64_t shadow_bytes;
+};
+
+/* What suits default batches, whatever the elements turn out to be. */
+struct memory guess_memory(const struct stream *stream);
+
+/* The rest need the columns' element sizes. */
+
+/* Of one item, one batch, one block or the whole state, as the argument says. */
+uint64_t unit_bytes(const struct column *column);
+
+uint64_t bytes_in_batch(const struct stream *stream, const struct column *column, uint64_t items);
+
+/* Gives a streamed column's slot the same size. */
+void size_slot(const struct stream *stream, const struct column *column, penstock_slot *slot);
+
+/* Whether state is copied to the host with each batch, so that a batch can be undone. */
+bool is_committed(const struct stream *stream, const struct column *column);
+
+int check_whole_items(const struct column *column, uint64_t bytes);
+
+/* Refuses files whose sizes are wrong before any work is done. Pipes are checked as they end. */
+int check_input_sizes(const struct stream *stream);
+
+/* Sets batch_items and open_batches. */
+int choose_batches(struct stream *stream, struct memory *needed);
+
+#endif
