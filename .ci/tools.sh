@@ -56,6 +56,19 @@ need_build_tools() {
     [[ $(meson --version) != 0.* ]] || install_from_pypi 'meson>=1.0'
 }
 
+# The same interpreters as tests/meson.build.
+have_scipy() {
+    python3 -c 'import scipy' 2>/dev/null || /usr/bin/python3 -c 'import scipy' 2>/dev/null
+}
+
+need_scipy() {
+    if ! have_scipy && have apt-get && { ((EUID == 0)) || have sudo; }; then
+        missing_packages+=(python3-numpy python3-scipy)
+        install_wanted || true
+    fi
+    have_scipy || install_from_pypi numpy scipy
+}
+
 # The same places as meson.build.
 find_toolkit() {
     local root nvcc

@@ -6,6 +6,13 @@ recovery_example = executable('recovery', 'recovery.c', dependencies: penstock)
 file_parts = static_library('file_parts', 'cli/cli.c', 'cli/input.c', 'cli/output.c',
   dependencies: penstock)
 
+chain_examples = [
+  executable('signal_chain', 'signal_chain.c', 'signal_settings.c', 'chain_files.c',
+    link_with: file_parts, dependencies: penstock),
+  executable('image_chain', 'image_chain.c', 'chain_files.c',
+    link_with: file_parts, dependencies: penstock),
+]
+
 command = executable('penstock',
   'cli/argument.c',
   'cli/check.c',

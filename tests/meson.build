@@ -81,6 +81,12 @@ foreach name, devices : devices_of
 endforeach
 
 python = find_program('python3')
+# Debian's SciPy serves only Debian's Python, which need not be the first on the PATH.
+scipy_python = python
+if (run_command(python, '-c', 'import scipy', check: false).returncode() != 0
+    and fs.is_file('/usr/bin/python3'))
+  scipy_python = find_program('/usr/bin/python3')
+endif
 python_env = {'BUILD_FOLDER': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1',
   'PENSTOCK_CACHE_DIR': meson.current_build_dir() / 'cache', 'TOOLKIT_FOLDER': cuda_root}
 foreach device : both
@@ -91,6 +97,8 @@ foreach device : both
   test('examples', python, args: [files('test_examples.py'), device], suite: device,
     env: python_env, depends: [worker, command, minimal_example, loop_example, recovery_example],
     timeout: 600)
+  test('chain_examples', scipy_python, args: [files('test_chain_examples.py'), device],
+    suite: device, env: python_env, depends: [worker, command, chain_examples], timeout: 600)
 endforeach
 foreach device : ['nvrtc', 'cuda']
   test('check', python, args: [files('test_check.py'), device], suite: device,
