@@ -139,3 +139,16 @@ TEST(code_that_relies_on_a_warp_keeping_in_step_is_refused)
     assert_string_equal(penstock_program_log(rig.program), "");
     rig_close(&rig);
 }
+
+TEST(more_memory_than_is_free_is_refused_before_it_is_written_to)
+{
+    rig_open(&rig, (penstock_options){0}, "__global__ void k(char *) {}");
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){
+                                 SLOTS({"t", PENSTOCK_SLOT_SCRATCH, PENSTOCK_SLOT_ANY_SIZE})}));
+    uint64_t nearly_all = penstock_device(rig.runtime, 0)->memory_bytes - 8 * MIB;
+    assert_refused(
+        rig_run(&rig, (penstock_batch){.items = 1, BINDINGS(penstock_bind_size(nearly_all))}),
+        PENSTOCK_ENOMEM, " leaves ");
+    assert_ok(rig_run(&rig, (penstock_batch){.items = 1, BINDINGS(penstock_bind_size(64 * MIB))}));
+    rig_close(&rig);
+}

@@ -40,7 +40,7 @@ typedef struct penstock_map {
     size_t variable_stride;
 
     /* C++ statements, such as "y = a * x + 1". Unless a variable has that name, `i` is the
-     * element's index in the batch, of 64 bits. An output that is not assigned is 0. */
+     * element's index in the batch, as a long long. An output that is not assigned is 0. */
     const char *expression;
     const penstock_variable *variables;
     size_t variable_count;

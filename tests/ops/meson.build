@@ -3,7 +3,7 @@ operation_tests = {'operands': files('test_operands.c')}
 subdir('array')
 subdir('tiled')
 foreach name, sources : operation_tests
-  program = executable('test_' + name, sources,
+  program = executable('test_' + name, sources, 'arrays.c',
     c_args: test_flags,
     include_directories: include_directories('..'),
     link_whole: support,

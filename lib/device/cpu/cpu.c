@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/memory_limit.h"
 #include "device/cpu/block.h"
 #include "device/cpu/faults.h"
 #include "device/cpu/grid.h"
@@ -23,6 +24,10 @@ static const struct ps_launch_limits gpu_like_limits = {.grid = {INT32_MAX, 6553
                                                         .block_threads = PS_MAX_BLOCK_THREADS,
                                                         .shared_bytes = PENSTOCK_CPU_SHARED_BYTES};
 
+enum { WORTH_CHECKING_BYTES = 64 << 20 };
+
+static uint64_t allocated_bytes;
+
 static void *at(uint64_t address)
 {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
@@ -36,11 +41,28 @@ static int pin(struct ps_device *device, void *host, uint64_t size, uint64_t *ad
     return 0;
 }
 
+/* Mapping more than there is would succeed, and summon the OOM killer once it is written to. */
+static int check_room(struct ps_device *device, uint64_t size)
+{
+    if (size < WORTH_CHECKING_BYTES)
+        return 0;
+    struct ps_memory_limit limit = ps_memory_limit("");
+    uint64_t written = ps_read_number("/proc/self", "status", "RssAnon:", 0) * 1024;
+    uint64_t room =
+        limit.bytes - ps_min(limit.bytes, allocated_bytes - ps_min(allocated_bytes, written));
+    return size <= room ? 0
+                        : PS_FAIL(&device->error, PENSTOCK_ENOMEM, "%s leaves %ju bytes",
+                                  limit.name, (uintmax_t)room);
+}
+
 static int allocate(struct ps_device *device, uint64_t size, uint64_t *address)
 {
+    if (check_room(device, size) != 0)
+        return PENSTOCK_ENOMEM;
     char *start = mmap(NULL, size + 2 * GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start != MAP_FAILED && mprotect(start + GUARD_BYTES, size, PROT_READ | PROT_WRITE) == 0) {
         *address = (uintptr_t)start + GUARD_BYTES;
+        allocated_bytes += size;
         return 0;
     }
     int status = ps_fail_system(&device->error, errno, "map memory");
@@ -53,6 +75,7 @@ static void release(struct ps_device *device, uint64_t address, uint64_t size)
 {
     (void)device;
     munmap(at(address - GUARD_BYTES), size + 2 * GUARD_BYTES);
+    allocated_bytes -= size;
 }
 
 struct ps_module {

@@ -122,7 +122,7 @@ void ps_variables_start_expression(const struct ps_variables *variables, const c
 {
     ps_source_start_part(draft, "variables");
     ps_bytes_printf(&draft->source,
-                    "__device__ __forceinline__ %s penstock_expression(const unsigned long long%s",
+                    "__device__ __forceinline__ %s penstock_expression(const long long%s",
                     return_type, has_name(variables, "i") ? "" : " i");
     for (uint32_t i = 0; i < variables->count; i++) {
         const struct ps_variable *variable = &variables->at[i];

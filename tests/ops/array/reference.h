@@ -2,7 +2,7 @@
 #ifndef TESTS_OPS_ARRAY_REFERENCE_H
 #define TESTS_OPS_ARRAY_REFERENCE_H
 
-#include "ops/tiled/arrays.h"
+#include "ops/arrays.h"
 
 /* It holds every value of every penstock_number. */
 typedef long double exact;

@@ -2,7 +2,7 @@
 #ifndef TESTS_OPS_ARRAY_TRIAL_H
 #define TESTS_OPS_ARRAY_TRIAL_H
 
-#include "ops/tiled/arrays.h"
+#include "ops/arrays.h"
 
 #define VARIABLES(...)                                                                             \
     .variables = (penstock_variable[]){__VA_ARGS__},                                               \

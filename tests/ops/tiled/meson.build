@@ -1,3 +1,3 @@
 foreach name : ['convolution', 'gather', 'product', 'stencil', 'tiled_targets', 'transpose']
-  operation_tests += {name: files('test_' + name + '.c', 'arrays.c')}
+  operation_tests += {name: files('test_' + name + '.c')}
 endforeach

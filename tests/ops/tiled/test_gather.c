@@ -1,4 +1,4 @@
-#include "arrays.h"
+#include "ops/arrays.h"
 
 static struct rig rig;
 

@@ -1,4 +1,4 @@
-#include "arrays.h"
+#include "ops/arrays.h"
 
 #include <math.h>
 #include <string.h>

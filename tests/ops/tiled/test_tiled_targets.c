@@ -1,5 +1,5 @@
 /* The kernels that need the most of a GPU fit the oldest one, which need not be there. */
-#include "arrays.h"
+#include "ops/arrays.h"
 
 static struct rig rig;
 static penstock_program *program;

@@ -1,4 +1,4 @@
-#include "arrays.h"
+#include "ops/arrays.h"
 
 static struct rig rig;
 
@@ -87,8 +87,8 @@ TEST(doubles_are_transposed_in_any_shape)
 
 TEST(a_side_may_have_more_tiles_than_a_grid_has_rows)
 {
-    if (!device_is("cuda"))
-        skip_because("too slow without a GPU");
+    if (!device_is("cuda") || number_from_environment("TEST_MANY_TILES", 0) > 0)
+        skip_because("too slow without a GPU, or with TEST_MANY_TILES under a sanitizer");
     enum { FEW = 33, MANY = 64 * 65536 + 1 };
     rig_open(&rig, (penstock_options){.pool_bytes = 1600 * MIB, .shadow_bytes = 600 * MIB}, NULL);
     penstock_transpose transpose = {PENSTOCK_TRANSPOSE_INIT, .type = PENSTOCK_U32};
