@@ -48,6 +48,7 @@ client_sources = files(
   'client/lineup.c',
   'client/link.c',
   'client/loop.c',
+  'client/match.c',
   'client/notices.c',
   'client/occupancy.c',
   'client/open.c',

@@ -96,6 +96,10 @@ TEST(bad_options_and_null_arguments_are_refused)
                    "PENSTOCK_OPTIONS_INIT");
     assert_refused(penstock_open(NULL, NULL), PENSTOCK_EINVAL, "penstock_open: runtime is NULL");
     assert_refused(penstock_compile(NULL, NULL, &rig.program), PENSTOCK_EINVAL, "runtime is NULL");
+    assert_refused(penstock_compile_map(NULL, NULL, NULL, &rig.program), PENSTOCK_EINVAL,
+                   "penstock_map: runtime is NULL");
+    assert_refused(penstock_pipeline_replace(NULL, 0, NULL, NULL), PENSTOCK_EINVAL,
+                   "penstock_pipeline_replace: pipeline is NULL");
     assert_refused(penstock_submit(NULL, NULL, NULL), PENSTOCK_EINVAL, "pipeline is NULL");
     assert_refused(penstock_close(NULL, PENSTOCK_CLOSE_DRAIN, NULL, NULL), PENSTOCK_EINVAL,
                    "runtime is NULL");

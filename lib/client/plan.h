@@ -34,7 +34,6 @@ void ps_plan_free(struct ps_plan *plan);
 int ps_plan_copy(struct ps_plan *plan, const struct ps_plan *old, struct ps_error *error);
 int ps_plan_choose_kernel(struct ps_plan_launch *launch, const penstock_runtime *runtime,
                           penstock_program *program, const char *name, struct ps_error *error);
-int ps_plan_match(struct ps_plan *plan, struct ps_error *error);
 
 /* Gives the index of the slot with this name. */
 int ps_plan_find_slot(const struct ps_plan *plan, const char *name, uint32_t *index,

@@ -100,8 +100,6 @@ static int start_compile(penstock_runtime *runtime, const penstock_compile_optio
                          const struct ps_operation *operation, penstock_program **program)
 {
     struct ps_error *error = ps_thread_error();
-    if (!runtime)
-        return PS_FAIL_NULL("runtime");
     int status = ps_check_flags(taken->flags, PENSTOCK_COMPILE_NO_CACHE, "a compile", error);
     if (status != 0)
         return status;
@@ -138,6 +136,8 @@ int penstock_compile(penstock_runtime *runtime, const penstock_compile_options *
     if (!program)
         return PS_FAIL_NULL("program");
     *program = NULL;
+    if (!runtime)
+        return PS_FAIL_NULL("runtime");
     penstock_compile_options taken;
     int status = ps_take_struct(&options_kind, &taken, options, ps_thread_error());
     return status == 0 ? start_compile(runtime, &taken, NULL, program) : status;

@@ -1,5 +1,6 @@
 /* Giving a pipeline another kernel or constant, which is making it a new lineup. */
 #include "base/text.h"
+#include "client/match.h"
 #include "client/pipeline.h"
 
 struct change {
@@ -133,7 +134,7 @@ static int replace_lineup(penstock_pipeline *pipeline, const struct change *chan
 
 static int apply(penstock_pipeline *pipeline, struct change change)
 {
-    int status = pipeline ? ps_enter(pipeline->runtime) : PS_FAIL_NULL("pipeline");
+    int status = ps_enter(pipeline->runtime);
     if (status != 0)
         return status;
     status = ps_check_working(pipeline->runtime);
@@ -145,6 +146,8 @@ static int apply(penstock_pipeline *pipeline, struct change change)
 int penstock_pipeline_replace(penstock_pipeline *pipeline, size_t launch, penstock_program *program,
                               const char *kernel)
 {
+    if (!pipeline)
+        return PS_FAIL_NULL("pipeline");
     return apply(pipeline, (struct change){change_kernels, .launch = launch, .program = program,
                                            .name = kernel});
 }
@@ -152,6 +155,8 @@ int penstock_pipeline_replace(penstock_pipeline *pipeline, size_t launch, pensto
 int penstock_pipeline_set_constant(penstock_pipeline *pipeline, const char *slot,
                                    penstock_constant *constant)
 {
+    if (!pipeline)
+        return PS_FAIL_NULL("pipeline");
     return apply(pipeline, (struct change){change_constant, .constant = constant, .name = slot});
 }
 

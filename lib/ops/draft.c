@@ -37,9 +37,11 @@ int ps_draft_compile(penstock_runtime *runtime, const struct ps_struct_kind *kin
                      const penstock_compile_options *options, penstock_program **program)
 {
     struct ps_error *error = ps_thread_error();
-    if (!program)
-        return PS_FAIL_NULL("program");
-    *program = NULL;
+    if (program)
+        *program = NULL;
+    if (!program || !runtime)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "%s: %s is NULL", kind->name,
+                       program ? "runtime" : "program");
     int status = ps_take_struct(kind, taken, given, error);
     if (status != 0)
         return status;
