@@ -16,6 +16,9 @@ struct chain_files {
 /* `paths` are the input's and then the outputs'. */
 int chain_files_open(struct chain_files *files, char *const *paths);
 
+/* Refuses an output that would replace this file. `what` is as in "the input". */
+int chain_files_spare(const struct chain_files *files, struct file_id file, const char *what);
+
 /* Keeps the outputs only if `status` is CLI_DONE. Returns it, or the failure to keep them. */
 int chain_files_finish(struct chain_files *files, int status);
 

@@ -266,9 +266,18 @@ static int take_arguments(int argc, char **argv)
     return status == CLI_DONE ? chain_files_open(&chain.files, argv + i) : status;
 }
 
+/* Results should not wait for a pipe that is idle. */
+static int finish_open(void *unused)
+{
+    (void)unused;
+    penstock_drain_wait(chain.runtime, NULL, -1);
+    return chain.status;
+}
+
 int main(int argc, char **argv)
 {
     chain.status = take_arguments(argc, argv);
+    chain.files.input.before_waiting = finish_open;
     if (chain.status == CLI_DONE)
         chain.status = start();
     if (chain.status == CLI_DONE)

@@ -185,11 +185,22 @@ static int feed(void)
     return feed_until(UINT64_MAX, &input_ended);
 }
 
+/* Results should not wait for a pipe that is idle. */
+static int finish_open(void *unused)
+{
+    (void)unused;
+    penstock_drain_wait(chain.runtime, NULL, -1);
+    return chain.status;
+}
+
 int main(int argc, char **argv)
 {
     int status = signal_settings_take(argc, argv, &settings);
     if (status == CLI_DONE)
         status = chain_files_open(&chain.files, settings.paths);
+    for (size_t i = 0; status == CLI_DONE && i < settings.taps_count; i++)
+        status = chain_files_spare(&chain.files, settings.taps[i].file, "a file of taps");
+    chain.files.input.before_waiting = finish_open;
     if (status == CLI_DONE)
         status = start();
     if (status == CLI_DONE) {

@@ -57,6 +57,8 @@ static int read_taps(const char *path, struct taps *taps)
     int status = read_whole_file(&file, path, MAX_TAPS_FILE_BYTES, &text, &size);
     if (status == CLI_DONE)
         status = parse_taps(file.name, text, text + size, taps);
+    if (status == CLI_DONE && file.is_file)
+        taps->file = file.file;
     free(text);
     return status;
 }

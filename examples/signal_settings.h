@@ -2,6 +2,8 @@
 #ifndef SIGNAL_SETTINGS_H
 #define SIGNAL_SETTINGS_H
 
+#include "cli/file_id.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,6 +13,7 @@ struct taps {
     uint64_t start; /* the first sample that they filter */
     float *values;
     uint64_t count;
+    struct file_id file; /* all zeros if they came from a pipe */
 };
 
 struct signal_settings {

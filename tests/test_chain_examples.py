@@ -1,6 +1,8 @@
 """The signal and image chains, held to NumPy and SciPy: test_chain_examples.py DEVICE [TEST]."""
 
 import os
+import select
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -31,6 +33,16 @@ class Chain(CommandCase):
         ):
             with self.subTest(cause):
                 self.refuse(status, cause, self.words(*files, *rest))
+
+    def check_that_an_idle_pipe_holds_nothing_back(self, piped, *args):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(self.words(*args), **pipes) as process:
+            process.stdin.write(piped)
+            process.stdin.flush()
+            has_output = select.select([process.stdout], [], [], 60)[0]
+            process.communicate()
+        self.assertTrue(has_output)
+        self.assertEqual(process.returncode, 0)
 
     def check_the_default_device(self, *args):
         hiding = {"CUDA_VISIBLE_DEVICES": ""} if DEVICE == "cpu" else {}
@@ -67,6 +79,13 @@ class Signal(Chain):
         ours = [np.frombuffer(result, "<f4") for result in results]
         np.testing.assert_allclose(ours[0], decimated, rtol=0, atol=0.05)
         np.testing.assert_allclose(ours[1], power, rtol=1e-4, atol=1)
+
+    def test_an_idle_pipe(self):
+        args = ["--batches=100", "-", "-", "power", "low"]
+        self.check_that_an_idle_pipe_holds_nothing_back(self.x[:100].tobytes(), *args)
+
+    def test_the_taps_are_not_overwritten(self):
+        self.refuse(2, "is a file of taps", self.words("x", "old", "./echo", "low", "5:echo"))
 
     def test_taps_change_at_their_sample_wherever_the_stream_is_cut(self):
         taps = ["low", "7001:high", "7002:echo", "15000:low"]
@@ -164,6 +183,9 @@ class Image(Chain):
         Path("x").write_bytes(b"P6 # by hand\n2\t#\r1\n\n255\n" + frame.tobytes() + b"\n")
         self.check_the_default_device("x", "blurred", "counts")
         self.check(Path("blurred").read_bytes(), [frame])
+
+    def test_an_idle_pipe(self):
+        self.check_that_an_idle_pipe_holds_nothing_back(Path("x").read_bytes(), "-", "-", "counts")
 
     def test_no_frames(self):
         done = self.succeed("-", "-", "old", input=b"")

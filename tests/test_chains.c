@@ -238,6 +238,7 @@ TEST(a_chain_that_cannot_work_is_refused_with_the_cause)
         {{.kind = PENSTOCK_SLOT_COUNT, .count_of = "t"}, "its count_of cannot be"},
         {{.kind = PENSTOCK_SLOT_SCRATCH, .flags = PENSTOCK_SLOT_ANY_SIZE, .item_group = 2},
          "not ANY_SIZE"},
+        {{.kind = PENSTOCK_SLOT_SCRATCH, .item_group = 4, .per_batch = 1}, "needs a per_item"},
         {{.kind = PENSTOCK_SLOT_STATE}, "has no data_size"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)

@@ -75,6 +75,8 @@ class Map(CommandCase):
         for cause, args in (
             ("needs an expression", []),
             ("needs an expression", [x, y]),
+            ("assigns nothing", ["y == x", x, y]),
+            ("assigns nothing", ["x * 2 <= y", x, y]),
             ("is the expression in quotes?", ["y", "=", "x", x, y]),
             ("needs a type after its =", ["y = x", "x=in:x", y]),
             ("needs a type after its =", ["y = a * x", x, y, "a=2.5"]),

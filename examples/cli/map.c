@@ -12,7 +12,7 @@
     "const long long penstock_index = i + " FIRST_ITEM ";\n"                                       \
     "{ const long long i = penstock_index; (void)i; {\n"                                           \
     "#line 1 \"expression\"\n"                                                                     \
-    "%s\n;}}"
+    "%s\n#line %zu\n;}}"
 
 static bool mentions(const char *text, const char *name)
 {
@@ -31,6 +31,25 @@ static bool is_used(const struct command_line *line, const char *name)
     for (size_t i = 0; i < line->source.defines.count; i++)
         used |= mentions(line->source.defines.items[i], name);
     return used;
+}
+
+/* It errs towards yes: a call or a macro could assign. */
+static bool may_assign(const struct command_line *line)
+{
+    const char *text = line->expression;
+    bool may = line->source.defines.count > 0 || strchr(text, '(') || strstr(text, "++") ||
+               strstr(text, "--") || strstr(text, "<<=") || strstr(text, ">>=");
+    for (const char *sign = text; (sign = strchr(sign, '=')); sign++)
+        may |= sign > text && !strchr("=!<>", sign[-1]) && sign[1] != '=';
+    return may;
+}
+
+static size_t count_lines(const char *text)
+{
+    size_t count = 1;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
 }
 
 static int check_variable(const struct command_line *line, const struct argument *variable)
@@ -60,6 +79,8 @@ int map_complete_variables(struct command_line *line)
     }
     if (!writes)
         return FAIL(CLI_BAD_USAGE, "map needs an out:PATH or an inout:PATH to keep its results");
+    if (!may_assign(line))
+        return FAIL(CLI_BAD_USAGE, "the expression assigns nothing: write one such as 'y = 2 * x'");
     if (!has_own_i)
         line->arguments[line->argument_count++] = (struct argument){.text = FIRST_ITEM,
                                                                     .name = FIRST_ITEM,
@@ -83,7 +104,8 @@ int map_compile(const struct command_line *line, penstock_runtime *runtime,
     }
     char *wrapped = NULL;
     if (line->arguments[line->argument_count - 1].is_first_item &&
-        asprintf(&wrapped, WITH_INDEX_IN_FILES, line->expression) < 0)
+        asprintf(&wrapped, WITH_INDEX_IN_FILES, line->expression, count_lines(line->expression)) <
+            0)
         return FAIL(CLI_BAD_INPUT, "out of memory");
     penstock_map map = {PENSTOCK_MAP_INIT, .expression = wrapped ? wrapped : line->expression,
                         .variables = variables, .variable_count = line->argument_count};

@@ -16,13 +16,14 @@
  * deserves no more trust.
  *
  * Slots. The launch's `args` name a slot for each operand, in the order that is listed. An array
- * may be any kind of slot that a pointer can. A slot that gives no size, and that no earlier launch
- * has, gets the one that the operation needs. The operation chooses its own shape, and works on all
- * the elements of its arrays; a batch in which their sizes disagree is refused.
+ * may be any kind of slot that a pointer can, but not an OPTIONAL one. A slot that gives no size,
+ * and that no earlier launch has, gets the one that the operation needs. The operation chooses its
+ * own shape, and works on all the elements of its arrays; a batch in which their sizes disagree is
+ * refused.
  *
  * Lengths. If an input of a map, reduce, scan, filter, histogram or convolution has a
  * `length`, only that many of its elements count. An output with an element for each of those gets
- * the same length.
+ * the same length, or has to name it if an earlier launch has that slot.
  *
  * Streams. What an operation carries from batch to batch lies in a state slot of yours, which you
  * can read and write back. All zeros is the start of a stream.

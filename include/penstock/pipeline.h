@@ -63,7 +63,7 @@ typedef struct penstock_slot {
      *
      * RGB bytes are {.per_item = 3}, a bitmap {.item_group = 8}, n + 1 offsets {.per_item = 1,
      * .per_batch = 1}, and 256 bins {.per_batch = 256}. A batch whose range is too short is
-     * refused. Defaults: per_item is 1, but 0 beside a per_batch and an item_group of 1; item_group
+     * refused. Defaults: per_item is 1, but 0 beside a per_batch; item_group
      * is 1. */
     uint64_t per_item;
     uint64_t item_group;

@@ -68,7 +68,8 @@ int ps_plan_match(struct ps_plan *plan, struct ps_error *error)
 {
     int status = 0;
     for (size_t i = 0; i < plan->slot_count; i++)
-        plan->slots[i].used = plan->slots[i].writable = false;
+        plan->slots[i].used = plan->slots[i].writable = plan->slots[i].has_floats =
+            plan->slots[i].has_integers = false;
     for (size_t i = 0; status == 0 && i < plan->launch_count; i++) {
         struct ps_plan_launch *launch = &plan->launches[i];
         status = launch->operation ? ps_operands_match(plan, launch, error) : 0;
@@ -77,6 +78,9 @@ int ps_plan_match(struct ps_plan *plan, struct ps_error *error)
         if (launch->threads)
             plan->slots[launch->threads - 1].used = true;
     }
+    for (size_t i = 0; status == 0 && i < plan->launch_count; i++)
+        if (plan->launches[i].operation)
+            status = ps_operands_check_elements(plan, &plan->launches[i], error);
     for (size_t i = 0; status == 0 && i < plan->slot_count; i++)
         status = check_slot_is_served(plan, i, error);
     if (status == 0)

@@ -40,13 +40,13 @@ static void fill_in_size(struct ps_plan_slot *slot, const struct ps_operand *ope
                          const struct ps_plan_slot *input)
 {
     bool has_default = operand->per_item || operand->per_batch;
-    bool follows_input = !has_default && operand->role == PS_OPERAND_WRITTEN && input;
+    bool takes_after = !has_default && operand->role == PS_OPERAND_WRITTEN && input;
     bool needs_size = !slot->has_own_size && ps_slot_is_sized_by_items(slot);
     if (needs_size && has_default)
         slot->sizing = (struct ps_sizing){operand->per_item, 1, operand->per_batch};
-    if (needs_size && follows_input && ps_slot_is_sized_by_items(input))
+    if (needs_size && takes_after && ps_slot_is_sized_by_items(input))
         slot->sizing = input->sizing;
-    if (follows_input && !slot->length && !operand->sets_length && starts_undefined(slot))
+    if (takes_after && !slot->length && !operand->sets_length && starts_undefined(slot))
         slot->length = input->length;
 }
 
@@ -71,12 +71,24 @@ static int check_role(const struct ps_plan_launch *launch, size_t index,
 {
     const struct ps_operand *operand = &launch->operation->operands[index];
     uint64_t state_bytes = operand->per_batch * launch->kernel->params[index].public.element_size;
+    bool is_read = operand->role == PS_OPERAND_READ || operand->obeys_length;
+    if (slot->flags & PENSTOCK_SLOT_OPTIONAL)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "an operation needs all its operands, so it cannot be OPTIONAL");
+    if (is_read && starts_undefined(slot) && !slot->writable &&
+        !(slot->flags & PENSTOCK_SLOT_ZEROED))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "it is read, but no launch before it writes it");
     if (operand->role == PS_OPERAND_READ || operand->role == PS_OPERAND_VALUE)
         return 0;
+    if (operand->per_batch && slot->sizing.per_item == 0 &&
+        slot->sizing.per_batch != operand->per_batch)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "it needs a per_batch of %ju, but has %ju",
+                       (uintmax_t)operand->per_batch, (uintmax_t)slot->sizing.per_batch);
     if (slot->kind == PENSTOCK_SLOT_CONSTANT)
         return PS_FAIL(error, PENSTOCK_EINVAL, "it is written to, so it cannot be a constant");
-    if (operand->role == PS_OPERAND_CARRIED &&
-        (slot->kind != PENSTOCK_SLOT_STATE || slot->data_size != state_bytes))
+    bool is_state = slot->kind == PENSTOCK_SLOT_STATE;
+    if (is_state ? operand->per_batch && slot->data_size != state_bytes
+                 : operand->role == PS_OPERAND_CARRIED)
         return PS_FAIL(error, PENSTOCK_EINVAL, "it has to be state of %ju bytes",
                        (uintmax_t)state_bytes);
     if (operand->role == PS_OPERAND_ADDED_TO && starts_undefined(slot) &&
@@ -132,6 +144,49 @@ static int check_length_is_fresh(const struct ps_plan *plan, const struct ps_wir
                    plan->slots[produced].name);
 }
 
+/* Whether it has an element for each of the input's. */
+static bool follows_input(const struct ps_operand *operand)
+{
+    return operand->role != PS_OPERAND_VALUE && !operand->per_batch && !operand->sets_length;
+}
+
+/* Past the limit nothing is written, and what lies there would pass for results. */
+static int check_outputs_have_limit(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                                    struct ps_error *error)
+{
+    uint32_t limit = launch->layout.params[launch->arg_count + LIMIT].slot;
+    for (size_t i = 0; limit != PS_NO_SLOT && i < launch->arg_count; i++) {
+        const struct ps_operand *operand = &launch->operation->operands[i];
+        const struct ps_plan_slot *slot = slot_of(plan, launch, i);
+        if (follows_input(operand) && !operand->obeys_length && starts_undefined(slot) &&
+            slot->length != limit + 1) {
+            ps_error_set(
+                error, PENSTOCK_EINVAL,
+                "only the input's length \"%s\" of it is written, so it needs that length too",
+                plan->slots[limit].name);
+            return ps_plan_blame_param(plan, launch, i, error);
+        }
+    }
+    return 0;
+}
+
+int ps_operands_check_elements(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                               struct ps_error *error)
+{
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        uint64_t widest = slot_of(plan, launch, i)->element_size;
+        if (launch->params[i].flags & PENSTOCK_PARAM_POINTER &&
+            launch->params[i].element_size != widest) {
+            ps_error_set(error, PENSTOCK_EINVAL,
+                         "another launch takes its elements to have %ju bytes, so the operation "
+                         "cannot count them",
+                         (uintmax_t)widest);
+            return ps_plan_blame_param(plan, launch, i, error);
+        }
+    }
+    return 0;
+}
+
 int ps_operands_match(const struct ps_plan *plan, struct ps_plan_launch *launch,
                       struct ps_error *error)
 {
@@ -148,9 +203,9 @@ int ps_operands_match(const struct ps_plan *plan, struct ps_plan_launch *launch,
             match_length(&launch->operation->operands[i], slot, supplied, error) != 0)
             return ps_plan_blame_param(plan, launch, i, error);
     }
-    return check_length_is_fresh(plan, supplied, error) == 0
-               ? 0
-               : ps_error_wrap(error, "%s", launch->operation->kernel);
+    if (check_length_is_fresh(plan, supplied, error) != 0)
+        return ps_error_wrap(error, "%s", launch->operation->kernel);
+    return check_outputs_have_limit(plan, launch, error);
 }
 
 /* A length beyond the room of any slot that has it fails the batch, so the least room is enough. */
@@ -158,22 +213,14 @@ static void cut_to_least_room(const struct ps_plan *plan, const struct ps_plan_l
                               uint64_t *amounts)
 {
     uint32_t limit = launch->layout.params[launch->arg_count + LIMIT].slot;
-    uint64_t whole = UINT64_MAX;
+    const struct ps_operand *operands = launch->operation->operands;
     uint64_t least = UINT64_MAX;
-    for (size_t i = 0; limit != PS_NO_SLOT && i < launch->arg_count; i++) {
-        if (slot_of(plan, launch, i)->length != limit + 1 ||
-            launch->operation->operands[i].per_batch)
-            continue;
-        least = ps_min(least, amounts[i]);
-        whole = launch->operation->operands[i].obeys_length ? amounts[i] : whole;
-    }
-    for (size_t i = 0; limit != PS_NO_SLOT && i < launch->arg_count; i++) {
-        const struct ps_operand *operand = &launch->operation->operands[i];
-        bool follows_input =
-            operand->role != PS_OPERAND_VALUE && !operand->per_batch && !operand->sets_length;
-        if (follows_input && (slot_of(plan, launch, i)->length == limit + 1 || amounts[i] == whole))
-            amounts[i] = least;
-    }
+    for (size_t i = 0; i < launch->arg_count; i++)
+        if (follows_input(&operands[i]) && slot_of(plan, launch, i)->length == limit + 1)
+            least = ps_min(least, amounts[i]);
+    for (size_t i = 0; i < launch->arg_count; i++)
+        if (follows_input(&operands[i]))
+            amounts[i] = ps_min(amounts[i], least);
 }
 
 int ps_operands_prepare(const struct ps_plan *plan, const struct ps_plan_launch *launch,

@@ -13,6 +13,10 @@ void ps_operands_fill_in_slots(struct ps_plan *plan, const struct ps_plan_launch
 int ps_operands_match(const struct ps_plan *plan, struct ps_plan_launch *launch,
                       struct ps_error *error);
 
+/* For when every launch has been matched. */
+int ps_operands_check_elements(const struct ps_plan *plan, const struct ps_plan_launch *launch,
+                               struct ps_error *error);
+
 /* For a batch with items, whose scalars are in `arguments`. `elements` has an entry for each slot.
  */
 int ps_operands_prepare(const struct ps_plan *plan, const struct ps_plan_launch *launch,

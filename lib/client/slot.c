@@ -90,6 +90,9 @@ static int check_size_and_data(const penstock_slot *slot, struct ps_error *error
             "per_item, item_group and per_batch are only for inputs, outputs, in-outs and "
             "scratch that are not ANY_SIZE, and for counts of items%s",
             slot->kind == PENSTOCK_SLOT_STATE ? ": state has a data_size" : "");
+    if (slot->item_group > 1 && slot->per_batch && !slot->per_item)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "beside a per_batch, an item_group needs a per_item, such as 1");
     bool is_constant = slot->kind == PENSTOCK_SLOT_CONSTANT;
     if (!is_constant && slot->kind != PENSTOCK_SLOT_STATE && (slot->data || slot->data_size))
         return PS_FAIL(error, PENSTOCK_EINVAL, "%s cannot have data: only a constant and state can",
@@ -114,10 +117,10 @@ int ps_slot_take(struct ps_plan_slot *slot, const penstock_slot *given, struct p
     if (given->type >= PS_LENGTH(type_names))
         return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no type %u", penstock_version(),
                        given->type);
-    bool is_fixed = given->per_batch && given->item_group <= 1;
+
     *slot = (struct ps_plan_slot){.kind = given->kind,
                                   .flags = given->flags,
-                                  .sizing = {ps_max(given->per_item, !is_fixed),
+                                  .sizing = {ps_max(given->per_item, given->per_batch == 0),
                                              ps_max(given->item_group, 1), given->per_batch},
                                   .has_own_size = has_sizing(given),
                                   .declared_type = given->type,
@@ -229,6 +232,12 @@ static int match_pointer(struct ps_plan_slot *slot, const penstock_param *param,
     if (sized_by_items &&
         __builtin_mul_overflow(slot->sizing.per_item, param->element_size, &slot->item_bytes))
         return PS_FAIL(error, PENSTOCK_E2BIG, "an item takes more bytes than can be counted");
+    slot->has_floats |= param->type == PENSTOCK_TYPE_FLOAT;
+    slot->has_integers |= is_integer(param);
+    if (slot->has_floats && slot->has_integers && !(slot->flags & PENSTOCK_SLOT_ANY_SIZE))
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "it holds floats for one parameter and integers for another: if that is "
+                       "meant, cast in the kernel");
     slot->element_size = ps_max(slot->element_size, param->element_size);
     slot->writable |= !(param->flags & PENSTOCK_PARAM_CONST);
     return 0;

@@ -34,6 +34,8 @@ struct ps_plan_slot {
     uint64_t item_bytes;   /* 0 if its size does not follow from the item count */
     bool used;
     bool writable;
+    bool has_floats;
+    bool has_integers;
 };
 
 /* Checks all but the names. */

@@ -223,6 +223,10 @@ TEST(slots_that_do_not_suit_their_operands_are_refused)
                                                 penstock_bind_buffer(rig_buffer(&rig, NULL, 4)))}),
         PENSTOCK_EINVAL, "chooses its own shape");
     assert_refused(penstock_pipeline_replace(rig.pipeline, 0, histogram(), NULL), PENSTOCK_EINVAL,
+                   "it needs a per_batch of 4, but has 1");
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){SLOTS(input, output), LAUNCHES({map_of("y = x")})}));
+    assert_refused(penstock_pipeline_replace(rig.pipeline, 0, histogram(), NULL), PENSTOCK_EINVAL,
                    "it has to be ZEROED");
     rig_close(&rig);
 }
@@ -244,5 +248,43 @@ TEST(lengths_that_an_operation_cannot_honour_are_refused)
                         (penstock_pipeline_options){
                             SLOTS(input, {"y", PENSTOCK_SLOT_OUTPUT, .length = "kept"}, odd, kept),
                             LAUNCHES(first, {first.program, NULL, ARGS("x", "y")})});
+    rig_close(&rig);
+}
+
+TEST(what_would_pass_old_or_mistaken_bytes_for_results_is_refused)
+{
+    rig_open(&rig, (penstock_options){0},
+             "__global__ void wide(const long long *x) {}\n"
+             "__global__ void real(const float *x) {}\n"
+             "__global__ void own(const int *x, int *y) {}\n");
+    penstock_program *own = rig.program;
+    penstock_slot odd = {"odd", PENSTOCK_SLOT_SCRATCH, .length = "kept"};
+    penstock_slot kept = {"kept", PENSTOCK_SLOT_LENGTH};
+    penstock_launch filter = {filter_of_odd(), NULL, ARGS("x", "odd")};
+    penstock_launch total = {sum(0), NULL, ARGS("x", "y")};
+    penstock_program *copy = map_of("y = x");
+    assert_plan_refused(
+        "cannot be OPTIONAL",
+        (penstock_pipeline_options){
+            SLOTS(input, {"y", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_OPTIONAL}), LAUNCHES(total)});
+    assert_plan_refused("no launch before it writes it",
+                        (penstock_pipeline_options){SLOTS({"x", PENSTOCK_SLOT_OUTPUT}, output),
+                                                    LAUNCHES(total, {own, "own", ARGS("y", "x")})});
+    assert_plan_refused("to have 8 bytes",
+                        (penstock_pipeline_options){
+                            SLOTS({"x", PENSTOCK_SLOT_INPUT, PENSTOCK_SLOT_ANY_SIZE}, output),
+                            LAUNCHES(total, {own, "wide", ARGS("x")})});
+    assert_plan_refused("floats for one parameter and integers for another",
+                        (penstock_pipeline_options){SLOTS(input, output),
+                                                    LAUNCHES(total, {own, "real", ARGS("x")})});
+    assert_plan_refused("it needs that length too",
+                        (penstock_pipeline_options){SLOTS(input, output, odd, kept),
+                                                    LAUNCHES({copy, NULL, ARGS("x", "y")}, filter,
+                                                             {copy, NULL, ARGS("odd", "y")})});
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){SLOTS(input, output, odd, kept),
+                                          LAUNCHES(filter, {own, "own", ARGS("odd", "y")})}));
+    assert_refused(penstock_pipeline_replace(rig.pipeline, 1, copy, NULL), PENSTOCK_EINVAL,
+                   "it needs that length too");
     rig_close(&rig);
 }

@@ -118,7 +118,7 @@ static void assert_sizes_refused(const char *words)
 
 static void plan_short_output(penstock_launch launch)
 {
-    PLAN(SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT, .per_batch = 9},
+    PLAN(SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT, PENSTOCK_SLOT_ANY_SIZE},
                {"a", PENSTOCK_SLOT_SCALAR}, {"z", PENSTOCK_SLOT_SCRATCH}),
          LAUNCHES({use_multiply_add(), ARGS("a", "x", "z", "x")}, launch));
 }
