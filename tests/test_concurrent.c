@@ -149,11 +149,13 @@ TEST(the_kernel_that_faults_or_hangs_beside_another_is_the_one_named)
                  {0, 1, PENSTOCK_EFAULT, 2},
                  {0, 2, PENSTOCK_ETIMEDOUT, 2},
                  {PENSTOCK_PIPELINE_NO_REPLAY, 1, PENSTOCK_EFAULT, 1}};
+    /* Time that a GPU gives to other tests counts against the calm kernel too. */
+    uint32_t hang_limit_ms = device_is("cpu") ? 500 : 3000;
     rig_open(&rig, (penstock_options){0}, source);
     for (size_t i = 0; i < LENGTH(cases); i++) {
         int status;
         run_pair((penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_CONCURRENT | cases[i].flags,
-                                             .timeout_ms = cases[i].deed == 2 ? 400 : 0},
+                                             .timeout_ms = cases[i].deed == 2 ? hang_limit_ms : 0},
                  "calm", "wild", cases[i].deed, &status);
         assert_int_equal(status, cases[i].status);
         assert_string_equal(latest.kernel, status ? "wild" : "");

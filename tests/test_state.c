@@ -14,8 +14,7 @@ static void open_stream(uint32_t flags, uint32_t state_flags)
     memset(steps, 0, sizeof steps);
     rig_open_for_streams(&rig, (penstock_options){0});
     assert_ok(stream_plan(&stream, &rig,
-                          (penstock_pipeline_options){
-                              .flags = flags, .timeout_ms = 1500, .fault_limit = PENSTOCK_OFF},
+                          (penstock_pipeline_options){.flags = flags, .fault_limit = PENSTOCK_OFF},
                           (penstock_slot){.flags = state_flags}));
 }
 
@@ -31,8 +30,7 @@ static const struct {
 } failures[] = {{OVERFLOW, PENSTOCK_EOVERFLOW},
                 {OVERRUN, PENSTOCK_EFAULT},
                 {BAD_SHAPE, PENSTOCK_ELAUNCH},
-                {CRASH, PENSTOCK_EFAULT},
-                {STALL, PENSTOCK_ETIMEDOUT}};
+                {CRASH, PENSTOCK_EFAULT}};
 
 TEST(a_failed_batch_is_rolled_back_and_suspends_the_pipeline)
 {
@@ -55,7 +53,7 @@ TEST(a_pipeline_that_skips_failures_goes_on_as_if_they_had_not_been)
 {
     open_stream(PENSTOCK_PIPELINE_SKIP_FAILED, 0);
     size_t successes = 0;
-    for (size_t i = 0; i < LENGTH(failures) - 1; i++) {
+    for (size_t i = 0; i < LENGTH(failures); i++) {
         if (failures[i].turn == OVERRUN)
             continue;
         run_with_odd_one(failures[i].turn);
@@ -64,6 +62,20 @@ TEST(a_pipeline_that_skips_failures_goes_on_as_if_they_had_not_been)
         assert_steps(steps + 5, 7, 0);
         assert_stream(&stream, successes += 11);
     }
+    rig_close(&rig);
+}
+
+/* Apart from the faults, since a busy GPU can take longer than this limit to report one. */
+TEST(a_batch_that_times_out_is_rolled_back)
+{
+    open_stream(0, 0);
+    assert_ok(stream_plan(
+        &stream, &rig,
+        (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_SKIP_FAILED, .timeout_ms = 3000},
+        (penstock_slot){0}));
+    run_with_odd_one(STALL);
+    assert_steps(steps + 4, 1, PENSTOCK_ETIMEDOUT);
+    assert_stream(&stream, 11);
     rig_close(&rig);
 }
 
