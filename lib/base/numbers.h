@@ -27,6 +27,16 @@ static inline uint64_t ps_round_up(uint64_t value, uint64_t unit)
     return ps_divide_up(value, unit) * unit;
 }
 
+static inline uint64_t ps_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* Whether [offset, offset + size) lies inside [0, total), without overflow. */
 static inline bool ps_range_fits(uint64_t offset, uint64_t size, uint64_t total)
 {

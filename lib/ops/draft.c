@@ -14,9 +14,14 @@ struct ps_operand *ps_draft_add_operand(struct ps_draft *draft, const char *name
     return operand;
 }
 
-void ps_draft_add_file(struct ps_draft *draft, const char *name, const char *text)
+void ps_draft_start_file(struct ps_draft *draft, const char *name)
 {
     ps_bytes_printf(&draft->source, "\n#line 1 \"%s\"\n", name);
+}
+
+void ps_draft_add_file(struct ps_draft *draft, const char *name, const char *text)
+{
+    ps_draft_start_file(draft, name);
     ps_bytes_put(&draft->source, text, strlen(text));
     /* Two, since the text may end in a backslash. */
     ps_bytes_printf(&draft->source, "\n\n");

@@ -6,6 +6,9 @@
 #include "client/intake.h"
 #include "client/operation.h"
 
+/* What a thread moves in one access: see Pack in kernels/ops/common.cuh. */
+enum { PS_PACK_BYTES = 16 };
+
 struct ps_draft {
     struct ps_operation operation;
     struct ps_bytes source; /* starts as kernels/ops/common.cuh */
@@ -23,7 +26,8 @@ int ps_draft_compile(penstock_runtime *runtime, const struct ps_struct_kind *kin
 struct ps_operand *ps_draft_add_operand(struct ps_draft *draft, const char *name,
                                         enum ps_operand_role role);
 
-/* Adds text that the compiler's log will know by this name, with lines counted from 1. */
+/* The compiler's log will know what follows, or `text`, by this name, with lines counted from 1. */
+void ps_draft_start_file(struct ps_draft *draft, const char *name);
 void ps_draft_add_file(struct ps_draft *draft, const char *name, const char *text);
 
 /* For a `prepare`: refuses an array that has another number of elements. */

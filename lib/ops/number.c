@@ -31,6 +31,14 @@ int ps_number_take(uint32_t type, const struct ps_number *fallback, const char *
     return 0;
 }
 
+int ps_number_take_pair(uint32_t type, uint32_t result_type, const struct ps_number **number,
+                        const struct ps_number **result, struct ps_error *error)
+{
+    int status = ps_number_take(type, NULL, "type", number, error);
+    return status == 0 ? ps_number_take(result_type, *number, "result_type", result, error)
+                       : status;
+}
+
 /* Even %a writes the locale's decimal point, so this is a whole number and a power of two. */
 struct ps_literal ps_literal_of(double value)
 {

@@ -19,6 +19,10 @@ struct ps_number {
 int ps_number_take(uint32_t type, const struct ps_number *fallback, const char *field,
                    const struct ps_number **number, struct ps_error *error);
 
+/* The fields `type` and `result_type`, of which the second defaults to the first. */
+int ps_number_take_pair(uint32_t type, uint32_t result_type, const struct ps_number **number,
+                        const struct ps_number **result, struct ps_error *error);
+
 /* C++ for exactly this finite double, whatever the host's locale. */
 struct ps_literal {
     char text[40];

@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 bool ps_views_overlap(const struct ps_view *a, const struct ps_view *b)
 {
     const struct ps_view *first = a->offset <= b->offset ? a : b;
@@ -19,7 +9,7 @@ bool ps_views_overlap(const struct ps_view *a, const struct ps_view *b)
     uint64_t distance = second->offset - first->offset;
     if (second->size == 0 || distance >= ps_view_span(first))
         return false;
-    uint64_t period = common_divisor(first->pitch, second->pitch);
+    uint64_t period = ps_common_divisor(first->pitch, second->pitch);
     if (first->width == 0 || period == 0)
         return true;
     uint64_t phase = distance % period;

@@ -11,10 +11,8 @@ enum { CARRY_ELEMENTS = 2 };
 static int take_types(struct ps_combination *combination, const penstock_reduce *given,
                       struct ps_error *error)
 {
-    int status = ps_number_take(given->type, NULL, "type", &combination->element, error);
-    if (status == 0)
-        status = ps_number_take(given->result_type, combination->element, "result_type",
-                                &combination->result, error);
+    int status = ps_number_take_pair(given->type, given->result_type, &combination->element,
+                                     &combination->result, error);
     if (status == 0 && combination->element->is_float && !combination->result->is_float)
         return PS_FAIL(error, PENSTOCK_EINVAL,
                        "not every %s has a value as %s: choose a float as result_type, or round "
@@ -73,16 +71,16 @@ static void add_operator(const struct ps_combination *combination, const penstoc
     const char *type = combination->result->spelling;
     bool is_own = given->combine == PENSTOCK_OWN_OPERATOR;
     struct ps_literal identity = identity_of(given->combine, combination->result);
-    ps_source_start_part(draft, "penstock/operator");
+    ps_draft_start_file(draft, "penstock/operator");
     ps_bytes_printf(&draft->source, "__device__ inline %s penstock_identity()", type);
     ps_source_add_return(draft, "identity", is_own ? given->identity : identity.text);
-    ps_source_start_part(draft, "penstock/operator");
+    ps_draft_start_file(draft, "penstock/operator");
     ps_bytes_printf(&draft->source, "__device__ inline %s penstock_combine(const %s a, const %s b)",
                     type, type, type);
     ps_source_add_return(draft, "expression",
                          is_own ? given->expression
                                 : expression_of(given->combine, combination->result));
-    ps_source_start_part(draft, "penstock/types");
+    ps_draft_start_file(draft, "penstock/types");
     ps_bytes_printf(&draft->source,
                     "namespace penstock_ops { using Element = %s; using Result = %s; }\n",
                     combination->element->spelling, type);

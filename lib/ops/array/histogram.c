@@ -1,5 +1,4 @@
 #include "base/failure.h"
-#include "ops/array/source.h"
 #include "ops/array/tiling.h"
 #include "ops/number.h"
 
@@ -85,7 +84,7 @@ static int fill_in(const void *description, struct ps_draft *draft, struct ps_er
     draft->operation.prepare = prepare;
 
     ps_tiling_add(draft, ps_sweep_tiling(element->size));
-    ps_source_start_part(draft, "penstock/bins");
+    ps_draft_start_file(draft, "penstock/bins");
     ps_bytes_printf(&draft->source,
                     "namespace penstock_ops {\n"
                     "using Element = %s;\n"

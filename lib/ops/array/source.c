@@ -2,11 +2,6 @@
 
 #include "base/failure.h"
 
-void ps_source_start_part(struct ps_draft *draft, const char *name)
-{
-    ps_bytes_printf(&draft->source, "\n#line 1 \"%s\"\n", name);
-}
-
 int ps_source_require(const char *text, const char *field, const char *example,
                       struct ps_error *error)
 {

@@ -4,9 +4,6 @@
 
 #include "ops/draft.h"
 
-/* Starts text that the log will know by this name. */
-void ps_source_start_part(struct ps_draft *draft, const char *name);
-
 /* Refuses an expression that is missing or blank. */
 int ps_source_require(const char *text, const char *field, const char *example,
                       struct ps_error *error);

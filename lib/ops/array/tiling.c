@@ -2,7 +2,6 @@
 
 #include "base/failure.h"
 #include "base/numbers.h"
-#include "ops/array/source.h"
 
 extern const char ps_ops_array_tile[];
 
@@ -21,7 +20,7 @@ void ps_tiling_add(struct ps_draft *draft, struct ps_tiling tiling)
     draft->operation.settings[THREADS] = tiling.threads;
     draft->operation.settings[TILE_ELEMENTS] = tiling.threads * tiling.rows * pack_elements;
     draft->operation.settings[RESIDENT] = tiling.resident;
-    ps_source_start_part(draft, "penstock/tiling");
+    ps_draft_start_file(draft, "penstock/tiling");
     ps_bytes_printf(&draft->source,
                     "namespace penstock_ops {\n"
                     "constexpr u32 block_threads = %u, tile_rows = %u, pack_elements = %u;\n"
@@ -34,7 +33,7 @@ void ps_tiling_start_kernel(struct ps_draft *draft, const char *name)
 {
     const uint64_t *settings = draft->operation.settings;
     draft->operation.kernel = name;
-    ps_source_start_part(draft, "penstock/kernel");
+    ps_draft_start_file(draft, "penstock/kernel");
     ps_bytes_printf(&draft->source, "__global__ void __launch_bounds__(%ju",
                     (uintmax_t)settings[THREADS]);
     if (settings[RESIDENT] > 0)

@@ -5,7 +5,7 @@
 #include "ops/draft.h"
 
 enum {
-    PS_PACK_BYTES = 16, /* of the widest array */
+
     /* For each thread, of a tile that waits in shared memory while it looks back. Larger tiles look
      * back less often, and a block has 48 KiB at most. */
     PS_WAITING_BYTES = 160,

@@ -3,7 +3,6 @@
 #include "base/failure.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "ops/array/source.h"
 #include "ops/array/tiling.h"
 
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -120,7 +119,7 @@ static bool is_written(const struct ps_variable *variable)
 void ps_variables_start_expression(const struct ps_variables *variables, const char *return_type,
                                    bool has_outputs, struct ps_draft *draft)
 {
-    ps_source_start_part(draft, "variables");
+    ps_draft_start_file(draft, "variables");
     ps_bytes_printf(&draft->source,
                     "__device__ __forceinline__ %s penstock_expression(const long long%s",
                     return_type, has_name(variables, "i") ? "" : " i");

@@ -1,5 +1,7 @@
 #include "ops/tiled/separation.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 enum { FRACTION_BITS = 52 };
@@ -17,16 +19,6 @@ static uint64_t digits_of(double value)
     return (bits & (leading - 1)) | leading;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* What the row's largest weight becomes, from 1/2 to 1. With 1 itself, 1 4 6 4 1 would turn into
  * sixths, and sums that are exact in one pass would not be in two. So the row is divided only by
  * what its digits have in common, and by a power of two. */
@@ -35,7 +27,7 @@ static double choose_peak(const double *row, uint32_t columns, double largest)
     uint64_t divisor = digits_of(largest);
     for (uint32_t i = 0; i < columns; i++)
         if (row[i] != 0)
-            divisor = common_divisor(divisor, digits_of(row[i]));
+            divisor = ps_common_divisor(divisor, digits_of(row[i]));
     uint64_t digits = digits_of(largest) / divisor;
     double peak = (double)digits;
     while (peak > 1)

@@ -46,9 +46,8 @@ static bool fits_a_float(const struct ps_number *number)
 static int take_types(const penstock_stencil *stencil, struct ps_sum_types *types,
                       struct ps_error *error)
 {
-    int status = ps_number_take(stencil->type, NULL, "type", &types->in, error);
-    if (status == 0)
-        status = ps_number_take(stencil->result_type, types->in, "result_type", &types->out, error);
+    int status =
+        ps_number_take_pair(stencil->type, stencil->result_type, &types->in, &types->out, error);
     if (status != 0)
         return status;
     if ((types->in->size == 8 && !types->in->is_float) ||

@@ -19,9 +19,7 @@ void ps_tiling_define_int(struct ps_draft *draft, const char *name, uint64_t val
 int ps_tiling_take_types(uint32_t type, uint32_t result_type, struct ps_sum_types *types,
                          struct ps_error *error)
 {
-    int status = ps_number_take(type, NULL, "type", &types->in, error);
-    if (status == 0)
-        status = ps_number_take(result_type, types->in, "result_type", &types->out, error);
+    int status = ps_number_take_pair(type, result_type, &types->in, &types->out, error);
     if (status != 0)
         return status;
     types->sum = types->out;

@@ -5,8 +5,6 @@
 #include "ops/draft.h"
 #include "ops/number.h"
 
-enum { PS_PACK_BYTES = 16 };
-
 /* Both define a name for the kernel file that follows. */
 void ps_tiling_define_type(struct ps_draft *draft, const char *name, const char *spelling);
 void ps_tiling_define_int(struct ps_draft *draft, const char *name, uint64_t value);
