@@ -20,12 +20,6 @@ static int plan(penstock_slot table)
                               {"count", PENSTOCK_SLOT_COUNT, .count_of = "table"})});
 }
 
-static void ignore(const penstock_result *result, void *user)
-{
-    (void)result;
-    (void)user;
-}
-
 static const int *submit(penstock_pipeline *pipeline, penstock_binding table, bool traps)
 {
     penstock_buffer *y = rig_buffer(&rig, NULL, sizeof(int));
@@ -33,7 +27,7 @@ static const int *submit(penstock_pipeline *pipeline, penstock_binding table, bo
         pipeline,
         &(penstock_batch){PENSTOCK_BATCH_INIT, .items = 1,
                           BINDINGS(table, penstock_bind_buffer(y), penstock_bind_int(traps)),
-                          .on_done = ignore},
+                          .on_done = ignore_result},
         NULL));
     return penstock_buffer_data(y);
 }

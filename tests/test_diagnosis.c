@@ -41,12 +41,6 @@ static void count_line(const penstock_log_line *line, void *user)
     tally->longest = length > tally->longest ? length : tally->longest;
 }
 
-static void ignore_result(const penstock_result *result, void *user)
-{
-    (void)result;
-    (void)user;
-}
-
 TEST(a_flood_of_output_is_bounded_and_what_is_dropped_is_counted)
 {
     if (!device_is("cpu"))

@@ -175,12 +175,6 @@ static void add_up_to_five(const penstock_result *result, void *buffer)
         assert_ok(add_one(buffer, 0, add_up_to_five));
 }
 
-static void ignore_result(const penstock_result *result, void *buffer)
-{
-    (void)buffer;
-    assert_ok(result->status);
-}
-
 static int add_one(penstock_buffer *buffer, uint64_t offset, penstock_done_fn *on_done)
 {
     penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = 2,
@@ -196,10 +190,10 @@ TEST(an_in_out_of_an_open_batch_cannot_be_bound_again)
     assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"x", PENSTOCK_SLOT_INOUT})}));
     penstock_buffer *x = rig_buffer(&rig, (char[6]){0}, 6);
     assert_ok(add_one(x, 0, add_up_to_five));
-    assert_ok(add_one(x, 4, ignore_result));
-    assert_refused(add_one(x, 1, ignore_result), PENSTOCK_EINVAL, "in-out of an open batch");
-    assert_refused(add_one(x, 3, ignore_result), PENSTOCK_EINVAL, "in-out of an open batch");
-    assert_ok(add_one(x, 2, ignore_result));
+    assert_ok(add_one(x, 4, expect_success));
+    assert_refused(add_one(x, 1, expect_success), PENSTOCK_EINVAL, "in-out of an open batch");
+    assert_refused(add_one(x, 3, expect_success), PENSTOCK_EINVAL, "in-out of an open batch");
+    assert_ok(add_one(x, 2, expect_success));
     for (int round = 0; round < 5; round++)
         rig_drain(&rig);
     assert_memory_equal(penstock_buffer_data(x), ((char[]){5, 5, 1, 1, 1, 1}), 6);

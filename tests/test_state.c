@@ -230,12 +230,6 @@ TEST(uncommitted_state_is_reported_lost_and_then_starts_afresh)
     rig_close(&rig);
 }
 
-static void ignore(const penstock_result *result, void *user)
-{
-    (void)user;
-    assert_int_equal(result->status, 0);
-}
-
 static void take_into_model(const penstock_result *result, void *words)
 {
     assert_int_equal(result->status, 0);
@@ -266,7 +260,7 @@ TEST(writes_and_reads_keep_their_places_among_the_batches_through_a_fault)
                 written);
     assert_ok(step_submit(&steps[1], &stream, SUCCEED));
     assert_ok(step_submit(&steps[2], &stream, CRASH));
-    submit_only(second_word, ignore, NULL);
+    submit_only(second_word, expect_success, NULL);
     assert_ok(step_submit(&steps[3], &stream, SUCCEED));
     rig_drain(&rig);
     const uint64_t *words = penstock_buffer_data(seen);

@@ -103,17 +103,11 @@ TEST(views_are_refused_if_they_share_a_byte_and_with_one_pitch_only_then)
     rig_close(&rig);
 }
 
-static void ignore(const penstock_result *result, void *user)
-{
-    (void)user;
-    assert_int_equal(result->status, 0);
-}
-
 TEST(the_in_out_columns_of_an_open_batch_keep_others_off_all_their_rows)
 {
     open_views(PENSTOCK_SLOT_INOUT, PENSTOCK_SLOT_OPTIONAL);
     penstock_buffer *table = rig_buffer(&rig, NULL, 100);
-    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = 5, .on_done = ignore,
+    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = 5, .on_done = expect_success,
                             BINDINGS(penstock_bind_nothing(), penstock_bind_view(table, 10, 1, 10),
                                      penstock_bind_view(table, 35, 1, 10))};
     assert_ok(penstock_submit(rig.pipeline, &batch, NULL));

@@ -149,3 +149,17 @@ void use_program(struct rig *rig, penstock_program *program)
     assert_string_equal(penstock_program_log(program), "");
     rig->program = program;
 }
+
+void plan_images(struct rig *rig, uint32_t slot_flags)
+{
+    assert_ok(rig_plan(rig, (penstock_pipeline_options){
+                                SLOTS({"x", PENSTOCK_SLOT_INPUT, slot_flags},
+                                      {POISONED_Y, slot_flags}, {"width", PENSTOCK_SLOT_SCALAR}),
+                                .flags = PENSTOCK_PIPELINE_CHECKED}));
+}
+
+int run_image(struct rig *rig, size_t items, penstock_binding x, penstock_binding y, size_t width)
+{
+    return rig_run(rig,
+                   (penstock_batch){.items = items, BINDINGS(x, y, penstock_bind_uint(width))});
+}

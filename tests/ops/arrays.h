@@ -1,6 +1,6 @@
-/* Arrays of any penstock_number in a rig's buffers, for the tests of the tiled operations. */
-#ifndef TESTS_OPS_TILED_ARRAYS_H
-#define TESTS_OPS_TILED_ARRAYS_H
+/* Arrays of any penstock_number in a rig's buffers, for the tests of the operations. */
+#ifndef TESTS_OPS_ARRAYS_H
+#define TESTS_OPS_ARRAYS_H
 
 #include "support/rig.h"
 
@@ -47,5 +47,9 @@ void use_program(struct rig *rig, penstock_program *program);
 /* A slot for y that takes its poison to the device, where an element that is not written would
  * otherwise be whatever an earlier batch left. */
 #define POISONED_Y "y", PENSTOCK_SLOT_INOUT
+
+/* For an operation on images: a checked pipeline of x, a poisoned y and `width`, and a batch. */
+void plan_images(struct rig *rig, uint32_t slot_flags);
+int run_image(struct rig *rig, size_t items, penstock_binding x, penstock_binding y, size_t width);
 
 #endif

@@ -103,6 +103,18 @@ int rig_run(struct rig *rig, penstock_batch batch)
     return penstock_submit_wait(rig->pipeline, &batch);
 }
 
+void expect_success(const penstock_result *result, void *user)
+{
+    (void)user;
+    assert_ok(result->status);
+}
+
+void ignore_result(const penstock_result *result, void *user)
+{
+    (void)result;
+    (void)user;
+}
+
 void rig_turn(struct rig *rig)
 {
     if (rig->loop) {

@@ -71,6 +71,10 @@ void rig_compile(struct rig *rig, const char *source);
 int rig_plan(struct rig *rig, penstock_pipeline_options plan);
 int rig_run(struct rig *rig, penstock_batch batch);
 
+/* For a batch's on_done. */
+void expect_success(const penstock_result *result, void *user);
+void ignore_result(const penstock_result *result, void *user);
+
 /* Runs the callbacks that are due, or that come within a moment. */
 void rig_turn(struct rig *rig);
 #define RUN_UNTIL(rig, condition) REPEAT_UNTIL(condition, rig_turn(rig))

@@ -39,16 +39,6 @@ static void plan_after_filter(void)
                   {filter, ARGS("kept", "higher", "twice_kept")}));
 }
 
-static struct array above(struct array x, double least)
-{
-    struct array kept = poisoned_array(&rig, x.type, x.count);
-    size_t count = 0;
-    for (size_t i = 0; i < x.count; i++)
-        if (value_at(x, i) > least)
-            copy_element(kept, count++, x, i);
-    return first_of(kept, count);
-}
-
 static void check_after_filter(struct array x, double least)
 {
     struct array tripled = poisoned_array(&rig, PENSTOCK_F32, x.count);
@@ -60,7 +50,7 @@ static void check_after_filter(struct array x, double least)
         penstock_bind_float(0.5), bind_array(tripled), bind_array(sum), bind_array(sums),
         bind_array(counts), bind_array(twice_kept));
 
-    struct array kept = above(x, least);
+    struct array kept = reference_threshold(x, least);
     struct array expected = poisoned_array(&rig, PENSTOCK_F32, x.count);
     for (size_t i = 0; i < kept.count; i++)
         set_value(expected, i, 3 * value_at(kept, i));
@@ -72,7 +62,7 @@ static void check_after_filter(struct array x, double least)
     struct array expected_counts = poisoned_array(&rig, PENSTOCK_U32, bins.bins);
     reference_histogram(&bins, kept, expected_counts);
     assert_same_elements(counts, expected_counts);
-    struct array higher = above(kept, 0.5);
+    struct array higher = reference_threshold(kept, 0.5);
     assert_same_elements(first_of(twice_kept, higher.count), higher);
     assert_true(is_filled(twice_kept.bytes + higher.count * sizeof(float), sizeof(float), POISON));
 }

@@ -31,16 +31,6 @@ static int run_threshold(struct array x, double least, struct array y)
     return run_filter(x.count, bindings, LENGTH(bindings));
 }
 
-static struct array reference_threshold(struct array x, double least)
-{
-    struct array kept = poisoned_array(&rig, x.type, x.count);
-    size_t count = 0;
-    for (size_t i = 0; i < x.count; i++)
-        if (value_at(x, i) > least)
-            copy_element(kept, count++, x, i);
-    return first_of(kept, count);
-}
-
 static void assert_kept(size_t slot, struct array y, struct array expected)
 {
     size_t size = size_of(y.type);

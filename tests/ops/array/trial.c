@@ -83,3 +83,13 @@ penstock_binding bind_part(struct array array, size_t first, size_t count)
     size_t size = size_of(array.type);
     return penstock_bind_range(array.buffer, first * size, count * size);
 }
+
+struct array reference_threshold(struct array x, double least)
+{
+    struct array kept = poisoned_array(&rig, x.type, x.count);
+    size_t count = 0;
+    for (size_t i = 0; i < x.count; i++)
+        if (value_at(x, i) > least)
+            copy_element(kept, count++, x, i);
+    return first_of(kept, count);
+}

@@ -56,4 +56,7 @@ void keep_outcome(const penstock_result *result, void *outcome);
 struct array first_of(struct array array, size_t count);
 penstock_binding bind_part(struct array array, size_t first, size_t count);
 
+/* The elements that are greater than `least`. */
+struct array reference_threshold(struct array x, double least);
+
 #endif

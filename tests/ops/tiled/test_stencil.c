@@ -32,16 +32,7 @@ static void open_stencil(uint32_t flags)
     penstock_program *program;
     assert_ok(compile(&program));
     use_program(&rig, program);
-    assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"x", PENSTOCK_SLOT_INPUT, flags},
-                                                               {POISONED_Y, flags},
-                                                               {"width", PENSTOCK_SLOT_SCALAR}),
-                                                         .flags = PENSTOCK_PIPELINE_CHECKED}));
-}
-
-static int run(size_t items, penstock_binding x, penstock_binding y, size_t width)
-{
-    return rig_run(&rig,
-                   (penstock_batch){.items = items, BINDINGS(x, y, penstock_bind_uint(width))});
+    plan_images(&rig, flags);
 }
 
 /* Returns -1 where no cell stands for the index. */
@@ -108,7 +99,7 @@ static struct array random_image(size_t count)
 static struct array applied(struct array x, size_t width)
 {
     struct array y = poisoned_array(&rig, stencil.result_type, x.count);
-    assert_ok(run(1, bind_array(x), bind_array(y), width));
+    assert_ok(run_image(&rig, 1, bind_array(x), bind_array(y), width));
     return y;
 }
 
@@ -239,8 +230,8 @@ TEST(an_item_is_a_cell_and_rows_may_have_an_odd_pitch)
     open_stencil(0);
     struct array x = random_image(COUNT);
     struct array y = padded_array(&rig, poisoned_array(&rig, PENSTOCK_F32, COUNT), WIDTH);
-    assert_ok(
-        run(COUNT, bind_padded(padded_array(&rig, x, WIDTH), WIDTH), bind_padded(y, WIDTH), WIDTH));
+    assert_ok(run_image(&rig, COUNT, bind_padded(padded_array(&rig, x, WIDTH), WIDTH),
+                        bind_padded(y, WIDTH), WIDTH));
     assert_same_elements(y, padded_array(&rig, reference(x, WIDTH), WIDTH));
     rig_close(&rig);
 }
@@ -250,9 +241,9 @@ TEST(a_batch_that_is_no_image_is_refused)
     describe(PENSTOCK_F32, 11, 7, PENSTOCK_EDGES_CLAMP, true);
     open_stencil(PENSTOCK_SLOT_ANY_SIZE);
     penstock_binding x = bind_array(random_image(12)), y = bind_array(random_image(12));
-    assert_refused(run(1, x, y, 0), PENSTOCK_EINVAL, "not whole rows of 0");
-    assert_refused(run(1, x, y, 5), PENSTOCK_EINVAL, "not whole rows of 5");
-    assert_refused(run(1, x, bind_array(random_image(8)), 4), PENSTOCK_EINVAL,
+    assert_refused(run_image(&rig, 1, x, y, 0), PENSTOCK_EINVAL, "not whole rows of 0");
+    assert_refused(run_image(&rig, 1, x, y, 5), PENSTOCK_EINVAL, "not whole rows of 5");
+    assert_refused(run_image(&rig, 1, x, bind_array(random_image(8)), 4), PENSTOCK_EINVAL,
                    "y needs 12 elements, but has 8");
     rig_close(&rig);
 }

@@ -11,20 +11,6 @@ static void open_transpose(uint32_t type)
     use_program(&rig, program);
 }
 
-static void plan(uint32_t flags)
-{
-    assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"x", PENSTOCK_SLOT_INPUT, flags},
-                                                               {POISONED_Y, flags},
-                                                               {"width", PENSTOCK_SLOT_SCALAR}),
-                                                         .flags = PENSTOCK_PIPELINE_CHECKED}));
-}
-
-static int run(size_t items, penstock_binding x, penstock_binding y, size_t width)
-{
-    return rig_run(&rig,
-                   (penstock_batch){.items = items, BINDINGS(x, y, penstock_bind_uint(width))});
-}
-
 static struct array reference(struct array x, size_t width, size_t height)
 {
     struct array y = poisoned_array(&rig, x.type, x.count);
@@ -38,7 +24,7 @@ static void check_shape(uint32_t type, size_t width, size_t height)
 {
     struct array x = random_array(&rig, type, width * height);
     struct array y = poisoned_array(&rig, type, x.count), expected = reference(x, width, height);
-    assert_ok(run(1, bind_array(x), bind_array(y), width));
+    assert_ok(run_image(&rig, 1, bind_array(x), bind_array(y), width));
     assert_same_elements(y, expected);
     release_array(x);
     release_array(y);
@@ -56,7 +42,7 @@ static void check_shapes(uint32_t type)
         {128, 128}, {128, 256}, {129, 129}, {130, 132}, {132, 260}, {132, 131},
     };
     open_transpose(type);
-    plan(PENSTOCK_SLOT_ANY_SIZE);
+    plan_images(&rig, PENSTOCK_SLOT_ANY_SIZE);
     for (size_t i = 0; i < LENGTH(shapes); i++) {
         check_shape(type, shapes[i][0], shapes[i][1]);
         if (shapes[i][0] != shapes[i][1])
@@ -95,7 +81,7 @@ TEST(a_side_may_have_more_tiles_than_a_grid_has_rows)
     penstock_program *program;
     assert_ok(penstock_compile_transpose(rig.runtime, &transpose, NULL, &program));
     use_program(&rig, program);
-    plan(PENSTOCK_SLOT_ANY_SIZE);
+    plan_images(&rig, PENSTOCK_SLOT_ANY_SIZE);
     check_shape(PENSTOCK_U32, FEW, MANY);
     rig_close(&rig);
 }
@@ -104,11 +90,11 @@ TEST(rows_may_have_an_odd_pitch)
 {
     enum { WIDTH = 70, HEIGHT = 132, COUNT = WIDTH * HEIGHT };
     open_transpose(PENSTOCK_U8);
-    plan(0);
+    plan_images(&rig, 0);
     struct array x = random_array(&rig, PENSTOCK_U8, COUNT);
     struct array y = padded_array(&rig, poisoned_array(&rig, PENSTOCK_U8, COUNT), HEIGHT);
-    assert_ok(run(COUNT, bind_padded(padded_array(&rig, x, WIDTH), WIDTH), bind_padded(y, HEIGHT),
-                  WIDTH));
+    assert_ok(run_image(&rig, COUNT, bind_padded(padded_array(&rig, x, WIDTH), WIDTH),
+                        bind_padded(y, HEIGHT), WIDTH));
     assert_same_elements(y, padded_array(&rig, reference(x, WIDTH, HEIGHT), HEIGHT));
     rig_close(&rig);
 }
@@ -116,14 +102,15 @@ TEST(rows_may_have_an_odd_pitch)
 TEST(a_batch_that_is_no_matrix_is_refused)
 {
     open_transpose(PENSTOCK_F32);
-    plan(PENSTOCK_SLOT_ANY_SIZE);
+    plan_images(&rig, PENSTOCK_SLOT_ANY_SIZE);
     penstock_binding x = bind_array(random_array(&rig, PENSTOCK_F32, 12));
     penstock_binding y = bind_array(poisoned_array(&rig, PENSTOCK_F32, 12));
     penstock_binding short_y = bind_array(poisoned_array(&rig, PENSTOCK_F32, 11));
-    assert_refused(run(1, x, y, 0), PENSTOCK_EINVAL, "not whole rows of 0");
-    assert_refused(run(1, x, y, 5), PENSTOCK_EINVAL, "not whole rows of 5");
-    assert_refused(run(1, x, y, SIZE_MAX), PENSTOCK_EINVAL, "not whole rows");
-    assert_refused(run(1, x, short_y, 4), PENSTOCK_EINVAL, "y needs 12 elements, but has 11");
+    assert_refused(run_image(&rig, 1, x, y, 0), PENSTOCK_EINVAL, "not whole rows of 0");
+    assert_refused(run_image(&rig, 1, x, y, 5), PENSTOCK_EINVAL, "not whole rows of 5");
+    assert_refused(run_image(&rig, 1, x, y, SIZE_MAX), PENSTOCK_EINVAL, "not whole rows");
+    assert_refused(run_image(&rig, 1, x, short_y, 4), PENSTOCK_EINVAL,
+                   "y needs 12 elements, but has 11");
     rig_close(&rig);
 }
 
