@@ -85,11 +85,13 @@ static inline int penstock_export_dlpack(const penstock_tensor_output *output,
     return 0;
 }
 
+/* These spell out `struct`, since DLPack 1.0 has no typedef for it. */
 #if defined(DLPACK_MAJOR_VERSION) && DLPACK_MAJOR_VERSION == 1
 
 /* This also refuses to write to a read-only tensor, and another major version. */
-static inline int penstock_binder_set_dlpack_versioned(penstock_binder *binder, const char *slot,
-                                                       const DLManagedTensorVersioned *tensor)
+static inline int
+penstock_binder_set_dlpack_versioned(penstock_binder *binder, const char *slot,
+                                     const struct DLManagedTensorVersioned *tensor)
 {
     if (!tensor)
         return penstock_binder_set_tensor(binder, slot, NULL);
@@ -103,7 +105,7 @@ static inline int penstock_binder_set_dlpack_versioned(penstock_binder *binder, 
     return penstock_binder_set_tensor(binder, slot, &fields);
 }
 
-static inline void penstock_dlpack_versioned_deleter(DLManagedTensorVersioned *tensor)
+static inline void penstock_dlpack_versioned_deleter(struct DLManagedTensorVersioned *tensor)
 {
     if (tensor)
         penstock_exported_tensor_release(
@@ -111,7 +113,7 @@ static inline void penstock_dlpack_versioned_deleter(DLManagedTensorVersioned *t
 }
 
 static inline int penstock_export_dlpack_versioned(const penstock_tensor_output *output,
-                                                   DLManagedTensorVersioned **tensor)
+                                                   struct DLManagedTensorVersioned **tensor)
 {
     if (!tensor)
         return penstock_export_tensor(output, 0, NULL);
@@ -120,7 +122,7 @@ static inline int penstock_export_dlpack_versioned(const penstock_tensor_output 
     int status = penstock_export_tensor(output, sizeof **tensor, &exported);
     if (status != 0)
         return status;
-    *tensor = PENSTOCK_CAST(DLManagedTensorVersioned *, exported->wrapper);
+    *tensor = PENSTOCK_CAST(struct DLManagedTensorVersioned *, exported->wrapper);
     (*tensor)->version.major = DLPACK_MAJOR_VERSION;
     (*tensor)->version.minor = DLPACK_MINOR_VERSION;
     (*tensor)->manager_ctx = exported;

@@ -8,8 +8,9 @@ int (*const export_dlpack)(const penstock_tensor_output *,
 
 #ifdef DLPACK_MAJOR_VERSION
 int (*const set_dlpack_versioned)(penstock_binder *, const char *,
-                                  const DLManagedTensorVersioned *) =
+                                  const struct DLManagedTensorVersioned *) =
     penstock_binder_set_dlpack_versioned;
-int (*const export_dlpack_versioned)(const penstock_tensor_output *, DLManagedTensorVersioned **) =
+int (*const export_dlpack_versioned)(const penstock_tensor_output *,
+                                     struct DLManagedTensorVersioned **) =
     penstock_export_dlpack_versioned;
 #endif

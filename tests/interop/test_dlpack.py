@@ -4,9 +4,13 @@ import needs  # noqa: F401
 
 # isort: split
 import ctypes as c
+import re
+import subprocess
 import unittest
+from pathlib import Path
 
 import numpy as np
+import pyarrow
 import tally
 from library import (
     ANY_SIZE,
@@ -258,6 +262,17 @@ class Versioned(Cases, RuntimeCase):
             with self.refused("ENOTSUP: .* DLPack 2"):
                 check(self.set_dlpack(binder.handle, b"x", (U32 * 2)(2, 0)))
             self.set(binder, "x", np.zeros(0, "i4"))
+
+
+class Header(unittest.TestCase):
+    def test_versioned_tensors_need_no_typedef_as_in_dlpack_1_0(self):
+        dlpack = Path(pyarrow.get_include(), "arrow/c/dlpack_abi.h").read_text()
+        source = re.sub(r"(?<!struct )DLManagedTensorVersioned", "AnotherName", dlpack)
+        source += "#include <penstock/dlpack.h>\n"
+        ours = Path(__file__).parents[2] / "include"
+        command = ["cc", "-fsyntax-only", "-I", ours, "-x", "c", "-"]
+        done = subprocess.run(command, input=source, text=True, capture_output=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
 
 
 if __name__ == "__main__":
