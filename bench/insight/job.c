@@ -1,5 +1,7 @@
 #include "insight/job.h"
 
+#include "parallel.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,25 +87,35 @@ static size_t output_bytes(const struct job_plan *plan)
 }
 
 /* Each number fits in the first byte of its element. */
-static void make_data(struct job *job)
+static bool make_share(const void *context, size_t first, size_t end)
 {
+    const struct job *job = context;
     const struct job_plan *plan = &job->plan;
-    size_t items = plan->batch_items * plan->batch_count;
-    uint64_t sizes[] = {items * plan->in_width, output_bytes(plan)};
-    check(penstock_buffer_acquire_all(job->runtime, sizes, 2, job->buffers));
-    char *in = memset(penstock_buffer_data(job->buffers[IN]), 0, sizes[IN]);
-    memset(penstock_buffer_data(job->buffers[OUT]), POISON, sizes[OUT]);
-    job->expected = allocate(sizes[OUT]);
+    char *in = penstock_buffer_data(job->buffers[IN]);
+    char *out = penstock_buffer_data(job->buffers[OUT]);
+    memset(in + first * plan->in_width, 0, (end - first) * plan->in_width);
+    memset(out + first * plan->out_width, POISON, (end - first) * plan->out_width);
     struct step next = fold_steps(1);
     struct step all = fold_steps(plan->passes * plan->rounds);
-    uint32_t state = 1;
-    for (size_t i = 0; i < items; i++) {
+    uint32_t state = (uint32_t)first + 1;
+    for (size_t i = first; i < end; i++) {
         state = state * next.multiplier + next.increment;
         uint32_t x = state >> 25;
         in[i * plan->in_width] = (char)x;
         job->expected[i * plan->out_width] =
             (char)((x * all.multiplier + all.increment) & KEPT_BITS);
     }
+    return true;
+}
+
+static void make_data(struct job *job)
+{
+    const struct job_plan *plan = &job->plan;
+    size_t items = plan->batch_items * plan->batch_count;
+    uint64_t sizes[] = {items * plan->in_width, output_bytes(plan)};
+    check(penstock_buffer_acquire_all(job->runtime, sizes, 2, job->buffers));
+    job->expected = allocate(sizes[OUT]);
+    (void)in_parallel(make_share, job, items);
 }
 
 static void submit_more(struct job *job)
@@ -188,11 +200,18 @@ void run_job(void *state)
         check(penstock_dispatch(job->runtime, -1));
 }
 
+static bool check_share(const void *context, size_t first, size_t end)
+{
+    const struct job *job = context;
+    char *out = penstock_buffer_data(job->buffers[OUT]);
+    bool is_right = memcmp(out + first, job->expected + first, end - first) == 0;
+    memset(out + first, POISON, end - first);
+    return is_right;
+}
+
 void check_job(void *state)
 {
     struct job *job = state;
-    void *out = penstock_buffer_data(job->buffers[OUT]);
-    if (memcmp(out, job->expected, output_bytes(&job->plan)) != 0)
+    if (!in_parallel(check_share, job, output_bytes(&job->plan)))
         die("batches of %zu items gave a wrong result", job->plan.batch_items);
-    memset(out, POISON, output_bytes(&job->plan));
 }

@@ -1,6 +1,8 @@
 #include "insight/insight.h"
 #include "insight/job.h"
 
+#include <stdio.h>
+
 enum { POOL_BYTES = 1024 << 20, WIDTH = 4 };
 
 /* Each has a runtime of its own. The second shows how far two that are alike can differ. */
@@ -23,6 +25,7 @@ static void race_size(struct contests *list, penstock_runtime *const *runtimes,
                             WIDTH, size->form};
     *(plan.batch_count > plan.batch_items ? &plan.batch_count : &plan.batch_items) /=
         setting->shrink;
+    (void)fprintf(stderr, "  %s\n", size->name);
     double gigabytes = (double)(plan.batch_items * plan.batch_count * WIDTH) / 1e9;
     struct contest *contest = add_contest(list, size->name, "GB/s");
     struct job jobs[WAY_COUNT];

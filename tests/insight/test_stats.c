@@ -211,7 +211,9 @@ TEST(only_what_comes_back_counts_as_downloaded)
         assert_ok(
             rig_run(&rig, (penstock_batch){.items = 1000, BINDINGS(penstock_bind_buffer(y))}));
         assert_int_equal(stats_of(rig.pipeline).downloaded_bytes, has_state ? 112 : 12);
-        assert_int_equal(take_traced_bytes("download"), has_state ? 112 : 12);
+        /* A lone batch that could have had company replays a graph, which is all one span. */
+        uint64_t traced = device_is("cuda") ? 0 : 12;
+        assert_int_equal(take_traced_bytes("download"), has_state ? 112 : traced);
         assert_int_equal(stats_of(rig.pipeline).uploaded_bytes, 0);
     }
     rig_close(&rig);

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tally
 from checkout import ROOT, needed_libraries, needs
-from elsewhere import LIBDIR, NOBODY, QUICK_BUILD, Elsewhere, files_under, moved
+from elsewhere import LIBDIR, NOBODY, QUICK_BUILD, Elsewhere, files_under, library_path, moved
 
 WORKER = "libexec/penstock/penstock-worker"
 
@@ -50,8 +50,8 @@ class Installed(Elsewhere):
         others = os.getenv("PKG_CONFIG_PATH", "")
         return {"PKG_CONFIG_PATH": f"{prefix}/{LIBDIR}/pkgconfig:{others}"}
 
-    def make(self, target, prefix):
-        self.tool("make", "-C", self.service, target, env=self.finding(prefix))
+    def make(self, target, prefix, **env):
+        self.tool("make", "-C", self.service, target, env=self.finding(prefix) | env)
         return self.service / target
 
     def cmake(self, prefix):
@@ -102,7 +102,9 @@ class Installed(Elsewhere):
     def test_a_program_follows_a_prefix_that_moved_after_it_was_linked(self):
         program = self.make("shared", self.prefix)
         with self.moved_prefix() as prefix:
-            relative = {"LD_LIBRARY_PATH": f"../{prefix.name}/{LIBDIR}"}
+            relative = {
+                "LD_LIBRARY_PATH": f"../{prefix.name}/{LIBDIR}:{library_path()}".rstrip(":")
+            }
             self.assert_served_by(prefix / WORKER, program, env=relative)
 
     def test_the_command_works_in_a_moved_prefix_and_says_that_it_has_no_cuda(self):
@@ -167,7 +169,8 @@ class Installed(Elsewhere):
             self.skipTest("needs root, and a temporary folder that allows set-group-ID programs")
         if "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
             self.skipTest("programs cannot gain privileges here")
-        program = self.make("static", self.prefix)
+        # With privileges it ignores LD_LIBRARY_PATH, which may be the only way to libuv.
+        program = self.make("static", self.prefix, LD_RUN_PATH=library_path())
         self.plant_false_worker(self.service)
         self.assertIn("the false worker ran", self.as_user(program, status=1))
         # A group that owns nothing is privilege enough for the kernel to say so.
