@@ -42,7 +42,7 @@ def make_table():
             "hash": column(random.integers(0, 9, ROWS, "u8")),
             "least": np.full(ROWS, -(1 << 63)),
             "long": column(fractions),
-            "scaled": fractions * 1.1,
+            "scaled": fractions * 1.1 - 1,
             "unit.cost €": column(random.choice(cities, ROWS), pa.string()).dictionary_encode(),
             "år": column(random.integers(0, 9, ROWS)),
             "tags": pa.array([[i] * (i % 3) for i in range(ROWS)]),
@@ -106,8 +106,9 @@ class Example(scratch.InFolder):
         self.assertTrue(0 < kept < ROWS)
 
     def test_a_product_is_rounded_before_it_is_added(self):
-        wanted = field("long") * 1.1 - field("scaled") == 0
-        self.assertGreater(self.assert_matches("`long` * 1.1 - scaled == 0", wanted), ROWS / 2)
+        # With a second column in the sum, its check for nulls would keep the two steps apart.
+        wanted = field("long") * 1.1 - 1 == field("scaled")
+        self.assertGreater(self.assert_matches("`long` * 1.1 - 1 == scaled", wanted), ROWS / 2)
 
     def test_any_name_and_a_dictionary(self):
         kept = self.assert_matches(
