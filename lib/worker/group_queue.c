@@ -31,6 +31,14 @@ static struct ps_launch *add_over_table(struct sequence *sequence, uint32_t inde
     return &sequence->launches[at];
 }
 
+/* Blocks that run at once all read and then all write, and so use the link one way at a time.
+ * Shared memory that they do not need leaves room for only two on a multiprocessor, or four. */
+static uint64_t ballast_for(const struct ps_function *function, uint64_t streamed_bytes)
+{
+    uint64_t blocks = streamed_bytes < FEW_WAVES_BYTES ? 2 : 4;
+    return (uint64_t)function->max_shared_bytes * 2 / (2 * blocks + 1);
+}
+
 static void add_kernel(struct sequence *sequence, const struct ps_group *group, uint32_t index,
                        uint64_t members)
 {
@@ -46,11 +54,8 @@ static void add_kernel(struct sequence *sequence, const struct ps_group *group, 
         return;
     }
     launch->member_layout = &loaded->layout;
-    /* If all its blocks ran at once they would all read and then all write, and use the link one
-     * way at a time. This leaves room for two on a multiprocessor. */
-    if (group->streamed_bytes > 0 && group->streamed_bytes < FEW_WAVES_BYTES &&
-        group->lineup->launch_count == 1)
-        launch->shape.shared_bytes = (uint64_t)loaded->for_groups.max_shared_bytes * 2 / 5;
+    if (group->streamed_bytes > 0 && group->lineup->launch_count == 1)
+        launch->shape.shared_bytes = ballast_for(&loaded->for_groups, group->streamed_bytes);
     memcpy(launch->shape.grid, (uint32_t[]){(uint32_t)shared->most_blocks, group->count, 1},
            sizeof launch->shape.grid);
 }
