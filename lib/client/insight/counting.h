@@ -2,14 +2,15 @@
  * What the rest of the client tells the statistics and the trace. All of it wants the lock held.
  *
  * Reading the clock twice would add a sixth to the cost of a small batch. So while many are open
- * and they end in large groups, only some are timed, and the others count as the latest of those.
+ * and they end in large groups, at least one is timed for each group, and the others count as the
+ * latest of those.
  */
 #ifndef PS_CLIENT_INSIGHT_COUNTING_H
 #define PS_CLIENT_INSIGHT_COUNTING_H
 
 #include "client/batch.h"
 
-enum { PS_TIMED_ONE_IN = 16, PS_ALL_TIMED_BELOW = 2 * PS_TIMED_ONE_IN };
+enum { PS_LEAST_TIMING_GAP = 16, PS_MOST_TIMING_GAP = 128 };
 
 static inline void ps_count_accepted(struct ps_batch *batch)
 {
@@ -19,9 +20,12 @@ static inline void ps_count_accepted(struct ps_batch *batch)
     if (!all->is_on)
         return;
     ps_crew_of(batch)->records.tally.counts.accepted++;
-    if (++own->tally.counts.accepted % PS_TIMED_ONE_IN == 0 || !own->is_grouped ||
-        pipeline->open_batches < PS_ALL_TIMED_BELOW)
-        batch->accepted_at = ps_now();
+    own->tally.counts.accepted++;
+    uint64_t gap = ps_min(own->group_size, pipeline->open_batches / 2);
+    if (gap >= PS_LEAST_TIMING_GAP && ++own->untimed < ps_min(gap, PS_MOST_TIMING_GAP))
+        return;
+    own->untimed = 0;
+    batch->accepted_at = ps_now();
 }
 
 static inline void ps_count_refused(penstock_pipeline *pipeline, struct ps_crew *crew)
@@ -49,7 +53,7 @@ static inline void ps_count_called_back(const struct ps_batch *batch)
         own->latency = ps_now() - batch->accepted_at;
         own->bucket = ps_bucket_of(own->latency);
     }
-    own->is_grouped = batch->companions + 1 >= PS_TIMED_ONE_IN;
+    own->group_size = batch->companions + 1;
     struct ps_tally *tallies[] = {&own->tally, &ps_crew_of(batch)->records.tally};
     for (size_t i = 0; i < PS_LENGTH(tallies); i++) {
         tallies[i]->counts.latency += own->latency;

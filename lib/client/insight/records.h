@@ -32,8 +32,10 @@ struct ps_stint {
 };
 
 struct ps_pipeline_records {
-    /* Of the latest batch that was timed: see counting.h. */
-    uint32_t is_grouped;
+    uint32_t group_size; /* of the latest batch to end */
+    uint32_t untimed;    /* accepted since the latest that was timed: see counting.h */
+
+    /* Of the latest timed batch to end. */
     uint32_t bucket;
     uint64_t latency;
 
