@@ -83,6 +83,18 @@ class Insight(CommandCase):
         self.assertIn("Use faster files", rows["advice"])
         self.assertNotIn("note", rows)
 
+    def test_the_report_blames_an_output_that_is_slow_after_the_last_batch(self):
+        Path("x").write_bytes(b"a" * (4 << 20))
+        words = self.copy("--batch", "262144", "--explain", to="-")
+        pipe = subprocess.PIPE
+        start = time.monotonic()
+        with subprocess.Popen(words, bufsize=0, stdout=pipe, stderr=pipe) as process:
+            self.assertEqual(process.stdout.read(1), b"a")
+            time.sleep(1 + 2 * (time.monotonic() - start))
+            rows = rows_of(process.communicate()[1])
+        self.assertIn("the caller", rows["bound by"])
+        self.assertIn("Use faster files", rows["advice"])
+
     def test_a_short_run_says_that_it_is_short(self):
         rows = rows_of(self.end_with(0, self.copy("--explain")).stderr)
         self.assertIn("1 batch in 1 flight", rows["over"])

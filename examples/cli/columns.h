@@ -37,6 +37,7 @@ struct stream {
     uint64_t batches;
     uint64_t failed_batches;
     double seconds;
+    double seconds_for_files; /* of waiting for them with no batch open */
 };
 
 static inline bool is_input(const struct column *column)

@@ -27,6 +27,22 @@ int insight_write_trace(struct stream *stream, penstock_runtime *runtime)
     return status;
 }
 
+static const char *advice_on_files(const struct stream *stream)
+{
+    return stream->line->text
+               ? "Leave out --text: the device waits for the files to be read and written."
+               : "Use faster files, as in tmpfs: the device waits for them to be read and written.";
+}
+
+/* The library sees nothing before the first flight or after the last. */
+static bool missed_the_files(const struct stream *stream, const penstock_explanation *found)
+{
+    const double least_seconds = 0.1;
+    return found->bound != PENSTOCK_BOUND_CALLER && found->bound != PENSTOCK_BOUND_UNKNOWN &&
+           stream->seconds_for_files > least_seconds &&
+           stream->seconds_for_files > stream->seconds / 2;
+}
+
 /* The library speaks to a C program, and here the caller is the command. */
 static const char *advice_for(const struct stream *stream, const penstock_explanation *found)
 {
@@ -48,10 +64,7 @@ static const char *advice_for(const struct stream *stream, const penstock_explan
         if (found->remedy == PENSTOCK_REMEDY_MORE_OPEN && !stream->line->text)
             return "Use faster files, as in tmpfs: too few batches are ready at once for the "
                    "stages to overlap.";
-        return stream->line->text
-                   ? "Leave out --text: the device waits for the files to be read and written."
-                   : "Use faster files, as in tmpfs: the device waits for them to be read and "
-                     "written.";
+        return advice_on_files(stream);
     default:
         return found->advice;
     }
@@ -65,6 +78,12 @@ void insight_print_report(const struct stream *stream, penstock_pipeline *pipeli
     /* The results are whole, and worth more than the report. */
     if (penstock_explain(pipeline, CEILINGS_TIMEOUT_MS, &found) != 0) {
         say("warning: there is no report: %s", penstock_last_error());
+        return;
+    }
+    if (missed_the_files(stream, &found)) {
+        (void)fprintf(
+            stderr, "bound by   the caller: no batch was open for %.2f s of %.2f\nadvice     %s\n",
+            stream->seconds_for_files, stream->seconds, advice_on_files(stream));
         return;
     }
     (void)fprintf(stderr, "%sadvice     %s\n", found.report, advice_for(stream, &found));

@@ -173,7 +173,11 @@ static void await_news(struct flow *flow)
 {
     struct pollfd sources[] = {{.fd = flow->rings.doorbell, .events = POLLIN},
                                {.fd = penstock_fd(flow->runtime), .events = POLLIN}};
-    if (poll(sources, 2, progress_update(&flow->progress, flow->stream, seconds_so_far(flow))) <= 0)
+    double start = seconds_so_far(flow);
+    int ready = poll(sources, 2, progress_update(&flow->progress, flow->stream, start));
+    if (flow->stream->batches == flow->submitted)
+        flow->stream->seconds_for_files += seconds_so_far(flow) - start;
+    if (ready <= 0)
         return;
     if (sources[0].revents)
         (void)eventfd_read(flow->rings.doorbell, &(eventfd_t){0});

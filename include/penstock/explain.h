@@ -81,8 +81,9 @@ typedef struct penstock_explanation {
     uint64_t achieved;
     uint64_t ceiling;
 
-    /* From the start of the window's first flight to the end of its last, and the shares of that
-     * time in which each stage worked for this pipeline, and in which it had no flight. */
+    /* From the start of the window's first flight to the end of its last, lost ones included, and
+     * the shares of that time in which each stage worked for this pipeline, and in which it had no
+     * flight. */
     uint64_t window_ns;
     double upload_share;
     double compute_share;

@@ -105,9 +105,11 @@ static void begin_span(struct ps_compute *compute, const struct sequence *sequen
                        const struct ps_group *group, uint32_t at)
 {
     const struct ps_launch *launch = &sequence->launches[at];
+    struct ps_launch without_ballast = *launch;
+    without_ballast.shape.shared_bytes = group->launches[sequence->indices[at]].shape.shared_bytes;
     if (launch->function != &group->lineup->mover)
         ps_begin_kernel_span(compute->watch, compute->stream, PS_ON_COMPUTE, sequence->indices[at],
-                             launch);
+                             &without_ballast);
     else if (at == 0 && group->gathered > 0)
         begin_mover_span(compute, PS_UPLOAD, group->tables->gathered, group->gathered);
     else if (at == sequence->count - 1 && group->scattered > 0)

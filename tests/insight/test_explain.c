@@ -1,6 +1,7 @@
 /* Ceilings and explanations from a running device. test_verdicts.c has the finer judgements. */
 #include "support/probes.h"
 
+#include <penstock/operations.h>
 #include <signal.h>
 #include <string.h>
 
@@ -77,6 +78,59 @@ TEST(a_pipeline_whose_batches_all_fault_is_told_so)
     probe_release(&probe);
     assert_int_equal(explain().bound, PENSTOCK_BOUND_RECOVERY);
     assert_int_equal(explain().remedy, PENSTOCK_REMEDY_MEND_FAULTS);
+    rig_close(&rig);
+}
+
+TEST(faults_count_before_the_first_flight_that_ends_and_after_the_last)
+{
+    enum { FAULTS = 3 };
+    rig_open_for_probes(&rig, (penstock_options){0});
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.fault_limit = PENSTOCK_OFF}));
+    assert_probe_works(&rig, 100);
+    for (int faults_first = 0; faults_first < 2; faults_first++) {
+        assert_ok(penstock_begin_window(rig.runtime, rig.pipeline));
+        if (!faults_first)
+            assert_probe_works(&rig, 100);
+        for (int i = 0; i < FAULTS; i++) {
+            struct probe probe;
+            assert_ok(probe_prepare(&probe, &rig, 100, TRAP));
+            assert_int_equal(probe_submit_wait(&probe), PENSTOCK_EFAULT);
+            probe_release(&probe);
+        }
+        if (faults_first)
+            assert_probe_works(&rig, 100);
+        assert_string_equal(penstock_bound_name(explain().bound), "RECOVERY");
+    }
+    rig_close(&rig);
+}
+
+TEST(a_map_is_not_charged_with_the_shared_memory_that_slows_its_groups)
+{
+    enum { BATCHES = 8, BYTES = 4096 };
+    rig_open(&rig, (penstock_options){0}, NULL);
+    penstock_variable variables[] = {{"x", PENSTOCK_VARIABLE_INPUT, PENSTOCK_U32},
+                                     {"y", PENSTOCK_VARIABLE_OUTPUT, PENSTOCK_U32}};
+    assert_ok(penstock_compile_map(rig.runtime,
+                                   &(penstock_map){PENSTOCK_MAP_INIT, "y = x", variables, 2}, NULL,
+                                   &rig.program));
+    rig_await_program(&rig);
+    assert_ok(
+        rig_plan(&rig, (penstock_pipeline_options){
+                           SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT}),
+                           .group_limit = BATCHES, .group_delay_us = PENSTOCK_MAX_GROUP_DELAY_US}));
+    penstock_binding x = penstock_bind_buffer(rig_buffer(&rig, NULL, BYTES));
+    for (int i = 0; i < BATCHES; i++) {
+        penstock_binding y = penstock_bind_buffer(rig_buffer(&rig, NULL, BYTES));
+        assert_ok(penstock_submit(rig.pipeline,
+                                  &(penstock_batch){PENSTOCK_BATCH_INIT, .items = BYTES / 4,
+                                                    BINDINGS(x, y), .on_done = expect_success},
+                                  NULL));
+    }
+    rig_drain(&rig);
+    penstock_explanation found = explain();
+    assert_contains(found.report, "8 batches in 1 flight");
+    assert_int_equal(found.warps > 0, device_is("cuda"));
+    assert_false(found.limited_by & PENSTOCK_LIMITED_BY_SHARED_MEMORY);
     rig_close(&rig);
 }
 

@@ -66,6 +66,9 @@ TEST(the_busier_direction_is_held_to_its_own_ceiling)
     assert_verdict(evidence_of((struct run){8, LARGE, 3, 10, 320, 322}), DOWNLOAD, DOWNLOAD_LESS);
     assert_verdict(evidence_of(duplex), UPLOAD, UPLOAD_LESS);
     assert_contains(latest.report, "of the 40.0 GB/s");
+    assert_verdict(evidence_of((struct run){LARGE, LARGE / 2, 320, 15, 800, 800}), DOWNLOAD,
+                   DOWNLOAD_LESS);
+    assert_contains(latest.report, "10.0 GB/s down");
     assert_verdict(evidence_of((struct run){LARGE, LARGE + 8, 402, 15, 398, 403}), DOWNLOAD,
                    DOWNLOAD_LESS);
 }

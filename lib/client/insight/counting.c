@@ -16,8 +16,30 @@ static enum ps_ending ending_of(int status)
     }
 }
 
+struct ps_moment ps_moment_at(const struct ps_crew *crew, uint64_t time)
+{
+    struct ps_moment moment = {time, crew->workers_lost};
+    memcpy(moment.device_times, crew->records.tally.counts.stage_times, sizeof moment.device_times);
+    return moment;
+}
+
+/* A flight that was lost is not in the journal, but the report has to cover its time. */
+static void extend_stint(const struct ps_batch *batch)
+{
+    struct ps_pipeline_records *records = &batch->pipeline->records;
+    struct ps_stint *stint = &records->stints[batch->device];
+    stint->last = ps_moment_at(ps_crew_of(batch), ps_now());
+    if (stint->first.time != 0)
+        return;
+    stint->first = stint->last;
+    stint->first.time -= records->latency;
+    stint->first.workers_lost -= stint->first.workers_lost > 0;
+}
+
 void ps_count_unusual(const struct ps_batch *batch)
 {
+    if (batch->status == PENSTOCK_EFAULT || batch->status == PENSTOCK_ETIMEDOUT)
+        extend_stint(batch);
     struct ps_counts *counts[] = {&batch->pipeline->records.tally.counts,
                                   &ps_crew_of(batch)->records.tally.counts};
     for (size_t i = 0; i < PS_LENGTH(counts); i++) {

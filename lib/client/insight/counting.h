@@ -40,6 +40,8 @@ static inline void ps_count_moved(struct ps_crew *from, struct ps_crew *to)
     to->records.tally.counts.accepted++;
 }
 
+struct ps_moment ps_moment_at(const struct ps_crew *crew, uint64_t time);
+
 /* For a batch that failed, ran again or had plain memory. */
 void ps_count_unusual(const struct ps_batch *batch);
 

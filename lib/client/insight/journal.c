@@ -1,5 +1,6 @@
 #include "client/insight/journal.h"
 
+#include "client/insight/counting.h"
 #include "client/pipeline.h"
 
 static bool is_sound(const struct ps_wire_flight *flight, size_t size, const struct ps_plan *plan)
@@ -14,13 +15,6 @@ static bool is_sound(const struct ps_wire_flight *flight, size_t size, const str
                  span->launch == PS_EVERY_LAUNCH);
     }
     return sound;
-}
-
-static struct ps_moment moment_at(const struct ps_crew *crew, uint64_t time)
-{
-    struct ps_moment moment = {time, crew->workers_lost};
-    memcpy(moment.device_times, crew->records.tally.counts.stage_times, sizeof moment.device_times);
-    return moment;
 }
 
 static void note_kernel(struct ps_kernel_record *record, const struct ps_kernel *kernel,
@@ -71,10 +65,10 @@ static bool take_flight(struct ps_crew *crew, const struct ps_wire_flight *fligh
         return false;
     struct ps_stint *stint = &pipeline->records.stints[crew->index];
     if (stint->first.time == 0)
-        stint->first = moment_at(crew, ps_max(flight->start, stint->busy_until));
+        stint->first = ps_moment_at(crew, ps_max(flight->start, stint->busy_until));
     ps_tally_add_flight(&pipeline->records.tally, &stint->busy_until, flight);
     ps_tally_add_flight(&crew->records.tally, &crew->records.busy_until, flight);
-    stint->last = moment_at(crew, stint->busy_until);
+    stint->last = ps_moment_at(crew, ps_max(stint->busy_until, stint->last.time));
     for (size_t i = 0; i < flight->span_count; i++)
         take_span(crew, pipeline, &lineup->plan, flight, &flight->spans[i]);
     return true;

@@ -17,7 +17,7 @@ struct ps_kernel_record {
     struct ps_wire_span latest;
 };
 
-/* How things stood at the end of a flight. */
+/* How things stood at the end of a flight, or of a batch that cost a worker. */
 struct ps_moment {
     uint64_t time;
     uint64_t workers_lost;

@@ -76,7 +76,10 @@ const char *penstock_bound_name(uint32_t bound)
 
 static void add_rates(const struct ps_evidence *evidence, penstock_explanation *explanation)
 {
-    const char *what = ps_busier_way(evidence) == PS_UPLOAD ? "up" : "down";
+    bool is_up =
+        explanation->bound == PENSTOCK_BOUND_UPLOAD ||
+        (explanation->bound != PENSTOCK_BOUND_DOWNLOAD && ps_busier_way(evidence) == PS_UPLOAD);
+    const char *what = is_up ? "up" : "down";
     double achieved = (double)explanation->achieved / 1e9;
     double ceiling = (double)explanation->ceiling / 1e9;
     ADD("achieved   %.*f GB/s %s, which is %.0f%% of the %.1f GB/s measured for %s\n",

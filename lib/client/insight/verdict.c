@@ -196,6 +196,16 @@ static void judge_kernel(const struct ps_evidence *evidence, penstock_explanatio
         explanation->remedy = PENSTOCK_REMEDY_COALESCE;
 }
 
+static void fill_in_link_rates(const struct figures *figures, enum ps_stage way,
+                               penstock_explanation *explanation)
+{
+    const struct ps_evidence *evidence = figures->evidence;
+    uint64_t bytes = evidence->counts.bytes[way];
+    explanation->achieved = rate_of(bytes, (double)evidence->time);
+    explanation->ceiling = figures->link_time >= 1 ? rate_of(bytes, figures->link_time)
+                                                   : one_way_ceiling(evidence, way);
+}
+
 static void judge_stage(const struct figures *figures, penstock_explanation *explanation)
 {
     const struct ps_evidence *evidence = figures->evidence;
@@ -209,6 +219,8 @@ static void judge_stage(const struct figures *figures, penstock_explanation *exp
         conclude(explanation, PENSTOCK_BOUND_UPLOAD, PENSTOCK_REMEDY_UPLOAD_LESS);
     else
         conclude(explanation, PENSTOCK_BOUND_DOWNLOAD, PENSTOCK_REMEDY_DOWNLOAD_LESS);
+    if (figures->slowest != PS_COMPUTE)
+        fill_in_link_rates(figures, figures->slowest, explanation);
     if (figures->busiest_share < SATURATED && evidence->depth < DEPTH_TO_OVERLAP)
         explanation->remedy = PENSTOCK_REMEDY_MORE_DEPTH;
     else if (figures->slowest != PS_COMPUTE && crawls)
@@ -218,10 +230,7 @@ static void judge_stage(const struct figures *figures, penstock_explanation *exp
 static void fill_in_figures(const struct figures *figures, penstock_explanation *explanation)
 {
     const struct ps_evidence *evidence = figures->evidence;
-    uint64_t bytes = evidence->counts.bytes[ps_busier_way(evidence)];
-    explanation->achieved = rate_of(bytes, (double)evidence->time);
-    explanation->ceiling = figures->link_time >= 1 ? rate_of(bytes, figures->link_time)
-                                                   : one_way_ceiling(evidence, PS_UPLOAD);
+    fill_in_link_rates(figures, ps_busier_way(evidence), explanation);
     explanation->window_ns = evidence->window;
     double *shares[] = {[PS_UPLOAD] = &explanation->upload_share,
                         [PS_DOWNLOAD] = &explanation->download_share,
