@@ -244,6 +244,54 @@ TEST(batches_that_wait_for_their_group_meet_on_one_device)
     rig_close(&rig);
 }
 
+TEST(a_group_delay_does_not_gather_batches_that_cannot_share_a_launch)
+{
+    static struct probe probes[6];
+    rig_open_for_probes(&rig, (penstock_options){.device = several_devices(2)});
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.group_delay_us = 1000000}));
+    for (size_t i = 0; i < LENGTH(probes); i++)
+        probe_start(&probes[i], &rig, 10, DAWDLE);
+    rig_drain(&rig);
+    assert_true(stats_of(&rig, 0).succeeded > 0 && stats_of(&rig, 1).succeeded > 0);
+    rig_close(&rig);
+}
+
+static void submit_wait_of(penstock_pipeline *pipeline, int64_t milliseconds)
+{
+    assert_ok(penstock_submit(pipeline,
+                              &(penstock_batch){PENSTOCK_BATCH_INIT, .items = 1,
+                                                BINDINGS(penstock_bind_int(milliseconds)),
+                                                .on_done = ignore_result},
+                              NULL));
+}
+
+TEST(a_new_batch_avoids_a_long_kernel_even_where_those_are_usual)
+{
+    if (device_is("cuda"))
+        skip_because("two workers on one GPU would lengthen each other's kernels");
+    rig_open(&rig, (penstock_options){.device = several_devices(2)},
+             TIMER_SOURCE "__global__ void k(int ms) {\n"
+                          "    if (threadIdx.x == 0) wait_for(ms * 1000000LL);\n"
+                          "}");
+    const char *const devices[] = {"0", "1", NULL};
+    penstock_pipeline *pipelines[LENGTH(devices)];
+    for (size_t i = 0; i < LENGTH(devices); i++) {
+        assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"ms", PENSTOCK_SLOT_SCALAR}),
+                                                             .device = devices[i]}));
+        pipelines[i] = rig.pipeline;
+    }
+    submit_wait_of(pipelines[0], 600);
+    rig_drain(&rig);
+    submit_wait_of(pipelines[0], 10000);
+    sleep_milliseconds(600);
+    /* By load alone, the first device would win. */
+    submit_wait_of(pipelines[1], 5);
+    submit_wait_of(pipelines[1], 5);
+    submit_wait_of(pipelines[2], 0);
+    assert_int_equal(stats_of(&rig, 1).accepted, 3);
+    assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
+}
+
 TEST(statistics_traces_and_explanations_tell_the_devices_apart)
 {
     static struct probe probes[8];

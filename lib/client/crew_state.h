@@ -88,7 +88,8 @@ struct ps_crew {
     struct ps_worker *standby;
 
     /* See placement.h. */
-    bool is_held_up;
+    bool is_in_long_kernel; /* new batches avoid it */
+    bool is_held_up;        /* queued ones leave it too */
     uint32_t homes;
     uint64_t load;
     uint64_t roaming_batches;

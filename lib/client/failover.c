@@ -18,7 +18,7 @@ void ps_activate(struct ps_worker *worker)
 {
     penstock_runtime *runtime = worker->runtime;
     worker->crew->active = worker;
-    worker->crew->is_held_up = false;
+    worker->crew->is_in_long_kernel = worker->crew->is_held_up = false;
     worker->was_active = true;
     worker->link.channel->is_traced = ps_timeline_is_on(&runtime->records.timeline);
     if (!ps_link_arm(&worker->link))

@@ -11,7 +11,7 @@ enum { BYTES_IN_A_WEIGHT = 4096 };
 enum { MOST_GATHERED_WEIGHT = (10 << 20) / BYTES_IN_A_WEIGHT + PENSTOCK_MAX_GROUP_LIMIT };
 
 /* What a device is to a batch, from the best. From NOT_NOW on, the batch cannot be sent there. */
-enum fitness { FIT, SHUNNED, SLOW, NOT_NOW, NEVER };
+enum fitness { FIT, BUSY, SHUNNED, SLOW, NOT_NOW, NEVER };
 
 static uint32_t weigh(const struct ps_batch *batch)
 {
@@ -50,7 +50,9 @@ static enum fitness fitness_of(const struct ps_crew *crew, const penstock_pipeli
         return NOT_NOW;
     if (!ps_crew_is_brisk(crew))
         return SLOW;
-    return batch && batch->leaning == PS_SHUNS && batch->device == crew->index ? SHUNNED : FIT;
+    if (batch && batch->leaning == PS_SHUNS && batch->device == crew->index)
+        return SHUNNED;
+    return crew->is_in_long_kernel ? BUSY : FIT;
 }
 
 static struct ps_crew *find_best(const penstock_pipeline *pipeline, const struct ps_batch *batch,
@@ -88,6 +90,17 @@ void ps_take_off_load(const struct ps_batch *batch)
     crew->roaming_batches -= !batch->pipeline->home;
 }
 
+bool ps_awaits_company(const struct ps_batch *batch)
+{
+    const penstock_pipeline_options *options = &batch->pipeline->options;
+    const struct ps_plan *plan = &batch->lineup->plan;
+    bool awaits = options->group_delay_us > 0 && options->group_limit > 1 &&
+                  !(options->flags & (PENSTOCK_PIPELINE_CHECKED | PENSTOCK_PIPELINE_CONCURRENT));
+    for (size_t i = 0; awaits && i < plan->launch_count; i++)
+        awaits = plan->launches[i].kernel->public.flags & PENSTOCK_KERNEL_COALESCES;
+    return awaits;
+}
+
 /* Batches that wait for each other to make a group have to meet on one device. */
 static struct ps_crew *join_gathering(const struct ps_batch *batch)
 {
@@ -96,7 +109,7 @@ static struct ps_crew *join_gathering(const struct ps_batch *batch)
     uint64_t now = ps_now();
     if (now >= gathering->end || gathering->count >= pipeline->options.group_limit ||
         gathering->weight + batch->weight > MOST_GATHERED_WEIGHT ||
-        fitness_of(gathering->crew, pipeline, NULL) != FIT)
+        fitness_of(gathering->crew, pipeline, NULL) > BUSY)
         *gathering = (struct ps_gathering){ps_next_crew_of(pipeline),
                                            now + pipeline->options.group_delay_us * PS_MICROSECOND};
     gathering->count++;
@@ -107,7 +120,7 @@ static struct ps_crew *join_gathering(const struct ps_batch *batch)
 void ps_place_among_several(struct ps_batch *batch)
 {
     const penstock_pipeline *pipeline = batch->pipeline;
-    bool gathers = !pipeline->home && pipeline->options.group_delay_us > 0;
+    bool gathers = !pipeline->home && ps_awaits_company(batch);
     batch->weight = weigh(batch);
     put_on_load(batch, gathers ? join_gathering(batch) : ps_next_crew_of(pipeline));
 }
@@ -134,7 +147,7 @@ struct ps_crew *ps_reconsider(struct ps_batch *batch)
     const penstock_pipeline *pipeline = batch->pipeline;
     struct ps_crew *crew = pipeline->home ? pipeline->home : ps_crew_of(batch);
     enum fitness fitness = fitness_of(crew, pipeline, batch);
-    if (!pipeline->home && fitness != FIT && !stays(batch))
+    if (!pipeline->home && fitness > BUSY && !stays(batch))
         crew = find_best(pipeline, batch, &fitness);
     /* The fence that holds a pipeline can be on the device that was its home. */
     if (fitness >= NOT_NOW || (pipeline->home && pipeline->holds > 0))
@@ -156,7 +169,8 @@ struct ps_crew *ps_find_better_crew(const struct ps_batch *batch)
     const struct ps_crew *own = ps_crew_of(batch);
     enum fitness fitness;
     struct ps_crew *best = find_best(batch->pipeline, batch, &fitness);
-    bool is_better =
-        fitness < fitness_of(own, batch->pipeline, batch) || best->load + batch->weight < own->load;
-    return best != own && fitness == FIT && is_better && !stays(batch) ? best : NULL;
+    bool is_better = fitness_of(own, batch->pipeline, batch) > BUSY
+                         ? fitness <= BUSY
+                         : fitness == FIT && best->load + batch->weight < own->load;
+    return best != own && is_better && !stays(batch) ? best : NULL;
 }

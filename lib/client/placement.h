@@ -37,6 +37,9 @@ static inline void ps_place_ended(const struct ps_batch *batch)
         ps_take_off_load(batch);
 }
 
+/* For a roaming batch: whether its worker would keep it back for a group to fill. */
+bool ps_awaits_company(const struct ps_batch *batch);
+
 /* For a batch that its device could not start. Returns whether there is another to try. */
 bool ps_rule_out_device(struct ps_batch *batch);
 

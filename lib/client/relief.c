@@ -12,6 +12,11 @@
  * passed on for good. */
 enum { MOST_RELIEFS = 3 };
 
+static bool is_in_long_kernel(const struct ps_worker *worker)
+{
+    return worker && worker->watch.last_look != 0 && worker->watch.in_kernel >= HELD_UP_AFTER;
+}
+
 static bool is_held_up(const struct ps_worker *worker)
 {
     return worker && worker->watch.last_look != 0 &&
@@ -24,7 +29,7 @@ static void move_if_better(struct ps_batch *batch, bool any_is_idle)
     struct ps_crew *from = ps_crew_of(batch);
     bool flees = !ps_crew_is_brisk(from) && batch->reliefs < MOST_RELIEFS;
     /* One that waits for its group to fill would start that wait anew. */
-    bool spreads = any_is_idle && batch->pipeline->options.group_delay_us == 0;
+    bool spreads = any_is_idle && !ps_awaits_company(batch);
     struct ps_crew *to = flees || spreads ? ps_find_better_crew(batch) : NULL;
     if (!to || !ps_link_withdraw(&from->active->link, &batch->request))
         return;
@@ -58,6 +63,7 @@ void ps_relieve_devices(penstock_runtime *runtime)
     bool any_is_brisk = false;
     bool any_is_idle = false;
     PS_EACH_CREW (crew, runtime) {
+        crew->is_in_long_kernel = is_in_long_kernel(crew->active);
         crew->is_held_up = is_held_up(crew->active);
         any_is_brisk |= ps_crew_is_brisk(crew);
         any_is_idle |= ps_crew_is_brisk(crew) && crew->load == 0;
