@@ -20,6 +20,8 @@ static struct {
     size_t running;
     struct job *on_trial;     /* the suspect that runs alone */
     uint32_t earlier_strikes; /* of that */
+    int refusal;              /* of that, while its first item is tried */
+    char refusal_cause[CAUSE_BYTES];
 } work = {.waiting = TAILQ_HEAD_INITIALIZER(work.waiting)};
 
 static void feed(void);
@@ -71,12 +73,56 @@ static void end_in_failure(struct job *job, int status, const char *cause)
         work.callbacks.on_failed();
 }
 
+static int submit_items(struct job *job, uint64_t items, penstock_done_fn *on_end)
+{
+    penstock_binding bindings[] = {
+        penstock_bind_range(job->buffers[INPUT], 0, PENSTOCK_FITTING_SIZE),
+        penstock_bind_range(job->buffers[OUTPUT], 0, PENSTOCK_FITTING_SIZE)};
+    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = items,    .bindings = bindings,
+                            .binding_count = 2,  .on_done = on_end, .user = job};
+    int status = penstock_submit(work.kernel.pipeline, &batch, NULL);
+    work.running += status == 0;
+    return status;
+}
+
+static void release_buffers(const struct job *job)
+{
+    penstock_buffer_release(job->buffers[INPUT]);
+    penstock_buffer_release(job->buffers[OUTPUT]);
+}
+
+static void on_first_item_done(const penstock_result *result, void *user)
+{
+    struct job *job = user;
+    work.running--;
+    release_buffers(job);
+    end_trial(job, result->status == 0 ? work.refusal : 0);
+    end_in_failure(job, work.refusal, work.refusal_cause);
+    feed();
+}
+
+/* A device that refuses even one item would refuse any message, and this one is not to blame. */
+static bool try_first_item(struct job *job, const penstock_result *result)
+{
+    if (job != work.on_trial || work.runtime == NULL ||
+        (result->status != PENSTOCK_ELAUNCH && result->status != PENSTOCK_ENOMEM))
+        return false;
+    work.refusal = result->status;
+    (void)snprintf(work.refusal_cause, sizeof work.refusal_cause, "%s", result->message);
+    if (submit_items(job, 1, on_first_item_done) == 0)
+        return true;
+    end_trial(job, 0);
+    return false;
+}
+
 static void on_done(const penstock_result *result, void *user)
 {
     struct job *job = user;
     penstock_buffer *input = job->buffers[INPUT];
     penstock_buffer *output = job->buffers[OUTPUT];
     work.running--;
+    if (try_first_item(job, result))
+        return;
     end_trial(job, result->status);
     if (result->status == 0)
         outcome_store_result(job, penstock_buffer_data(output), result->used[OUTPUT]);
@@ -97,17 +143,9 @@ static int submit(struct job *job)
         return status;
     if (size > 0)
         memcpy(penstock_buffer_data(job->buffers[INPUT]), natsMsg_GetData(job->message), size);
-    penstock_binding bindings[] = {penstock_bind_buffer(job->buffers[INPUT]),
-                                   penstock_bind_buffer(job->buffers[OUTPUT])};
-    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = items,     .bindings = bindings,
-                            .binding_count = 2,  .on_done = on_done, .user = job};
-    status = penstock_submit(work.kernel.pipeline, &batch, NULL);
-    if (status == 0) {
-        work.running++;
-    } else {
-        penstock_buffer_release(job->buffers[INPUT]);
-        penstock_buffer_release(job->buffers[OUTPUT]);
-    }
+    status = submit_items(job, items, on_done);
+    if (status != 0)
+        release_buffers(job);
     return status;
 }
 
@@ -120,8 +158,9 @@ static bool begin_trial(struct job *job)
         broker_is_connected(work.streams->connection) && strikes_read(bucket, job, &count);
     if (is_known && count >= work.options->strikes) {
         char cause[CAUSE_BYTES];
-        (void)snprintf(cause, sizeof cause,
-                       "the consumer or its workers died as it ran alone; strikes: %u", count);
+        (void)snprintf(
+            cause, sizeof cause,
+            "run alone, it was refused, or the consumer or its workers died; strikes: %u", count);
         outcome_store_dead_letter(job, "crash", cause);
         return false;
     }

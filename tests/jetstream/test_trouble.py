@@ -85,6 +85,14 @@ class Trouble(QueueCase):
         self.assertEqual(consumer.wait(), 1, consumer.log())
         self.finish(self.start("--strikes", 1))
 
+    def test_a_device_that_refuses_everything_counts_against_no_message(self):
+        self.set_up_queue(*LONG_ACK_WAIT)
+        self.make_suspect(pack(1, 2))
+        for orders in ("TEST_NO_LOAD=1", "TEST_DEVICE_BYTES=1"):
+            consumer = self.start_with_orders(orders, "--strikes", 1)
+            self.assertEqual(consumer.wait(), 1, consumer.log())
+        self.finish(self.start("--strikes", 1))
+
     def test_a_message_that_only_came_often_gets_its_result(self):
         self.set_up_queue(*LONG_ACK_WAIT)
         self.add([pack(1)])
