@@ -28,6 +28,14 @@ HERE = Path(__file__).resolve().parent
 BATCHES_AT_ONCE = 4
 MOST_BATCH_ROWS = 1 << 20
 STRING_OR_NAME = re.compile(r""""(?:\\.|[^"\\])*"|'|`(?P<quoted>[^`]*)`|\b(?P<plain>[^\W\d]\w*)""")
+STRING_OR_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|`[^`]*`""")
+# C++ takes each of these, and means something else by it.
+TRAPS = {
+    r"\b(NULL|nullptr)\b": "nothing equals a null: use is_null()",
+    r"/[/*]": "// and /* would start a comment: / already divides integers as integers",
+    r"\b\d{4}-\d\d-\d\d\b": "a date is the integer that stores it, such as days since 1970",
+    r"(?<![\w.])(?<!\d[eE][-+])0\d+(?![\d.eE])": "a number that starts with 0 would be octal",
+}
 ArrowArray = ctypes.c_uint64 * 10
 
 capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -41,6 +49,13 @@ class FilterError(Exception):
 
 def struct_in(capsule: object, name: bytes) -> ctypes.c_void_p:
     return ctypes.c_void_p(capsule_pointer(capsule, name))
+
+
+def refuse_traps(expression: str) -> None:
+    code = STRING_OR_QUOTED.sub("_", expression)
+    for pattern, cause in TRAPS.items():
+        if re.search(pattern, code):
+            raise FilterError(cause)
 
 
 def name_variables(expression: str, schema: pa.Schema) -> tuple[str, dict[str, str]]:
@@ -91,6 +106,7 @@ class RowFilter:
         self.library = ctypes.CDLL(str(HERE / "librow_filter.so"))
         self.library.row_filter_error.restype = ctypes.c_char_p
         self.handle = ctypes.c_void_p()
+        refuse_traps(expression)
         source, self.columns = name_variables(expression, schema)
         check_time_units(schema.field(name) for name in self.columns.values())
         self.schema = pa.schema(

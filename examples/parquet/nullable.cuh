@@ -93,6 +93,11 @@ template <class A> __device__ bool is_below_unsigned(A a, unsigned long long)
     return (double)a < 0;
 }
 
+template <class A> __device__ bool is_below_unsigned(A a, unsigned long)
+{
+    return (double)a < 0;
+}
+
 // The cpu device faults on these, and a GPU gives any number. A guard such as "b != 0 && a / b > 1"
 // would not help, since both of its sides are worked out.
 template <class A, class B> __device__ bool has_quotient(A a, B b)
@@ -136,7 +141,17 @@ template <> struct is_bool<bool> {
     __device__ inline bool operator op(text a, text b) { return compare(a, b) op 0; }              \
     SQL_OPERATOR(op, true, is_below_unsigned(a, b) ? 0 op 1 : is_below_unsigned(b, a) ? 1 op 0 : a op b)
 
-SQL_WITH_LITERALS(&&) SQL_WITH_LITERALS(||)
+template <class T> __device__ maybe<bool> truth(T x)
+{
+    static_assert(is_bool<T>::value, "a number is no truth value: for x == 1 || 2, write x == 1 || x == 2");
+    return {x, true};
+}
+
+#define SQL_LOGIC(op)                                                                              \
+    template <class A, class B> __device__ auto operator op(maybe<A> a, B b) { return a op truth(b); } \
+    template <class A, class B> __device__ auto operator op(A a, maybe<B> b) { return truth(a) op b; }
+
+SQL_LOGIC(&&) SQL_LOGIC(||)
 SQL_ARITHMETIC(+) SQL_ARITHMETIC(-) SQL_ARITHMETIC(*) SQL_ARITHMETIC(&) SQL_DIVISION(/) SQL_DIVISION(%)
 SQL_COMPARISON(==) SQL_COMPARISON(!=) SQL_COMPARISON(<) SQL_COMPARISON(<=) SQL_COMPARISON(>)
 SQL_COMPARISON(>=)

@@ -84,7 +84,7 @@ class Example(scratch.InFolder):
 
     def test_strings(self):
         kept = self.assert_matches(
-            'city == "Oslo" || note > "price" || city < note && "" != city',
+            'city == "Oslo" || note > "price" || city < note && "" != city && city != "//NULL 01"',
             (field("city") == "Oslo")
             | (field("note") > "price")
             | (field("city") < field("note")) & (field("city") != ""),
@@ -93,14 +93,15 @@ class Example(scratch.InFolder):
 
     def test_unsigned_and_signed_numbers_compare_by_their_values(self):
         kept = self.assert_matches(
-            "count < hash && hash != -1 && !(hash <= count)", field("count") < field("hash")
+            "count < hash && hash != -1 && !(hash <= count) && count < 0x8000000000000000",
+            field("count") < field("hash"),
         )
         self.assertTrue(0 < kept < ROWS)
 
     def test_a_quotient_that_no_integer_has_is_null(self):
         kept = self.assert_matches(
             "is_null(least / count) && is_null(least % count) && is_null(1 / (count + 1) / count)"
-            " && !is_null(1.0 / count)",
+            " && !is_null(1.05e-03 / count)",
             field("count").isin([0, -1]),
         )
         self.assertTrue(0 < kept < ROWS)
@@ -145,6 +146,11 @@ class Example(scratch.InFolder):
             ("city == 'Oslo'", "double quotes"),
             ("count = id", "does not compile"),
             ("1 < count < 5", "write 1 < x && x < 9"),
+            ("count == 1 || 2", "write x == 1 .. x == 2"),
+            ("count != NULL", "use is_null"),
+            ("count // 2 == 1", "would start a comment"),
+            ("day > 2024-01-01", "days since 1970"),
+            ("count < 010", "octal"),
             ("stamp > day", "same unit, but stamp is in us, day is in days"),
             ("`prize` > 1", "no column `prize`"),
             ("tags > 1", "tags: a column of the Arrow type list"),
