@@ -108,7 +108,7 @@ TEST(a_batch_is_not_passed_on_for_good_among_devices_that_are_held_up)
     static const char *const devices[] = {"0", "1", "2", "3", "4"};
     penstock_pipeline *placed[LENGTH(devices)];
     pid_t stopped[LENGTH(devices)];
-    rig_open_for_probes(&rig, (penstock_options){.device = several_devices(LENGTH(devices)),
+    rig_open_for_groups(&rig, (penstock_options){.device = several_devices(LENGTH(devices)),
                                                  .flags = PENSTOCK_NO_STANDBY,
                                                  .stall_timeout_ms = PENSTOCK_OFF});
     for (size_t i = 0; i < LENGTH(devices); i++) {
@@ -217,6 +217,7 @@ TEST(a_lost_devices_batches_and_pipelines_move_until_none_is_left)
 
     lose_device(&rig, 0);
     assert_int_equal(health_of(&rig, PENSTOCK_BEST_DEVICE).worker_pid, worker_of(&rig, 2));
+    assert_int_equal(health_of(&rig, PENSTOCK_BEST_DEVICE).device, 2);
     assert_probe_works(&rig, 1000);
     assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.device = "0"}));
     assert_probe_works(&rig, 1000);

@@ -77,7 +77,10 @@ static void on_first_load(bool succeeded)
 static void on_event(const penstock_event *event, void *user)
 {
     (void)user;
-    if (event->message[0] != '\0')
+    if (event->kind == PENSTOCK_EVENT_HEALTH)
+        say("device %u is %s%s%s", event->device, penstock_health_name(event->state),
+            event->message[0] != '\0' ? ": " : "", event->message);
+    else if (event->message[0] != '\0')
         say("device %u: %s: %s", event->device, penstock_event_name(event->kind), event->message);
     if (event->kind == PENSTOCK_EVENT_HEALTH && event->state == PENSTOCK_FAILED)
         service.has_failed = best_device_state() == PENSTOCK_FAILED;

@@ -95,9 +95,10 @@ const char *work_use_program(penstock_program *program)
     const penstock_kernel *kernel;
     if (penstock_program_find(program, service.settings.kernel_name, &kernel) != 0)
         return penstock_last_error();
-    /* A narrower count would fail only the long requests. */
-    if (kernel->param_count != 3 || kernel->params[2]->element_size < sizeof(unsigned))
+    if (kernel->param_count != 3)
         return "the kernel has to take (const In *input, Out *output, unsigned count)";
+    if (kernel->params[2]->element_size < sizeof(unsigned))
+        return "the kernel's count is too narrow for a long request: make it an unsigned";
     if (!work.pipeline)
         return use_first_program(program, kernel);
     /* This refuses other types of element, so the buffers of open requests still fit. */

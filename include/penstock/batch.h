@@ -229,7 +229,8 @@ typedef struct penstock_batch {
  *   EINVAL        a binding does not fit its slot, an output or in-out overlaps another range of
  *                 the batch, or a range overlaps an in-out of an open batch
  *   E2BIG         a shape is past the device's limits, its in-outs and state exceed shadow_bytes,
- *                 or its plain memory exceeds pool_bytes
+ *                 or its plain memory exceeds pool_bytes; what a worker that never exited keeps
+ *                 does not count as room
  *   ESYSTEM       no thread could be started to copy its plain memory
  *   ESUSPENDED    until penstock_pipeline_resume()
  *   EDEVICELOST   close this runtime and open another

@@ -20,7 +20,7 @@ extern "C" {
 
 /* Takes `size` bytes, with undefined contents, from the pool. Never waits. Returns:
  *   EAGAIN   no free stretch is that long now; on_pool_room is armed
- *   E2BIG    the whole pool is smaller
+ *   E2BIG    the pool is smaller, less what a worker that never exited keeps
  *   ECLOSED */
 PENSTOCK_API int penstock_buffer_acquire(penstock_runtime *runtime, uint64_t size,
                                          penstock_buffer **buffer);

@@ -23,6 +23,7 @@ typedef struct penstock_health {
     int32_t worker_pid;    /* 0 while none is ready */
     int32_t standby_pid;   /* 0 while none is ready, or it has something left to load */
     char cause[1024];      /* of the device's loss, or else of the last worker's, or "" */
+    size_t device;         /* which it is, for PENSTOCK_BEST_DEVICE */
 } penstock_health;
 
 #define PENSTOCK_HEALTH_INIT PENSTOCK_SIZE_FIELD(size, penstock_health)

@@ -75,7 +75,7 @@ typedef struct penstock_options {
      * installed with this library. */
     const char *worker_path;
 
-    /* Called when a size that was refused with EAGAIN would fit. Another
+    /* Called when a size that was refused with EAGAIN would fit, or now never will. Another
      * thread can still take the room first, and the new EAGAIN arms this again. Default: none. */
     penstock_pool_room_fn *on_pool_room;
 
@@ -116,7 +116,8 @@ typedef struct penstock_options {
 
 /* Starts a worker for each device and blocks until all are ready, which takes a GPU about half a
  * second. Standbys start in the background. `options` may be NULL. Returns ENODEVICE, ESETUP,
- * ESYSTEM or ETIMEDOUT if any device fails, and ENOTSUP if their architectures differ. */
+ * ESYSTEM or ETIMEDOUT if any device fails, ENOTSUP if their architectures differ, and E2BIG for
+ * more than PENSTOCK_MAX_DEVICES. */
 PENSTOCK_API int penstock_open(const penstock_options *options, penstock_runtime **runtime);
 
 typedef enum penstock_close_mode {

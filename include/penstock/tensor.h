@@ -18,6 +18,14 @@ extern "C" {
 
 #define PENSTOCK_MAX_DIMENSIONS 64
 
+/* DLPack's type codes, which are not those of penstock_type. */
+enum {
+    PENSTOCK_DLPACK_INT = 0,
+    PENSTOCK_DLPACK_UINT = 1,
+    PENSTOCK_DLPACK_FLOAT = 2,
+    PENSTOCK_DLPACK_BOOL = 6
+};
+
 /* The fields, and the numbers in them, are DLPack's. */
 typedef struct penstock_tensor {
     size_t size;
@@ -27,7 +35,7 @@ typedef struct penstock_tensor {
     const int64_t *strides; /* in elements; default: compact, and row-major */
     int32_t ndim;
     int32_t device_type; /* default: the CPU */
-    uint8_t code;        /* 0 for signed integers, 1 for unsigned ones, 2 for floats, 6 for bool */
+    uint8_t code;        /* PENSTOCK_DLPACK_* */
     uint8_t bits;
     uint16_t lanes;         /* default: 1, and no other is supported */
     uint32_t major_version; /* 0 or 1 */
@@ -50,9 +58,9 @@ PENSTOCK_API int penstock_binder_set_tensor(penstock_binder *binder, const char 
 typedef struct penstock_tensor_output {
     size_t size;
     penstock_buffer *buffer;
-    uint64_t offset; /* of the first element, in bytes */
-    uint32_t type;   /* penstock_type */
-    uint32_t element_size;
+    uint64_t offset;       /* of the first element, in bytes */
+    uint32_t type;         /* penstock_type, as a kernel's parameter has it */
+    uint32_t element_size; /* in bytes */
     size_t ndim;
     const int64_t *shape;
     const int64_t *strides; /* in elements; default: compact, and row-major */
@@ -65,7 +73,7 @@ typedef struct penstock_exported_tensor {
     int64_t *shape;
     int64_t *strides;
     int32_t ndim;
-    uint8_t code;
+    uint8_t code; /* PENSTOCK_DLPACK_* */
     uint8_t bits;
     void *wrapper; /* zeroed room for the struct that a consumer gets */
 } penstock_exported_tensor;

@@ -6,7 +6,7 @@
 #include "client/worker.h"
 
 static const struct ps_struct_kind health_kind =
-    PS_STRUCT_KIND(penstock_health, PENSTOCK_HEALTH_INIT, cause);
+    PS_STRUCT_KIND(penstock_health, PENSTOCK_HEALTH_INIT, device);
 
 static bool is_ready(const struct ps_worker *worker)
 {
@@ -61,7 +61,8 @@ penstock_health ps_health_of(const struct ps_crew *crew)
                              .suspended_pipelines = crew->runtime->suspended_pipelines,
                              .workers_lost = crew->workers_lost,
                              .worker_pid = is_ready(crew->active) ? crew->active->child.pid : 0,
-                             .standby_pid = is_warm(crew->standby) ? crew->standby->child.pid : 0};
+                             .standby_pid = is_warm(crew->standby) ? crew->standby->child.pid : 0,
+                             .device = crew->index};
     ps_format(found.cause, sizeof found.cause, "%s", cause_of(crew)->message);
     return found;
 }

@@ -28,6 +28,8 @@ static int take_layout(const penstock_tensor *tensor, const struct ps_demand *de
     if (!ps_demand_takes(demand, element, row)) {
         char given[96];
         ps_format(given, sizeof given, "the tensor holds %s", ps_tensor_name_type(tensor).text);
+        if (demand->element.type == PENSTOCK_TYPE_OPAQUE)
+            ps_format_append(given, sizeof given, " with a last dimension of %ju", (uintmax_t)row);
         return ps_demand_refuse_type(demand, given, error);
     }
     return ps_demand_check_size(demand, layout->elements, element.size, error);

@@ -10,13 +10,13 @@ static const struct {
     uint32_t type;
     uint64_t sizes; /* those that are supported, in bytes, added up */
 } codes[] = {
-    {"int", true, PENSTOCK_TYPE_INT, 1 + 2 + 4 + 8},
-    {"uint", true, PENSTOCK_TYPE_UINT, 1 + 2 + 4 + 8},
-    {"float", true, PENSTOCK_TYPE_FLOAT, 4 + 8},
+    [PENSTOCK_DLPACK_INT] = {"int", true, PENSTOCK_TYPE_INT, 1 + 2 + 4 + 8},
+    [PENSTOCK_DLPACK_UINT] = {"uint", true, PENSTOCK_TYPE_UINT, 1 + 2 + 4 + 8},
+    [PENSTOCK_DLPACK_FLOAT] = {"float", true, PENSTOCK_TYPE_FLOAT, 4 + 8},
     {"handle", true},
     {"bfloat", true},
     {"complex", true},
-    {"bool", true, PENSTOCK_TYPE_BOOL, 1},
+    [PENSTOCK_DLPACK_BOOL] = {"bool", true, PENSTOCK_TYPE_BOOL, 1},
     {"float8_e3m4"},
     {"float8_e4m3"},
     {"float8_e4m3b11fnuz"},

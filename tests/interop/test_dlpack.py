@@ -169,7 +169,7 @@ class Cases:
         x = np.arange(12, dtype="f4").reshape(2, 6)
         np.testing.assert_array_equal(sum_pairs(x.T), x.sum(axis=0))
         for wrong in x, x.T.astype("i4"), x[0].astype("f8"), np.zeros((6, 4), "u2"):
-            cause = rf"holds {wrong.dtype}, but the kernel takes 8-byte values \(float2 const\*\)"
+            cause = rf"holds {wrong.dtype} with a last dimension of {wrong.shape[-1]}, .*float2"
             with self.subTest(wrong.dtype), self.refused(cause):
                 sum_pairs(wrong)
 

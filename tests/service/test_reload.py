@@ -53,7 +53,7 @@ class Reloading(ServiceCase):
         edits = [
             (lambda: save_by_rename("#error a slip\n"), "a slip"),
             (lambda: save_by_rename(SOURCE.replace("unsigned *output", "float *output")), "float"),
-            (lambda: save_by_rename(SOURCE.replace("unsigned count", "short count")), "to take"),
+            (lambda: save_by_rename(SOURCE.replace("unsigned count", "short count")), "narrow"),
             (lambda: os.unlink("k.cu"), "No such file"),
             (lambda: os.mkfifo("k.cu"), "not a regular file"),
         ]

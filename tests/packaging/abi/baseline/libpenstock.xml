@@ -691,7 +691,7 @@
         <var-decl name="text_size" type-id="size_t" visibility="default" />
       </data-member>
     </class-decl>
-    <class-decl name="penstock_health" size-in-bits="8448" is-struct="yes" visibility="default" id="struct penstock_health">
+    <class-decl name="penstock_health" size-in-bits="8512" is-struct="yes" visibility="default" id="struct penstock_health">
       <data-member access="public" layout-offset-in-bits="0">
         <var-decl name="size" type-id="size_t" visibility="default" />
       </data-member>
@@ -712,6 +712,9 @@
       </data-member>
       <data-member access="public" layout-offset-in-bits="256">
         <var-decl name="cause" type-id="char[1024]" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="8448">
+        <var-decl name="device" type-id="size_t" visibility="default" />
       </data-member>
     </class-decl>
     <class-decl name="penstock_histogram" size-in-bits="320" is-struct="yes" visibility="default" id="struct penstock_histogram">
