@@ -9,7 +9,7 @@ failing_malloc = declare_dependency(
 
 test_worker = executable('test-worker',
   'support/injection.c', 'support/reordering.c', 'support/test_worker.c',
-  dependencies: [worker_parts, failing_malloc])
+  dependencies: [worker_parts, failing_malloc], link_args: '-Wl,--wrap=send')
 
 test_flags = [
   '-DTEST_WORKER_PATH="@0@"'.format(test_worker.full_path()),

@@ -98,6 +98,13 @@ TEST(the_doorbell_rings_once_and_only_for_a_reader_that_sleeps)
     assert_false(ps_ring_publish(&writer));
 }
 
+static void open_link(struct ps_link *link)
+{
+    struct ps_error error;
+    assert_int_equal(ps_link_open(link, &error), 0);
+    ps_link_begin(link);
+}
+
 static int endings;
 
 static void count_ending(struct ps_request *request, const struct ps_wire_reply *reply)
@@ -122,9 +129,8 @@ TEST(the_client_trusts_nothing_in_a_reply)
         {{.ticket = 1}, PS_REPLY_HEAD_BYTES, UINT64_MAX},
     };
     for (size_t i = 0; i < LENGTH(damages); i++) {
-        struct ps_link link = {0};
-        struct ps_error error;
-        assert_int_equal(ps_link_open(&link, &error), 0);
+        struct ps_link link;
+        open_link(&link);
         struct ps_wire_header header = {0};
         struct ps_request request = {
             .record = &header, .size = sizeof header, .done = count_ending};
@@ -146,8 +152,7 @@ TEST(the_client_trusts_nothing_in_a_reply)
 TEST(no_later_request_takes_the_word_of_a_batch_on_offer)
 {
     struct ps_link link;
-    struct ps_error error;
-    assert_int_equal(ps_link_open(&link, &error), 0);
+    open_link(&link);
     static struct ps_request requests[PS_TICKET_PLACES + 1];
     struct ps_wire_header header = {PS_REQUEST_BATCH};
     for (size_t i = 0; i < LENGTH(requests); i++) {
@@ -171,8 +176,7 @@ TEST(no_later_request_takes_the_word_of_a_batch_on_offer)
 TEST(routine_batches_leave_room_for_urgent_ones_and_never_pass_a_load)
 {
     struct ps_link link;
-    struct ps_error error;
-    assert_int_equal(ps_link_open(&link, &error), 0);
+    open_link(&link);
     static struct ps_request requests[PS_TICKET_PLACES];
     struct ps_wire_header batch = {PS_REQUEST_BATCH};
     struct ps_wire_header load = {PS_REQUEST_LOAD_LINEUP};

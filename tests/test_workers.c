@@ -263,18 +263,35 @@ TEST(a_device_that_comes_back_in_time_loses_nothing_and_renews_the_limit)
     rig_close(&rig);
 }
 
-TEST(a_worker_on_another_device_is_refused)
+TEST(a_worker_on_another_device_is_refused_before_it_runs_anything)
 {
     if (!device_is("cpu"))
         skip_because("it takes a device that can change");
     give_orders("TEST_UUID=GPU-1");
     open_altered((penstock_options){.flags = PENSTOCK_NO_STANDBY, .restart_limit = 2});
-    give_orders("TEST_UUID=GPU-2");
+    give_orders("TEST_UUID=GPU-2 TEST_REPORT_DELAY_MS=200");
     kill_worker();
     struct probe probe;
     assert_ok(probe_prepare(&probe, &rig, 100, COMPUTE));
     assert_refused(probe_submit_wait(&probe), PENSTOCK_EDEVICELOST, "opened GPU-2 and not GPU-1");
+    assert_true(probe_is_untouched(&probe));
     rig_close(&rig);
+}
+
+TEST(under_mps_a_worker_that_is_killed_as_still_starting_has_run_nothing)
+{
+    give_orders("TEST_MPS=1");
+    open_altered((penstock_options){0});
+    give_orders("TEST_MPS=1 TEST_REPORT_DELAY_MS=60000");
+    kill_worker();
+    struct probe probe;
+    probe_start(&probe, &rig, 100, COMPUTE);
+    assert_refused(penstock_drain_wait(rig.runtime, NULL, device_is("cpu") ? 300 : 5000),
+                   PENSTOCK_EPENDING, NULL);
+    assert_true(probe_is_untouched(&probe));
+    assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
+    assert_failed(&probe, PENSTOCK_ECANCELED, "ABORT");
+    assert_int_equal(probe.attempts, 0);
 }
 
 TEST(asking_for_health_finds_an_idle_worker_that_has_stopped_or_lost_its_device)

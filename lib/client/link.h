@@ -58,6 +58,9 @@ static inline bool ps_link_is_idle(const struct ps_link *link)
 int ps_link_open(struct ps_link *link, struct ps_error *error);
 void ps_link_close(struct ps_link *link);
 
+/* Call it once. Until then the shares have no bytes, so all that is sent stays queued. */
+void ps_link_begin(struct ps_link *link);
+
 void ps_link_send(struct ps_link *link, struct ps_request *request);
 
 /* Between these two, the worker need not be told of what is sent. Keep the lock meanwhile. */

@@ -38,7 +38,7 @@ static void put_to_work(struct ps_crew *crew)
                                         .memory_bytes = facts->memory_bytes,
                                         .multiprocessors = facts->multiprocessors,
                                         .copy_engines = facts->copy_engines};
-    crew->workers->phase = PS_READY;
+    ps_worker_accept(crew->workers);
     crew->health = PENSTOCK_READY;
     ps_activate(crew->workers);
 }

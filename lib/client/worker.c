@@ -153,6 +153,12 @@ void ps_keep_watch(penstock_runtime *runtime)
     fleet->watching = fleet->had_requests = true;
 }
 
+void ps_worker_accept(struct ps_worker *worker)
+{
+    worker->phase = PS_READY;
+    ps_link_begin(&worker->link);
+}
+
 void ps_worker_send(struct ps_worker *worker, struct ps_request *request)
 {
     ps_link_send(&worker->link, request);
@@ -189,7 +195,7 @@ void ps_worker_dismiss(struct ps_worker *worker, bool by_force)
 {
     const penstock_runtime *runtime = worker->runtime;
 
-    /* One that is still starting has given the GPU nothing to do. */
+    /* One that is still starting has had no request. */
     bool starting = worker->phase == PS_STARTING;
     bool may_kill = starting || !ps_spares_workers(worker->crew);
     uint64_t due = ps_later(

@@ -28,6 +28,9 @@ void ps_worker_discard(struct ps_worker *worker, uint32_t timeout_ms);
  * every batch has ended and every request has its reply. */
 void ps_keep_watch(penstock_runtime *runtime);
 
+/* For one that is starting, and has reported the right device. Only now does it get requests. */
+void ps_worker_accept(struct ps_worker *worker);
+
 void ps_worker_send(struct ps_worker *worker, struct ps_request *request);
 
 /* Sends a PING or a RESERVE. Returns false if one is still open. */

@@ -110,6 +110,7 @@ static void reset(uint64_t start)
     struct ps_error error;
     memset(&rig, 0, sizeof rig);
     CHECK(ps_link_open(&rig.link, &error) == 0);
+    ps_link_begin(&rig.link);
     struct ps_ring_memory *replies = &rig.link.channel->replies;
     replies->written = replies->read = start;
     rig.link.replies = rig.writer = (struct ps_ring){replies, start, start, start};

@@ -17,6 +17,7 @@
  *   TEST_NO_MARKS                write none
  *   TEST_NO_TIMES                fail to tell the time between stamps
  *   TEST_NO_START                fail to open the device
+ *   TEST_REPORT_DELAY_MS         have the report that it is ready take this long to arrive
  *   TEST_UUID                    claim these facts of the device
  *   TEST_EXCLUSIVE
  *   TEST_MPS
@@ -31,8 +32,10 @@
 #include "reordering.h"
 #include "worker/worker.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static struct ps_device_ops real;
@@ -63,6 +66,30 @@ static void read_orders(void)
     }
     if (file)
         (void)fclose(file);
+}
+
+ssize_t real_send(int fd, const void *data, size_t size, int flags) __asm__("__real_send");
+ssize_t wrapped_send(int fd, const void *data, size_t size, int flags) __asm__("__wrap_send");
+
+static void *send_late(void *report)
+{
+    usleep((useconds_t)setting("TEST_REPORT_DELAY_MS", 0) * 1000);
+    (void)real_send(PS_FD_SOCKET, report, sizeof(struct ps_report), MSG_NOSIGNAL);
+    return NULL;
+}
+
+/* The worker goes on meanwhile, as it does when the supervisor is slow to listen. */
+ssize_t wrapped_send(int fd, const void *data, size_t size, int flags)
+{
+    static struct ps_report ready;
+    if (!getenv("TEST_REPORT_DELAY_MS") || size != sizeof ready ||
+        ((const struct ps_report *)data)->error.code != 0)
+        return real_send(fd, data, size, flags);
+    memcpy(&ready, data, size);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, send_late, &ready) != 0 || pthread_detach(thread) != 0)
+        abort();
+    return (ssize_t)size;
 }
 
 static void say_injected(void)
