@@ -345,7 +345,8 @@ TEST(a_new_program_never_runs_the_kernel_of_a_released_one)
         assert_ok(rig_run(&rig, (penstock_batch){.items = 1, BINDINGS(penstock_bind_buffer(y))}));
         assert_int_equal(*(int *)penstock_buffer_data(y), version);
         descriptors = version == 0 ? count_descriptors(rig_worker(&rig)) : descriptors;
-        assert_int_equal(count_descriptors(rig_worker(&rig)), descriptors);
+        /* The last program goes after its pipeline, which may be after this batch. */
+        RUN_UNTIL(&rig, count_descriptors(rig_worker(&rig)) == descriptors);
         penstock_program_release(rig.program);
         penstock_pipeline_release(rig.pipeline);
     }

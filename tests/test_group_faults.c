@@ -74,8 +74,9 @@ TEST(a_group_that_only_takes_too_long_is_no_fault_and_later_ones_are_smaller)
         skip_because("a GPU has room to run these small kernels all at once");
     rig_open_for_groups(&rig, (penstock_options){0});
     rig.may_replay = true;
+    /* The limit lies midway between the time of all twelve and that of two. */
     assert_ok(rig_plan_probes(
-        &rig, (penstock_pipeline_options){GROUPS_AT_ONCE, .timeout_ms = 450, .fault_limit = 1}));
+        &rig, (penstock_pipeline_options){GROUPS_AT_ONCE, .timeout_ms = 350, .fault_limit = 1}));
     /* The quick rounds make the worker forget how long the others take. */
     for (int round = 0; round < 6; round++) {
         for (size_t i = 0; i < COUNT; i++)
