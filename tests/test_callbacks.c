@@ -271,6 +271,15 @@ static void *dispatch_until_closed(void *status)
     return NULL;
 }
 
+TEST(a_close_in_a_mode_of_a_later_release_is_refused_and_closes_nothing)
+{
+    rig_open_for_probes(&rig, (penstock_options){0});
+    assert_refused(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT + 1), PENSTOCK_ENOTSUP,
+                   "no close mode");
+    assert_probe_works(&rig, 100);
+    rig_close(&rig);
+}
+
 TEST(every_thread_that_dispatches_learns_of_a_close_before_the_runtime_is_freed)
 {
     rig_open_for_probes(&rig, (penstock_options){0});

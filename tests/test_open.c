@@ -98,7 +98,7 @@ TEST(bad_options_and_null_arguments_are_refused)
     for (size_t i = 0; i < LENGTH(devices); i++)
         assert_refused(try_open((penstock_options){.device = devices[i]}), PENSTOCK_EINVAL,
                        "not auto, cpu, cuda");
-    assert_refused(try_open((penstock_options){.depth = 65}), PENSTOCK_EINVAL, "at most 64");
+    assert_refused(try_open((penstock_options){.depth = 65}), PENSTOCK_E2BIG, "at most 64");
     assert_refused(penstock_open(&(penstock_options){0}, &rig.runtime), PENSTOCK_EINVAL,
                    "PENSTOCK_OPTIONS_INIT");
     assert_refused(penstock_open(NULL, NULL), PENSTOCK_EINVAL, "penstock_open: runtime is NULL");

@@ -346,5 +346,5 @@ TEST(bad_memory_is_refused)
     close_rig();
 
     penstock_options options = with_test_defaults((penstock_options){.staging_threads = 65});
-    assert_refused(penstock_open(&options, &rig.runtime), PENSTOCK_EINVAL, "staging_threads is 65");
+    assert_refused(penstock_open(&options, &rig.runtime), PENSTOCK_E2BIG, "staging_threads is 65");
 }

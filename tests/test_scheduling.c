@@ -50,7 +50,7 @@ TEST(batches_go_by_priority_and_then_by_arrival)
                                 NORMAL,     URGENT,     URGENT};
     static const unsigned expected[] = {5, 6, 2, 3, 4, 0, 1};
     assert_memory_equal(find_turns(lanes, LENGTH(lanes)), expected, sizeof expected);
-    assert_refused(rig_plan(&rig, (penstock_pipeline_options){.priority = 2}), PENSTOCK_EINVAL,
+    assert_refused(rig_plan(&rig, (penstock_pipeline_options){.priority = 2}), PENSTOCK_ENOTSUP,
                    "the priority is 2");
     rig_close(&rig);
 }

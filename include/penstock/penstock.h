@@ -25,9 +25,9 @@
  *
  * Structs that you fill. Start each with its PENSTOCK_*_INIT, which records the struct sizes that
  * you compiled against, and leave zero whatever should have its default. Structs only grow at the
- * end; a library that finds a non-zero field it does not know returns ENOTSUP. A struct, and all
- * that it points to, is borrowed for the call only. Before C++20, C++ has no designators: write
- * `= {PENSTOCK_*_INIT};` and then assign the fields.
+ * end; a library returns ENOTSUP for a non-zero field, a flag or a value of an enum that it does
+ * not know. A struct, and all that it points to, is borrowed for the call only. Before C++20, C++
+ * has no designators: write `= {PENSTOCK_*_INIT};` and then assign the fields.
  *
  * Structs that you are handed. They belong to the library and also grow at the end, so use the
  * pointer and do not allocate them.

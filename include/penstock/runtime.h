@@ -117,7 +117,7 @@ typedef struct penstock_options {
 /* Starts a worker for each device and blocks until all are ready, which takes a GPU about half a
  * second. Standbys start in the background. `options` may be NULL. Returns ENODEVICE, ESETUP,
  * ESYSTEM or ETIMEDOUT if any device fails, ENOTSUP if their architectures differ, and E2BIG for
- * more than PENSTOCK_MAX_DEVICES. */
+ * more than PENSTOCK_MAX_DEVICES, or a `depth` or `staging_threads` past its limit. */
 PENSTOCK_API int penstock_open(const penstock_options *options, penstock_runtime **runtime);
 
 typedef enum penstock_close_mode {

@@ -78,7 +78,7 @@ typedef struct penstock_exported_tensor {
     void *wrapper; /* zeroed room for the struct that a consumer gets */
 } penstock_exported_tensor;
 
-/* Exports it without a copy. `wrapper_size` is at most 4,096. */
+/* Exports it without a copy. Returns E2BIG for a `wrapper_size` above 4,096. */
 PENSTOCK_API int penstock_export_tensor(const penstock_tensor_output *output, size_t wrapper_size,
                                         penstock_exported_tensor **tensor);
 PENSTOCK_API void penstock_exported_tensor_release(penstock_exported_tensor *tensor);

@@ -10,7 +10,8 @@
 int ps_begin_close(penstock_runtime *runtime, penstock_close_mode mode)
 {
     if (mode != PENSTOCK_CLOSE_DRAIN && mode != PENSTOCK_CLOSE_ABORT)
-        return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "%d is not a close mode", (int)mode);
+        return PS_FAIL(ps_thread_error(), PENSTOCK_ENOTSUP, "Penstock %s has no close mode %d",
+                       penstock_version(), (int)mode);
     runtime->closing = true;
     runtime->aborting |= mode == PENSTOCK_CLOSE_ABORT;
     ps_eventfd_signal(runtime->supervisor_fd);

@@ -37,14 +37,14 @@ static int take_options(const penstock_options *given, penstock_options *options
     if (status != 0)
         return status;
     if (options->depth > PENSTOCK_MAX_DEPTH)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "depth is %u, but it is at most %d", options->depth,
+        return PS_FAIL(error, PENSTOCK_E2BIG, "depth is %u, but it is at most %d", options->depth,
                        PENSTOCK_MAX_DEPTH);
     if (options->waiting > PENSTOCK_WAIT_SLEEP)
         return PS_FAIL(error, PENSTOCK_ENOTSUP,
                        "Penstock %s has no way of waiting with the number %u", penstock_version(),
                        options->waiting);
     if (options->staging_threads > PS_MAX_COPIERS)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "staging_threads is %u, but it is at most %d",
+        return PS_FAIL(error, PENSTOCK_E2BIG, "staging_threads is %u, but it is at most %d",
                        options->staging_threads, PS_MAX_COPIERS);
     if (options->pool_bytes == 0)
         options->pool_bytes = DEFAULT_POOL_BYTES;

@@ -203,7 +203,7 @@ static int check_scheduling(const penstock_runtime *runtime, penstock_pipeline_o
 {
     if (options->priority < PENSTOCK_PRIORITY_BACKGROUND ||
         options->priority > PENSTOCK_PRIORITY_URGENT)
-        return PS_FAIL(error, PENSTOCK_EINVAL,
+        return PS_FAIL(error, PENSTOCK_ENOTSUP,
                        "the priority is %d, and not BACKGROUND, NORMAL or URGENT",
                        options->priority);
     if (options->group_limit > PENSTOCK_MAX_GROUP_LIMIT)

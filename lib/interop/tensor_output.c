@@ -58,7 +58,7 @@ int penstock_export_tensor(const penstock_tensor_output *output, size_t wrapper_
         return PS_FAIL_NULL("tensor");
     *tensor = NULL;
     if (wrapper_size > MOST_WRAPPER_BYTES)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "wrapper_size is %zu, but it is at most %d",
+        return PS_FAIL(error, PENSTOCK_E2BIG, "wrapper_size is %zu, but it is at most %d",
                        wrapper_size, MOST_WRAPPER_BYTES);
     penstock_tensor_output taken;
     struct ps_strided layout;

@@ -224,6 +224,19 @@ TEST(a_forked_child_may_release_and_the_parent_keeps_its_own)
     array.release(&array);
 }
 
+TEST(an_exported_tensors_wrapper_has_a_limit)
+{
+    rig_open(&rig, small_pool, NULL);
+    penstock_tensor_output output = {PENSTOCK_TENSOR_OUTPUT_INIT,
+                                     .buffer = rig_buffer(&rig, NULL, 9), .type = PENSTOCK_TYPE_INT,
+                                     .element_size = 1};
+    penstock_exported_tensor *tensor;
+    assert_refused(penstock_export_tensor(&output, 4097, &tensor), PENSTOCK_E2BIG, "at most 4096");
+    assert_ok(penstock_export_tensor(&output, 4096, &tensor));
+    penstock_exported_tensor_release(tensor);
+    rig_close(&rig);
+}
+
 static int export_both_ways(penstock_buffer *buffer)
 {
     penstock_arrow_output columns[] = {bytes_in(buffer), bytes_in(buffer)};

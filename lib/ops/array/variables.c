@@ -37,7 +37,7 @@ static int check_name(const struct ps_variables *earlier, const char *name, stru
         return PS_FAIL(error, PENSTOCK_EINVAL, "it has no name");
     size_t length = strnlen(name, PENSTOCK_MAX_VARIABLE_NAME_BYTES + 1);
     if (length > PENSTOCK_MAX_VARIABLE_NAME_BYTES)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "its name is longer than %d bytes",
+        return PS_FAIL(error, PENSTOCK_E2BIG, "its name is longer than %d bytes",
                        PENSTOCK_MAX_VARIABLE_NAME_BYTES);
     if (!strchr(LETTERS, name[0]) || strspn(name, LETTERS "0123456789") < length)
         return PS_FAIL(error, PENSTOCK_EINVAL,

@@ -36,7 +36,7 @@ TEST(bad_variables_are_refused)
     open_rig();
     assert_invalid(map_with_name(NULL), "penstock_map: variable 1: it has no name");
     assert_invalid(map_with_name(""), "it has no name");
-    assert_invalid(map_with_name(long_name), "longer than 63 bytes");
+    assert_refused(map_with_name(long_name), PENSTOCK_E2BIG, "longer than 63 bytes");
     assert_invalid(map_with_name("2x"), "no C identifier");
     assert_invalid(map_with_name("x, int z"), "no C identifier");
     assert_invalid(map_with_name("y"), "an earlier one is also named \"y\"");
