@@ -27,9 +27,11 @@ static size_t count_workers_after_a_while(void)
     return count_children(getpid(), "penstock-worker");
 }
 
-static void plan_with_constant(const int *table, size_t size)
+static const char lookup_source[] =
+    "__global__ void k(const int *table, int *y) { *y = table[1]; }";
+
+static void plan_lookup(const int *table, size_t size)
 {
-    rig_compile(&rig, "__global__ void k(const int *table, int *y) { *y = table[1]; }");
     assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"table", PENSTOCK_SLOT_CONSTANT,
                                                                 .data = table, .data_size = size},
                                                                {"y", PENSTOCK_SLOT_OUTPUT})}));
@@ -52,7 +54,8 @@ TEST(the_standby_takes_over_with_all_loaded_and_is_replaced)
     give_orders(" ");
     open_altered((penstock_options){0});
     int table[] = {1, 42};
-    plan_with_constant(table, sizeof table);
+    rig_compile(&rig, lookup_source);
+    plan_lookup(table, sizeof table);
     table[1] = 0;
     for (size_t round = 1; round <= 3; round++) {
         pid_t standby = rig_standby(&rig);
@@ -118,7 +121,8 @@ TEST(a_standby_without_room_for_a_constant_never_takes_over)
     pid_t standby = rig_standby(&rig);
     give_orders("TEST_DEVICE_BYTES=%d ONCE", 3 << 20);
     kill(standby, SIGKILL);
-    plan_with_constant(table, sizeof table);
+    rig_compile(&rig, lookup_source);
+    plan_lookup(table, sizeof table);
     RUN_UNTIL(&rig, rig_count_events(&rig, PENSTOCK_EVENT_STANDBY_LOST) == 2);
     WAIT_UNTIL(count_workers_after_a_while() == 1);
     kill_worker();
@@ -191,6 +195,9 @@ TEST(events_that_find_no_room_are_counted)
              NULL);
     give_orders("TEST_NO_START=1");
     kill(rig_worker(&rig), SIGKILL);
+    /* On a busy machine, all of those starts take longer than one wait lasts. */
+    for (uint64_t lost = 100; lost <= 1000; lost += 100)
+        WAIT_UNTIL(rig_health(&rig).workers_lost >= lost);
     WAIT_UNTIL(rig_health(&rig).state == PENSTOCK_FAILED);
     rig_close(&rig);
     /* Two changes of state come on top. */
@@ -292,6 +299,28 @@ TEST(under_mps_a_worker_that_is_killed_as_still_starting_has_run_nothing)
     assert_ok(penstock_close_wait(rig.runtime, PENSTOCK_CLOSE_ABORT));
     assert_failed(&probe, PENSTOCK_ECANCELED, "ABORT");
     assert_int_equal(probe.attempts, 0);
+}
+
+TEST(a_worker_that_was_starting_meets_a_batch_before_a_later_constant)
+{
+    if (!device_is("cpu"))
+        skip_because("a GPU's new worker starts too late for it");
+    /* The device has room for only one of the two at a time. */
+    static const int table[6 * MIB / sizeof(int)] = {1, 42};
+    give_orders(" ");
+    open_altered((penstock_options){.flags = PENSTOCK_NO_STANDBY, .pool_bytes = 64 * MIB});
+    struct probe probe;
+    assert_ok(probe_prepare(&probe, &rig, 3 * MIB / sizeof(unsigned), COMPUTE));
+    rig_compile(&rig, lookup_source);
+    give_orders("TEST_DEVICE_BYTES=%d TEST_REPORT_DELAY_MS=500", 10 << 20);
+    kill_worker();
+    WAIT_UNTIL(count_workers_after_a_while() == 1);
+    assert_ok(probe_submit(&probe));
+    plan_lookup(table, sizeof table);
+    rig_drain(&rig);
+    assert_right_and_in_order(&probe, 1);
+    assert_int_equal(read_constant(), 42);
+    rig_close(&rig);
 }
 
 TEST(asking_for_health_finds_an_idle_worker_that_has_stopped_or_lost_its_device)

@@ -209,8 +209,7 @@ static void take_report(struct ps_worker *worker, struct ps_report *report)
     const char *uuid = worker->crew->facts.uuid;
     struct ps_error *cause = &report->error;
     if (cause->code == 0 && strcmp(report->facts.uuid, uuid) == 0) {
-        if (worker->phase == PS_STARTING)
-            ps_worker_accept(worker);
+        ps_worker_accept(worker);
         return;
     }
     if (cause->code == 0)

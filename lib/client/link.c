@@ -38,8 +38,10 @@ int ps_link_open(struct ps_link *link, struct ps_error *error)
     link->requests.memory = &link->channel->requests;
     link->replies.memory = &link->channel->replies;
     link->journal.memory = &link->channel->journal;
-    link->shares[false].tickets_left = PS_PRESSING_TICKETS;
-    link->shares[true].tickets_left = PS_TICKET_PLACES / 4 * 3;
+    link->shares[false] =
+        (struct ps_share){.tickets_left = PS_PRESSING_TICKETS, .bytes_left = PS_MAX_OPEN_BYTES / 4};
+    link->shares[true] = (struct ps_share){.tickets_left = PS_TICKET_PLACES / 4 * 3,
+                                           .bytes_left = (uint64_t)PS_MAX_OPEN_BYTES / 4 * 3};
     return 0;
 }
 
@@ -59,7 +61,7 @@ static bool is_batch(const struct ps_request *request)
 
 static void publish(struct ps_link *link)
 {
-    if (ps_ring_publish(&link->requests))
+    if (link->has_begun && ps_ring_publish(&link->requests))
         ps_eventfd_signal(link->doorbell_fd);
 }
 
@@ -123,9 +125,8 @@ static void send_queued(struct ps_link *link)
 
 void ps_link_begin(struct ps_link *link)
 {
-    link->shares[false].bytes_left = PS_MAX_OPEN_BYTES / 4;
-    link->shares[true].bytes_left = (uint64_t)PS_MAX_OPEN_BYTES / 4 * 3;
-    send_queued(link);
+    link->has_begun = true;
+    publish(link);
 }
 
 void ps_link_send(struct ps_link *link, struct ps_request *request)

@@ -40,6 +40,7 @@ struct ps_link {
     uint64_t queued_others;    /* that are not batches, which no batch may pass */
     struct ps_tickets *tickets;
     uint64_t reply_count;
+    bool has_begun;
     bool is_corked;
     bool damaged; /* the worker wrote nonsense, and nothing more is read */
 };
@@ -58,7 +59,7 @@ static inline bool ps_link_is_idle(const struct ps_link *link)
 int ps_link_open(struct ps_link *link, struct ps_error *error);
 void ps_link_close(struct ps_link *link);
 
-/* Call it once. Until then the shares have no bytes, so all that is sent stays queued. */
+/* Until this, requests go into the ring in their order, but the worker sees none of them. */
 void ps_link_begin(struct ps_link *link);
 
 void ps_link_send(struct ps_link *link, struct ps_request *request);

@@ -195,7 +195,7 @@ void ps_worker_dismiss(struct ps_worker *worker, bool by_force)
 {
     const penstock_runtime *runtime = worker->runtime;
 
-    /* One that is still starting has had no request. */
+    /* One that is still starting has seen no request. */
     bool starting = worker->phase == PS_STARTING;
     bool may_kill = starting || !ps_spares_workers(worker->crew);
     uint64_t due = ps_later(

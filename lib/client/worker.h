@@ -28,7 +28,7 @@ void ps_worker_discard(struct ps_worker *worker, uint32_t timeout_ms);
  * every batch has ended and every request has its reply. */
 void ps_keep_watch(penstock_runtime *runtime);
 
-/* For one that is starting, and has reported the right device. Only now does it get requests. */
+/* For one that has reported the right device. Only now does it see its requests. */
 void ps_worker_accept(struct ps_worker *worker);
 
 void ps_worker_send(struct ps_worker *worker, struct ps_request *request);
