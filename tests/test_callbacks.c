@@ -264,13 +264,6 @@ TEST(an_abort_cancels_what_is_unfinished_even_during_a_drain)
     }
 }
 
-static void *dispatch_until_closed(void *status)
-{
-    while ((*(int *)status = penstock_dispatch(rig.runtime, -1)) == 0)
-        sleep_milliseconds(20);
-    return NULL;
-}
-
 TEST(a_close_in_a_mode_of_a_later_release_is_refused_and_closes_nothing)
 {
     rig_open_for_probes(&rig, (penstock_options){0});
@@ -278,6 +271,13 @@ TEST(a_close_in_a_mode_of_a_later_release_is_refused_and_closes_nothing)
                    "no close mode");
     assert_probe_works(&rig, 100);
     rig_close(&rig);
+}
+
+static void *dispatch_until_closed(void *status)
+{
+    while ((*(int *)status = penstock_dispatch(rig.runtime, -1)) == 0)
+        sleep_milliseconds(20);
+    return NULL;
 }
 
 TEST(every_thread_that_dispatches_learns_of_a_close_before_the_runtime_is_freed)

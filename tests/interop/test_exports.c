@@ -1,6 +1,7 @@
 /* How long exports last: across threads, the close and a fork. */
 #include "support/failing_malloc.h"
 #include "support/rig.h"
+#include "support/wrapped.h"
 
 #include <penstock/arrow.h>
 #include <penstock/tensor.h>
@@ -169,13 +170,11 @@ TEST(releases_may_race_with_the_close)
 static struct ArrowArray last_moment_export;
 
 struct ps_pool;
-void real_pool_free(struct ps_pool *pool) __asm__("__real_ps_pool_free");
-void wrapped_pool_free(struct ps_pool *pool) __asm__("__wrap_ps_pool_free");
-void wrapped_pool_free(struct ps_pool *pool)
+WRAPPED(void, ps_pool_free, (struct ps_pool * pool))
 {
     if (last_moment_export.release)
         release_array(&last_moment_export);
-    real_pool_free(pool);
+    real_ps_pool_free(pool);
 }
 
 /* By then the pipeline that waited for room has been freed, so a sanitizer sees if it is told. */

@@ -2,6 +2,7 @@
 
 #include "harness.h"
 #include "wire/view.h"
+#include "wrapped.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -30,11 +31,6 @@ static void pass_gate(const void *base)
     while (gate == base)
         sleep_milliseconds(1);
 }
-
-#define WRAPPED(type, name, parameters)                                                            \
-    type real_##name parameters __asm__("__real_" #name);                                          \
-    type wrapped_##name parameters __asm__("__wrap_" #name);                                       \
-    type wrapped_##name parameters
 
 WRAPPED(void, ps_view_pack,
         (const struct ps_view *view, const char *base, uint64_t at, char *packed, uint64_t size))

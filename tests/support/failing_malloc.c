@@ -1,5 +1,7 @@
 #include "failing_malloc.h"
 
+#include "wrapped.h"
+
 #include <errno.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -35,9 +37,7 @@ static bool fails(void)
 }
 
 #define WRAP(type, name, parameters, ...)                                                          \
-    type real_##name parameters __asm__("__real_" #name);                                          \
-    type wrapped_##name parameters __asm__("__wrap_" #name);                                       \
-    type wrapped_##name parameters                                                                 \
+    WRAPPED(type, name, parameters)                                                                \
     {                                                                                              \
         return fails() ? NULL : real_##name(__VA_ARGS__);                                          \
     }

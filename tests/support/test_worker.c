@@ -31,6 +31,7 @@
 #include "injection.h"
 #include "reordering.h"
 #include "worker/worker.h"
+#include "wrapped.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -68,18 +69,10 @@ static void read_orders(void)
         (void)fclose(file);
 }
 
-ssize_t real_send(int fd, const void *data, size_t size, int flags) __asm__("__real_send");
-ssize_t wrapped_send(int fd, const void *data, size_t size, int flags) __asm__("__wrap_send");
-
-static void *send_late(void *report)
-{
-    usleep((useconds_t)setting("TEST_REPORT_DELAY_MS", 0) * 1000);
-    (void)real_send(PS_FD_SOCKET, report, sizeof(struct ps_report), MSG_NOSIGNAL);
-    return NULL;
-}
+static void *send_late(void *report);
 
 /* The worker goes on meanwhile, as it does when the supervisor is slow to listen. */
-ssize_t wrapped_send(int fd, const void *data, size_t size, int flags)
+WRAPPED(ssize_t, send, (int fd, const void *data, size_t size, int flags))
 {
     static struct ps_report ready;
     if (!getenv("TEST_REPORT_DELAY_MS") || size != sizeof ready ||
@@ -90,6 +83,13 @@ ssize_t wrapped_send(int fd, const void *data, size_t size, int flags)
     if (pthread_create(&thread, NULL, send_late, &ready) != 0 || pthread_detach(thread) != 0)
         abort();
     return (ssize_t)size;
+}
+
+static void *send_late(void *report)
+{
+    usleep((useconds_t)setting("TEST_REPORT_DELAY_MS", 0) * 1000);
+    (void)real_send(PS_FD_SOCKET, report, sizeof(struct ps_report), MSG_NOSIGNAL);
+    return NULL;
 }
 
 static void say_injected(void)
