@@ -7,7 +7,8 @@
 static const struct ps_wire_launch table_layout = {
     .argument_bytes = sizeof(uint64_t), .param_count = 1, .params = {{PS_NO_SLOT, 0}}};
 
-enum { FEW_WAVES_BYTES = 48 << 20 };
+/* Of a map in the pool, both ways together, with two of its blocks on each multiprocessor. */
+enum { PART_OF_A_WAVE_BYTES = 2 << 20, FEW_WAVES_BYTES = 48 << 20 };
 
 /* About two round trips. A shorter chain is bound by overhead, whichever kernel is its slowest. */
 #define LONG_KERNELS (40 * PS_MICROSECOND)
@@ -51,13 +52,15 @@ static void add_kernel(struct sequence *sequence, const struct ps_group *group, 
         launch->function = &loaded->function;
         launch->layout = &loaded->layout;
         launch->arguments = group->tables->members + shared->table + sizeof(struct penstock_member);
-        return;
+    } else {
+        launch->member_layout = &loaded->layout;
+        memcpy(launch->shape.grid, (uint32_t[]){(uint32_t)shared->most_blocks, group->count, 1},
+               sizeof launch->shape.grid);
     }
-    launch->member_layout = &loaded->layout;
-    if (group->streamed_bytes > 0 && group->lineup->launch_count == 1)
-        launch->shape.shared_bytes = ballast_for(&loaded->for_groups, group->streamed_bytes);
-    memcpy(launch->shape.grid, (uint32_t[]){(uint32_t)shared->most_blocks, group->count, 1},
-           sizeof launch->shape.grid);
+    /* Short batches have a block each, so a group of them can fill the device with few bytes. */
+    uint64_t too_few_bytes = group->count == 1 ? PART_OF_A_WAVE_BYTES : 0;
+    if (group->streamed_bytes > too_few_bytes && group->lineup->launch_count == 1)
+        launch->shape.shared_bytes = ballast_for(launch->function, group->streamed_bytes);
 }
 
 /* With the mark as one more piece, which saves a call, and leaves a graph as it was. */
@@ -102,16 +105,22 @@ static void begin_mover_span(struct ps_compute *compute, enum ps_stage way,
     ps_begin_transfer_span(compute->watch, compute->stream, PS_ON_COMPUTE, way, bytes);
 }
 
+/* The bottleneck report would blame the ballast on the kernel. */
+static void begin_span_without_ballast(struct ps_compute *compute, const struct sequence *sequence,
+                                       const struct ps_group *group, uint32_t at)
+{
+    uint32_t index = sequence->indices[at];
+    struct ps_launch launch = sequence->launches[at];
+    launch.shape.shared_bytes = group->launches[index].shape.shared_bytes;
+    ps_begin_kernel_span(compute->watch, compute->stream, PS_ON_COMPUTE, index, &launch);
+}
+
 /* A mover between two kernels only writes a mark, and has no span. */
 static void begin_span(struct ps_compute *compute, const struct sequence *sequence,
                        const struct ps_group *group, uint32_t at)
 {
-    const struct ps_launch *launch = &sequence->launches[at];
-    struct ps_launch without_ballast = *launch;
-    without_ballast.shape.shared_bytes = group->launches[sequence->indices[at]].shape.shared_bytes;
-    if (launch->function != &group->lineup->mover)
-        ps_begin_kernel_span(compute->watch, compute->stream, PS_ON_COMPUTE, sequence->indices[at],
-                             &without_ballast);
+    if (sequence->launches[at].function != &group->lineup->mover)
+        begin_span_without_ballast(compute, sequence, group, at);
     else if (at == 0 && group->gathered > 0)
         begin_mover_span(compute, PS_UPLOAD, group->tables->gathered, group->gathered);
     else if (at == sequence->count - 1 && group->scattered > 0)
@@ -157,14 +166,15 @@ static bool suits_graph(const struct ps_compute *compute, const struct ps_group 
 }
 
 static int queue_graph(struct ps_compute *compute, const struct sequence *sequence,
-                       struct ps_group_turn flight)
+                       const struct ps_group *group, struct ps_group_turn flight)
 {
     struct ps_device *device = compute->device;
     bool has_one_kernel = sequence->count == 3;
     *compute->launching = ps_mark(flight.number, sequence->indices[0]);
-    ps_begin_kernel_span(compute->watch, compute->stream, PS_ON_COMPUTE,
-                         has_one_kernel ? sequence->indices[1] : PS_EVERY_LAUNCH,
-                         has_one_kernel ? &sequence->launches[1] : NULL);
+    if (has_one_kernel)
+        begin_span_without_ballast(compute, sequence, group, 1);
+    else
+        ps_begin_kernel_span(compute->watch, compute->stream, PS_ON_COMPUTE, PS_EVERY_LAUNCH, NULL);
     int status = device->ops->replay(device, compute->stream, flight.place, sequence->launches,
                                      sequence->count);
     *compute->launching = 0;
@@ -186,7 +196,7 @@ int ps_group_queue(struct ps_compute *compute, struct ps_group *group, struct ps
     }
     plan_with_movers(&sequence, compute, group, flight);
     if (suits_graph(compute, group)) {
-        int status = queue_graph(compute, &sequence, flight);
+        int status = queue_graph(compute, &sequence, group, flight);
         if (status == 0 || status == PENSTOCK_EFAULT)
             return status;
     }

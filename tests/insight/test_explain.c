@@ -104,9 +104,8 @@ TEST(faults_count_before_the_first_flight_that_ends_and_after_the_last)
     rig_close(&rig);
 }
 
-TEST(a_map_is_not_charged_with_the_shared_memory_that_slows_its_groups)
+static void check_map_is_not_charged(uint32_t batches, size_t bytes, const char *flights)
 {
-    enum { BATCHES = 8, BYTES = 4096 };
     rig_open(&rig, (penstock_options){0}, NULL);
     penstock_variable variables[] = {{"x", PENSTOCK_VARIABLE_INPUT, PENSTOCK_U32},
                                      {"y", PENSTOCK_VARIABLE_OUTPUT, PENSTOCK_U32}};
@@ -114,24 +113,29 @@ TEST(a_map_is_not_charged_with_the_shared_memory_that_slows_its_groups)
                                    &(penstock_map){PENSTOCK_MAP_INIT, "y = x", variables, 2}, NULL,
                                    &rig.program));
     rig_await_program(&rig);
-    assert_ok(
-        rig_plan(&rig, (penstock_pipeline_options){
-                           SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT}),
-                           .group_limit = BATCHES, .group_delay_us = PENSTOCK_MAX_GROUP_DELAY_US}));
-    penstock_binding x = penstock_bind_buffer(rig_buffer(&rig, NULL, BYTES));
-    for (int i = 0; i < BATCHES; i++) {
-        penstock_binding y = penstock_bind_buffer(rig_buffer(&rig, NULL, BYTES));
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){
+                                 SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT}),
+                                 .group_limit = 8, .group_delay_us = PENSTOCK_MAX_GROUP_DELAY_US}));
+    penstock_binding x = penstock_bind_buffer(rig_buffer(&rig, NULL, bytes));
+    for (uint32_t i = 0; i < batches; i++) {
+        penstock_binding y = penstock_bind_buffer(rig_buffer(&rig, NULL, bytes));
         assert_ok(penstock_submit(rig.pipeline,
-                                  &(penstock_batch){PENSTOCK_BATCH_INIT, .items = BYTES / 4,
+                                  &(penstock_batch){PENSTOCK_BATCH_INIT, .items = bytes / 4,
                                                     BINDINGS(x, y), .on_done = expect_success},
                                   NULL));
     }
     rig_drain(&rig);
     penstock_explanation found = explain();
-    assert_contains(found.report, "8 batches in 1 flight");
+    assert_contains(found.report, flights);
     assert_int_equal(found.warps > 0, device_is("cuda"));
     assert_false(found.limited_by & PENSTOCK_LIMITED_BY_SHARED_MEMORY);
     rig_close(&rig);
+}
+
+TEST(a_map_is_not_charged_with_the_shared_memory_that_spreads_out_its_blocks)
+{
+    check_map_is_not_charged(8, 4096, "8 batches in 1 flight");
+    check_map_is_not_charged(1, 4 << 20, "1 batch in 1 flight");
 }
 
 TEST(the_slowest_kernel_of_a_chain_is_named)
