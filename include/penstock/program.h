@@ -59,8 +59,8 @@ typedef struct penstock_compile_options {
     const char *const *include_folders;
     size_t include_folder_count;
 
-    /* NVRTC's, such as "--use_fast_math". The cpu device obeys -D, -U, -I and -std, and notes in
-     * the log that it ignores the others. */
+    /* NVRTC's, such as "--use_fast_math". The cpu device obeys -D, -U, -I, -std and
+     * --fmad=false, and notes in the log that it ignores the others. */
     const char *const *compiler_options;
     size_t compiler_option_count;
 
