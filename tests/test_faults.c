@@ -201,31 +201,40 @@ TEST(batches_that_keep_expiring_do_not_hide_a_stopped_worker)
     close_rig();
 }
 
-TEST(a_worker_that_is_killed_crashes_or_stops_fails_no_batch)
+static void assert_signal_fails_no_batch(int signal, const char *cause)
 {
-    static const struct {
-        int signal;
-        const char *cause;
-    } ends[] = {{SIGKILL, "killed by signal 9"},
-                {SIGABRT, "killed by signal 6"},
-                {SIGSTOP, "no sign of life for 1500 ms"}};
+    size_t lost = rig_count_events(&rig, PENSTOCK_EVENT_WORKER_LOST);
+    pid_t worker = rig_worker(&rig);
+    for (size_t i = 0; i < PROBES; i++)
+        probe_start(&probes[i], &rig, 1000, i < 8 ? DAWDLE : COMPUTE);
+    RUN_UNTIL(&rig, probes[0].calls > 0);
+    kill(worker, signal);
+    rig_drain(&rig);
+    assert_right_and_in_order(probes, PROBES);
+    RUN_UNTIL(&rig, rig_count_events(&rig, PENSTOCK_EVENT_WORKER_LOST) == lost + 1 &&
+                        rig_health(&rig).state == PENSTOCK_READY);
+    assert_contains(rig_health(&rig).cause, cause);
+    WAIT_UNTIL(!is_running(worker));
+    assert_null(rig_event(&rig, PENSTOCK_EVENT_FAULT));
+}
+
+TEST(a_worker_that_is_killed_or_crashes_fails_no_batch)
+{
+    /* On a crowded GPU it can take seconds to die, and meanwhile looks like one that has stopped.
+     */
+    open_with((penstock_options){.stall_timeout_ms = PENSTOCK_OFF},
+              (penstock_pipeline_options){.timeout_ms = 900});
+    assert_signal_fails_no_batch(SIGKILL, "killed by signal 9");
+    assert_signal_fails_no_batch(SIGABRT, "killed by signal 6");
+    close_rig();
+}
+
+TEST(a_worker_that_stops_fails_no_batch)
+{
     /* A worker that is stopped in a kernel stays so for longer than the kernel's limit. */
     open_with((penstock_options){.stall_timeout_ms = 1500},
               (penstock_pipeline_options){.timeout_ms = 900});
-    for (size_t e = 0; e < LENGTH(ends); e++) {
-        pid_t worker = rig_worker(&rig);
-        for (size_t i = 0; i < PROBES; i++)
-            probe_start(&probes[i], &rig, 1000, i < 8 ? DAWDLE : COMPUTE);
-        RUN_UNTIL(&rig, probes[0].calls > 0);
-        kill(worker, ends[e].signal);
-        rig_drain(&rig);
-        assert_right_and_in_order(probes, PROBES);
-        RUN_UNTIL(&rig, rig_count_events(&rig, PENSTOCK_EVENT_WORKER_LOST) == e + 1 &&
-                            rig_health(&rig).state == PENSTOCK_READY);
-        assert_contains(rig_health(&rig).cause, ends[e].cause);
-        WAIT_UNTIL(!is_running(worker));
-    }
-    assert_null(rig_event(&rig, PENSTOCK_EVENT_FAULT));
+    assert_signal_fails_no_batch(SIGSTOP, "no sign of life for 1500 ms");
     close_rig();
 }
 
