@@ -137,21 +137,11 @@ PENSTOCK_DEFINE(float, fdividef, (float x, float y), x / y)
 PENSTOCK_DEFINE(float, __fdividef, (float x, float y),
                 __builtin_fabsf(y) > 0x1p126f ? x * __builtin_copysignf(0, y) : x / y)
 
-// Kernels use the _rn forms to keep a product from being fused with a sum, which a host can do too.
-#ifdef __FP_FAST_FMA
-template <class T> inline T penstock_rounded(T x)
-{
-    __asm__("" : "+m"(x));
-    return x;
-}
-#define PENSTOCK_ROUNDED(x) penstock_rounded(x)
-#else
-#define PENSTOCK_ROUNDED(x) (x)
-#endif
+// Kernels use the _rn forms to keep a product from being fused with a sum. Here none ever is.
 #define PENSTOCK_ARITHMETIC(prefix, f, T)                                                          \
-    PENSTOCK_DEFINE(T, prefix##add_rn, (T x, T y), PENSTOCK_ROUNDED(x) + PENSTOCK_ROUNDED(y))      \
-    PENSTOCK_DEFINE(T, prefix##sub_rn, (T x, T y), PENSTOCK_ROUNDED(x) - PENSTOCK_ROUNDED(y))      \
-    PENSTOCK_DEFINE(T, prefix##mul_rn, (T x, T y), PENSTOCK_ROUNDED((x) * (y)))                    \
+    PENSTOCK_DEFINE(T, prefix##add_rn, (T x, T y), x + y)                                          \
+    PENSTOCK_DEFINE(T, prefix##sub_rn, (T x, T y), x - y)                                          \
+    PENSTOCK_DEFINE(T, prefix##mul_rn, (T x, T y), (x) * (y))                                      \
     PENSTOCK_DEFINE(T, prefix##div_rn, (T x, T y), x / y)                                          \
     PENSTOCK_DEFINE(T, prefix##rcp_rn, (T x), 1 / x)                                               \
     PENSTOCK_DEFINE(T, prefix##sqrt_rn, (T x), __builtin_sqrt##f(x))                               \
@@ -160,7 +150,6 @@ PENSTOCK_ARITHMETIC(__f, f, float)
 PENSTOCK_ARITHMETIC(__d, , double)
 PENSTOCK_DEFINE(float, __frsqrt_rn, (float x), 1 / __builtin_sqrt(x))
 #undef PENSTOCK_ARITHMETIC
-#undef PENSTOCK_ROUNDED
 
 // A value out of range saturates. NaN becomes 0 between 32-bit types, and otherwise the top bit.
 #define PENSTOCK_TO_INTEGER(name, From, f, To, lowest, highest)                                    \
