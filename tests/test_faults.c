@@ -218,22 +218,21 @@ static void assert_signal_fails_no_batch(int signal, const char *cause)
     assert_null(rig_event(&rig, PENSTOCK_EVENT_FAULT));
 }
 
-TEST(a_worker_that_is_killed_or_crashes_fails_no_batch)
+TEST(a_worker_that_crashes_fails_no_batch)
 {
-    /* On a crowded GPU it can take seconds to die, and meanwhile looks like one that has stopped.
-     */
+    /* On a GPU it can be silent for over 1.5 s as it dies, and look like one that has stopped. */
     open_with((penstock_options){.stall_timeout_ms = PENSTOCK_OFF},
               (penstock_pipeline_options){.timeout_ms = 900});
-    assert_signal_fails_no_batch(SIGKILL, "killed by signal 9");
     assert_signal_fails_no_batch(SIGABRT, "killed by signal 6");
     close_rig();
 }
 
-TEST(a_worker_that_stops_fails_no_batch)
+TEST(a_worker_that_is_killed_or_stops_fails_no_batch)
 {
     /* A worker that is stopped in a kernel stays so for longer than the kernel's limit. */
     open_with((penstock_options){.stall_timeout_ms = 1500},
               (penstock_pipeline_options){.timeout_ms = 900});
+    assert_signal_fails_no_batch(SIGKILL, "killed by signal 9");
     assert_signal_fails_no_batch(SIGSTOP, "no sign of life for 1500 ms");
     close_rig();
 }
