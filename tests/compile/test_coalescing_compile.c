@@ -247,7 +247,7 @@ TEST(only_the_kernels_that_could_see_the_group_are_left_out)
         "__global__ void kept() { asm(\"{ .global .u32 n; red.global.add.u32 [n], 1; }\"); }\n"
         "__global__ void pointed(const __grid_constant__ int a, int *y) { *y = at(&a, *y); }\n"
         "__global__ void wide(Wide w, int *y) { *y = w.v[1]; }\n";
-    static const char *const served[] = {"helped", "sized", "full", "laned", "blend"};
+    static const char *const served[] = {"helped", "sized", "full", "laned", "blend", "wide"};
     static const char *const warnings[][2] = {
         {"numbered", "kernel.cu: warning: batches of numbered will not coalesce: its PTX has "
                      "%gridid, which needs a launch of its own"},
@@ -255,8 +255,6 @@ TEST(only_the_kernels_that_could_see_the_group_are_left_out)
         {"paired", "paired will not coalesce: its PTX has .reqnctapercluster"},
         {"kept", "kept will not coalesce: its PTX has .global"},
         {"pointed", "pointed will not coalesce: it indexes or takes the address of its parameter"},
-        {"wide",
-         "wide will not coalesce: it has a parameter that is aligned to more than 16 bytes"},
     };
     open_rig_for_gpu();
     assert_ok(BUILD_COALESCED(.source = source, .arch = "sm_90"));

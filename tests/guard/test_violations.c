@@ -401,7 +401,8 @@ TEST(a_stray_read_finds_no_earlier_batch_in_the_output_of_a_later_operation)
     enum { ITEMS = 64, SECRET = 0x5E };
     static const char source[] =
         "__global__ void peek(const int *x, int *seen, int *y_of_scan) {\n"
-        "    const int *volatile untraced = x + x[0];\n"
+        "    __shared__ const int *volatile untraced;\n"
+        "    untraced = x + x[0];\n"
         "    seen[threadIdx.x] = untraced[threadIdx.x], y_of_scan[threadIdx.x] = x[1]; }\n";
     rig_open(&rig, (penstock_options){.depth = 1}, source);
     penstock_program *scan;

@@ -17,8 +17,7 @@ static const char known_externs[] = "malloc free vprintf __assertfail";
 static const char launch_registers[] = "%envreg %gridid %cluster %ncluster %is_explicit_cluster";
 static const char cluster_directives[] = ".explicitcluster .reqnctapercluster .blocksareclusters";
 
-/* A table's entries have this alignment, so a parameter cannot have a greater one. */
-enum { MAX_PARAM_ALIGNMENT = 16, MAX_QUOTED_BYTES = 80 };
+enum { MAX_QUOTED_BYTES = 80 };
 
 static int quoted_length(const char *text)
 {
@@ -166,12 +165,6 @@ static bool plan_kernel(struct ps_plan *plan, struct ps_kernel *kernel)
                                "its PTX has %.*s, which needs a launch of its own",
                                PS_PTX_TEXT(word));
     }
-    for (size_t i = 0; i < reached->param_count; i++)
-        if (reached->params[i].alignment > MAX_PARAM_ALIGNMENT &&
-            kernel->public.flags & PENSTOCK_KERNEL_COALESCES)
-            ps_deny_coalescing(plan->jit, kernel, PS_NO_LINE,
-                               "it has a parameter that is aligned to more than %d bytes",
-                               MAX_PARAM_ALIGNMENT);
     bool has_checks = ps_needs_checks(plan->jit) && allows_checks(plan, kernel, reached);
     if (has_checks)
         kernel->public.flags |= PENSTOCK_KERNEL_GUARDED;

@@ -1,6 +1,5 @@
 #include "jit/ptx/module.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 static int compare_names(const void *a, const void *b)
@@ -74,19 +73,6 @@ const struct ps_ptx_item *ps_ptx_reach(struct ps_ptx *ptx, const char *kernel)
     if (item)
         reach_from(ptx, item);
     return item;
-}
-
-uint32_t ps_ptx_directive(const struct ps_ptx_item *kernel, const char *name)
-{
-    struct ps_ptx_word word = kernel->declared.name;
-    while (word.text < kernel->body && !ps_ptx_word_is(word, name))
-        word = ps_ptx_next_word(word);
-    if (word.text >= kernel->body)
-        return 0;
-    uint32_t product = 1;
-    while (word = ps_ptx_next_word(word), isdigit((unsigned char)*word.text) || *word.text == ',')
-        product *= *word.text == ',' ? 1 : (uint32_t)strtoul(word.text, NULL, 10);
-    return product;
 }
 
 size_t ps_ptx_find_param(const struct ps_ptx_item *function, struct ps_ptx_word name)

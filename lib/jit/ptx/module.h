@@ -108,9 +108,6 @@ struct ps_ptx_item *ps_ptx_find(const struct ps_ptx *ptx, struct ps_ptx_word nam
  * The list is valid until the next call. Returns NULL if there is no such kernel. */
 const struct ps_ptx_item *ps_ptx_reach(struct ps_ptx *ptx, const char *kernel);
 
-/* Returns the product of the numbers after a directive such as ".maxntid", or 0 if it is absent. */
-uint32_t ps_ptx_directive(const struct ps_ptx_item *kernel, const char *name);
-
 /* Returns the index of the parameter of that name, or the function's `param_count`. */
 size_t ps_ptx_find_param(const struct ps_ptx_item *function, struct ps_ptx_word name);
 
