@@ -10,7 +10,7 @@ bench_options = files('options.c')
 bench_sources = bench_options + files('main.c', 'suites/cache/cache.c',
   'suites/cpu/cpu_device.c', 'suites/cpu/swapcontext.c', 'suites/common/runtime.c',
   'suites/guard/first_compile.c', 'suites/guard/guard.c', 'suites/guard/jobs.c',
-  'suites/guard/kernel_times.c', 'suites/guard/streams.c',
+  'suites/guard/kernel_times.c', 'suites/guard/stopping.c', 'suites/guard/streams.c',
   'suites/telemetry/bottlenecks.c', 'suites/telemetry/job.c', 'suites/telemetry/statistics.c',
   'suites/telemetry/timelines.c')
 foreach subject : ['guard', 'telemetry']

@@ -74,9 +74,9 @@ class Benchmark(Case):
         self.assertGreaterEqual(len(kernels), 20)
         self.assertEqual([each["name"] for each in kernels if not each["same_bits"]], [])
         bounds = [each.get("at_most", each.get("at_least")) for each in results["guard"]]
-        self.assertEqual(bounds, [1.1, 1.5, 0, 0.98, 0.9, 0, 1.3])
+        self.assertEqual(bounds, [1.1, 1.5, 0, 0.98, 0.9, 0, 10, 1.3])
         values = [each["value"] for each in results["guard"]]
-        mean, worst, differing, host_to_host, poisoned, failed, first_compile = values
+        mean, worst, differing, host_to_host, poisoned, failed, stop, first_compile = values
         ratios = [each["guarded"] for each in kernels]
         self.assertAlmostEqual(mean / statistics.geometric_mean(ratios), 1, places=2)
         self.assertAlmostEqual(worst, max(ratios), places=2)
@@ -84,6 +84,7 @@ class Benchmark(Case):
         rows = {each["name"]: each["rows"] for each in results["guard_suites"]}
         self.assertAlmostEqual(host_to_host, rows["1 MiB batches"][1]["ratio"], places=2)
         self.assertAlmostEqual(poisoned, rows["64 KiB batches"][1]["ratio"], places=2)
+        self.assertGreater(stop, 0)
         self.assertEqual(first_compile is not None, HAS_NVRTC)
 
     @unittest.skipUnless(HAS_NVRTC, "it takes NVRTC")

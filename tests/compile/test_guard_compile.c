@@ -55,11 +55,12 @@ TEST(a_kernel_is_guarded_unless_the_user_opts_out)
 TEST(a_kernel_gets_only_the_features_that_it_needs)
 {
     open_rig();
-    assert_ok(BUILD(&rig, .source = "__device__ __noinline__ int at(int *p) { return p[*p]; }\n"
-                                    "__global__ void traced(int *y) { y[y[0]] = 1; }\n"
-                                    "__global__ void helped(int *y) { *y = at(y + 1); }\n"
-                                    "__global__ void loaded(int **y) { **y = 1; }\n"
-                                    "__global__ void heaped(void **y) { *y = malloc(4); }\n"));
+    assert_ok(BUILD(
+        &rig, .source = "__device__ __noinline__ int at(int *p, char n) { return p[*p + n]; }\n"
+                        "__global__ void traced(int *y) { y[y[0]] = 1; }\n"
+                        "__global__ void helped(int *y) { *y = at(y + 1, *y); }\n"
+                        "__global__ void loaded(int **y) { **y = 1; }\n"
+                        "__global__ void heaped(void **y) { *y = malloc(4); }\n"));
     assert_guarded("traced", PS_HAS_CHECKS);
     assert_guarded("helped", PS_HAS_CHECKS | PS_NEEDS_RANGES);
     assert_guarded("loaded", PS_HAS_CHECKS | PS_NEEDS_RANGES);
@@ -70,11 +71,11 @@ TEST(a_kernel_gets_only_the_features_that_it_needs)
 TEST(an_unknown_access_leaves_only_its_own_kernels_unguarded)
 {
     static const char source[] =
-        "__device__ __noinline__ int at(int *p) { return p[*p]; }\n"
+        "__device__ __noinline__ int at(int *p, char n) { return p[*p + n]; }\n"
         "__device__ __noinline__ void drop(int *p) {\n"
         "    asm volatile(\"discard.global.L2 [%0], 128;\" :: \"l\"(p)); }\n"
-        "__global__ void plain(int *y) { *y = at(y + 1); }\n"
-        "__global__ void dropping(int *y) { drop(y); *y = at(y + 1); }\n"
+        "__global__ void plain(int *y) { *y = at(y + 1, *y); }\n"
+        "__global__ void dropping(int *y) { drop(y); *y = at(y + 1, *y); }\n"
         "__global__ void textured(float *y, cudaTextureObject_t t) { *y = tex1Dfetch<float>(t, 0); "
         "}\n"
         "__global__ void bulky(int *y) { __shared__ int s[4];\n"

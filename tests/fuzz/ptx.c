@@ -5,6 +5,7 @@
 #include "fuzz.h"
 
 #include "guard.h"
+#include "jit/guard/optimise.h"
 #include "jit/guard/rewrite.h"
 #include "jit/ptx/module.h"
 #include "wire/sites.h"
@@ -97,7 +98,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .kernels = kernels};
     add_kernels(&jit, &ptx, choices);
     struct ps_bytes out = {0};
-    CHECK(ps_rewrite_ptx(&jit, text, choices & LIMITS_REGISTERS ? max_registers : NULL, &out));
+    struct ps_bytes optimised = {0};
+    CHECK(ps_optimise_ptx(text, choices & HAS_TYPES, &optimised));
+    CHECK(ps_rewrite_ptx(&jit, ps_bytes_text(&optimised),
+                         choices & LIMITS_REGISTERS ? max_registers : NULL, &out));
     check_sites(&jit.sites);
     for (size_t i = 0; i < jit.kernel_count; i++) {
         check_kernel(&jit, &kernels[i], &out);
@@ -105,6 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         free(kernels[i].params);
     }
     ps_bytes_free(&out);
+    ps_bytes_free(&optimised);
     ps_bytes_free(&jit.sites);
     ps_bytes_free(&jit.notes);
     ps_ptx_free(&ptx);
@@ -146,7 +151,11 @@ void make_seeds(void)
                 ".extern .func __assertfail(.param .b64 m);",
                 "{ .param .b64 n; .param .b64 r; call.uni (r), malloc, (n); ld.param.b64 b, [r];\n"
                 "call __assertfail, (n); } st.u16 [b], 0; mov.u64 b, s; ld.param.u8 %r1, [b];");
-    save_module(".shared .b8 c[16];",
+    save_module(".func (.param .b32 r) h(.param .b64 q) { .reg .b64 %d<2>; .reg .b32 v;\n"
+                "ld.param.u64 %d1, [q]; l: ld.u32 v, [%d1]; st.param.b32 [r], v; ret; }",
+                "{ .param .b64 n; st.param.b64 [n], a; .param .b32 r; call (r), h, (n);\n"
+                "ld.param.b32 %r2, [r]; }");
+    save_module(".shared .align 4 .b8 c[16];",
                 "cp.async.ca.shared.global [c], [a], 16, %r1; cvta.shared.u64 b, c;\n"
                 "wmma.load.a.sync.aligned.row.m16n16k16.f16 {%r2, %r3}, [b], %r1; /* } */\n"
                 "wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [a], {%r2}; // }");

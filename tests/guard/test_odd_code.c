@@ -82,6 +82,11 @@ TEST(a_helper_that_gets_global_shared_and_local_memory)
     assert_copies("__device__ __noinline__ void move(int *to, const int *from) { *to = *from; }",
                   "__shared__ int tile[64]; int own[2];\n"
                   "move(tile + i, x + i); move(own + i % 2, tile + i); move(y + i, own + i % 2);");
+    /* The guard inlines only a kernel's own calls. */
+    assert_copies("__device__ __noinline__ void put(int *to, const int *from) { *to = *from; }\n"
+                  "__device__ __noinline__ void move(int *to, const int *from) { put(to, from); }",
+                  "__shared__ int tile[64]; int own[2];\n"
+                  "move(tile + i, x + i); move(own + i % 2, tile + i); move(y + i, own + i % 2);");
 }
 
 TEST(a_pointer_that_may_be_to_a_variable)

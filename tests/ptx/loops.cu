@@ -57,8 +57,12 @@ KERNEL(barrier_after_the_loop)
     __syncthreads();
 }
 
+/* The pass does not inline a function that has local memory. */
+#define STAY_A_CALL asm volatile("{ .local .b8 stays_a_call; }")
+
 __noinline__ __device__ void wait_for(volatile int *flag)
 {
+    STAY_A_CALL;
     while (*flag == 0) {
     }
 }
@@ -71,6 +75,7 @@ KERNEL(in_a_helper)
 /* The helper's own loop is too short to poll, and it must not reset the caller's count. */
 __noinline__ __device__ int peek_twice(volatile int *flag, unsigned count)
 {
+    STAY_A_CALL;
     int sum = 0;
 #pragma unroll 1
     for (unsigned i = 0; i < count + 2; i++)

@@ -178,6 +178,12 @@ __noinline__ __device__ void negate(int *p)
     *p = -*p;
 }
 
+/* A call from a kernel would be inlined. */
+__noinline__ __device__ void call_increment(int *p)
+{
+    increment(p);
+}
+
 KERNEL(helper_on_each_space)
 {
     __shared__ int staged[32];
@@ -186,6 +192,9 @@ KERNEL(helper_on_each_space)
     increment(&own);
     increment(staged + threadIdx.x);
     increment(y + rank());
+    call_increment(&own);
+    call_increment(staged + threadIdx.x);
+    call_increment(y + rank());
     y[rank()] += own + staged[threadIdx.x];
 }
 

@@ -9,7 +9,8 @@ from program import compile_text
 from syntax import Module
 
 SOURCE = """
-__noinline__ __device__ void clear(int *p) { *p = 0; }
+// The pass does not inline a function that has local memory.
+__noinline__ __device__ void clear(int *p) { *p = 0; asm volatile("{ .local .b8 stays_a_call; }"); }
 extern "C" __global__ void traced(const int *x, char *y, int at)
 {
     *(int *)(y + at) = x[at] + x[at + 1];

@@ -60,12 +60,14 @@ ROUTES = {
     "away": "char *p = x - (1LL << 40) * one; y[32] = 1; p += (1LL << 40) + at; ACCESS;",
     "walked": "char *p = x; for (int i = 0; i < *(volatile char *)(y + 1); i++) p += at; ACCESS;",
     "returned": "char *p = advance(x, at); ACCESS;",
-    "helper": "NAME_helper(x + at, y, one);",
+    "inlined": "NAME_helper(x + at, y, one);",
+    "called": "pass_on<NAME_helper>(x + at, y, one);",
     "indirect": "(one ? NAME_helper : do_nothing)(x + at, y, one);",
 }
 PRELUDE = """\
 __noinline__ __device__ char *advance(char *p, long long n) { return p + n; }
 __noinline__ __device__ void do_nothing(char *, char *, int) {}
+template <auto f> __noinline__ __device__ void pass_on(char *p, char *y, int n) { f(p, y, n); }
 """
 CASES = [
     (route, access)

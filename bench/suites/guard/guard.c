@@ -12,6 +12,7 @@ enum {
     HOST_TO_HOST,
     POISONED,
     FAILED_GOOD_BATCHES,
+    STOP_DELAY,
     FIRST_COMPILE,
     FIGURE_COUNT
 };
@@ -27,6 +28,7 @@ static struct figure figures[FIGURE_COUNT] = {
      "of the clean rate",
      {AT_LEAST, 0.9}},
     {"guard", "good batches that failed beside those", (double)NAN, "batches", {AT_MOST, 0}},
+    {"guard", "stopping a kernel, the slower way", (double)NAN, "ms", {AT_MOST, 10}},
     {"guard", "first compile of saxpy", (double)NAN, "times unguarded", {AT_MOST, 1.3}}};
 
 static struct kernel_time kernels[MAX_JOBS];
@@ -76,6 +78,7 @@ bool measure_guard(const struct guard_settings *settings)
     figures[HOST_TO_HOST].value = streams.lowest_guarded_ratio;
     figures[POISONED].value = streams.poisoned_ratio;
     figures[FAILED_GOOD_BATCHES].value = (double)streams.failed_good_batches;
+    figures[STOP_DELAY].value = measure_stopping(settings, &suites);
     return differing == 0 && streams.failed_good_batches == 0;
 }
 

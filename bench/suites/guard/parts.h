@@ -31,9 +31,10 @@ struct stream_results {
     size_t failed_good_batches;
 };
 
-/* Both add their suites to `list`. */
+/* These add their suites to `list`. */
 struct stream_results measure_streams(const struct guard_settings *settings,
                                       struct suite_list *list);
+double measure_stopping(const struct guard_settings *settings, struct suite_list *list);
 double measure_first_compile(const struct guard_settings *settings, struct suite_list *list);
 
 #endif

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 /* After a longer gap this process was not running, and the worker may have been frozen with it. */
-#define LONGEST_STEP (10 * PS_TICK_INTERVAL)
+#define LONGEST_STEP (100 * PS_MILLISECOND)
 
 /* The marker is written before the launch call returns, and a first launch may have to allocate.
  * After this long, the call is assumed to be waiting for its kernel, as it does under some

@@ -8,7 +8,8 @@
 #include "base/clock.h"
 #include "client/device/device.h"
 
-#define PS_TICK_INTERVAL (10 * PS_MILLISECOND)
+/* A time limit is noticed up to two ticks late. */
+#define PS_TICK_INTERVAL (4 * PS_MILLISECOND)
 
 /* What a worker is running, by its latest progress marker. */
 struct ps_progress {

@@ -106,6 +106,8 @@ static const struct ps_ptx_statement *emit_from(struct ps_function *function,
         emit_trap(function, statement);
     else
         ps_emit_statement(function, statement);
+    if (function->own->has_checks && statement->kind == PS_PTX_LABEL)
+        ps_emit_loop_start(function, statement);
     return statement;
 }
 

@@ -5,11 +5,11 @@
  *
  *     $ps_p, $ps_q, $ps_r, $ps_a, $ps_b    scratch: two predicates, 32 bits, and twice 64 bits
  *     $ps_guard, $ps_ranges                generic addresses of those parts of the hidden parameter
- *     $ps_member, $ps_grouped              the global address of the table's entry, and if it is
- * set $ps_key, $ps_address, $ps_span       what a failed check reports $ps_fuel counts down to the
- * next look at the stop flag
+ *     $ps_member, $ps_grouped              the address of the table's entry, and if there is one
+ *     $ps_key, $ps_address, $ps_span       what a failed check reports
+ *     $ps_fuel                             counts down to the next look at the stop flag
  *     $ps_is_sampled                       if this thread reads the flag from memory at its start
- *     $ps_trips                            the iterations that are left of a loop's strip
+ *     $ps_trips                            counts the iterations of a loop's strip
  */
 #ifndef PS_JIT_GUARD_FUNCTION_H
 #define PS_JIT_GUARD_FUNCTION_H
@@ -34,6 +34,8 @@ struct ps_function {
     struct ps_bytes cold; /* code for failures, which follows the body */
     uint32_t label_count;
     bool polls;
+    const struct ps_ptx_statement *short_loop_end; /* the branch of the latest short loop */
+    uint32_t short_loop_label;
 
     /* The root of the addresses that each cache serves. */
     uint32_t cache_roots[PS_RANGE_CACHES];

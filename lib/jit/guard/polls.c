@@ -4,7 +4,7 @@
 #include "guard.h"
 #include "jit/guard/parameters.h"
 
-enum { STATEMENTS_PER_UNIT = 64, UNITS_PER_SLOW_STATEMENT = 16 };
+enum { STATEMENTS_PER_UNIT = 64, UNITS_PER_SLOW_STATEMENT = 16, MAX_SHORT_LOOP_STATEMENTS = 256 };
 
 /* Sets $ps_r to a random number. The product scatters the clock, so that no period can keep to a
  * few values. */
@@ -54,9 +54,75 @@ void ps_emit_poll(struct ps_function *function, uint32_t units)
             label);
 }
 
+static struct ps_mentions mentions_of(const struct ps_function *function, struct ps_ptx_word name)
+{
+    return function->definitions.mentions[ps_definitions_find(&function->definitions, name)];
+}
+
+/* Whether the statement is, or goes forward to, a label that only the loop knows of. */
+static bool stays_in_loop(const struct ps_function *function,
+                          const struct ps_ptx_statement *statement,
+                          const struct ps_ptx_statement *label, const struct ps_ptx_statement *end)
+{
+    bool is_branch = ps_ptx_is(statement, "bra") && statement->operand_count == 1;
+    if (statement->kind != PS_PTX_LABEL && !is_branch)
+        return !ps_ptx_is_control(statement);
+    struct ps_mentions target =
+        mentions_of(function, is_branch ? statement->operands[0].name : statement->opcode);
+    return target.first && target.first > label && target.last < end &&
+           target.last->kind == PS_PTX_LABEL;
+}
+
+/* Returns the last branch of a loop that has little work, one entry and one exit; or NULL. */
+static const struct ps_ptx_statement *find_short_loop(const struct ps_function *function,
+                                                      const struct ps_ptx_statement *label)
+{
+    const struct ps_ptx_statement *branch = mentions_of(function, label->opcode).last;
+    if (!branch || !ps_ptx_is(branch, "bra") || branch->operand_count != 1 ||
+        branch->predicate.length == 0 || branch - label > MAX_SHORT_LOOP_STATEMENTS ||
+        ps_definition_of(&function->definitions, branch->operands) != label ||
+        ps_fuel_for(label, branch) >= UNITS_PER_SLOW_STATEMENT)
+        return NULL;
+    for (const struct ps_ptx_statement *each = label + 1; each < branch; each++)
+        if (!stays_in_loop(function, each, label, branch))
+            return NULL;
+    return branch;
+}
+
+/*
+ * A poll costs six instructions, since ptxas has to join the warp again after it. So a short loop
+ * runs in strips, and polls between them. A strip counts for itself and not in $ps_fuel, which can
+ * differ between threads that have to meet at a barrier in the loop.
+ */
+void ps_emit_loop_start(struct ps_function *function, const struct ps_ptx_statement *label)
+{
+    const struct ps_ptx_statement *branch = find_short_loop(function, label);
+    if (!branch)
+        return;
+    function->short_loop_end = branch;
+    function->short_loop_label = function->label_count++;
+    PS_EMIT(function, "mov.u32 $ps_trips, 0;\n$ps_label%u:\n", function->short_loop_label);
+}
+
+static void emit_strip_end(struct ps_function *function, const struct ps_ptx_statement *branch)
+{
+    uint32_t units =
+        ps_fuel_for(ps_definition_of(&function->definitions, branch->operands), branch);
+    PS_EMIT(function,
+            "add.s32 $ps_trips, $ps_trips, 1;\n"
+            "setp.lt.and.s32 $ps_p, $ps_trips, %u, %s%.*s;\n"
+            "@$ps_p bra $ps_label%u;\n"
+            "mad.lo.s32 $ps_fuel, $ps_trips, -%u, $ps_fuel;\n",
+            PS_FUEL / units, branch->is_negated ? "!" : "", PS_PTX_TEXT(branch->predicate),
+            function->short_loop_label, units);
+    ps_emit_poll(function, 0);
+}
+
 void ps_emit_loop_poll(struct ps_function *function, const struct ps_ptx_statement *statement)
 {
-    if (ps_ptx_is(statement, "brx")) {
+    if (statement == function->short_loop_end) {
+        emit_strip_end(function, statement);
+    } else if (ps_ptx_is(statement, "brx")) {
         ps_emit_poll(function, 1);
     } else if (ps_ptx_is(statement, "bra") && statement->operand_count > 0) {
         const struct ps_ptx_statement *label =

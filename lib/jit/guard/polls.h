@@ -20,6 +20,9 @@ void ps_emit_poll(struct ps_function *function, uint32_t units);
 /* Call this before each statement. It polls if that can branch backwards, as every loop does. */
 void ps_emit_loop_poll(struct ps_function *function, const struct ps_ptx_statement *statement);
 
+/* Call this after each label. */
+void ps_emit_loop_start(struct ps_function *function, const struct ps_ptx_statement *label);
+
 /* For a kernel, before the entry poll. It goes with the other loads of parameters. */
 void ps_emit_flag_address(struct ps_function *function);
 

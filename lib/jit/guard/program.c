@@ -7,6 +7,7 @@
 #include "jit/core/needs_checks.h"
 #include "jit/gpu/assembler.h"
 #include "jit/gpu/resources.h"
+#include "jit/guard/optimise.h"
 #include "jit/guard/plan.h"
 #include "jit/guard/rewrite.h"
 
@@ -42,7 +43,7 @@ static void drop(struct build *build)
 }
 
 /* `limits` is as for ps_rewrite_ptx(). The result has no image if the pass changes nothing. */
-static struct build build_from(struct ps_jit *original, const uint32_t *limits)
+static struct build build_from(struct ps_jit *original, const char *text, const uint32_t *limits)
 {
     struct build build = {*original};
     struct ps_jit *jit = &build.jit;
@@ -50,7 +51,7 @@ static struct build build_from(struct ps_jit *original, const uint32_t *limits)
     jit->kernels = calloc(jit->kernel_count + 1, sizeof *jit->kernels);
     if (jit->kernels)
         memcpy(jit->kernels, original->kernels, jit->kernel_count * sizeof *jit->kernels);
-    if (!jit->kernels || !ps_rewrite_ptx(jit, jit->ptx.data, limits, &jit->rewritten_ptx)) {
+    if (!jit->kernels || !ps_rewrite_ptx(jit, text, limits, &jit->rewritten_ptx)) {
         build.status = ps_fail_no_memory(&jit->error);
     } else if (jit->rewritten_ptx.size > 0) {
         build.status = ps_assemble_ptx(jit, jit->rewritten_ptx.data);
@@ -91,14 +92,15 @@ static bool has_any(const uint32_t *limits, size_t count)
  * still held to the original's largest block, which has to launch. The linker refuses a limit that
  * a called function exceeds, and `first` then stays.
  */
-static void limit_registers(struct ps_jit *original, struct build *first, uint32_t *limits)
+static void limit_registers(struct ps_jit *original, const char *text, struct build *first,
+                            uint32_t *limits)
 {
     size_t count = original->kernel_count;
     for (size_t i = 0; i < count; i++)
         limits[i] = limit_for(original, first, i, MAX_WARPS);
     bool is_settled = false;
     for (size_t round = 0; round < 2 && !is_settled && has_any(limits, count); round++) {
-        struct build next = build_from(original, limits);
+        struct build next = build_from(original, text, limits);
         is_settled = true;
         for (size_t i = 0; round == 0 && i < count; i++) {
             if (next.status == 0 && !spills_more(&next, first, i))
@@ -152,6 +154,18 @@ static int explain_failure(struct ps_jit *jit, const struct build *build)
     return 0;
 }
 
+static int build_best(struct ps_jit *jit, const char *text, uint32_t *limits)
+{
+    struct build build = build_from(jit, text, NULL);
+    int status = build.status == 0 ? 0 : explain_failure(jit, &build);
+    if (build.status == 0) {
+        limit_registers(jit, text, &build, limits);
+        adopt(jit, &build.jit);
+    }
+    drop(&build);
+    return status;
+}
+
 int ps_guard_program(struct ps_jit *jit)
 {
     bool needs_checks = ps_needs_checks(jit);
@@ -164,16 +178,12 @@ int ps_guard_program(struct ps_jit *jit)
     if (!jit->ptx.data || !(needs_checks || ps_any_coalesces(jit)))
         return 0;
 
+    struct ps_bytes text = {0};
     uint32_t *limits = calloc(jit->kernel_count + 1, sizeof *limits);
-    if (!limits)
-        return ps_fail_no_memory(&jit->error);
-    struct build build = build_from(jit, NULL);
-    int status = build.status == 0 ? 0 : explain_failure(jit, &build);
-    if (build.status == 0) {
-        limit_registers(jit, &build, limits);
-        adopt(jit, &build.jit);
-    }
-    drop(&build);
+    int status = limits && ps_optimise_ptx(jit->ptx.data, needs_checks && jit->expressions, &text)
+                     ? build_best(jit, ps_bytes_text(&text), limits)
+                     : ps_fail_no_memory(&jit->error);
+    ps_bytes_free(&text);
     free(limits);
     return status;
 }

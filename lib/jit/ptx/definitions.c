@@ -56,30 +56,29 @@ static bool list_names(struct ps_definitions *definitions)
     return !list.failed;
 }
 
-struct latest {
-    const struct ps_ptx_statement *definition;
-    const struct ps_ptx_statement *mention;
-};
-
-static void link_statements(struct ps_definitions *definitions, struct latest *latest)
+/* `latest` has space for each name's latest definition. */
+static void link_statements(struct ps_definitions *definitions,
+                            const struct ps_ptx_statement **latest)
 {
     const struct ps_ptx_item *function = definitions->function;
     PS_PTX_EACH_STATEMENT (statement, function) {
         struct ps_ptx_word results = ps_ptx_results(statement);
         definitions->last_mention[statement - function->statements] =
-            latest[ps_definitions_find(definitions, results)].mention;
+            definitions->mentions[ps_definitions_find(definitions, results)].last;
         for (size_t i = 0; i < statement->operand_count; i++) {
             const struct ps_ptx_operand *operand = &statement->operands[i];
             definitions->of_operand[operand - function->operands] =
-                latest[ps_definitions_find(definitions, operand->name)].definition;
+                latest[ps_definitions_find(definitions, operand->name)];
         }
         PS_PTX_EACH_WORD (word, statement->start, statement->end) {
             size_t name = ps_definitions_find(definitions, word);
             if (name == definitions->count)
                 continue;
-            latest[name].mention = statement;
+            struct ps_mentions *mentions = &definitions->mentions[name];
+            *mentions =
+                (struct ps_mentions){mentions->first ? mentions->first : statement, statement};
             if (word.text >= results.text && word.text < results.text + results.length)
-                latest[name].definition = statement;
+                latest[name] = statement;
         }
     }
 }
@@ -95,17 +94,20 @@ bool ps_definitions_read(struct ps_definitions *definitions, const struct ps_ptx
         .last_mention = calloc(function->statement_count + 1, sizeof(struct ps_ptx_statement *))};
     if (!definitions->of_operand || !definitions->last_mention || !list_names(definitions))
         return false;
-    struct latest *latest = calloc(definitions->count + 1, sizeof *latest);
-    if (!latest)
-        return false;
-    link_statements(definitions, latest);
+    definitions->mentions = calloc(definitions->count + 1, sizeof *definitions->mentions);
+    const struct ps_ptx_statement **latest =
+        calloc(definitions->count + 1, sizeof(struct ps_ptx_statement *));
+    bool has_memory = definitions->mentions && latest;
+    if (has_memory)
+        link_statements(definitions, latest);
     free(latest);
-    return true;
+    return has_memory;
 }
 
 void ps_definitions_free(struct ps_definitions *definitions)
 {
     free(definitions->names);
+    free(definitions->mentions);
     free(definitions->of_operand);
     free(definitions->last_mention);
 }

@@ -5,10 +5,16 @@
 
 #include "jit/ptx/module.h"
 
+struct ps_mentions {
+    const struct ps_ptx_statement *first;
+    const struct ps_ptx_statement *last;
+};
+
 struct ps_definitions {
     const struct ps_ptx_item *function;
     struct ps_ptx_word *names; /* sorted; of labels, and of registers that are written */
     size_t count;
+    struct ps_mentions *mentions; /* for each name */
 
     /* For each operand, the last statement before it that defines its name, or NULL. */
     const struct ps_ptx_statement **of_operand;

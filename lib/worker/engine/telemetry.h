@@ -35,8 +35,8 @@ void ps_flight_stats_start(struct ps_flight_stats *stats,
 /* Counts only the used part of a slot that has a length. `length` is the sum over the batches. */
 void ps_flight_stats_apply_length(struct ps_flight_stats *stats, uint32_t slot, uint64_t length);
 
-/* Whether an entry can be written, or nobody reads them. The client empties the ring at least every
- * 10 ms. */
+/* Whether an entry can be written, or nobody reads them. The client empties the ring at each tick.
+ */
 bool ps_telemetry_has_space(struct ps_telemetry_writer *telemetry);
 
 /* Writes the entry of a flight that has just ended. `own_time` is its share of device time. */

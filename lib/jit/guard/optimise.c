@@ -1,0 +1,124 @@
+#include "jit/guard/optimise.h"
+
+#include "jit/guard/inlining.h"
+#include "jit/ptx/definitions.h"
+
+#include <stdlib.h>
+
+enum { VECTOR_BYTES = 16, MAX_INLINED_CALLS_IN_KERNEL = 16 };
+
+struct editor {
+    const struct ps_ptx *ptx;
+    struct ps_bytes *out;
+    const char *copied;
+    bool inlines;
+};
+
+/* Returns the alignment in ".shared .align 4 .b8 name[64]" if it can be raised without padding. */
+static struct ps_ptx_word find_low_alignment(struct ps_ptx_word space)
+{
+    static const char *const pattern[] = {".shared", ".align", "1 2 4 8", ".b8", NULL, "["};
+    struct ps_ptx_word word = space;
+    for (size_t i = 0; i < sizeof pattern / sizeof *pattern; i++, word = ps_ptx_next_word(word))
+        if (pattern[i] && !ps_ptx_word_is(word, pattern[i]))
+            return (struct ps_ptx_word){0};
+    return strtoull(word.text, NULL, 0) % VECTOR_BYTES == 0 && *word.text != ']'
+               ? ps_ptx_next_word(ps_ptx_next_word(space))
+               : (struct ps_ptx_word){0};
+}
+
+/* In relocatable code, ptxas does not know where a shared array will lie. It merges loads from the
+ * array only as far as its declared alignment allows. */
+static void copy_to(struct editor *editor, const char *end)
+{
+    PS_PTX_EACH_WORD (word, editor->copied, end) {
+        struct ps_ptx_word alignment = find_low_alignment(word);
+        if (alignment.length == 0 || alignment.text >= end)
+            continue;
+        ps_bytes_put(editor->out, editor->copied, (size_t)(alignment.text - editor->copied));
+        ps_bytes_printf(editor->out, "%d", VECTOR_BYTES);
+        editor->copied = alignment.text + alignment.length;
+    }
+    ps_bytes_put(editor->out, editor->copied, (size_t)(end - editor->copied));
+    editor->copied = end;
+}
+
+static void replace(struct editor *editor, struct ps_ptx_word word, const char *text)
+{
+    copy_to(editor, word.text);
+    ps_bytes_printf(editor->out, "%s", text);
+    editor->copied += word.length;
+}
+
+/* A fence can make the read of an atomic matter, even if nothing uses its value. */
+static bool may_acquire(const struct ps_ptx_item *kernel)
+{
+    PS_PTX_EACH_STATEMENT (statement, kernel)
+        if (ps_ptx_is(statement, "membar fence call") ||
+            ps_ptx_has_modifier(statement->opcode, "acquire acq_rel"))
+            return true;
+    return false;
+}
+
+/* ptxas makes such an atom a red, which is faster, unless the kernel has a fence like the guard's.
+ */
+static bool is_reduction(const struct ps_definitions *definitions,
+                         const struct ps_ptx_statement *statement)
+{
+    if (!ps_ptx_is(statement, "atom") || statement->operand_count != 3 ||
+        !ps_ptx_has_modifier(statement->opcode, "global") ||
+        ps_ptx_has_modifier(statement->opcode, "exch"))
+        return false;
+    const struct ps_ptx_operand *operands = statement->operands;
+    size_t result = ps_definitions_find(definitions, operands[0].name);
+    return result < definitions->count && definitions->mentions[result].first == statement &&
+           definitions->mentions[result].last == statement &&
+           ps_definitions_find(definitions, operands[1].name) != result &&
+           ps_definitions_find(definitions, operands[2].name) != result;
+}
+
+static void edit_kernel(struct editor *editor, const struct ps_definitions *definitions)
+{
+    const struct ps_ptx_item *kernel = definitions->function;
+    const struct ps_ptx_statement *location = NULL;
+    bool keeps_atoms = may_acquire(kernel);
+    unsigned calls = 0;
+    PS_PTX_EACH_STATEMENT (statement, kernel) {
+        struct ps_inlined_call call;
+        if (statement->kind == PS_PTX_LOCATION) {
+            location = statement;
+        } else if (!keeps_atoms && is_reduction(definitions, statement)) {
+            replace(editor, ps_ptx_stem(statement->opcode), "red");
+            replace(editor, statement->operands[0].whole, "");
+            replace(editor, ps_ptx_next_word(statement->operands[0].whole), "");
+        } else if (editor->inlines && calls < MAX_INLINED_CALLS_IN_KERNEL &&
+                   ps_read_inlined_call(editor->ptx, kernel, statement, &call)) {
+            copy_to(editor, statement->start);
+            ps_emit_inlined_call(editor->out, &call, calls++);
+            if (location)
+                ps_bytes_put(editor->out, location->start,
+                             (size_t)(location->end - location->start));
+            statement = call.last;
+            editor->copied = statement->end;
+        }
+    }
+}
+
+bool ps_optimise_ptx(const char *text, bool inlines, struct ps_bytes *out)
+{
+    struct ps_ptx ptx;
+    struct editor editor = {&ptx, out, text, inlines};
+    bool has_memory = ps_ptx_read(&ptx, text);
+    for (size_t i = 0; has_memory && !ptx.defect && i < ptx.count; i++) {
+        if (ptx.items[i].kind != PS_PTX_KERNEL)
+            continue;
+        struct ps_definitions definitions;
+        has_memory = ps_definitions_read(&definitions, &ptx.items[i]);
+        if (has_memory)
+            edit_kernel(&editor, &definitions);
+        ps_definitions_free(&definitions);
+    }
+    copy_to(&editor, text + strlen(text));
+    ps_ptx_free(&ptx);
+    return has_memory && !out->failed;
+}
