@@ -28,6 +28,7 @@ struct ps_function {
     uint32_t best_threads;     /* for a block, by occupancy */
     uint32_t max_threads;      /* for a block, given the kernel's registers and launch bounds */
     uint32_t max_shared_bytes; /* dynamic, beside the kernel's static shared memory */
+    uint32_t local_bytes;      /* for each thread */
 };
 
 /* Borrowed for the call. */
@@ -81,6 +82,11 @@ struct ps_device {
     const struct ps_device_ops *ops;
     struct ps_device_facts facts;
     struct ps_error error;
+
+    /* Some calls of a GPU's driver wait for the running kernels, and meanwhile no thread can set a
+     * stop flag. The device calls this first if it is set, so that its user can do the waiting. */
+    void (*await_kernels)(void *user);
+    void *user;
 };
 
 struct ps_device_ops {

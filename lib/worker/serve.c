@@ -34,8 +34,9 @@ struct server {
     struct ps_registry registry;
     struct ps_engine engine;
     struct ps_scheduler scheduler;
-    uint64_t now;    /* at the start of this iteration of the loop */
-    bool progressed; /* in this iteration */
+    struct ps_event *kernels_ended; /* for await_kernels() */
+    uint64_t now;                   /* at the start of this iteration of the loop */
+    bool progressed;                /* in this iteration */
     uint64_t last_reading;
     uint32_t stops_seen; /* the channel's `stops` */
     bool has_had_batch;
@@ -161,6 +162,8 @@ static int prepare(struct server *server, const struct ps_shared *shared, uint32
     server->replies.ring.memory = &shared->channel->replies;
     int status = ps_registry_open(&server->registry, device, &server->engine.arenas,
                                   &server->backlog, PS_FD_STORE);
+    if (status == 0)
+        status = device->ops->create_event(device, &server->kernels_ended);
     ps_scheduler_init(&server->scheduler, &server->registry, &server->engine, shared->pool_size);
     return status == 0 ? ps_engine_open(&server->engine, device, depth, shared->channel,
                                         shared->pool, shared->pool_size)
@@ -191,6 +194,23 @@ static int obey_stops(struct server *server)
     server->stops_seen = stops;
     server->progressed = true;
     return ps_engine_obey_stops(&server->engine);
+}
+
+/* A failure here is sticky, so the call that follows reports it. */
+static void await_kernels(void *user)
+{
+    struct server *server = user;
+    struct ps_device *device = server->device;
+    if (server->engine.flight_count == 0 ||
+        device->ops->record(device, server->engine.compute.stream, server->kernels_ended) != 0)
+        return;
+    uint64_t start = ps_now();
+    while (device->ops->query(device, server->kernels_ended) == PENSTOCK_EPENDING &&
+           obey_stops(server) == 0)
+        ps_idle((struct ps_idle){.waiting = PENSTOCK_WAIT_ADAPTIVE,
+                                 .waited = ps_now() - start,
+                                 .longest = PS_NEVER,
+                                 .polls = true});
 }
 
 static int retire_one(struct server *server)
@@ -393,6 +413,8 @@ int ps_serve(const struct ps_shared *shared, struct ps_device *device, uint32_t 
     /* The server lasts as long as the process, like the device objects that it holds. */
     static struct server server;
     server.device = device;
+    device->await_kernels = await_kernels;
+    device->user = &server;
     int status = prepare(&server, shared, depth);
     if (status == 0)
         status = serve_until_dismissed(&server);

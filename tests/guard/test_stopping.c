@@ -122,6 +122,65 @@ TEST(a_cancel_does_not_cost_uncommitted_state)
     rig_close(&rig);
 }
 
+static penstock_pipeline *plan_other(penstock_program *program, const char *kernel,
+                                     uint64_t scratch_items)
+{
+    penstock_slot slot = {"y", PENSTOCK_SLOT_SCRATCH, .per_batch = scratch_items};
+    penstock_pipeline_options plan = {PENSTOCK_PIPELINE_INIT, .slots = &slot, .slot_count = 1,
+                                      .launches = &(penstock_launch){program, kernel},
+                                      .launch_count = 1};
+    penstock_pipeline *pipeline;
+    assert_ok(penstock_pipeline_create(rig.runtime, &plan, &pipeline));
+    return pipeline;
+}
+
+static void count_success(const penstock_result *result, void *user)
+{
+    assert_string_equal(result->message, "");
+    ++*(size_t *)user;
+}
+
+/* Each step needs a call of a GPU's driver that waits for the running kernel. */
+TEST(a_kernel_stops_while_the_worker_has_to_load_free_or_grow_something)
+{
+    static const char source[] = "__global__ void first(int *y) { *y = 1; }\n"
+                                 "__global__ void second(int *y) { *y = 2; }\n"
+                                 "__global__ void deep(int *y) { volatile int own[999];\n"
+                                 "    own[*y] = 1; *y = own[*y]; }\n";
+    static const struct {
+        const char *kernel; /* or NULL to release the program */
+        uint64_t scratch_items;
+    } steps[] = {{"first", 1}, {"second", 1}, {"second", 1 << 20}, {"deep", 1}, {NULL}};
+    open_warm((penstock_pipeline_options){0}, NO_STATE);
+    penstock_program *program;
+    assert_ok(penstock_compile(rig.runtime,
+                               &(penstock_compile_options){PENSTOCK_COMPILE_INIT, .source = source},
+                               &program));
+    assert_ok(penstock_program_wait(program, -1));
+    size_t done = 0;
+    for (size_t i = 0; i < LENGTH(steps); i++) {
+        struct job job = {1, SPIN};
+        start_job(&job);
+        sleep_milliseconds(100);
+        if (steps[i].kernel) {
+            penstock_pipeline *other = plan_other(program, steps[i].kernel, steps[i].scratch_items);
+            penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = 1, .on_done = count_success,
+                                    .user = &done};
+            assert_ok(penstock_submit(other, &batch, NULL));
+            penstock_pipeline_release(other);
+        } else {
+            penstock_program_release(program);
+        }
+        sleep_milliseconds(200);
+        (void)penstock_cancel(rig.runtime, job.id);
+        assert_job_failed(&job, PENSTOCK_ECANCELED, "cancelled");
+        rig_drain(&rig);
+        assert_no_worker_was_lost();
+    }
+    assert_int_equal(done, LENGTH(steps) - 1);
+    rig_close(&rig);
+}
+
 TEST(a_time_limit_stops_the_kernel_and_counts_as_a_fault)
 {
     open_warm(

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import tally
 import wire
+from command_case import DEVICE
 from service_case import ServiceCase
 from wire import answer, header, request
 
@@ -58,7 +59,12 @@ class Crowd(ServiceCase):
             )
         right = sum(part.result() for part in parts)
         self.assertEqual(right, CONNECTIONS * ROUNDS * REQUESTS_IN_A_ROUND)
-        self.assertGreaterEqual(self.metric("penstock_device_workers_lost_total"), len(POISONERS))
+        lost = self.metric("penstock_device_workers_lost_total")
+        # On the cpu device the kernel calls sleep(), so it is not guarded and a trap is sticky.
+        if DEVICE == "cpu":
+            self.assertGreaterEqual(lost, len(POISONERS))
+        else:
+            self.assertEqual(lost, 0)
         self.assertEqual(self.fetch("/healthz")[0], 200)
 
 

@@ -1,6 +1,6 @@
 #include "device/cuda/driver.h"
 
-#include <penstock/status.h>
+#include "base/failure.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -81,6 +81,10 @@ static CUresult resolve_all(struct ps_driver *driver, PFN_cuGetProcAddress_v1200
 
 int ps_driver_load(struct ps_driver *driver, struct ps_error *error)
 {
+    /* Loading a kernel lazily would hold up every stream until the running kernels end, and with
+     * them the upload that stops those. */
+    if (setenv("CUDA_MODULE_LOADING", "EAGER", 1) != 0)
+        return ps_fail_no_memory(error);
     /* The name without a version belongs to the toolkit, and is usually its stub. */
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)

@@ -157,7 +157,7 @@ int ps_gpu_open(struct ps_device_choice choice, struct ps_device **device, struc
     if (!gpu)
         return ps_fail_no_memory(error);
     gpu->base.ops = &ps_gpu_ops;
-    gpu->stack_limit = PS_DEFAULT_STACK_BYTES;
+    gpu->stack_limit = gpu->local_bytes = PS_DEFAULT_STACK_BYTES;
     int status = start(gpu, choice);
     if (status != 0) {
         *error = gpu->base.error;

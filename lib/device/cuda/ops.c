@@ -2,6 +2,12 @@
 
 #include "device/cuda/read_only.h"
 
+static void await_kernels(struct ps_device *device)
+{
+    if (device->await_kernels)
+        device->await_kernels(device->user);
+}
+
 static int pin(struct ps_device *device, void *host, uint64_t size, uint64_t *address)
 {
     CUdeviceptr pointer = 0;
@@ -14,6 +20,7 @@ static int pin(struct ps_device *device, void *host, uint64_t size, uint64_t *ad
 
 static void unpin(struct ps_device *device, void *host)
 {
+    await_kernels(device);
     driver_of(device)->MemHostUnregister(host);
 }
 
@@ -30,6 +37,7 @@ static int allocate(struct ps_device *device, uint64_t size, uint64_t *address)
 static void release(struct ps_device *device, uint64_t address, uint64_t size)
 {
     (void)size;
+    await_kernels(device);
     driver_of(device)->MemFree(address);
 }
 
@@ -50,16 +58,18 @@ static void release_read_only(struct ps_device *device, struct ps_read_only memo
 static int load(struct ps_device *device, const void *image, size_t size, struct ps_module **module)
 {
     (void)size;
+    await_kernels(device);
     return CALL_OR(PENSTOCK_ELAUNCH, device, ModuleLoadData, (CUmodule *)module, image);
 }
 
 /* The driver waits for the work that is queued, and moves the threads' local memory. */
 static int set_stack_limit(struct gpu *gpu, uint32_t bytes, CUmodule module)
 {
+    await_kernels(&gpu->base);
     ps_graphs_clear(&gpu->graphs, &gpu->driver);
     int status = CALL_OR(PENSTOCK_ELAUNCH, &gpu->base, CtxSetLimit, CU_LIMIT_STACK_SIZE, bytes);
     if (status == 0) {
-        gpu->stack_limit = bytes;
+        gpu->stack_limit = gpu->local_bytes = bytes;
         gpu->stack_module = module;
     }
     return status;
@@ -71,6 +81,11 @@ static int set_stack_limit(struct gpu *gpu, uint32_t bytes, CUmodule module)
 static int ensure_stack(struct ps_device *device, const struct ps_launch *work)
 {
     struct gpu *gpu = (struct gpu *)device;
+    /* For a kernel that cannot recurse, the launch itself moves the local memory. */
+    if (work->function->local_bytes > gpu->local_bytes) {
+        await_kernels(device);
+        gpu->local_bytes = work->function->local_bytes;
+    }
     uint32_t bytes = work->layout->stack_limit;
     if (bytes <= gpu->stack_limit)
         return 0;
@@ -89,6 +104,7 @@ static int ensure_stack(struct ps_device *device, const struct ps_launch *work)
 static void unload(struct ps_device *device, struct ps_module *module)
 {
     struct gpu *gpu = (struct gpu *)device;
+    await_kernels(device);
     ps_graphs_clear(&gpu->graphs, &gpu->driver);
     gpu->driver.ModuleUnload((CUmodule)module);
     if ((CUmodule)module == gpu->stack_module)
@@ -101,6 +117,7 @@ static int find(struct ps_device *device, struct ps_module *module, const char *
     CUfunction kernel = NULL;
     int max_threads = 0;
     int static_bytes = 0;
+    int local_bytes = 0;
     int status =
         CALL_OR(PENSTOCK_ELAUNCH, device, ModuleGetFunction, &kernel, (CUmodule)module, symbol);
     if (status == 0)
@@ -109,6 +126,9 @@ static int find(struct ps_device *device, struct ps_module *module, const char *
     if (status == 0)
         status = CALL_OR(PENSTOCK_ELAUNCH, device, FuncGetAttribute, &static_bytes,
                          CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel);
+    if (status == 0)
+        status = CALL_OR(PENSTOCK_ELAUNCH, device, FuncGetAttribute, &local_bytes,
+                         CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel);
 
     /* Without this, static and dynamic shared memory together stop at 48 KiB. */
     int dynamic_bytes = (int)device->facts.limits.shared_bytes - static_bytes;
@@ -124,7 +144,8 @@ static int find(struct ps_device *device, struct ps_module *module, const char *
     *function = (struct ps_function){.handle = kernel,
                                      .best_threads = best_threads > 0 ? (uint32_t)best_threads : 1,
                                      .max_threads = (uint32_t)max_threads,
-                                     .max_shared_bytes = (uint32_t)dynamic_bytes};
+                                     .max_shared_bytes = (uint32_t)dynamic_bytes,
+                                     .local_bytes = (uint32_t)local_bytes};
     return status;
 }
 

@@ -13,6 +13,7 @@ struct gpu {
     CUdevice ordinal;
     struct ps_graphs graphs;
     uint32_t stack_limit;
+    uint32_t local_bytes;  /* that the driver has reserved for each thread */
     CUmodule stack_module; /* of the kernel that the limit was raised for, or NULL */
 };
 
