@@ -186,7 +186,7 @@ static struct ps_request *find_sent(const struct ps_channel *channel, uint64_t t
  * prefetches the block around its request, which is what its reply and its callback touch. */
 static void fetch_ahead(const struct ps_channel *channel)
 {
-    enum { REPLIES_AHEAD = 6, BYTES_BEFORE = 64, BYTES_AFTER = 448 };
+    enum { REPLIES_AHEAD = 6, BYTES_BEFORE = 40, BYTES_AFTER = 512 };
     uint64_t tag = ps_ring_peek_ahead(&channel->replies, REPLIES_AHEAD, PS_REPLY_HEAD_BYTES);
     uintptr_t request = (uintptr_t)channel->tags->by_tag[tag % PS_TAG_BUCKETS];
     for (uintptr_t at = request - BYTES_BEFORE; request && at < request + BYTES_AFTER;
