@@ -20,6 +20,9 @@
  * time. */
 #define STALLED_AFTER (100 * PS_MILLISECOND)
 
+/* Each heartbeat wakes a thread of the worker, so not every tick asks for one. */
+#define HEARTBEAT_INTERVAL (10 * PS_MILLISECOND)
+
 /* A worker is killed if its kernel is still running this long after it was asked to stop. */
 enum { STOP_GRACE_MS = 500 };
 
@@ -33,10 +36,14 @@ static uint64_t *timer_for(struct ps_worker *worker, uint32_t marker, bool in_ke
     return in_call ? &watchdog->in_launch_call : &watchdog->in_kernel;
 }
 
-static void ask_for_heartbeat(struct ps_worker *worker)
+static void ask_for_heartbeat(struct ps_worker *worker, uint64_t now)
 {
-    if (send(worker->child.socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1)
-        worker->watchdog.heartbeats_asked++;
+    struct ps_watchdog *watchdog = &worker->watchdog;
+    if (now < watchdog->next_heartbeat ||
+        send(worker->child.socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) != 1)
+        return;
+    watchdog->heartbeats_asked++;
+    watchdog->next_heartbeat = now + HEARTBEAT_INTERVAL;
 }
 
 /* Time counts against a kernel only while its worker answers heartbeats. On the cpu device a
@@ -53,7 +60,7 @@ static void add_time(struct ps_worker *worker, struct ps_progress progress)
         uint64_t *timer = timer_for(worker, marker, progress.kernel_count > 0);
         *timer += step;
         watchdog->since_cancel += progress.is_cancelled && timer == &watchdog->in_kernel ? step : 0;
-        ask_for_heartbeat(worker);
+        ask_for_heartbeat(worker, now);
     }
     if (marker != watchdog->marker)
         watchdog->usual_kernel = ps_max(watchdog->in_kernel, watchdog->usual_kernel / 4 * 3);

@@ -22,6 +22,7 @@ struct ps_watchdog {
     uint32_t marker;
     uint64_t reply_count;
     uint64_t heartbeats_asked;
+    uint64_t next_heartbeat; /* the earliest time to ask for one */
     uint64_t in_launch_call;
     uint64_t in_kernel;
     uint64_t since_cancel; /* the part of `in_kernel` after its batch was cancelled */

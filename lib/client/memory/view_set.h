@@ -70,10 +70,11 @@ void ps_view_table_resize(struct ps_view_table *table); /* to suit its count */
 const struct ps_view_entry *ps_view_table_search_all(struct ps_view_table *table,
                                                      const struct ps_view_entry *sought);
 
-/* The logarithm of the size of the entry's cell, which is at least 64 bytes. */
+/* The logarithm of the size of the entry's cell, which is at least 4 bytes. Reductions write
+ * adjacent numbers, and larger cells would gather those into deep trees. */
 static inline int ps_cell_bits_of(const struct ps_view_entry *entry)
 {
-    return (65 - __builtin_clzll((entry->end - entry->start - 1) | 63)) & ~1;
+    return (65 - __builtin_clzll((entry->end - entry->start - 1) | 3)) & ~1;
 }
 
 /* Neighbouring cells get neighbouring trees, for cache locality. The upper bits are added so that
