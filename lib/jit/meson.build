@@ -48,6 +48,7 @@ jit_sources = files(
   'guard/regions.c',
   'guard/rewrite.c',
   'guard/support.c',
+  'guard/zeroing.c',
   'headers/header_shims.c',
   'headers/system_headers.c',
   'headers/toolkit_headers.c',

@@ -325,6 +325,49 @@ TEST(the_padding_after_a_constant_holds_nothing_of_an_earlier_constant)
     rig_close(&rig);
 }
 
+TEST(shared_memory_holds_nothing_of_an_earlier_block)
+{
+    /* Each block reads every kind of shared variable, and then fills it. */
+    static const char leaky[] =
+        "typedef unsigned char byte;\n"
+        "__shared__ double outside[5];\n"
+        "extern __shared__ byte dynamic[];\n"
+        "__device__ void visit(void *memory, unsigned size, unsigned *seen) {\n"
+        "    unsigned rank = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;\n"
+        "    for (unsigned i = rank; i < size; i += blockDim.x * blockDim.y * blockDim.z) {\n"
+        "        byte *own = (byte *)memory + size - 1 - i;\n"
+        "        atomicOr(seen, *own), atomicAdd(seen + 1, 1), *own = 0x5E;\n"
+        "    }\n"
+        "}\n"
+        "__device__ __noinline__ void helper(unsigned *seen) {\n"
+        "    __shared__ short inside[33];\n"
+        "    visit(inside, sizeof inside, seen);\n"
+        "}\n"
+        "__global__ void leak(unsigned *seen) {\n"
+        "    __shared__ float large[1000];\n"
+        "    __shared__ byte odd[7];\n"
+        "    visit(large, sizeof large, seen), visit(odd, sizeof odd, seen), helper(seen);\n"
+        "    visit(outside, sizeof outside, seen), visit(dynamic, 1003, seen);\n"
+        "}\n";
+    enum { BLOCKS = 300, BYTES = 4000 + 7 + 66 + 40 + 1003 };
+    rig_open(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH}, leaky);
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){SLOTS({"seen", PENSTOCK_SLOT_OUTPUT, .per_batch = 2})}));
+    static const penstock_shape shapes[] = {
+        {{BLOCKS}, {256}, 1003}, {{BLOCKS}, {3, 5, 2}, 1003}, {{BLOCKS}, {1}, 1003}};
+    for (size_t i = 0; i < LENGTH(shapes); i++) {
+        unsigned seen[2];
+        assert_ok(
+            rig_run(&rig, (penstock_batch){.items = 1,
+                                           .shapes = &shapes[i],
+                                           .shape_count = 1,
+                                           BINDINGS(penstock_bind_memory(seen, sizeof seen))}));
+        assert_int_equal(seen[0], 0);
+        assert_int_equal(seen[1], BLOCKS * BYTES);
+    }
+    rig_close(&rig);
+}
+
 TEST(operations_that_write_everything_pay_for_no_zeroing)
 {
     open_rig();

@@ -137,11 +137,12 @@ class Block:
         shared = Memory("shared", 0x400)
         self.spaces = machine.spaces | {"shared": shared, "param": params}
         variables = machine.shared_variables(kernel)
+        unset = machine.unset_shared_byte
         for v in variables:
             if v.size:
-                self.names[v.name] = shared.allocate(UNSET_BYTE * v.size, v.alignment).start
+                self.names[v.name] = shared.allocate(unset * v.size, v.alignment).start
         static_bytes = shared.end - 0x400
-        dynamic = shared.allocate(UNSET_BYTE * shared_bytes, 1024)
+        dynamic = shared.allocate(unset * shared_bytes, 1024)
         self.names |= {v.name: dynamic.start for v in variables if not v.size}
         self.names["%dynamic_smem_size"] = shared_bytes
         self.names["%total_smem_size"] = static_bytes + shared_bytes
@@ -177,6 +178,7 @@ class Machine:
     def __init__(self, module):
         self.module, self.code, self.clock, self.printed = module, {}, 0, []
         self.on_turn = lambda: None
+        self.unset_shared_byte = UNSET_BYTE
         self.memory = Memory("global", GLOBAL_START)
         self.spaces = {"global": self.memory, "const": Memory("const", 0)}
         self.function_at = dict(

@@ -57,6 +57,14 @@ KERNEL(tiled)
     __syncthreads();
     *y = whole[y[1]] + odd[y[2]] + common[*y];
 }
+__noinline__ __device__ int keep(int at) { __shared__ short own[3]; own[at] = 1; return own[2]; }
+KERNEL(unwritten)
+{
+    __shared__ char odd[7];
+    odd[*y] = common[*y] = 1;
+    __syncthreads();
+    y[1] = odd[y[3]] | __float_as_int(common[y[3]]) | keep(*y);
+}
 KERNEL(sharing) { common[*y] = 1; __syncthreads(); *y = common[y[1]]; }
 """
 
@@ -96,6 +104,11 @@ class OtherEdits(unittest.TestCase):
                 body = re.search(rf"(?s)\.entry {name}\(.*?\n}}", self.program.guarded_text)[0]
                 self.assertEqual(body.count("red.global"), count)
                 check_same_results(self.program, name, [numbers(4)], block=3)
+
+    def test_shared_variables_start_as_zeros(self):
+        for program in self.program, compile_text("others.cu", OTHERS, "--option", "-G"):
+            batch = run(program, "unwritten", [numbers(4)], block=2)
+            self.assertEqual(batch.contents[0], pack("i", [1, 0, 3, 4]))
 
     def test_a_shared_array_is_aligned_for_vectors_if_that_needs_no_padding(self):
         found = re.findall(r"\.shared \.align (\d+) \.b8 \S+\[(\d+)\]", self.program.guarded_text)

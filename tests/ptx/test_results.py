@@ -28,7 +28,7 @@ __global__ void indexed(PARAMETERS()) BODY
 __global__ void by_reference(PARAMETERS()) BODY
 __global__ void grid_constant(PARAMETERS(const __grid_constant__)) BODY
 """
-BLOCKS = {"turn_cubes": (4, 4, 4), "transpose": (16, 16)}
+BLOCKS = {"turn_cubes": (4, 4, 4), "transpose": (16, 16), "tiled_product": (16, 16)}
 NOT_INTERPRETED = {"to_grey", "word_table"}  # they have dot products of bytes
 GRIDS = [(1, 1, 1), (3, 2, 2), (0, 1, 1), (1, 5, 1), (7, 1, 1), (1, 1, 3)]
 

@@ -39,6 +39,13 @@ void ps_checks_begin(const struct ps_grid *grid, const unsigned char *dynamic_sh
     ps_stopping_watch(grid->guard, own.image->code);
 }
 
+void ps_checks_begin_block(void)
+{
+    if (own.grid)
+        ps_image_zero_shared(own.image,
+                             (struct ps_window){own.dynamic_shared, own.grid->shape.shared_bytes});
+}
+
 void ps_checks_end(void)
 {
     ps_stopping_unwatch();

@@ -15,6 +15,9 @@
 void ps_checks_begin(const struct ps_grid *grid, const unsigned char *dynamic_shared);
 void ps_checks_end(void);
 
+/* Zeroes the calling thread's shared memory, if it is running a guarded kernel. */
+void ps_checks_begin_block(void);
+
 /* A cache of the window that each site used last, for reads and for writes. Sites can share an
  * entry, since any window that it holds is allowed to all of them. */
 enum { PS_RECENT_WINDOWS = 256 };

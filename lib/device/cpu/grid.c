@@ -67,6 +67,7 @@ static void take_blocks(struct work *work)
         for (uint64_t end = ps_min(next + work->run_length, work->block_count);
              next < end && !ps_is_stopped(); next++) {
             uint32_t row = (uint32_t)(next / extent[0]);
+            ps_checks_begin_block();
             ps_block_run(
                 (uint32_t[]){(uint32_t)(next % extent[0]), row % extent[1], row / extent[1]});
         }

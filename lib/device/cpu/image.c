@@ -62,6 +62,24 @@ void ps_image_free(struct ps_image *image)
 /* The ELF ABI's way to a module's thread-local storage, which no header declares. */
 void *ps_tls_address(const size_t module_and_offset[2]) __asm__("__tls_get_addr");
 
+static char *find_shared(const struct ps_image *image)
+{
+    return image->tls_module ? ps_tls_address((size_t[]){image->tls_module, 0}) : NULL;
+}
+
+void ps_image_zero_shared(const struct ps_image *image, struct ps_window dynamic)
+{
+    char *shared = find_shared(image);
+    const struct ps_image_variable *variables = (const void *)image->variables.data;
+    for (size_t i = 0; shared && i < image->variables.size / sizeof *variables; i++) {
+        if (!variables[i].is_shared)
+            continue;
+        char *start = shared + variables[i].window.start;
+        memset(start, 0,
+               (uintptr_t)start == dynamic.start ? dynamic.size : variables[i].window.size);
+    }
+}
+
 static uint64_t distance_to(struct ps_window window, uintptr_t address)
 {
     if (address < window.start)
@@ -73,8 +91,7 @@ static uint64_t distance_to(struct ps_window window, uintptr_t address)
 bool ps_image_find_variable(const struct ps_image *image, uintptr_t address,
                             struct ps_image_variable *found)
 {
-    uintptr_t shared =
-        image->tls_module ? (uintptr_t)ps_tls_address((size_t[]){image->tls_module, 0}) : 0;
+    uintptr_t shared = (uintptr_t)find_shared(image);
     const struct ps_image_variable *variables = (const void *)image->variables.data;
     uint64_t nearest = UINT64_MAX;
     for (size_t i = 0; nearest > 0 && i < image->variables.size / sizeof *variables; i++) {

@@ -33,4 +33,8 @@ void ps_image_free(struct ps_image *image);
 bool ps_image_find_variable(const struct ps_image *image, uintptr_t address,
                             struct ps_image_variable *found);
 
+/* Zeroes the calling thread's shared variables, and `dynamic`, which is the part of its dynamic
+ * shared memory that is in use. */
+void ps_image_zero_shared(const struct ps_image *image, struct ps_window dynamic);
+
 #endif

@@ -8,6 +8,7 @@
 #include "jit/guard/polls.h"
 #include "jit/guard/regions.h"
 #include "jit/guard/support.h"
+#include "jit/guard/zeroing.h"
 
 #include <stdlib.h>
 
@@ -113,17 +114,24 @@ static const struct ps_ptx_statement *emit_from(struct ps_function *function,
 
 /* Loads of parameters go before the first branch, so that all from one entry are in flight at
  * once. */
-static bool belongs_to_head(const struct ps_ptx_statement *statement)
+static bool belongs_to_head(const struct ps_function *function,
+                            const struct ps_ptx_statement *statement)
 {
+    /* A build for debugging has labels that no branch goes to, even before declarations. */
+    if (statement->kind == PS_PTX_LABEL) {
+        struct ps_mentions mentions = ps_mentions_of(&function->definitions, statement->opcode);
+        return mentions.first == mentions.last;
+    }
     return statement->kind == PS_PTX_DIRECTIVE || statement->kind == PS_PTX_LOCATION ||
            ps_ptx_loads_param(statement) ||
            (ps_ptx_is(statement, "mov") && statement->operand_count == 2 &&
             ps_ptx_word_is(statement->operands[0].name, "%SPL"));
 }
 
-static bool only_computes(const struct ps_ptx_statement *statement)
+static bool only_computes(const struct ps_function *function,
+                          const struct ps_ptx_statement *statement)
 {
-    return belongs_to_head(statement) ||
+    return belongs_to_head(function, statement) ||
            ps_ptx_is(statement, "mov add sub mul mad shl shr and or cvt cvta setp");
 }
 
@@ -145,9 +153,12 @@ static void emit_body(struct ps_function *function)
     function->out = &head;
     bool owes_flag_test = own->has_checks && ps_is_kernel(function);
     PS_PTX_EACH_STATEMENT (statement, item) {
-        if (!belongs_to_head(statement))
+        if (function->out == &head && !belongs_to_head(function, statement)) {
             function->out = &rest;
-        if (owes_flag_test && !only_computes(statement)) {
+            if (owes_flag_test)
+                ps_emit_shared_zeroing(function, statement);
+        }
+        if (owes_flag_test && !only_computes(function, statement)) {
             ps_emit_flag_test(function);
             owes_flag_test = false;
         }

@@ -1,5 +1,6 @@
 #include "jit/guard/optimise.h"
 
+#include "base/text.h"
 #include "jit/guard/inlining.h"
 #include "jit/ptx/definitions.h"
 
@@ -70,11 +71,11 @@ static bool is_reduction(const struct ps_definitions *definitions,
         ps_ptx_has_modifier(statement->opcode, "exch"))
         return false;
     const struct ps_ptx_operand *operands = statement->operands;
-    size_t result = ps_definitions_find(definitions, operands[0].name);
-    return result < definitions->count && definitions->mentions[result].first == statement &&
-           definitions->mentions[result].last == statement &&
-           ps_definitions_find(definitions, operands[1].name) != result &&
-           ps_definitions_find(definitions, operands[2].name) != result;
+    struct ps_ptx_word result = operands[0].name;
+    struct ps_mentions mentions = ps_mentions_of(definitions, result);
+    return mentions.first == statement && mentions.last == statement &&
+           ps_ptx_compare(operands[1].name, result) != 0 &&
+           ps_ptx_compare(operands[2].name, result) != 0;
 }
 
 static void edit_kernel(struct editor *editor, const struct ps_definitions *definitions)
@@ -104,12 +105,49 @@ static void edit_kernel(struct editor *editor, const struct ps_definitions *defi
     }
 }
 
+/* NVRTC's names are unique in the module. */
+static bool is_movable(const struct ps_ptx_statement *statement)
+{
+    struct ps_ptx_declaration variable;
+    return ps_ptx_read_shared(statement, 0, &variable) && ps_starts_with(variable.name.text, "_Z");
+}
+
+/* A kernel can zero a called function's shared variable only if it is declared outside. */
+static void declare_shared_first(struct editor *editor)
+{
+    const struct ps_ptx *ptx = editor->ptx;
+    copy_to(editor, ptx->header_end);
+    for (const struct ps_ptx_item *item = ptx->items; item < ptx->items + ptx->count; item++) {
+        PS_PTX_EACH_STATEMENT (statement, item) {
+            if (item->kind != PS_PTX_FUNCTION || !is_movable(statement))
+                continue;
+            ps_bytes_printf(editor->out, " ");
+            copy_to(&(struct editor){ptx, editor->out, statement->start}, statement->end);
+        }
+    }
+}
+
+static void remove_moved(struct editor *editor, const struct ps_ptx_item *function)
+{
+    PS_PTX_EACH_STATEMENT (statement, function) {
+        if (!is_movable(statement))
+            continue;
+        copy_to(editor, statement->start);
+        editor->copied = statement->end;
+    }
+}
+
 bool ps_optimise_ptx(const char *text, bool inlines, struct ps_bytes *out)
 {
     struct ps_ptx ptx;
     struct editor editor = {&ptx, out, text, inlines};
     bool has_memory = ps_ptx_read(&ptx, text);
-    for (size_t i = 0; has_memory && !ptx.defect && i < ptx.count; i++) {
+    bool is_understood = has_memory && !ptx.defect && ptx.header_end;
+    if (is_understood)
+        declare_shared_first(&editor);
+    for (size_t i = 0; has_memory && is_understood && i < ptx.count; i++) {
+        if (ptx.items[i].kind == PS_PTX_FUNCTION)
+            remove_moved(&editor, &ptx.items[i]);
         if (ptx.items[i].kind != PS_PTX_KERNEL)
             continue;
         struct ps_definitions definitions;

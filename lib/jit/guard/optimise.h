@@ -1,6 +1,6 @@
 /*
- * Edits PTX before the guard's pass, to win back speed that the pass and nvJitLink would lose. The
- * result does the same as the original.
+ * Edits PTX into a form that suits the guard's pass, mostly to win back speed that the pass and
+ * nvJitLink would lose. The result does the same as the original.
  */
 #ifndef PS_JIT_GUARD_OPTIMISE_H
 #define PS_JIT_GUARD_OPTIMISE_H

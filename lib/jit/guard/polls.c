@@ -54,11 +54,6 @@ void ps_emit_poll(struct ps_function *function, uint32_t units)
             label);
 }
 
-static struct ps_mentions mentions_of(const struct ps_function *function, struct ps_ptx_word name)
-{
-    return function->definitions.mentions[ps_definitions_find(&function->definitions, name)];
-}
-
 /* Whether the statement is, or goes forward to, a label that only the loop knows of. */
 static bool stays_in_loop(const struct ps_function *function,
                           const struct ps_ptx_statement *statement,
@@ -67,8 +62,8 @@ static bool stays_in_loop(const struct ps_function *function,
     bool is_branch = ps_ptx_is(statement, "bra") && statement->operand_count == 1;
     if (statement->kind != PS_PTX_LABEL && !is_branch)
         return !ps_ptx_is_control(statement);
-    struct ps_mentions target =
-        mentions_of(function, is_branch ? statement->operands[0].name : statement->opcode);
+    struct ps_mentions target = ps_mentions_of(
+        &function->definitions, is_branch ? statement->operands[0].name : statement->opcode);
     return target.first && target.first > label && target.last < end &&
            target.last->kind == PS_PTX_LABEL;
 }
@@ -77,7 +72,8 @@ static bool stays_in_loop(const struct ps_function *function,
 static const struct ps_ptx_statement *find_short_loop(const struct ps_function *function,
                                                       const struct ps_ptx_statement *label)
 {
-    const struct ps_ptx_statement *branch = mentions_of(function, label->opcode).last;
+    const struct ps_ptx_statement *branch =
+        ps_mentions_of(&function->definitions, label->opcode).last;
     if (!branch || !ps_ptx_is(branch, "bra") || branch->operand_count != 1 ||
         branch->predicate.length == 0 || branch - label > MAX_SHORT_LOOP_STATEMENTS ||
         ps_definition_of(&function->definitions, branch->operands) != label ||

@@ -30,6 +30,13 @@ void ps_definitions_free(struct ps_definitions *definitions);
 /* Returns the name's number, or `count` if the function does not define it. */
 size_t ps_definitions_find(const struct ps_definitions *definitions, struct ps_ptx_word name);
 
+/* Both are NULL if the function does not define the name. */
+static inline struct ps_mentions ps_mentions_of(const struct ps_definitions *definitions,
+                                                struct ps_ptx_word name)
+{
+    return definitions->mentions[ps_definitions_find(definitions, name)];
+}
+
 static inline const struct ps_ptx_statement *
 ps_definition_of(const struct ps_definitions *definitions, const struct ps_ptx_operand *operand)
 {

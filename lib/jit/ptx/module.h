@@ -52,6 +52,7 @@ enum ps_ptx_kind {
     PS_PTX_EXTERN, /* a function that the module does not define */
     PS_PTX_GLOBAL,
     PS_PTX_CONSTANT,
+    PS_PTX_SHARED,
     PS_PTX_PROTOTYPE /* of a kernel or function that it does */
 };
 
@@ -107,6 +108,11 @@ struct ps_ptx_item *ps_ptx_find(const struct ps_ptx *ptx, struct ps_ptx_word nam
 /* Returns the kernel, linked by `next_reached` to every item that it refers to, directly or not.
  * The list is valid until the next call. Returns NULL if there is no such kernel. */
 const struct ps_ptx_item *ps_ptx_reach(struct ps_ptx *ptx, const char *kernel);
+
+/* Reads the variable of that index from a .shared directive in a function. Returns false if there
+ * is none. */
+bool ps_ptx_read_shared(const struct ps_ptx_statement *statement, size_t index,
+                        struct ps_ptx_declaration *variable);
 
 /* Returns the index of the parameter of that name, or the function's `param_count`. */
 size_t ps_ptx_find_param(const struct ps_ptx_item *function, struct ps_ptx_word name);

@@ -172,17 +172,32 @@ static void read_variables(struct parser *parser)
 {
     struct ps_ptx_word space =
         ps_ptx_stem((struct ps_ptx_word){parser->word.text + 1, parser->word.length - 1});
-    struct ps_ptx_item item = {ps_ptx_word_is(space, "const") ? PS_PTX_CONSTANT : PS_PTX_GLOBAL,
+    struct ps_ptx_item item = {ps_ptx_word_is(space, "const")    ? PS_PTX_CONSTANT
+                               : ps_ptx_word_is(space, "shared") ? PS_PTX_SHARED
+                                                                 : PS_PTX_GLOBAL,
                                parser->word.text};
     struct ps_ptx_declaration type = read_type(parser);
     do {
         item.declared = read_declarator(parser, type);
         skip_to(parser, ",;");
         item.body = item.end = parser->word.text;
-        if (ps_ptx_word_is(space, "global const"))
+        if (ps_ptx_word_is(space, "global const shared"))
             ps_bytes_put(&parser->items, &item, sizeof item);
     } while (accept(parser, ","));
     expect(parser, ";");
+}
+
+bool ps_ptx_read_shared(const struct ps_ptx_statement *statement, size_t index,
+                        struct ps_ptx_declaration *variable)
+{
+    if (!ps_starts_with(statement->start, ".shared"))
+        return false;
+    struct ps_ptx scratch = {0};
+    struct parser parser = {&scratch, statement->opcode};
+    struct ps_ptx_declaration type = read_type(&parser);
+    for (*variable = read_declarator(&parser, type); index > 0 && accept(&parser, ","); index--)
+        *variable = read_declarator(&parser, type);
+    return index == 0 && !scratch.defect;
 }
 
 /* Code can follow a .loc on the same line, and must not be mistaken for part of it. */
