@@ -99,7 +99,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     add_kernels(&jit, &ptx, choices);
     struct ps_bytes out = {0};
     struct ps_bytes optimised = {0};
-    CHECK(ps_optimise_ptx(text, choices & HAS_TYPES, &optimised));
+    CHECK(ps_optimise_ptx(text, choices & HAS_TYPES ? PS_ALIGN_SHARED | PS_INLINE_CALLS : 0,
+                          &optimised));
     CHECK(ps_rewrite_ptx(&jit, ps_bytes_text(&optimised),
                          choices & LIMITS_REGISTERS ? max_registers : NULL, &out));
     check_sites(&jit.sites);

@@ -29,6 +29,18 @@ HELPER int scoped(const int *p)
 }
 HELPER void widened(int *p, int by) { *p = by * 3000000000LL >> 33; }
 HELPER int paired(const int *p, int2 at) { return p[at.x] - p[at.y]; }
+HELPER int with_an_opcodes_name(const int *p, int n)
+{
+    asm("{ .reg .u32 rem; rem.u32 rem, %1, %0; mov.u32 %0, rem; }" : "+r"(n) : "r"(p[n]));
+    return n;
+}
+__device__ int low[2] = {10, 20}, high[2] = {30, 40};
+HELPER int hiding(int n)
+{
+    asm("{ .reg .u32 low; and.b32 low, %0, 1; mov.u32 %0, low; }" : "+r"(n));
+    return low[n];
+}
+HELPER int hidden(int n) { return high[n & 1]; }
 HELPER int nested(const int *p, int n) { return sum(p + *p, n); }
 
 KERNEL(twice) { *y = sum(x, n) - sum(x + 1, 2); y[n] = x[n]; /* after the call */ }
@@ -38,10 +50,14 @@ KERNEL(in_a_loop) { for (int i = 0, k = 1; i < n; i++) y[i] = k = sum(x, k % 4 +
 KERNEL(with_a_scope) { *y = scoped(x + n) + scoped(x); }
 KERNEL(widening) { widened(y + 1, -n); }
 KERNEL(with_a_struct) { *y = paired(x, make_int2(n, 1)); }
+KERNEL(opcode) { *y = with_an_opcodes_name(x, n); }
+KERNEL(callee_hides) { *y = hiding(n); }
+KERNEL(kernel_hides) { asm volatile(".reg .u64 high; mov.u64 high, 0;"); *y = hidden(n); }
 KERNEL(two_deep) { *y = nested(x, n); }
 """
-INLINED = ("twice", "floats", "no_result", "in_a_loop", "with_a_scope")
+INLINED = ("twice", "floats", "no_result", "in_a_loop", "with_a_scope", "opcode")
 CALLED = ("widening", "with_a_struct", "two_deep")
+AMBIGUOUS = ("callee_hides", "kernel_hides")
 
 OTHERS = """
 __shared__ float common[8];
@@ -68,6 +84,21 @@ KERNEL(unwritten)
 KERNEL(sharing) { common[*y] = 1; __syncthreads(); *y = common[y[1]]; }
 """
 
+# The linker puts `both` first, so aligning `large` would pass the limit of 48 KiB.
+FULL = """
+__shared__ int both[1];
+#define USE(a) a[y[threadIdx.x]] = y[1]; __syncthreads(); *y += a[y[2]];
+__global__ void full(int *y) { __shared__ int large[12284], odd[3]; USE(both) USE(large) USE(odd) }
+__global__ void other(int *y) { USE(both) }
+"""
+LABELS = """
+__global__ void count(int *y)
+{
+    asm volatile("{ .reg .pred p; L: setp.lt.s32 p, %0, 3; { @p bra L; add.s32 %0, %0, 1; L: }"
+                 "add.s32 %0, %0, 1; setp.lt.s32 p, %0, 9; @p bra L; }" : "+r"(*y));
+}
+"""
+
 
 def numbers(count):
     return Slot(pack("i", range(1, count + 1)))
@@ -85,6 +116,17 @@ class Inlining(unittest.TestCase):
                 self.assertEqual(bool(kernel.features & NEEDS_RANGES), name in CALLED)
                 self.assertEqual(check_kernel(self.program.guarded, kernel)[1], [])
                 check_same_results(self.program, name, [numbers(8), Slot(bytes(32)), 6])
+
+    def test_a_function_with_an_ambiguous_name_stays_a_call(self):
+        for name in AMBIGUOUS:
+            body = re.search(rf"(?s)\.entry {name}\(.*?\nret;", self.program.guarded_text)[0]
+            self.assertIn("call.uni", body)
+
+    def test_inlining_has_a_budget(self):
+        calls = " + ".join(f"sum(x + {i}, n)" for i in range(60))
+        program = compile_text("many.cu", f"{CALLS} KERNEL(many) {{ *y = {calls}; }}")
+        self.assertTrue(program.kernels["many"].features & NEEDS_RANGES)
+        self.assertLess(program.guarded_text.count("$ps_return"), 100)
 
     def test_a_violation_has_its_own_line_and_its_slot(self):
         for n, text in ((9, "the read"), (8, "after the call")):
@@ -113,6 +155,15 @@ class OtherEdits(unittest.TestCase):
     def test_a_shared_array_is_aligned_for_vectors_if_that_needs_no_padding(self):
         found = re.findall(r"\.shared \.align (\d+) \.b8 \S+\[(\d+)\]", self.program.guarded_text)
         self.assertLessEqual({("16", "32"), ("16", "48"), ("4", "52")}, set(found))
+
+    def test_padding_costs_no_kernel_its_guard(self):
+        program = compile_text("full.cu", FULL)
+        self.assertEqual(program.log, "")
+        self.assertTrue(program.kernels["full"].flags & GUARDED)
+
+    def test_a_label_of_an_inner_scope_starts_no_loop(self):
+        program = compile_text("labels.cu", LABELS)
+        self.assertTrue(program.kernels["count"].flags & GUARDED, program.log)
 
 
 if __name__ == "__main__":

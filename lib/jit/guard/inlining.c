@@ -99,12 +99,36 @@ static bool can_copy(const struct ps_inlined_call *call, const struct ps_ptx_sta
     return statement->kind != PS_PTX_DIRECTIVE || ps_ptx_word_is(statement->opcode, ".reg .pragma");
 }
 
-static bool is_worth_copying(const struct ps_inlined_call *call)
+static bool is_own_name(const struct ps_ptx_item *callee, struct ps_ptx_word word)
+{
+    struct ps_ptx_word name = ps_ptx_stem(word);
+    if (!ps_ptx_is_name(name))
+        return false;
+    PS_PTX_EACH_STATEMENT (statement, callee)
+        if (statement->kind == PS_PTX_LABEL && ps_ptx_compare(statement->opcode, name) == 0)
+            return true;
+    return register_type(callee, name).length > 0;
+}
+
+/* Whether the statement has a name of the module's that a register or a label has too, in the
+ * callee or in the kernel. A copy could then mean the wrong one. */
+static bool is_ambiguous(const struct ps_ptx *ptx, const struct ps_definitions *kernel,
+                         const struct ps_ptx_item *callee, const struct ps_ptx_statement *statement)
+{
+    PS_PTX_EACH_WORD (word, statement->start, statement->end)
+        if (ps_ptx_find(ptx, word) &&
+            (is_own_name(callee, word) || ps_mentions_of(kernel, word).first))
+            return true;
+    return false;
+}
+
+static bool is_worth_copying(const struct ps_ptx *ptx, const struct ps_definitions *kernel,
+                             const struct ps_inlined_call *call)
 {
     bool has_access = false;
     PS_PTX_EACH_STATEMENT (statement, call->callee) {
         struct ps_access access;
-        if (!can_copy(call, statement))
+        if (!can_copy(call, statement) || is_ambiguous(ptx, kernel, call->callee, statement))
             return false;
         has_access |= ps_read_access(statement, &access) == PS_KNOWN_ACCESS;
     }
@@ -129,9 +153,10 @@ static bool read_callee(const struct ps_ptx *ptx, struct ps_ptx_call written, si
     return true;
 }
 
-bool ps_read_inlined_call(const struct ps_ptx *ptx, const struct ps_ptx_item *kernel,
+bool ps_read_inlined_call(const struct ps_ptx *ptx, const struct ps_definitions *definitions,
                           const struct ps_ptx_statement *brace, struct ps_inlined_call *call)
 {
+    const struct ps_ptx_item *kernel = definitions->function;
     *call = (struct ps_inlined_call){0};
     size_t stores = 0;
     for (const struct ps_ptx_statement *each = brace + 1;
@@ -139,7 +164,7 @@ bool ps_read_inlined_call(const struct ps_ptx *ptx, const struct ps_ptx_item *ke
         struct ps_ptx_call written;
         if (*each->start == '}') {
             call->last = each;
-            return call->callee && is_worth_copying(call);
+            return call->callee && is_worth_copying(ptx, definitions, call);
         }
         if (!call->callee && stores < PS_MAX_INLINED_PARAMS && stores_param(each) &&
             is_move(kernel, each)) {
@@ -156,17 +181,6 @@ bool ps_read_inlined_call(const struct ps_ptx *ptx, const struct ps_ptx_item *ke
         }
     }
     return false;
-}
-
-static bool is_own_name(const struct ps_ptx_item *callee, struct ps_ptx_word word)
-{
-    struct ps_ptx_word name = ps_ptx_stem(word);
-    if (!ps_ptx_is_name(name))
-        return false;
-    PS_PTX_EACH_STATEMENT (statement, callee)
-        if (statement->kind == PS_PTX_LABEL && ps_ptx_compare(statement->opcode, name) == 0)
-            return true;
-    return register_type(callee, name).length > 0;
 }
 
 /* Copies the callee's text, with a prefix on its registers and labels. */
@@ -203,6 +217,13 @@ static void emit_statement(struct ps_bytes *out, const struct ps_inlined_call *c
             ps_bytes_printf(out, ", %.*s", PS_PTX_TEXT(value_of(call->arguments[param])->whole));
         }
         ps_bytes_printf(out, ";\n");
+    } else if (statement->kind == PS_PTX_INSTRUCTION) {
+        /* A register can have the name of an opcode. */
+        struct ps_ptx_word opcode = statement->opcode;
+        emit_renamed(out, callee, number, statement->start, opcode.text);
+        ps_bytes_put(out, opcode.text, opcode.length);
+        emit_renamed(out, callee, number, opcode.text + opcode.length, statement->end);
+        ps_bytes_printf(out, "\n");
     } else {
         emit_renamed(out, callee, number, statement->start, statement->end);
         ps_bytes_printf(out, "\n");

@@ -6,7 +6,7 @@
 #define PS_JIT_GUARD_INLINING_H
 
 #include "base/bytes.h"
-#include "jit/ptx/module.h"
+#include "jit/ptx/definitions.h"
 
 enum { PS_MAX_INLINED_PARAMS = 16 };
 
@@ -18,8 +18,9 @@ struct ps_inlined_call {
     const struct ps_ptx_statement *result;                           /* an ld.param, or NULL */
 };
 
-/* Returns whether `brace` opens a call that can be inlined, and if so describes it. */
-bool ps_read_inlined_call(const struct ps_ptx *ptx, const struct ps_ptx_item *kernel,
+/* Returns whether `brace`, in the kernel of `definitions`, opens a call that can be inlined, and if
+ * so describes it. */
+bool ps_read_inlined_call(const struct ps_ptx *ptx, const struct ps_definitions *definitions,
                           const struct ps_ptx_statement *brace, struct ps_inlined_call *call);
 
 /* Emits what replaces the block. `number` keeps its names apart from those of other calls. */

@@ -6,16 +6,20 @@
 
 #include <stdlib.h>
 
-enum { VECTOR_BYTES = 16, MAX_INLINED_CALLS_IN_KERNEL = 16 };
+enum { VECTOR_BYTES = 16 };
+
+/* Inlining this many statements adds about a second to a compile. */
+enum { MAX_INLINED_STATEMENTS = 2048 };
 
 struct editor {
     const struct ps_ptx *ptx;
     struct ps_bytes *out;
     const char *copied;
-    bool inlines;
+    unsigned edits;
+    size_t inlined_statements;
 };
 
-/* Returns the alignment in ".shared .align 4 .b8 name[64]" if it can be raised without padding. */
+/* Returns the alignment in ".shared .align 4 .b8 name[64]" if the size is whole vectors. */
 static struct ps_ptx_word find_low_alignment(struct ps_ptx_word space)
 {
     static const char *const pattern[] = {".shared", ".align", "1 2 4 8", ".b8", NULL, "["};
@@ -34,7 +38,7 @@ static void copy_to(struct editor *editor, const char *end)
 {
     PS_PTX_EACH_WORD (word, editor->copied, end) {
         struct ps_ptx_word alignment = find_low_alignment(word);
-        if (alignment.length == 0 || alignment.text >= end)
+        if (!(editor->edits & PS_ALIGN_SHARED) || alignment.length == 0 || alignment.text >= end)
             continue;
         ps_bytes_put(editor->out, editor->copied, (size_t)(alignment.text - editor->copied));
         ps_bytes_printf(editor->out, "%d", VECTOR_BYTES);
@@ -92,10 +96,12 @@ static void edit_kernel(struct editor *editor, const struct ps_definitions *defi
             replace(editor, ps_ptx_stem(statement->opcode), "red");
             replace(editor, statement->operands[0].whole, "");
             replace(editor, ps_ptx_next_word(statement->operands[0].whole), "");
-        } else if (editor->inlines && calls < MAX_INLINED_CALLS_IN_KERNEL &&
-                   ps_read_inlined_call(editor->ptx, kernel, statement, &call)) {
+        } else if (editor->edits & PS_INLINE_CALLS &&
+                   editor->inlined_statements < MAX_INLINED_STATEMENTS &&
+                   ps_read_inlined_call(editor->ptx, definitions, statement, &call)) {
             copy_to(editor, statement->start);
             ps_emit_inlined_call(editor->out, &call, calls++);
+            editor->inlined_statements += call.callee->statement_count;
             if (location)
                 ps_bytes_put(editor->out, location->start,
                              (size_t)(location->end - location->start));
@@ -122,7 +128,8 @@ static void declare_shared_first(struct editor *editor)
             if (item->kind != PS_PTX_FUNCTION || !is_movable(statement))
                 continue;
             ps_bytes_printf(editor->out, " ");
-            copy_to(&(struct editor){ptx, editor->out, statement->start}, statement->end);
+            copy_to(&(struct editor){ptx, editor->out, statement->start, editor->edits},
+                    statement->end);
         }
     }
 }
@@ -137,10 +144,10 @@ static void remove_moved(struct editor *editor, const struct ps_ptx_item *functi
     }
 }
 
-bool ps_optimise_ptx(const char *text, bool inlines, struct ps_bytes *out)
+bool ps_optimise_ptx(const char *text, unsigned edits, struct ps_bytes *out)
 {
     struct ps_ptx ptx;
-    struct editor editor = {&ptx, out, text, inlines};
+    struct editor editor = {&ptx, out, text, edits};
     bool has_memory = ps_ptx_read(&ptx, text);
     bool is_understood = has_memory && !ptx.defect && ptx.header_end;
     if (is_understood)

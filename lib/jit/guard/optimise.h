@@ -7,8 +7,13 @@
 
 #include "base/bytes.h"
 
-/* Only inlining adds lines, so it is not for PTX whose own line numbers appear in messages. Returns
- * false if memory runs out. */
-bool ps_optimise_ptx(const char *text, bool inlines, struct ps_bytes *out);
+/* These edits are optional. */
+enum {
+    PS_ALIGN_SHARED = 1 << 0, /* It can add padding, if the linker puts an odd array first. */
+    PS_INLINE_CALLS = 1 << 1  /* It adds lines, so not for PTX whose lines appear in messages. */
+};
+
+/* Returns false if memory runs out. */
+bool ps_optimise_ptx(const char *text, unsigned edits, struct ps_bytes *out);
 
 #endif

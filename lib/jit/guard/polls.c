@@ -79,10 +79,14 @@ static const struct ps_ptx_statement *find_short_loop(const struct ps_function *
         ps_definition_of(&function->definitions, branch->operands) != label ||
         ps_fuel_for(label, branch) >= UNITS_PER_SLOW_STATEMENT)
         return NULL;
-    for (const struct ps_ptx_statement *each = label + 1; each < branch; each++)
-        if (!stays_in_loop(function, each, label, branch))
+    /* A label in another scope only has the same name. */
+    int depth = 0;
+    for (const struct ps_ptx_statement *each = label + 1; each < branch; each++) {
+        depth += (*each->start == '{') - (*each->start == '}');
+        if (depth < 0 || !stays_in_loop(function, each, label, branch))
             return NULL;
-    return branch;
+    }
+    return depth == 0 ? branch : NULL;
 }
 
 /*

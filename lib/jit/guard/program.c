@@ -154,15 +154,40 @@ static int explain_failure(struct ps_jit *jit, const struct build *build)
     return 0;
 }
 
-static int build_best(struct ps_jit *jit, const char *text, uint32_t *limits)
+static bool has_more_shared(const struct build *build, const struct ps_jit *original)
 {
-    struct build build = build_from(jit, text, NULL);
+    for (size_t i = 0; i < original->kernel_count; i++)
+        if (build->jit.kernels[i].public.shared_bytes > original->kernels[i].public.shared_bytes)
+            return true;
+    return false;
+}
+
+static struct build edit_and_build(struct ps_jit *jit, unsigned edits, struct ps_bytes *text)
+{
+    ps_bytes_free(text);
+    if (ps_optimise_ptx(jit->ptx.data, edits, text))
+        return build_from(jit, ps_bytes_text(text), NULL);
+    struct build failed = {0};
+    failed.status = ps_fail_no_memory(&failed.jit.error);
+    return failed;
+}
+
+/* The edits for speed must cost neither the guard nor shared memory that a launch counts on. */
+static int build_best(struct ps_jit *jit, unsigned edits, uint32_t *limits)
+{
+    struct ps_bytes text = {0};
+    struct build build = edit_and_build(jit, edits, &text);
+    if (build.status == PENSTOCK_ECOMPILE || (build.status == 0 && has_more_shared(&build, jit))) {
+        drop(&build);
+        build = edit_and_build(jit, 0, &text);
+    }
     int status = build.status == 0 ? 0 : explain_failure(jit, &build);
     if (build.status == 0) {
-        limit_registers(jit, text, &build, limits);
+        limit_registers(jit, ps_bytes_text(&text), &build, limits);
         adopt(jit, &build.jit);
     }
     drop(&build);
+    ps_bytes_free(&text);
     return status;
 }
 
@@ -178,12 +203,9 @@ int ps_guard_program(struct ps_jit *jit)
     if (!jit->ptx.data || !(needs_checks || ps_any_coalesces(jit)))
         return 0;
 
-    struct ps_bytes text = {0};
+    unsigned edits = PS_ALIGN_SHARED | (needs_checks && jit->expressions ? PS_INLINE_CALLS : 0);
     uint32_t *limits = calloc(jit->kernel_count + 1, sizeof *limits);
-    int status = limits && ps_optimise_ptx(jit->ptx.data, needs_checks && jit->expressions, &text)
-                     ? build_best(jit, ps_bytes_text(&text), limits)
-                     : ps_fail_no_memory(&jit->error);
-    ps_bytes_free(&text);
+    int status = limits ? build_best(jit, edits, limits) : ps_fail_no_memory(&jit->error);
     free(limits);
     return status;
 }

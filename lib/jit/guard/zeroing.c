@@ -96,7 +96,9 @@ void ps_emit_shared_zeroing(struct ps_function *function, const struct ps_ptx_st
     for (const struct ps_ptx_item *item =
              ps_ptx_reach(&function->plan->ptx, function->own->kernel->symbol);
          item; item = item->next_reached)
-        if (item->kind == PS_PTX_SHARED && item->start < kernel->start)
+        /* The kernel cannot name one that is declared later, or hidden by a register. */
+        if (item->kind == PS_PTX_SHARED && item->start < kernel->start &&
+            !ps_mentions_of(&function->definitions, item->declared.name).first)
             add_variable(&zeroing, item->declared);
     if (zeroing.dynamic.alignment > 0)
         emit_dynamic(function, zeroing.dynamic);
