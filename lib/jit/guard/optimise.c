@@ -123,7 +123,8 @@ static void declare_shared_first(struct editor *editor)
 {
     const struct ps_ptx *ptx = editor->ptx;
     copy_to(editor, ptx->header_end);
-    for (const struct ps_ptx_item *item = ptx->items; item < ptx->items + ptx->count; item++) {
+    for (size_t i = 0; i < ptx->count; i++) {
+        const struct ps_ptx_item *item = &ptx->items[i];
         PS_PTX_EACH_STATEMENT (statement, item) {
             if (item->kind != PS_PTX_FUNCTION || !is_movable(statement))
                 continue;
