@@ -14,14 +14,6 @@ static const char private_spaces[] =
 
 enum { MAX_ALIGNMENT_OF_MATRIX = 16, MAX_SIDE = 256 };
 
-static uint32_t type_bits(struct ps_ptx_word opcode)
-{
-    uint32_t bits = 0;
-    for (struct ps_ptx_word part = ps_ptx_stem(opcode); ps_ptx_next_modifier(opcode, &part);)
-        bits = (uint32_t)ps_max(bits, ps_ptx_type_bits(part));
-    return bits;
-}
-
 static bool is_number(const struct ps_ptx_operand *operand)
 {
     return operand->form == PS_PTX_VALUE && operand->name.length == 0;
@@ -38,7 +30,7 @@ static bool read_plain(const struct ps_ptx_statement *statement, struct ps_acces
     access->kind = ps_ptx_is(statement, "ld ldu") ? PENSTOCK_SITE_READ
                    : ps_ptx_is(statement, "st")   ? PENSTOCK_SITE_WRITE
                                                   : PENSTOCK_SITE_ATOMIC;
-    access->size = access->alignment = lanes * (type_bits(opcode) / 8);
+    access->size = access->alignment = lanes * (ps_ptx_widest_type(opcode) / 8);
     return access->size > 0 && !ps_ptx_has_modifier(opcode, "async bulk");
 }
 
@@ -86,7 +78,7 @@ static bool read_matrix(const struct ps_ptx_statement *statement, struct ps_acce
     bool is_store = ps_ptx_has_modifier(opcode, "store");
     access->address = &statement->operands[is_store ? 0 : 1];
     access->kind = is_store ? PENSTOCK_SITE_WRITE : PENSTOCK_SITE_READ;
-    access->element_bits = type_bits(opcode);
+    access->element_bits = ps_ptx_widest_type(opcode);
     access->size = (is_by_rows ? columns : rows) * access->element_bits / 8;
     access->alignment =
         (uint32_t)ps_min(access->size & (0 - access->size), MAX_ALIGNMENT_OF_MATRIX);

@@ -34,10 +34,7 @@ static struct ps_ptx_word register_type(const struct ps_ptx_item *function, stru
 /* Returns the width of a scalar type or opcode, or 0. */
 static unsigned scalar_bits(struct ps_ptx_word word)
 {
-    unsigned bits = 0;
-    for (struct ps_ptx_word part = ps_ptx_stem(word); ps_ptx_next_modifier(word, &part);)
-        bits = ps_ptx_type_bits(part);
-    return ps_ptx_has_modifier(word, "v2 v4") ? 0 : bits;
+    return ps_ptx_has_modifier(word, "v2 v4") ? 0 : ps_ptx_widest_type(word);
 }
 
 static bool stores_param(const struct ps_ptx_statement *statement)

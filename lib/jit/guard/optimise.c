@@ -1,5 +1,6 @@
 #include "jit/guard/optimise.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "jit/guard/inlining.h"
 #include "jit/ptx/definitions.h"
@@ -24,7 +25,7 @@ static struct ps_ptx_word find_low_alignment(struct ps_ptx_word space)
 {
     static const char *const pattern[] = {".shared", ".align", "1 2 4 8", ".b8", NULL, "["};
     struct ps_ptx_word word = space;
-    for (size_t i = 0; i < sizeof pattern / sizeof *pattern; i++, word = ps_ptx_next_word(word))
+    for (size_t i = 0; i < PS_LENGTH(pattern); i++, word = ps_ptx_next_word(word))
         if (pattern[i] && !ps_ptx_word_is(word, pattern[i]))
             return (struct ps_ptx_word){0};
     return strtoull(word.text, NULL, 0) % VECTOR_BYTES == 0 && *word.text != ']'

@@ -95,3 +95,11 @@ unsigned ps_ptx_type_bits(struct ps_ptx_word type)
             return types[i].bits;
     return 0;
 }
+
+unsigned ps_ptx_widest_type(struct ps_ptx_word word)
+{
+    unsigned bits = 0;
+    for (struct ps_ptx_word part = ps_ptx_stem(word); ps_ptx_next_modifier(word, &part);)
+        bits = (unsigned)ps_max(bits, ps_ptx_type_bits(part));
+    return bits;
+}

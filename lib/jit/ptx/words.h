@@ -51,4 +51,7 @@ bool ps_ptx_has_modifier(struct ps_ptx_word opcode, const char *list);
 /* Returns the bits of a type such as "f16x2", or 0 if the word is no type. */
 unsigned ps_ptx_type_bits(struct ps_ptx_word type);
 
+/* Returns the bits of the widest type among a word's modifiers, or 0 if it has none. */
+unsigned ps_ptx_widest_type(struct ps_ptx_word word);
+
 #endif
