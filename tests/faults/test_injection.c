@@ -37,11 +37,9 @@ static void open_altered(void)
  * was injected. */
 static bool run_under_orders(const char *orders)
 {
-    uint64_t lost = rig_health(&rig).workers_lost;
-    pid_t worker = rig_worker(&rig);
-    give_orders("%s ONCE", orders);
-    kill(worker, SIGKILL);
-    WAIT_UNTIL(rig_health(&rig).workers_lost > lost);
+    char once[128];
+    (void)snprintf(once, sizeof once, "%s ONCE", orders);
+    rig_replace_worker(&rig, once);
     rig.log[0] = '\0';
     for (unsigned i = 0; i < LENGTH(probes); i++) {
         probe_release(&probes[i]);
@@ -49,10 +47,7 @@ static bool run_under_orders(const char *orders)
     }
     rig_drain(&rig);
     /* All of the worker's output has been read once it is gone. */
-    give_orders(" ");
-    lost = rig_health(&rig).workers_lost;
-    kill(rig_worker(&rig), SIGKILL);
-    WAIT_UNTIL(rig_health(&rig).workers_lost > lost);
+    rig_replace_worker(&rig, " ");
     rig_worker(&rig);
     assert_ok(penstock_dispatch(rig.runtime, 0));
     RUN_UNTIL(&rig, !is_readable(penstock_fd(rig.runtime), 0));

@@ -28,11 +28,9 @@ static void plan(struct stream *stream, uint32_t flags)
 
 static void replace_worker(const char *orders, unsigned call)
 {
-    pid_t worker = rig_worker(&rig);
-    uint64_t lost = rig_health(&rig).workers_lost;
-    give_orders("ONCE TEST_CALL=%u %s", call, orders);
-    kill(worker, SIGKILL);
-    WAIT_UNTIL(rig_health(&rig).workers_lost > lost);
+    char once[128];
+    (void)snprintf(once, sizeof once, "ONCE TEST_CALL=%u %s", call, orders);
+    rig_replace_worker(&rig, once);
 }
 
 TEST(a_kill_at_each_point_of_a_batch_changes_the_state_once)

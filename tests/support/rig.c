@@ -57,6 +57,16 @@ pid_t worker_of(struct rig *rig, size_t device)
     return pid;
 }
 
+void rig_replace_worker(struct rig *rig, const char *orders)
+{
+    /* A worker can be lost by itself at any time, so the count and the id come from one reading. */
+    penstock_health before;
+    WAIT_UNTIL((before = rig_health(rig)).worker_pid != 0);
+    give_orders("%s", orders);
+    kill(before.worker_pid, SIGKILL);
+    WAIT_UNTIL(rig_health(rig).workers_lost > before.workers_lost);
+}
+
 pid_t rig_standby(struct rig *rig)
 {
     pid_t pid;

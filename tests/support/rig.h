@@ -98,6 +98,10 @@ void release_worker(pid_t worker);
 #define rig_hold_worker(rig) hold_device((rig), 0)
 pid_t rig_standby(struct rig *rig); /* once one is warm */
 
+/* Kills the worker, and waits until its loss is counted. `orders` are for the workers that start
+ * afterwards. */
+void rig_replace_worker(struct rig *rig, const char *orders);
+
 /* A traced thread stays until its tracer has waited for it, so its process cannot finish exiting.
  * This imitates a worker whose copies the driver is still stopping. */
 pid_t rig_hold_exit(struct rig *rig, pid_t worker);
