@@ -368,6 +368,56 @@ TEST(shared_memory_holds_nothing_of_an_earlier_block)
     rig_close(&rig);
 }
 
+TEST(local_variables_and_the_heap_hold_nothing_of_an_earlier_batch)
+{
+    /* Each thread reads every kind of its own storage, and then fills it. */
+    static const char leaky[] =
+        "struct Three { unsigned a, b, c; };\n"
+        "__device__ __noinline__ void visit(volatile char *own, unsigned size, unsigned *seen) {\n"
+        "    for (unsigned i = 0; i < size; i++) atomicOr(seen, own[i]), own[i] = 0x5E;\n"
+        "    atomicAdd(seen + 1, size);\n"
+        "}\n"
+        "__device__ __noinline__ Three make(unsigned a) { Three t; t.a = a; return t; }\n"
+        "__global__ void leak(unsigned *seen, unsigned n) {\n"
+        "    char own[259], *block = (char *)malloc(37), *made = new char[5];\n"
+        "    visit(own, sizeof own, seen), visit(block, 37, seen), visit(made, 5, seen);\n"
+        "    free(block), delete[] made;\n"
+        "    unsigned sum;\n"
+        "    for (unsigned i = 0; i < n; i++) sum += ((volatile unsigned *)seen)[0];\n"
+        "    Three (*volatile maker)(unsigned) = make;\n"
+        "    atomicOr(seen, sum | maker(n).c);\n"
+        "}\n";
+    enum { BLOCKS = 20, THREADS = 64, BYTES = 259 + 37 + 5 };
+    rig_open(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH}, leaky);
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){SLOTS({"seen", PENSTOCK_SLOT_OUTPUT, .per_batch = 2},
+                                                {"n", PENSTOCK_SLOT_COUNT})}));
+    for (int round = 0; round < 3; round++) {
+        unsigned seen[2];
+        assert_ok(
+            rig_run(&rig, (penstock_batch){.items = 1,
+                                           .shapes = &(penstock_shape){{BLOCKS}, {THREADS}},
+                                           .shape_count = 1,
+                                           BINDINGS(penstock_bind_memory(seen, sizeof seen))}));
+        assert_int_equal(seen[0], 0);
+        assert_int_equal(seen[1], BLOCKS * THREADS * BYTES);
+    }
+    rig_close(&rig);
+}
+
+TEST(a_variable_that_a_map_does_not_set_holds_nothing_of_an_earlier_batch)
+{
+    open_rig();
+    penstock_map map = {PENSTOCK_MAP_INIT, .variables = x_and_y, .variable_count = 2,
+                        .expression = "int t; if (x == 1) t = x * x / i; y = x + t"};
+    assert_ok(rig_plan(
+        &rig, (penstock_pipeline_options){
+                  SLOTS(input, output),
+                  LAUNCHES({ready(penstock_compile_map(rig.runtime, &map, NULL, &rig.program))})}));
+    assert_only_comes_back("hello");
+    rig_close(&rig);
+}
+
 TEST(operations_that_write_everything_pay_for_no_zeroing)
 {
     open_rig();

@@ -21,7 +21,7 @@ class Trap(Exception):
 class Registers(dict):
     def __missing__(self, operand):
         if isinstance(operand, str):
-            return UNDEFINED
+            return self.unset
         if isinstance(operand, Not):
             return ~self[operand.name] & 1
         if isinstance(operand, Address):
@@ -67,6 +67,16 @@ def mov(instruction):
 def cvta(instruction):
     change = WINDOWS.get(instruction.spaces[0], 0) * (-1 if instruction.has("to") else 1)
     return assign(instruction.operands[0], lambda a: a + change & WORD, instruction.operands[1])
+
+
+def alloca(instruction):
+    destination, size, *_ = instruction.operands
+
+    def step(thread, r):
+        data = thread.block.machine.unset_byte * r[size]
+        r[destination] = thread.spaces["local"].allocate(data, 8).start
+
+    return step
 
 
 def isspacep(instruction):
@@ -280,7 +290,7 @@ SIMPLE = {
 }
 BUILDERS = {"setp": setp, "mov": mov, "cvta": cvta, "isspacep": isspacep, "cp": copy, "wmma": wmma}
 BUILDERS |= {"ld": load, "ldu": load, "st": store, "atom": atomic, "red": atomic}
-BUILDERS |= {"bar": barrier, "barrier": barrier, "shfl": shuffle}
+BUILDERS |= {"bar": barrier, "barrier": barrier, "shfl": shuffle, "alloca": alloca}
 BUILDERS |= dict.fromkeys(("vote", "match", "redux"), warp_reduction)
 
 

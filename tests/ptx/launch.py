@@ -143,9 +143,9 @@ class Device:
     def __init__(self, program, name, is_original=False):
         self.program, self.kernel = program, program.kernels[name]
         self.machine = Machine(program.original if is_original else program.guarded)
-        # A guarded kernel has to zero its shared memory itself, to give the same results.
+        # A guarded kernel has to zero what it has not written itself, to give the same results.
         if is_original:
-            self.machine.unset_shared_byte = b"\0"
+            self.machine.unset_byte = b"\0"
         self.has_hidden_parameter = not is_original and bool(
             self.kernel.features & HAS_CHECKS or self.kernel.flags & COALESCES
         )

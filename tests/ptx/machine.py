@@ -46,13 +46,17 @@ class Thread:
             address %= 2**32
         elif space == "param" and address >= 0x80_0000:
             space = "local"  # where the parameters of calls are kept
+        if space == "local":
+            self.block.machine.local_bytes_touched += size
         return self.spaces[space].view(address, size, kind, alignment or size)
 
     def enter(self, function, variables):
         self.function, self.counter, self.r = function, 0, Registers(self.names)
+        unset = self.block.machine.unset_byte
+        self.r.unset = int.from_bytes(8 * unset, "little")
         self.code = self.block.machine.code.setdefault(function.name, [None] * len(function.code))
         self.frame = {
-            v.name: self.spaces["local"].allocate(UNSET_BYTE * v.size, v.alignment)
+            v.name: self.spaces["local"].allocate(unset * v.size, v.alignment)
             for v in variables
             if v.space in ("local", "param")
         }
@@ -137,7 +141,7 @@ class Block:
         shared = Memory("shared", 0x400)
         self.spaces = machine.spaces | {"shared": shared, "param": params}
         variables = machine.shared_variables(kernel)
-        unset = machine.unset_shared_byte
+        unset = machine.unset_byte
         for v in variables:
             if v.size:
                 self.names[v.name] = shared.allocate(unset * v.size, v.alignment).start
@@ -178,7 +182,7 @@ class Machine:
     def __init__(self, module):
         self.module, self.code, self.clock, self.printed = module, {}, 0, []
         self.on_turn = lambda: None
-        self.unset_shared_byte = UNSET_BYTE
+        self.unset_byte, self.local_bytes_touched = UNSET_BYTE, 0
         self.memory = Memory("global", GLOBAL_START)
         self.spaces = {"global": self.memory, "const": Memory("const", 0)}
         self.function_at = dict(
@@ -223,7 +227,7 @@ class Machine:
     def system_call(self, name, values):
         if name == "malloc":
             is_possible = values[0] <= 1 << 20
-            return self.memory.allocate(UNSET_BYTE * values[0], 16).start if is_possible else 0
+            return self.memory.allocate(self.unset_byte * values[0], 16).start if is_possible else 0
         if name == "free":
             return values[0] and self.memory.view(values[0], 1, WRITE) and 0
         if name == "vprintf":

@@ -27,7 +27,7 @@ static struct ps_window *find(uintptr_t address)
 
 void *ps_heap_allocate(size_t size)
 {
-    void *memory = malloc(ps_max(size, 1));
+    void *memory = calloc(ps_max(size, 1), 1);
     struct ps_window *window = memory ? malloc(sizeof *window) : NULL;
     bool is_listed = false;
     if (window) {

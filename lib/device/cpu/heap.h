@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-/* Returns NULL if memory runs out. */
+/* Returns zeros, or NULL if memory runs out. */
 void *ps_heap_allocate(size_t size);
 
 /* Also takes memory that the C library has allocated by itself. */

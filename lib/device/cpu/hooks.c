@@ -192,8 +192,7 @@ FREEING_HOOK(_ZdaPvm)
 /* The compiler makes this of a malloc() and a memset(). */
 HOOK(void *, calloc, size_t count, size_t size)
 {
-    void *memory = __builtin_mul_overflow(count, size, &size) ? NULL : ps_heap_allocate(size);
-    return memory ? memset(memory, 0, size) : NULL;
+    return __builtin_mul_overflow(count, size, &size) ? NULL : ps_heap_allocate(size);
 }
 
 /* The rest poll the stop flag. A loop around one of them spends nearly all its time outside the

@@ -19,18 +19,23 @@ static bool is_number(const struct ps_ptx_operand *operand)
     return operand->form == PS_PTX_VALUE && operand->name.length == 0;
 }
 
-static bool read_plain(const struct ps_ptx_statement *statement, struct ps_access *access)
+uint32_t ps_access_bytes(struct ps_ptx_word opcode)
 {
-    struct ps_ptx_word opcode = statement->opcode;
     uint32_t lanes = ps_ptx_has_modifier(opcode, "v8")   ? 8
                      : ps_ptx_has_modifier(opcode, "v4") ? 4
                      : ps_ptx_has_modifier(opcode, "v2") ? 2
                                                          : 1;
+    return lanes * (ps_ptx_widest_type(opcode) / 8);
+}
+
+static bool read_plain(const struct ps_ptx_statement *statement, struct ps_access *access)
+{
+    struct ps_ptx_word opcode = statement->opcode;
     access->address = &statement->operands[ps_ptx_is(statement, "st red") ? 0 : 1];
     access->kind = ps_ptx_is(statement, "ld ldu") ? PENSTOCK_SITE_READ
                    : ps_ptx_is(statement, "st")   ? PENSTOCK_SITE_WRITE
                                                   : PENSTOCK_SITE_ATOMIC;
-    access->size = access->alignment = lanes * (ps_ptx_widest_type(opcode) / 8);
+    access->size = access->alignment = ps_access_bytes(opcode);
     return access->size > 0 && !ps_ptx_has_modifier(opcode, "async bulk");
 }
 

@@ -27,4 +27,7 @@ enum ps_access_class { PS_NO_GLOBAL_ACCESS, PS_KNOWN_ACCESS, PS_UNKNOWN_ACCESS }
 enum ps_access_class ps_read_access(const struct ps_ptx_statement *statement,
                                     struct ps_access *access);
 
+/* Returns the size of what a plain load, store or atomic accesses. */
+uint32_t ps_access_bytes(struct ps_ptx_word opcode);
+
 #endif

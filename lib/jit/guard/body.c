@@ -3,6 +3,7 @@
 #include "guard.h"
 #include "jit/guard/checks.h"
 #include "jit/guard/failures.h"
+#include "jit/guard/locals.h"
 #include "jit/guard/loops.h"
 #include "jit/guard/parameters.h"
 #include "jit/guard/polls.h"
@@ -106,7 +107,7 @@ static const struct ps_ptx_statement *emit_from(struct ps_function *function,
     else if (function->own->has_checks && ps_ptx_is(statement, "trap brkpt"))
         emit_trap(function, statement);
     else
-        ps_emit_statement(function, statement);
+        ps_emit_with_zeroing(function, statement);
     if (function->own->has_checks && statement->kind == PS_PTX_LABEL)
         ps_emit_loop_start(function, statement);
     return statement;
@@ -157,6 +158,7 @@ static void emit_body(struct ps_function *function)
             function->out = &rest;
             if (owes_flag_test)
                 ps_emit_shared_zeroing(function, statement);
+            ps_emit_local_zeroing(function, statement);
         }
         if (owes_flag_test && !only_computes(function, statement)) {
             ps_emit_flag_test(function);

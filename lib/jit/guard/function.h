@@ -21,6 +21,16 @@
 
 enum { PS_RANGE_CACHES = 4, PS_LABEL_TEXT_BYTES = 32 };
 
+/* What locals.c knows of the code so far. */
+struct ps_locals {
+    const struct ps_ptx_statement *head_end; /* NULL within the head */
+    int depth;                               /* in braces */
+    bool has_passed_label;
+    bool has_frame;
+    bool has_generic_address; /* of local memory */
+    bool is_frame_zeroed;     /* on every path to here */
+};
+
 struct ps_function {
     struct ps_plan *plan;
     const struct ps_ptx_item *item;
@@ -29,6 +39,7 @@ struct ps_function {
     struct ps_origins origins;
     struct ps_line *lines; /* for each statement */
     struct ps_loop *loop;
+    struct ps_locals locals;
 
     struct ps_bytes *out; /* where code goes now */
     struct ps_bytes cold; /* code for failures, which follows the body */

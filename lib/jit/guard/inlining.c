@@ -7,15 +7,6 @@
 /* A larger function does enough work to pay for its search. */
 enum { MAX_STATEMENTS = 256 };
 
-/* Whether `name` is what `declared` declares, either alone or as in "%r<9>". */
-static bool declares(struct ps_ptx_word declared, struct ps_ptx_word name)
-{
-    while (*ps_ptx_next_word(declared).text == '<' && name.length > declared.length &&
-           isdigit((unsigned char)name.text[name.length - 1]))
-        name.length--;
-    return ps_ptx_compare(declared, name) == 0;
-}
-
 /* Returns the type in the function's declaration of a register, or an empty word. */
 static struct ps_ptx_word register_type(const struct ps_ptx_item *function, struct ps_ptx_word name)
 {
@@ -25,7 +16,7 @@ static struct ps_ptx_word register_type(const struct ps_ptx_item *function, stru
         if (!ps_ptx_word_is(statement->opcode, ".reg"))
             continue;
         PS_PTX_EACH_WORD (word, statement->start, statement->end)
-            if (declares(word, name))
+            if (ps_ptx_compare(word, name) == 0 || ps_ptx_names_register(word, name))
                 return ps_ptx_next_word(statement->opcode);
     }
     return (struct ps_ptx_word){"", 0};

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "jit/guard/checks.h"
+#include "jit/guard/locals.h"
 #include "jit/guard/parameters.h"
 #include "jit/guard/polls.h"
 #include "jit/guard/regions.h"
@@ -205,7 +206,7 @@ const struct ps_ptx_statement *ps_emit_counted_loop(struct ps_function *function
     }
     uint32_t strip = function->label_count++;
     ps_format(strips.checked, sizeof strips.checked, "$ps_checked%u", strip);
-    ps_emit_statement(function, label);
+    ps_emit_with_zeroing(function, label);
     emit_trip_count(function, &loop->condition, PS_FUEL / fuel);
     if (strips.check_count > 0)
         emit_strip_checks(&strips);
@@ -222,5 +223,6 @@ const struct ps_ptx_statement *ps_emit_counted_loop(struct ps_function *function
     emit_branch(function, loop->branch, label->opcode);
     if (strips.check_count > 0)
         emit_checked_copy(&strips);
+    ps_emit_frame_zeroing(function, loop->branch + 1);
     return loop->branch;
 }

@@ -1,13 +1,11 @@
 #include "jit/guard/optimise.h"
 
 #include "base/numbers.h"
-#include "base/text.h"
+#include "jit/guard/hoisting.h"
 #include "jit/guard/inlining.h"
 #include "jit/ptx/definitions.h"
 
 #include <stdlib.h>
-
-enum { VECTOR_BYTES = 16 };
 
 /* Inlining this many statements adds about a second to a compile. */
 enum { MAX_INLINED_STATEMENTS = 2048 };
@@ -28,7 +26,7 @@ static struct ps_ptx_word find_low_alignment(struct ps_ptx_word space)
     for (size_t i = 0; i < PS_LENGTH(pattern); i++, word = ps_ptx_next_word(word))
         if (pattern[i] && !ps_ptx_word_is(word, pattern[i]))
             return (struct ps_ptx_word){0};
-    return strtoull(word.text, NULL, 0) % VECTOR_BYTES == 0 && *word.text != ']'
+    return strtoull(word.text, NULL, 0) % PS_VECTOR_BYTES == 0 && *word.text != ']'
                ? ps_ptx_next_word(ps_ptx_next_word(space))
                : (struct ps_ptx_word){0};
 }
@@ -42,7 +40,7 @@ static void copy_to(struct editor *editor, const char *end)
         if (!(editor->edits & PS_ALIGN_SHARED) || alignment.length == 0 || alignment.text >= end)
             continue;
         ps_bytes_put(editor->out, editor->copied, (size_t)(alignment.text - editor->copied));
-        ps_bytes_printf(editor->out, "%d", VECTOR_BYTES);
+        ps_bytes_printf(editor->out, "%d", PS_VECTOR_BYTES);
         editor->copied = alignment.text + alignment.length;
     }
     ps_bytes_put(editor->out, editor->copied, (size_t)(end - editor->copied));
@@ -112,51 +110,31 @@ static void edit_kernel(struct editor *editor, const struct ps_definitions *defi
     }
 }
 
-/* NVRTC's names are unique in the module. */
-static bool is_movable(const struct ps_ptx_statement *statement)
+static bool is_understood(const struct ps_ptx *ptx)
 {
-    struct ps_ptx_declaration variable;
-    return ps_ptx_read_shared(statement, 0, &variable) && ps_starts_with(variable.name.text, "_Z");
+    return !ptx->defect && ptx->header_end;
 }
 
-/* A kernel can zero a called function's shared variable only if it is declared outside. */
-static void declare_shared_first(struct editor *editor)
+/* `hoisted` keeps the text of `ptx`, if that is not the original. */
+static bool read_hoisted(struct ps_ptx *ptx, const char *text, struct ps_bytes *hoisted)
 {
-    const struct ps_ptx *ptx = editor->ptx;
-    copy_to(editor, ptx->header_end);
-    for (size_t i = 0; i < ptx->count; i++) {
-        const struct ps_ptx_item *item = &ptx->items[i];
-        PS_PTX_EACH_STATEMENT (statement, item) {
-            if (item->kind != PS_PTX_FUNCTION || !is_movable(statement))
-                continue;
-            ps_bytes_printf(editor->out, " ");
-            copy_to(&(struct editor){ptx, editor->out, statement->start, editor->edits},
-                    statement->end);
-        }
-    }
-}
-
-static void remove_moved(struct editor *editor, const struct ps_ptx_item *function)
-{
-    PS_PTX_EACH_STATEMENT (statement, function) {
-        if (!is_movable(statement))
-            continue;
-        copy_to(editor, statement->start);
-        editor->copied = statement->end;
-    }
+    if (!ps_ptx_read(ptx, text))
+        return false;
+    if (is_understood(ptx))
+        ps_hoist_shared(ptx, hoisted);
+    if (hoisted->failed || hoisted->size == 0)
+        return !hoisted->failed;
+    ps_ptx_free(ptx);
+    return ps_ptx_read(ptx, hoisted->data);
 }
 
 bool ps_optimise_ptx(const char *text, unsigned edits, struct ps_bytes *out)
 {
     struct ps_ptx ptx;
-    struct editor editor = {&ptx, out, text, edits};
-    bool has_memory = ps_ptx_read(&ptx, text);
-    bool is_understood = has_memory && !ptx.defect && ptx.header_end;
-    if (is_understood)
-        declare_shared_first(&editor);
-    for (size_t i = 0; has_memory && is_understood && i < ptx.count; i++) {
-        if (ptx.items[i].kind == PS_PTX_FUNCTION)
-            remove_moved(&editor, &ptx.items[i]);
+    struct ps_bytes hoisted = {0};
+    bool has_memory = read_hoisted(&ptx, text, &hoisted);
+    struct editor editor = {&ptx, out, ptx.text, edits};
+    for (size_t i = 0; has_memory && is_understood(&ptx) && i < ptx.count; i++) {
         if (ptx.items[i].kind != PS_PTX_KERNEL)
             continue;
         struct ps_definitions definitions;
@@ -165,7 +143,8 @@ bool ps_optimise_ptx(const char *text, unsigned edits, struct ps_bytes *out)
             edit_kernel(&editor, &definitions);
         ps_definitions_free(&definitions);
     }
-    copy_to(&editor, text + strlen(text));
+    copy_to(&editor, ptx.text + strlen(ptx.text));
     ps_ptx_free(&ptx);
+    ps_bytes_free(&hoisted);
     return has_memory && !out->failed;
 }

@@ -6,7 +6,8 @@
 #include "jit/coalesce/check.h"
 #include "jit/core/needs_checks.h"
 #include "jit/guard/accesses.h"
-#include "jit/ptx/definitions.h"
+#include "jit/guard/locals.h"
+#include "jit/ptx/unwritten.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -104,7 +105,10 @@ static bool inspect(struct ps_plan *plan, const struct ps_ptx_item *item)
         return true;
     own->is_inspected = true;
     struct ps_definitions definitions;
-    bool has_memory = ps_definitions_read(&definitions, item);
+    own->zeroes = !plan->jit->inputs.is_unguarded;
+    bool has_memory = ps_definitions_read(&definitions, item) &&
+                      (!own->zeroes || ps_find_unwritten(&definitions, &own->unwritten));
+    plan->rewrites |= ps_has_unwritten_register(item, own);
     PS_PTX_EACH_STATEMENT (statement, item) {
         if (has_memory && !own->unguardable && !is_guardable(plan, &definitions, statement))
             own->unguardable = statement;
@@ -224,8 +228,10 @@ bool ps_plan_make(struct ps_plan *plan, struct ps_jit *jit, const char *text)
 
 void ps_plan_free(struct ps_plan *plan)
 {
-    for (size_t i = 0; plan->items && i < plan->ptx.count; i++)
+    for (size_t i = 0; plan->items && i < plan->ptx.count; i++) {
         ps_bytes_free(&plan->items[i].body);
+        ps_bytes_free(&plan->items[i].unwritten);
+    }
     free(plan->items);
     ps_ptx_free(&plan->ptx);
 }

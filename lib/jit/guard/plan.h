@@ -9,10 +9,12 @@ struct ps_item_plan {
     struct ps_kernel *kernel; /* one of the program's kernels that has this symbol, or NULL */
     bool has_checks;          /* for a variable: a kernel with checks reaches it */
     bool coalesces;           /* for a function: a kernel that coalesces reaches it */
+    bool zeroes;              /* for a function: its unwritten registers and parameters */
     uint32_t features;        /* that its own body needs */
     struct ps_bytes body;     /* as rewritten */
 
     bool is_inspected;
+    struct ps_bytes unwritten;                  /* from ps_find_unwritten() */
     const struct ps_ptx_statement *unguardable; /* the first that the pass cannot check */
     struct ps_ptx_word unshareable;             /* the first that would notice a shared launch */
 };
@@ -21,7 +23,7 @@ struct ps_plan {
     struct ps_jit *jit;
     struct ps_ptx ptx;
     struct ps_item_plan *items; /* parallel to those of `ptx` */
-    bool rewrites;              /* some kernel has checks or coalesces */
+    bool rewrites;              /* some kernel has checks, coalesces or needs zeroing */
     bool takes_param_address;   /* a generic address can be that of a parameter */
     bool has_clusters;          /* or in another block's shared memory */
     uint32_t key_count;

@@ -3,7 +3,9 @@
 #include "base/numbers.h"
 #include "guard.h"
 #include "jit/guard/failures.h"
+#include "jit/guard/zeroing.h"
 
+/* CUDA aligns a block to 16 bytes. */
 static void emit_malloc(struct ps_bytes *out)
 {
     ps_bytes_printf(out,
@@ -18,11 +20,13 @@ static void emit_malloc(struct ps_bytes *out)
                     "red.global.max.u64 [$ps_a+%zu], $ps_b;\n"
                     "add.s64 $ps_b, $ps_address, $ps_span;\n"
                     "red.global.max.u64 [$ps_a+%zu], $ps_b;\n"
-                    "membar.gl;\n"
-                    "ret;\n",
+                    "mov.u64 $ps_a, $ps_address;\n",
                     offsetof(struct penstock_guard, heap),
                     offsetof(struct penstock_heap, inverted_start),
                     offsetof(struct penstock_heap, end));
+    ps_emit_zeros(out, "", PS_VECTOR_BYTES, 0);
+    ps_emit_zeros(out, "", 1, 1);
+    ps_bytes_printf(out, "membar.gl;\nret;\n");
 }
 
 /* The arguments after the key are the text, the file, the line, the function and a character's

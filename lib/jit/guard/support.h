@@ -1,7 +1,7 @@
 /*
  * Generates the functions that guarded code calls:
  *
- *     $ps_malloc(guard, size)                  calls malloc(), and extends the heap's range
+ *     $ps_malloc(guard, size)                  calls malloc(), zeroes the block, extends the heap
  *     $ps_assert(guard, key, ...)              reports what __assertfail(...) would print
  */
 #ifndef PS_JIT_GUARD_SUPPORT_H

@@ -1,15 +1,37 @@
 #include "jit/guard/zeroing.h"
 
-#include "base/numbers.h"
-#include "base/text.h"
-
-enum { VECTOR_BYTES = 16 };
-
 struct zeroing {
     struct ps_function *function;
     bool has_begun;
     struct ps_ptx_declaration dynamic; /* all such arrays are one; this is the best aligned */
 };
+
+unsigned ps_store_width(uint64_t number)
+{
+    return 1U << __builtin_ctzll(number | PS_VECTOR_BYTES);
+}
+
+static void emit_store(struct ps_bytes *out, const char *space, unsigned width, const char *address)
+{
+    if (width == PS_VECTOR_BYTES)
+        ps_bytes_printf(out, "st%s.v2.b64 [%s], {0, 0};\n", space, address);
+    else
+        ps_bytes_printf(out, "st%s.b%u [%s], 0;\n", space, 8 * width, address);
+}
+
+void ps_emit_zeros(struct ps_bytes *out, const char *space, unsigned width, uint32_t label)
+{
+    ps_bytes_printf(out,
+                    "$ps_label%u:\n"
+                    "setp.lt.u64 $ps_p, $ps_span, %u;\n"
+                    "@$ps_p bra $ps_zeroed%u;\n",
+                    label, width, label);
+    emit_store(out, space, width, "$ps_a");
+    ps_bytes_printf(out,
+                    "add.s64 $ps_a, $ps_a, %u;\nsub.s64 $ps_span, $ps_span, %u;\n"
+                    "bra $ps_label%u;\n$ps_zeroed%u:\n",
+                    width, width, label, label);
+}
 
 static void begin(struct zeroing *zeroing)
 {
@@ -33,9 +55,6 @@ static void begin(struct zeroing *zeroing)
 static void emit_loop(struct ps_function *function, struct ps_ptx_word name, unsigned width)
 {
     uint32_t label = function->label_count++;
-    char type[16];
-    ps_format(type, sizeof type, "%sb%u", width == VECTOR_BYTES ? "v2." : "",
-              (unsigned)ps_min(8ULL * width, 64));
     PS_EMIT(function,
             "$ps_label%u:\n"
             ".pragma \"nounroll\";\n"
@@ -43,19 +62,14 @@ static void emit_loop(struct ps_function *function, struct ps_ptx_word name, uns
             "setp.lt.u32 $ps_p, $ps_at, $ps_to;\n"
             "mov.u32 $ps_r, %.*s;\n"
             "add.u32 $ps_at, $ps_at, $ps_r;\n"
-            "@$ps_p st.shared.%s [$ps_at], %s;\n",
-            label, width, PS_PTX_TEXT(name), type, width == VECTOR_BYTES ? "{0, 0}" : "0");
+            "@$ps_p ",
+            label, width, PS_PTX_TEXT(name));
+    emit_store(function->out, ".shared", width, "$ps_at");
     PS_EMIT(function,
             "mad.lo.u32 $ps_from, $ps_threads, %u, $ps_from;\n"
             "setp.lt.u32 $ps_p, $ps_from, $ps_to;\n"
             "@$ps_p bra.uni $ps_label%u;\n",
             width, label);
-}
-
-/* Returns the greatest power of two that divides `number`, up to the width of a vector. */
-static unsigned width_for(uint64_t number)
-{
-    return 1U << __builtin_ctzll(number | VECTOR_BYTES);
 }
 
 static void add_variable(struct zeroing *zeroing, struct ps_ptx_declaration variable)
@@ -68,12 +82,12 @@ static void add_variable(struct zeroing *zeroing, struct ps_ptx_declaration vari
     }
     PS_EMIT(zeroing->function, "mov.u32 $ps_from, 0;\nmov.u32 $ps_to, %ju;\n",
             (uintmax_t)variable.size);
-    emit_loop(zeroing->function, variable.name, width_for(variable.size | variable.alignment));
+    emit_loop(zeroing->function, variable.name, ps_store_width(variable.size | variable.alignment));
 }
 
 static void emit_dynamic(struct ps_function *function, struct ps_ptx_declaration variable)
 {
-    unsigned width = width_for(variable.alignment);
+    unsigned width = ps_store_width(variable.alignment);
     PS_EMIT(function,
             "mov.u32 $ps_from, 0;\n"
             "mov.u32 $ps_to, %%dynamic_smem_size;\n"
@@ -90,7 +104,7 @@ void ps_emit_shared_zeroing(struct ps_function *function, const struct ps_ptx_st
     const struct ps_ptx_item *kernel = function->item;
     for (const struct ps_ptx_statement *each = kernel->statements; each && each < first; each++) {
         struct ps_ptx_declaration variable;
-        for (size_t i = 0; ps_ptx_read_shared(each, i, &variable); i++)
+        for (size_t i = 0; ps_ptx_read_variable(each, ".shared", i, &variable); i++)
             add_variable(&zeroing, variable);
     }
     for (const struct ps_ptx_item *item =

@@ -1,9 +1,16 @@
-/* Generates the code that zeroes a block's shared memory, which holds what earlier blocks of any
- * batch left there. */
+/* Generates the code that zeroes memory, which holds what earlier kernels of any batch left there.
+ */
 #ifndef PS_JIT_GUARD_ZEROING_H
 #define PS_JIT_GUARD_ZEROING_H
 
 #include "jit/guard/function.h"
+
+/* Returns the greatest power of two that divides `number`, up to the width of a vector. */
+unsigned ps_store_width(uint64_t number);
+
+/* One thread zeroes the $ps_span bytes at $ps_a with whole stores of `width` bytes, and leaves
+ * both registers at the rest. `space` is such as ".local", or "" for generic addresses. */
+void ps_emit_zeros(struct ps_bytes *out, const char *space, unsigned width, uint32_t label);
 
 /* For a kernel, after the declarations that precede `first`. It ends in a barrier, so the whole
  * block has to reach it. */

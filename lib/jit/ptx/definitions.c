@@ -19,19 +19,11 @@ struct ps_ptx_word ps_ptx_results(const struct ps_ptx_statement *statement)
     return is_source ? none : first;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return ps_ptx_compare(*(const struct ps_ptx_word *)a, *(const struct ps_ptx_word *)b);
-}
-
 size_t ps_definitions_find(const struct ps_definitions *definitions, struct ps_ptx_word name)
 {
     /* A vector register's element, such as v.x, counts as the register. */
     name = ps_ptx_stem(name);
-    const struct ps_ptx_word *found =
-        definitions->names
-            ? bsearch(&name, definitions->names, definitions->count, sizeof name, compare_names)
-            : NULL;
+    const struct ps_ptx_word *found = ps_ptx_search(definitions->names, definitions->count, name);
     return found ? (size_t)(found - definitions->names) : definitions->count;
 }
 
@@ -46,13 +38,9 @@ static bool list_names(struct ps_definitions *definitions)
                 ps_bytes_put(&list, &name, sizeof name);
         }
     }
-    struct ps_ptx_word *names = definitions->names = (void *)list.data;
-    size_t count = list.size / sizeof *names;
-    if (count > 0)
-        qsort(names, count, sizeof *names, compare_names);
-    for (size_t i = 0; i < count; i++)
-        if (i == 0 || ps_ptx_compare(names[i], names[definitions->count - 1]) != 0)
-            names[definitions->count++] = names[i];
+    definitions->names = (void *)list.data;
+    definitions->count =
+        ps_ptx_sort_unique(definitions->names, list.size / sizeof(struct ps_ptx_word));
     return !list.failed;
 }
 

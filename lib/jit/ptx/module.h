@@ -6,6 +6,9 @@
 
 #include <stdint.h>
 
+/* The widest access that every GPU has. */
+enum { PS_VECTOR_BYTES = 16 };
+
 enum ps_ptx_form {
     PS_PTX_VALUE,   /* a name, an integer, or their sum */
     PS_PTX_ADDRESS, /* the same in brackets */
@@ -109,10 +112,20 @@ struct ps_ptx_item *ps_ptx_find(const struct ps_ptx *ptx, struct ps_ptx_word nam
  * The list is valid until the next call. Returns NULL if there is no such kernel. */
 const struct ps_ptx_item *ps_ptx_reach(struct ps_ptx *ptx, const char *kernel);
 
-/* Reads the variable of that index from a .shared directive in a function. Returns false if there
- * is none. */
-bool ps_ptx_read_shared(const struct ps_ptx_statement *statement, size_t index,
-                        struct ps_ptx_declaration *variable);
+/* Whether the statement is a declaration in that state space, such as ".reg". */
+static inline bool ps_ptx_declares(const struct ps_ptx_statement *statement, const char *space)
+{
+    return statement->kind == PS_PTX_DIRECTIVE &&
+           strncmp(statement->start, space, strlen(space)) == 0;
+}
+
+/* Reads the variable of that index from a declaration in a function. Returns false if there is
+ * none, or if the declaration is in another state space. */
+bool ps_ptx_read_variable(const struct ps_ptx_statement *statement, const char *space, size_t index,
+                          struct ps_ptx_declaration *variable);
+
+/* Returns false unless the function has a result in the .param space. */
+bool ps_ptx_read_result(const struct ps_ptx_item *function, struct ps_ptx_declaration *result);
 
 /* Returns the index of the parameter of that name, or the function's `param_count`. */
 size_t ps_ptx_find_param(const struct ps_ptx_item *function, struct ps_ptx_word name);

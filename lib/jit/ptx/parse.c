@@ -187,17 +187,30 @@ static void read_variables(struct parser *parser)
     expect(parser, ";");
 }
 
-bool ps_ptx_read_shared(const struct ps_ptx_statement *statement, size_t index,
-                        struct ps_ptx_declaration *variable)
+static bool read_declaration(struct ps_ptx_word space, size_t index,
+                             struct ps_ptx_declaration *variable)
 {
-    if (!ps_starts_with(statement->start, ".shared"))
-        return false;
     struct ps_ptx scratch = {0};
-    struct parser parser = {&scratch, statement->opcode};
+    struct parser parser = {&scratch, space};
     struct ps_ptx_declaration type = read_type(&parser);
     for (*variable = read_declarator(&parser, type); index > 0 && accept(&parser, ","); index--)
         *variable = read_declarator(&parser, type);
-    return index == 0 && !scratch.defect;
+    return index == 0 && !scratch.defect && !at(&parser, "<");
+}
+
+bool ps_ptx_read_variable(const struct ps_ptx_statement *statement, const char *space, size_t index,
+                          struct ps_ptx_declaration *variable)
+{
+    return ps_ptx_declares(statement, space) &&
+           read_declaration(statement->opcode, index, variable);
+}
+
+bool ps_ptx_read_result(const struct ps_ptx_item *function, struct ps_ptx_declaration *result)
+{
+    PS_PTX_EACH_WORD (word, function->start, function->declared.name.text)
+        if (ps_starts_with(word.text, ".param"))
+            return read_declaration(word, 0, result);
+    return false;
 }
 
 /* Code can follow a .loc on the same line, and must not be mistaken for part of it. */

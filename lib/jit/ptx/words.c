@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 static const char *skip_blanks(const char *text)
 {
@@ -43,6 +44,41 @@ int ps_ptx_compare(struct ps_ptx_word a, struct ps_ptx_word b)
     if (a.length != b.length)
         return a.length < b.length ? -1 : 1;
     return a.length == 0 ? 0 : memcmp(a.text, b.text, a.length);
+}
+
+static int compare_words(const void *a, const void *b)
+{
+    return ps_ptx_compare(*(const struct ps_ptx_word *)a, *(const struct ps_ptx_word *)b);
+}
+
+size_t ps_ptx_sort_unique(struct ps_ptx_word *words, size_t count)
+{
+    size_t kept = 0;
+    if (count > 0)
+        qsort(words, count, sizeof *words, compare_words);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || ps_ptx_compare(words[i], words[kept - 1]) != 0)
+            words[kept++] = words[i];
+    return kept;
+}
+
+const struct ps_ptx_word *ps_ptx_search(const struct ps_ptx_word *words, size_t count,
+                                        struct ps_ptx_word word)
+{
+    return count > 0 ? bsearch(&word, words, count, sizeof word, compare_words) : NULL;
+}
+
+bool ps_ptx_names_register(struct ps_ptx_word declared, struct ps_ptx_word name)
+{
+    if (name.length < declared.length || memcmp(declared.text, name.text, declared.length) != 0)
+        return false;
+    struct ps_ptx_word next = ps_ptx_next_word(declared);
+    if (*next.text != '<')
+        return name.length == declared.length;
+    const char *number = name.text + declared.length;
+    return name.length > declared.length &&
+           strspn(number, "0123456789") == name.length - declared.length &&
+           strtoull(number, NULL, 10) < strtoull(ps_ptx_next_word(next).text, NULL, 0);
 }
 
 bool ps_ptx_word_is(struct ps_ptx_word word, const char *list)

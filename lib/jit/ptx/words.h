@@ -32,6 +32,16 @@ static inline struct ps_ptx_word ps_ptx_word_of(const char *text)
 /* Orders words by length first, so it is only for searching. */
 int ps_ptx_compare(struct ps_ptx_word a, struct ps_ptx_word b);
 
+/* Sorts the words and drops repeated ones. Returns how many are left. */
+size_t ps_ptx_sort_unique(struct ps_ptx_word *words, size_t count);
+
+/* Returns NULL if the word is not among the sorted ones. */
+const struct ps_ptx_word *ps_ptx_search(const struct ps_ptx_word *words, size_t count,
+                                        struct ps_ptx_word word);
+
+/* Whether `declared`, a name in a .reg directive, declares `name`: alone, or as in "%r<9>". */
+bool ps_ptx_names_register(struct ps_ptx_word declared, struct ps_ptx_word name);
+
 /* `list` is separated by spaces. */
 bool ps_ptx_word_is(struct ps_ptx_word word, const char *list);
 
