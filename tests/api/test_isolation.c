@@ -405,19 +405,6 @@ TEST(local_variables_and_the_heap_hold_nothing_of_an_earlier_batch)
     rig_close(&rig);
 }
 
-TEST(a_variable_that_a_map_does_not_set_holds_nothing_of_an_earlier_batch)
-{
-    open_rig();
-    penstock_map map = {PENSTOCK_MAP_INIT, .variables = x_and_y, .variable_count = 2,
-                        .expression = "int t; if (x == 1) t = x * x / i; y = x + t"};
-    assert_ok(rig_plan(
-        &rig, (penstock_pipeline_options){
-                  SLOTS(input, output),
-                  LAUNCHES({ready(penstock_compile_map(rig.runtime, &map, NULL, &rig.program))})}));
-    assert_only_comes_back("hello");
-    rig_close(&rig);
-}
-
 TEST(operations_that_write_everything_pay_for_no_zeroing)
 {
     open_rig();

@@ -109,10 +109,13 @@ static void append(struct ps_strings *list, const char *text)
 
 static bool read_arguments(int argc, char **argv, struct ps_compile_inputs *inputs)
 {
-    static const struct option options[] = {
-        {"arch", required_argument, NULL, 'a'},   {"coalesce", no_argument, NULL, 'c'},
-        {"unguarded", no_argument, NULL, 'u'},    {"name", required_argument, NULL, 'n'},
-        {"option", required_argument, NULL, 'o'}, {0}};
+    static const struct option options[] = {{"arch", required_argument, NULL, 'a'},
+                                            {"coalesce", no_argument, NULL, 'c'},
+                                            {"unguarded", no_argument, NULL, 'u'},
+                                            {"name", required_argument, NULL, 'n'},
+                                            {"option", required_argument, NULL, 'o'},
+                                            {"operation", required_argument, NULL, 'p'},
+                                            {0}};
     for (int option; (option = getopt_long(argc, argv, "I:", options, NULL)) != -1;) {
         inputs->coalesces_all |= option == 'c';
         inputs->is_unguarded |= option == 'u';
@@ -122,6 +125,8 @@ static bool read_arguments(int argc, char **argv, struct ps_compile_inputs *inpu
             append(&inputs->instances, optarg);
         else if (option == 'o')
             append(&inputs->options, optarg);
+        else if (option == 'p')
+            inputs->operation = optarg;
         else if (option == 'I')
             append(&inputs->include_dirs, optarg);
         else if (option == '?')
@@ -140,7 +145,7 @@ int main(int argc, char **argv)
     if (!read_arguments(argc, argv, &jit.inputs) ||
         ps_read_file(argv[optind], PS_MAX_IMAGE_BYTES, &source) != 0) {
         (void)fputs("usage: dump-ptx [--arch SM] [--coalesce] [--unguarded] [--name INSTANCE] "
-                    "[--option OPTION] [-I DIR] FILE OUT_DIR\n",
+                    "[--option OPTION] [--operation NAME] [-I DIR] FILE OUT_DIR\n",
                     stderr);
         return MISUSED;
     }

@@ -128,6 +128,16 @@ class Unwritten(unittest.TestCase):
                 found = run(program, name, [Slot(bytes(64)), 3]).contents[0]
                 self.assertGreater(max(unpack("I", found)), 1 << 16 if name != "odd_bytes" else 99)
 
+    def test_an_operation_without_checks_zeroes_only_if_it_has_the_users_code(self):
+        for part, is_users in ("expression", True), ("penstock/map", False):
+            text = '#line 1 "penstock/map"\n__global__ void k(int *y, int n) { int s, x = *y;\n'
+            text += f'#line 1 "{part}"\nint t; if (n > 9) t = x / n; s = t;\n'
+            text += '#line 1 "penstock/map"\n*y = s; }'
+            program = compile_text("map.cu", text, "--operation", "map")
+            self.assertEqual(program.kernels["k"].features, 0)
+            found = run(program, "k", [Slot(bytes(4)), 3]).contents[0]
+            self.assertEqual(found == bytes(4), is_users)
+
     def test_hand_written(self):
         forms = FORMS | {"rare": RARE, "kept": KEPT}
         program = compile_text(

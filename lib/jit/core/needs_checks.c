@@ -30,14 +30,15 @@ static bool is_risky(const struct ps_token *token)
 }
 
 /* lib/ops puts a #line with a file name before each part of the source. */
-static bool has_risky_text(const struct ps_tokens *tokens)
+static bool has_users_token(const struct ps_tokens *tokens,
+                            bool (*matches)(const struct ps_token *))
 {
     bool is_users = true;
     for (const struct ps_token *token = tokens->first; token < tokens->end; token++) {
         if (ps_token_starts(token, "line") && token[3].in_directive && *token[3].text == '"') {
             token += 3;
             is_users = !ps_starts_with_listed(token->text, "\"penstock/ \"variables\"");
-        } else if (is_users && is_risky(token)) {
+        } else if (is_users && matches(token)) {
             return true;
         }
     }
@@ -50,7 +51,8 @@ static bool has_risky_defines(const struct ps_jit *jit)
     struct ps_bytes text = {0};
     ps_bytes_printf(&text, "%s\n", ps_bytes_text(&jit->settings.defines));
     struct ps_tokens tokens = {0};
-    bool has_risk = text.failed || !ps_tokens_read(&tokens, text.data) || has_risky_text(&tokens);
+    bool has_risk =
+        text.failed || !ps_tokens_read(&tokens, text.data) || has_users_token(&tokens, is_risky);
     ps_tokens_free(&tokens);
     ps_bytes_free(&text);
     return has_risk;
@@ -60,6 +62,17 @@ bool ps_needs_checks(const struct ps_jit *jit)
 {
     if (jit->inputs.is_unguarded)
         return false;
-    return jit->inputs.operation[0] == '\0' || has_risky_text(&jit->units->tokens) ||
+    return jit->inputs.operation[0] == '\0' || has_users_token(&jit->units->tokens, is_risky) ||
            has_risky_defines(jit);
+}
+
+static bool is_code(const struct ps_token *token)
+{
+    return !token->in_directive;
+}
+
+bool ps_needs_zeroing(const struct ps_jit *jit)
+{
+    return ps_needs_checks(jit) ||
+           (!jit->inputs.is_unguarded && has_users_token(&jit->units->tokens, is_code));
 }

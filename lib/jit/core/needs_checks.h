@@ -8,4 +8,8 @@
  * code stays within its operands, unless the user's part of it may access memory, trap or loop. */
 bool ps_needs_checks(const struct ps_jit *jit);
 
+/* Whether unwritten variables have to be zeroed. Even an operation that needs no checks can have
+ * one in the user's own text. */
+bool ps_needs_zeroing(const struct ps_jit *jit);
+
 #endif

@@ -49,7 +49,10 @@ enum { KERNEL_ALIGNMENT = 2048 };
                   "-enable-tail-merge=0 -mllvm -disable-loop-idiom-all -fno-vectorize "            \
                   "-fno-slp-vectorize"
 
-#define ZEROING_FLAG "-ftrivial-auto-var-init=zero"
+/* A stack holds what earlier batches left there. Before version 16, only clang++'s front end takes
+ * this option. */
+#define GCC_ZEROING_FLAGS "-ftrivial-auto-var-init=zero"
+#define CLANG_ZEROING_FLAGS "-Xclang " GCC_ZEROING_FLAGS
 
 /* These limits inline functions of any usual size, but keep a deep call tree quick to compile. */
 #define CLANG_INLINING_FLAGS "-mllvm -inline-threshold=10000"
@@ -147,10 +150,8 @@ static struct ps_strlist compile_args(const struct ps_jit *jit, const char *flag
     /* Otherwise g++ folds a static variable that nothing writes to zero, and drops its symbol. */
     if (!cxx.is_clang)
         add_flags(&args, "-fno-ipa-reference-addressable");
-    /* A stack holds what earlier batches left there. Before version 16, only clang++'s front end
-     * takes this option. */
-    if (!jit->inputs.is_unguarded)
-        add_flags(&args, cxx.is_clang ? "-Xclang " ZEROING_FLAG : ZEROING_FLAG);
+    if (ps_needs_zeroing(jit))
+        add_flags(&args, cxx.is_clang ? CLANG_ZEROING_FLAGS : GCC_ZEROING_FLAGS);
     ps_strlist_add(&args, "-std=%s", jit->settings.standard);
     ps_strlist_add(&args, "-fmacro-prefix-map=%s=.", units_dir);
     ps_strlist_add(&args, "-fdebug-prefix-map=%s=" PS_DEBUG_UNITS_DIR, units_dir);

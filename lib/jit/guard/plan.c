@@ -105,7 +105,7 @@ static bool inspect(struct ps_plan *plan, const struct ps_ptx_item *item)
         return true;
     own->is_inspected = true;
     struct ps_definitions definitions;
-    own->zeroes = !plan->jit->inputs.is_unguarded;
+    own->zeroes = plan->zeroes;
     bool has_memory = ps_definitions_read(&definitions, item) &&
                       (!own->zeroes || ps_find_unwritten(&definitions, &own->unwritten));
     plan->rewrites |= ps_has_unwritten_register(item, own);
@@ -206,7 +206,7 @@ static bool is_understood(const struct ps_plan *plan, char reason[PS_MESSAGE_BYT
 
 bool ps_plan_make(struct ps_plan *plan, struct ps_jit *jit, const char *text)
 {
-    *plan = (struct ps_plan){.jit = jit};
+    *plan = (struct ps_plan){.jit = jit, .zeroes = ps_needs_zeroing(jit)};
     if (!ps_ptx_read(&plan->ptx, text))
         return false;
     plan->items = calloc(plan->ptx.count + 1, sizeof *plan->items);

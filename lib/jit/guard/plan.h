@@ -9,7 +9,7 @@ struct ps_item_plan {
     struct ps_kernel *kernel; /* one of the program's kernels that has this symbol, or NULL */
     bool has_checks;          /* for a variable: a kernel with checks reaches it */
     bool coalesces;           /* for a function: a kernel that coalesces reaches it */
-    bool zeroes;              /* for a function: its unwritten registers and parameters */
+    bool zeroes;              /* for a function: a kernel reaches it, and the plan zeroes */
     uint32_t features;        /* that its own body needs */
     struct ps_bytes body;     /* as rewritten */
 
@@ -23,6 +23,7 @@ struct ps_plan {
     struct ps_jit *jit;
     struct ps_ptx ptx;
     struct ps_item_plan *items; /* parallel to those of `ptx` */
+    bool zeroes;                /* unwritten registers and parameters */
     bool rewrites;              /* some kernel has checks, coalesces or needs zeroing */
     bool takes_param_address;   /* a generic address can be that of a parameter */
     bool has_clusters;          /* or in another block's shared memory */

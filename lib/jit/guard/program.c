@@ -200,7 +200,7 @@ int ps_guard_program(struct ps_jit *jit)
             jit->kernels[i].public.flags |= PENSTOCK_KERNEL_GUARDED;
     if (!jit->ptx.data)
         ps_leave_unrewritten(jit, "a cubin cannot be rewritten; give the PTX or the source");
-    if (!jit->ptx.data || (jit->inputs.is_unguarded && !ps_any_coalesces(jit)))
+    if (!jit->ptx.data || !(ps_needs_zeroing(jit) || ps_any_coalesces(jit)))
         return 0;
 
     unsigned edits = PS_ALIGN_SHARED | (needs_checks && jit->expressions ? PS_INLINE_CALLS : 0);
