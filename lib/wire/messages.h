@@ -186,7 +186,10 @@ struct ps_wire_reply {
     uint16_t launch;      /* the one that failed, counted from 1, or 0 */
     uint16_t slot;        /* the one whose redzone was written, likewise */
     uint16_t group_peers; /* the others in its group */
-    uint8_t has_run;      /* it ran, although it was out of order */
+    uint8_t has_run : 1;  /* it ran, although it was out of order */
+    /* Its state is in the shadow of a later batch of its group. The replies up to that one are
+     * published together, and have to be read together. */
+    uint8_t awaits_commit : 1;
     uint8_t length_count;
     union {
         char message[PS_MESSAGE_BYTES];
@@ -222,10 +225,15 @@ static inline bool ps_slot_is_copied(uint32_t kind)
 }
 
 /* An optional output that is left unbound fits any length. */
+static inline uint64_t ps_max_length(const struct ps_view *view, uint64_t element_size)
+{
+    return view->offset == PS_UNBOUND ? UINT64_MAX : view->size / element_size;
+}
+
 static inline bool ps_length_fits(const struct ps_view *view, uint64_t element_size,
                                   uint64_t length)
 {
-    return view->offset == PS_UNBOUND || length <= view->size / element_size;
+    return length <= ps_max_length(view, element_size);
 }
 
 static inline bool ps_slot_is_committed(uint32_t kind, uint32_t flags)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "worker/engine/arguments.h"
+#include "worker/engine/group.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -292,17 +293,34 @@ static int find_kernel(struct ps_registry *registry, struct ps_loaded_launch *la
     return status;
 }
 
-/* Pipelines with state, redzones or branches cannot be grouped, and always use single.c. */
+/* A failure anywhere in a serial group takes the state back to before the group, and the other
+ * members run again. So all of the state has to be committed, and no kernel may have other effects.
+ */
+static bool can_be_serial(const struct ps_registered_pipeline *pipeline,
+                          const struct ps_loaded_version *version)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < pipeline->loaded.slot_count; i++) {
+        const struct ps_wire_slot *slot = &pipeline->loaded.slots[i];
+        if (slot->kind == PENSTOCK_SLOT_STATE && !ps_slot_is_committed(slot->kind, slot->flags))
+            return false;
+        bytes += ps_min(pipeline->loaded.states[i].size, PS_GROUP_ARENA_BYTES);
+    }
+    return !version->traps && pipeline->group_limit > 1 && bytes <= PS_MAX_MEMBER_BYTES;
+}
+
+/* Pipelines with redzones or branches cannot be grouped, and always use single.c. */
 static int find_gather_scatter(struct ps_registry *registry,
                                const struct ps_registered_pipeline *pipeline,
                                struct ps_loaded_version *version)
 {
     struct ps_device *device = registry->device;
-    if (pipeline->loaded.has_state || pipeline->loaded.checked || version->launch_count == 0 ||
-        version->step_count != version->launch_count)
+    version->is_serial = pipeline->loaded.has_state;
+    if ((version->is_serial && !can_be_serial(pipeline, version)) || pipeline->loaded.checked ||
+        version->launch_count == 0 || version->step_count != version->launch_count)
         return 0;
     version->coalesces = pipeline->group_limit > 1;
-    for (uint32_t i = 0; i < version->launch_count; i++)
+    for (uint32_t i = 0; !version->is_serial && i < version->launch_count; i++)
         version->coalesces &= (version->launches[i].layout.flags & PENSTOCK_KERNEL_COALESCES) != 0;
     if (!version->coalesces && !device->facts.has_graphs)
         return 0;

@@ -25,7 +25,8 @@ void ps_scheduler_init(struct ps_scheduler *scheduler, struct ps_registry *regis
 
 static uint32_t group_limit_of(const struct ps_job *job)
 {
-    return (uint32_t)ps_min(ps_registration_of(job->pipeline)->group_limit, job->group_cap);
+    return (uint32_t)ps_min(ps_min(ps_registration_of(job->pipeline)->group_limit, job->group_cap),
+                            ps_group_max_members(job->version));
 }
 
 /* A batch that cannot gain by waiting, or could expire meanwhile, counts as a full group. */

@@ -18,6 +18,10 @@ enum { MAX_READS_PER_ITERATION = PENSTOCK_MAX_GROUP_LIMIT };
  * device has work queued, polling can be less frequent. */
 #define BUSY_READING_INTERVAL (4 * PS_MICROSECOND)
 
+/* The most that a reply takes in the ring, with its size. */
+#define REPLY_SPACE (sizeof(struct ps_wire_reply) + sizeof(uint64_t))
+_Static_assert(PS_MAX_SERIAL_LAUNCHES *REPLY_SPACE < PS_RING_BYTES, "a serial group's replies fit");
+
 struct replies {
     struct ps_ring ring;
     /* An ended flight whose batches, from `answered` on, still need their replies; or NULL. */
@@ -91,29 +95,35 @@ static size_t put_lengths(const struct ps_flight *flight, uint32_t member,
     return PS_REPLY_HEAD_BYTES + record->length_count * sizeof *record->lengths;
 }
 
+static bool shares_commit(const struct ps_flight *flight)
+{
+    return ps_flight_is_serial(flight) && flight->outcome.code == 0;
+}
+
 /* Returns the size of the reply. */
 static size_t describe(const struct ps_engine *engine, const struct ps_flight *flight,
                        uint32_t member, struct ps_wire_reply *record)
 {
     record->tag = flight->tags[member];
-    record->launch = flight->failed_launch;
     record->slot = flight->overrun_slot;
     record->group_peers = (uint16_t)(flight->batch_count - 1);
     record->has_run = flight->has_run;
+    record->awaits_commit = shares_commit(flight) && member + 1 < flight->batch_count;
     struct ps_error own;
-    if (flight->has_stopped_members &&
-        ps_engine_explain_stop(engine, flight, member, &own, &record->launch))
-        return put_failure(&own, record);
-    return flight->outcome.code == 0 || flight->outcome.code == PENSTOCK_EOVERFLOW
+    const struct ps_error *outcome =
+        ps_engine_outcome_of(engine, flight, member, &own, &record->launch);
+    return outcome->code == 0 || outcome->code == PENSTOCK_EOVERFLOW
                ? put_lengths(flight, member, record)
-               : put_failure(&flight->outcome, record);
+               : put_failure(outcome, record);
 }
 
-/* Writes as many owed replies as fit in the ring. Returns whether it wrote any. */
+/* Writes as many owed replies as fit in the ring. Returns whether it wrote any. Those that
+ * share a commit are written all at once, since the worker could die between two parts. */
 static bool flush_replies(struct replies *replies, const struct ps_engine *engine)
 {
     const struct ps_flight *flight = replies->owed;
-    if (!flight)
+    if (!flight || (shares_commit(flight) &&
+                    !ps_ring_has_space(&replies->ring, flight->batch_count * REPLY_SPACE)))
         return false;
     uint32_t before = replies->answered;
     for (; replies->answered < flight->batch_count; replies->answered++) {

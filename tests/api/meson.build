@@ -24,6 +24,7 @@ c_tests += {'api': {
   'replaced_constants': {},
   'scheduling': {},
   'staging_space': {'links': pageable_jobs},
+  'serial_groups': {'links': client_parts},
   'state': {},
   'submit_many': {},
   'types': {'devices': both + 'nvrtc'},

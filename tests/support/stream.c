@@ -27,6 +27,11 @@ void rig_open_for_streams(struct rig *rig, penstock_options options)
     rig_open_unguarded(rig, options, source);
 }
 
+void rig_open_for_guarded_streams(struct rig *rig, penstock_options options)
+{
+    rig_open(rig, options, source);
+}
+
 int stream_plan(struct stream *stream, struct rig *rig, penstock_pipeline_options plan,
                 penstock_slot state)
 {
@@ -62,6 +67,7 @@ static void on_step_done(const penstock_result *result, void *user)
     step->calls++;
     step->status = result->status;
     step->attempts = result->attempts;
+    step->group_size = result->group_size;
     step->device = result->device;
     (void)snprintf(step->message, sizeof step->message, "%s", result->message);
     if (result->status == 0) {

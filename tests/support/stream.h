@@ -31,11 +31,14 @@ struct step {
     unsigned calls;
     int status;
     uint32_t attempts;
+    uint32_t group_size;
     uint32_t device;
     char message[256];
 };
 
+/* With the first, a CRASH costs a worker, and steps are never grouped. */
 void rig_open_for_streams(struct rig *rig, penstock_options options);
+void rig_open_for_guarded_streams(struct rig *rig, penstock_options options);
 
 /* `state` gives the flags and the data; by default it has 1,000 words. */
 int stream_plan(struct stream *stream, struct rig *rig, penstock_pipeline_options plan,

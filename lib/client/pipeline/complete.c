@@ -45,7 +45,8 @@ static void release_memory(struct ps_batch *batch)
 static bool has_ended_early(int status)
 {
     return status == PENSTOCK_EFAULT || status == PENSTOCK_ETIMEDOUT ||
-           status == PENSTOCK_ECANCELED || status == PENSTOCK_EWORKERLOST;
+           status == PENSTOCK_ECANCELED || status == PENSTOCK_EWORKERLOST ||
+           status == PENSTOCK_ESUSPENDED;
 }
 
 /* Kernels that ended early can leave in an output what an earlier batch had in that memory, or in

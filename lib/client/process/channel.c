@@ -196,7 +196,7 @@ static void fetch_ahead(const struct ps_channel *channel)
 
 void ps_channel_collect_some(struct ps_channel *channel, uint64_t most)
 {
-    for (; most > 0 && !channel->damaged; most--) {
+    for (uint64_t count = 0; count < most && !channel->damaged;) {
         struct ps_wire_reply reply;
         ptrdiff_t size =
             ps_ring_read(&channel->replies, &reply, PS_REPLY_HEAD_BYTES + sizeof reply.message - 1);
@@ -213,6 +213,7 @@ void ps_channel_collect_some(struct ps_channel *channel, uint64_t most)
         }
         reply.message[size - PS_REPLY_HEAD_BYTES] = '\0';
         channel->reply_count++;
+        count += !reply.awaits_commit;
         unlink_request(channel, request);
         request->done(request, &reply);
     }

@@ -79,7 +79,8 @@ bool ps_channel_withdraw(struct ps_channel *channel, struct ps_request *request)
  * will. */
 struct ps_request *ps_channel_take_newest(struct ps_channel *channel, bool *claimed);
 
-/* Completes up to `most` requests that have replies, and sends queued ones. */
+/* Completes up to `most` requests that have replies, and sends queued ones. Batches that share
+ * a commit of their state count as one. */
 void ps_channel_collect_some(struct ps_channel *channel, uint64_t most);
 
 static inline void ps_channel_collect(struct ps_channel *channel)

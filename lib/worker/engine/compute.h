@@ -35,6 +35,7 @@ struct ps_compute {
 struct ps_refusal {
     struct ps_error *error;
     uint16_t launch; /* counted from 1, or 0 for none */
+    uint32_t member; /* of a serial group */
 };
 
 /* `marker_address` is where the caller has pinned the channel's markers. */

@@ -130,6 +130,7 @@ struct ps_flight *ps_engine_begin_flight(struct ps_engine *engine, const struct 
     flight->version = job->version;
     flight->capacity = 1;
     flight->has_stopped_members = false;
+    flight->failed_member = PS_NO_MEMBER;
     flight->arena = NULL;
     flight->redzones = NULL;
     flight->outcome.code = 0;
@@ -165,21 +166,6 @@ void ps_engine_submit_flight(struct ps_engine *engine, struct ps_flight *flight,
     ps_compute_select_flight(&engine->compute, engine->next_number++, &flight->stats.timer);
 }
 
-/* Call it once the flight's kernels have ended. A batch that has failed already keeps that
- * failure: one that ran on the state of a failed batch may well have strayed. */
-static void note_stops(struct ps_engine *engine, struct ps_flight *flight)
-{
-    if (!(flight->version->features & PS_HAS_CHECKS) ||
-        !ps_stop_flags_collect(&engine->stop_flags, flight->frame, flight->batch_count) ||
-        flight->outcome.code != 0)
-        return;
-    if (flight->batch_count > 1)
-        flight->has_stopped_members = true;
-    else
-        ps_engine_explain_stop(engine, flight, 0, &flight->outcome, &flight->failed_launch);
-    flight->redzones = NULL;
-}
-
 /* Once a flight's lengths have arrived, queues the outputs that they describe. */
 static int download_by_lengths(struct ps_engine *engine, struct ps_flight *flight)
 {
@@ -188,9 +174,9 @@ static int download_by_lengths(struct ps_engine *engine, struct ps_flight *fligh
     if (status != 0)
         return status;
     flight->awaits_lengths = false;
-    note_stops(engine, flight);
+    ps_engine_note_failures(engine, flight);
     if (flight->outcome.code == 0 && !ps_output_lengths_fit(&flight->lengths))
-        ps_error_set(&flight->outcome, PENSTOCK_EOVERFLOW, "a length is too great");
+        ps_fail_overflow(&flight->outcome);
     if (flight->outcome.code != 0)
         return 0;
     struct ps_stream *stream = engine->late_download.stream;
@@ -225,6 +211,7 @@ static int fail_successors(struct ps_engine *engine, struct ps_loaded_pipeline *
         ps_state_fail_out_of_order(&flight->outcome);
         flight->redzones = NULL;
         flight->failed_launch = 0;
+        flight->failed_member = PS_NO_MEMBER;
         if (ps_version_can_stop(flight->version) &&
             !ps_stop_flags_host_has_set(&engine->stop_flags, flight->frame, 0))
             status = ps_stop_flags_set(&engine->stop_flags, flight->frame, 0, 1);
@@ -300,6 +287,16 @@ int ps_engine_await_deferred(struct ps_engine *engine)
     return status;
 }
 
+/* A flight with state has not succeeded until the one before it has, on whichever stream. */
+static bool awaits_predecessor(const struct ps_flight *flight)
+{
+    for (struct ps_node *node = flight->node.prev; flight->pipeline->has_state && node;
+         node = node->prev)
+        if (ps_flight_at(node)->pipeline == flight->pipeline)
+            return true;
+    return false;
+}
+
 /* Flights that end on the same stream end in order, so only the oldest on each stream is
  * checked. */
 static int find_ended(struct ps_engine *engine, uint64_t now, struct ps_flight **ended)
@@ -309,6 +306,8 @@ static int find_ended(struct ps_engine *engine, uint64_t now, struct ps_flight *
     for (struct ps_node *node = engine->in_flight.first; status == PENSTOCK_EPENDING && node;
          node = node->next) {
         struct ps_flight *flight = *ended = ps_flight_at(node);
+        if (awaits_predecessor(flight))
+            continue;
         if (!has_queried[flight->ends_on_compute] && !flight->awaits_lengths)
             status = check_ended(engine, flight, now);
         has_queried[flight->ends_on_compute] = true;
@@ -365,7 +364,7 @@ int ps_engine_retire(struct ps_engine *engine, uint64_t now, const struct ps_fli
         return status == PENSTOCK_EAGAIN ? PENSTOCK_EPENDING : status;
     ps_arena_release(flight->arena);
     flight->is_taken = false;
-    note_stops(engine, flight);
+    ps_engine_note_failures(engine, flight);
     if (flight->redzones)
         flight->overrun_slot =
             ps_redzones_check(&engine->redzones, flight->redzones, &flight->outcome);

@@ -77,6 +77,8 @@ struct ps_flight {
     uint16_t failed_launch;
     uint16_t overrun_slot;
     bool has_run;
+    /* In a serial group `outcome` is that of this member, or of none, and the rest run again. */
+    uint32_t failed_member;
     bool has_stopped_members; /* some of a group's batches end otherwise: see stopping.h */
 
     struct ps_output_lengths lengths; /* of a single batch; a group's are in `tables` */
@@ -128,6 +130,13 @@ struct ps_engine {
 static inline struct ps_flight *ps_flight_at(struct ps_node *node)
 {
     return node ? PS_CONTAINER(node, struct ps_flight, node) : NULL;
+}
+
+enum { PS_NO_MEMBER = PENSTOCK_MAX_GROUP_LIMIT };
+
+static inline bool ps_flight_is_serial(const struct ps_flight *flight)
+{
+    return flight->is_group && flight->version->is_serial;
 }
 
 /* A length that one batch of an ended flight produced. `index` counts the slots that have one. */

@@ -1,7 +1,8 @@
 #include "worker/engine/group.h"
 
+#include "base/clock.h"
 #include "worker/engine/arguments.h"
-#include "worker/engine/layout.h"
+#include "worker/engine/state.h"
 
 enum {
     /* A shared launch gives every member as many blocks as the largest needs, and the surplus
@@ -32,7 +33,8 @@ struct ps_group_load ps_group_measure(struct ps_job *job, struct ps_transfer_rul
 {
     const struct ps_loaded_version *version = job->version;
     const struct ps_group_load none = {0};
-    if (!version->gather_scatter.handle || job->alone || job->items == 0)
+    if (!version->gather_scatter.handle || job->alone || job->items == 0 ||
+        !ps_state_is_ready_for(job))
         return none;
     struct ps_group_load load = {0};
     bool omitted[PENSTOCK_MAX_SLOTS];
@@ -61,10 +63,11 @@ void ps_group_open(struct ps_group *group, const struct ps_group_memory *memory,
     group->memory = *memory;
     group->rules = rules;
     group->version = version;
-    group->capacity =
-        (uint32_t)ps_min(capacity, PS_MEMBER_TABLE_BYTES / ps_max(version->entry_bytes, 1));
+    group->capacity = (uint32_t)ps_min(ps_min(capacity, ps_group_max_members(version)),
+                                       PS_MEMBER_TABLE_BYTES / ps_max(version->entry_bytes, 1));
     group->used = PS_MEMBER_TABLE_BYTES;
     group->count = group->gathered = group->scattered = group->length_count = 0;
+    group->commit_count = group->commit_descriptors = 0;
     group->uploads.count = group->downloads.count = 0;
     group->uploads.to_device = true;
     group->zero_copy_bytes = 0;
@@ -97,14 +100,17 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
         return job->version == group->version && bytes <= group->memory.arena.size - group->used;
     uint32_t length_count = job->pipeline->length_count;
     /* A slot can end in two short descriptors: one for its data, and one for its padding. */
-    uint64_t descriptors =
-        bytes / PENSTOCK_DESCRIPTOR_MAX_BYTES + 2 * job->pipeline->slot_count + length_count + 1;
+    uint64_t descriptors = bytes / PENSTOCK_DESCRIPTOR_MAX_BYTES + 2 * job->pipeline->slot_count +
+                           length_count + 1 + group->commit_descriptors;
     bool fits = job->version == group->version && group->count < group->capacity &&
                 group->zero_copy_bytes + load.zero_copy_bytes <= PS_MAX_ZERO_COPY_BYTES &&
                 bytes <= group->memory.arena.size - group->used &&
                 ps_max(group->gathered, group->scattered) + descriptors + RESERVED_DESCRIPTORS <=
                     PS_MAX_DESCRIPTORS &&
                 group->length_count + length_count <= PS_MAX_GROUP_LENGTHS;
+    /* A later member of a serial group starts late, so it could miss a deadline. */
+    if (group->version->is_serial)
+        return fits && job->deadline == PS_NEVER;
     for (uint32_t i = 0; fits && i < job->version->launch_count; i++)
         fits = can_share(group, i, &job->launches[i].shape);
     return fits;
@@ -179,16 +185,27 @@ static void add_upload(struct ps_group *group, struct ps_job *job, uint32_t slot
 }
 
 /* Scatters the length word at `address` to the next entry of the `lengths` table. */
-static void add_length(struct ps_group *group, uint64_t address)
+static void add_length(struct ps_group *group, uint64_t address, uint64_t max_length)
 {
+    if (group->version->is_serial)
+        group->memory.tables->max_lengths[group->length_count] = max_length;
     uint64_t entry = group->memory.tables_address + offsetof(struct ps_group_tables, lengths) +
                      group->length_count++ * sizeof(uint64_t);
     scatter(group, (struct penstock_copy_descriptor){entry, address, sizeof(uint64_t)});
 }
 
+/* The next flight's kernels change the state, so it has to leave on the compute stream. */
+static void add_commit(struct ps_group *group, uint64_t to, struct ps_device_span state)
+{
+    group->commits[group->commit_count++] =
+        (struct penstock_copy_descriptor){to, state.address, (uint32_t)state.size};
+    group->commit_descriptors += (uint32_t)ps_divide_up(state.size, PENSTOCK_DESCRIPTOR_MAX_BYTES);
+}
+
 static void add_downloads(struct ps_group *group, const struct ps_job *job)
 {
     uint64_t shadowed = 0;
+    group->commit_count = group->commit_descriptors = 0;
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++) {
         const struct ps_wire_slot *slot = &job->pipeline->slots[i];
         const struct ps_view *view = &job->bindings[i].view;
@@ -197,19 +214,22 @@ static void add_downloads(struct ps_group *group, const struct ps_job *job)
                                                  (uint32_t)view->size};
         if (slot->length) {
             uint64_t length = ps_layout_find(job, (uint32_t)slot->length - 1).address;
-            add_length(group, length);
+            add_length(group, length, ps_max_length(view, slot->element_size));
             whole.element_size = (uint32_t)ps_min(slot->element_size, PS_MAX_MEMBER_BYTES);
             whole.length_ahead = (uint32_t)(length - address);
         }
+        char *host = ps_job_moves(job, i, PS_D2H) ? group->memory.pool + view->offset : NULL;
+        uint64_t shadowed_bytes = ps_shadowed_bytes(slot, &job->bindings[i]);
+        if (shadowed_bytes > 0) {
+            host = job->shadow + shadowed;
+            whole.to = job->memory->shadow_address + (uint64_t)(host - job->memory->shadows);
+            shadowed += ps_shadow_size(shadowed_bytes);
+        }
+        if (ps_job_commits(job, i))
+            add_commit(group, whole.to, job->pipeline->states[i]);
         bool is_in_pool_already = whole.to == whole.from;
         if (!ps_job_moves(job, i, PS_D2H) || is_in_pool_already)
             continue;
-        char *host = group->memory.pool + view->offset;
-        if (slot->kind == PENSTOCK_SLOT_INOUT) {
-            host = job->shadow + shadowed;
-            whole.to = job->memory->shadow_address + (uint64_t)(host - job->memory->shadows);
-            shadowed += ps_shadow_size(view->size);
-        }
         if (slot->length || view->size < group->rules.long_bytes ||
             !add_copy(&group->downloads, host, address, view->size))
             scatter(group, whole);
@@ -226,6 +246,8 @@ static void add_member(struct ps_group *group, const struct ps_job *job, uint32_
         launch->shape = *shape;
     launch->max_blocks = ps_max(launch->max_blocks, blocks);
     launch->total_blocks += blocks;
+    if (group->version->is_serial)
+        group->shapes[group->count * group->version->launch_count + index] = *shape;
     ps_arguments_write(
         job, index, guard,
         group->memory.tables->members +
@@ -250,7 +272,10 @@ void ps_group_close(struct ps_group *group)
 {
     const struct ps_group_memory *memory = &group->memory;
     group->members_address = memory->tables_address;
-    if (group->count == 1 || (group->gathered == 0 && group->uploads.count == 0))
+    for (uint32_t i = 0; i < group->commit_count; i++)
+        scatter(group, group->commits[i]);
+    if (group->count == 1 || group->version->is_serial ||
+        (group->gathered == 0 && group->uploads.count == 0))
         return;
     for (uint32_t i = 0; i < group->version->launch_count; i++) {
         uint32_t table = group->launches[i].table;

@@ -7,8 +7,9 @@
  *     short                          by the gather/scatter kernel, from copy descriptors
  *     long                           by the copy engines, unless ps_transfer_rules allows zero-copy
  *
- * A group of one passes its entry as the kernel's parameters. This module only fills in tables;
- * grouped.c queues the work.
+ * A group of one passes its entry as the kernel's parameters. So does each member of a serial
+ * group, which is one with state: its members are launched in order, and share only their transfers
+ * and one commit. This module only fills in tables; grouped.c queues the work.
  */
 #ifndef PS_WORKER_ENGINE_GROUP_H
 #define PS_WORKER_ENGINE_GROUP_H
@@ -23,7 +24,9 @@ enum {
     PS_MAX_ZERO_COPY_BYTES = 128 << 20,
     PS_MEMBER_TABLE_BYTES = 256 << 10,
     PS_MAX_DESCRIPTORS = 4096,
-    PS_MAX_GROUP_LENGTHS = 4096
+    PS_MAX_GROUP_LENGTHS = 4096,
+    /* A launch call blocks once a stream holds too many, and the worker can then stop no kernel. */
+    PS_MAX_SERIAL_LAUNCHES = PS_MAX_LAUNCHES_IN_A_ROW - 2
 };
 
 /* In pinned host memory. The start of the arena is reserved for a copy of `members`. */
@@ -32,7 +35,8 @@ struct ps_group_tables {
     struct penstock_copy_descriptor gathered[PS_MAX_DESCRIPTORS];   /* before the kernels */
     struct penstock_copy_descriptor scattered[PS_MAX_DESCRIPTORS];  /* after the kernels */
     struct penstock_copy_descriptor markers[PENSTOCK_MAX_LAUNCHES]; /* between two kernels */
-    uint64_t lengths[PS_MAX_GROUP_LENGTHS]; /* batch by batch, in the order of a reply */
+    uint64_t lengths[PS_MAX_GROUP_LENGTHS];     /* batch by batch, in the order of a reply */
+    uint64_t max_lengths[PS_MAX_GROUP_LENGTHS]; /* the greatest that fit, in a serial group */
 };
 
 /* The memory that a group is built in. Each `_address` is the device's address of host memory. */
@@ -82,9 +86,20 @@ struct ps_group {
     struct ps_copies downloads;
     uint64_t members_address; /* where kernels find `members`, once the group is closed */
     struct ps_group_launch launches[PENSTOCK_MAX_LAUNCHES];
+    /* For a serial group: each member's shapes, and where the last one's state goes. */
+    struct ps_wire_shape shapes[PS_MAX_SERIAL_LAUNCHES];
+    struct penstock_copy_descriptor commits[PENSTOCK_MAX_SLOTS];
+    uint32_t commit_count;
+    uint32_t commit_descriptors; /* that those will take */
     /* What each launch is passed if the group has several members. */
     _Alignas(uint64_t) char shared_arguments[PENSTOCK_MAX_LAUNCHES][PS_MAX_DECLARED_BYTES];
 };
+
+static inline uint32_t ps_group_max_members(const struct ps_loaded_version *version)
+{
+    return version->is_serial ? PS_MAX_SERIAL_LAUNCHES / version->launch_count
+                              : PENSTOCK_MAX_GROUP_LIMIT;
+}
 
 /* Plans the layout of a job whose shapes are resolved. */
 struct ps_group_load ps_group_measure(struct ps_job *job, struct ps_transfer_rules rules);
@@ -106,7 +121,7 @@ void ps_group_close(struct ps_group *group);
 
 static inline bool ps_group_needs_gather_scatter(const struct ps_group *group)
 {
-    return group->gathered > 0 || group->scattered > 0;
+    return group->gathered > 0 || group->scattered > 0 || group->version->is_serial;
 }
 
 /* Ends one of the closed group's tables, which holds `count` descriptors, with one that writes a

@@ -1,7 +1,9 @@
 #include "worker/engine/grouped.h"
 
 #include "base/clock.h"
+#include "worker/engine/arguments.h"
 #include "worker/engine/nvtx.h"
+#include "worker/engine/state.h"
 
 /* The gather/scatter kernel takes one argument: the address of a table. */
 static const struct ps_wire_launch table_layout = {
@@ -22,6 +24,9 @@ struct sequence {
     uint64_t tables[PS_MAX_LAUNCHES_IN_A_ROW];
     /* Which of the version's launches each one serves. */
     uint32_t indices[PS_MAX_LAUNCHES_IN_A_ROW];
+    /* In a serial group: the member whose launches are being added, and that of each launch. */
+    uint32_t member;
+    uint32_t members[PS_MAX_LAUNCHES_IN_A_ROW];
 };
 
 /* One launch of the gather/scatter kernel: `count` descriptors, and then a progress marker. */
@@ -52,19 +57,27 @@ int ps_engine_begin_group(struct ps_engine *engine, const struct ps_job *first,
     return 0;
 }
 
+/* The members of a serial group share the first one's stop flag, because those after a failed one
+ * would run on its unfinished state. */
 void ps_engine_add_to_group(struct ps_engine *engine, struct ps_job *job)
 {
-    engine->begun_group->tags[engine->begun_group->batch_count++] = job->tag;
-    engine->begun_group->items += job->items;
-    ps_flight_stats_add(&engine->begun_group->stats, job);
-    struct penstock_guard guard = ps_stop_flags_guard(
-        &engine->stop_flags, engine->begun_group->frame, engine->group.count, job->version->traps);
+    struct ps_flight *flight = engine->begun_group;
+    flight->tags[flight->batch_count++] = job->tag;
+    flight->items += job->items;
+    ps_flight_stats_add(&flight->stats, job);
+    struct penstock_guard guard = ps_stop_flags_guard(&engine->stop_flags, flight->frame,
+                                                      engine->group.count, job->version->traps);
+    if (job->version->is_serial) {
+        guard.stop = ps_stop_flags_guard(&engine->stop_flags, flight->frame, 0, false).stop;
+        ps_state_advance(job);
+    }
     ps_group_add(&engine->group, job, &guard);
 }
 
 static void add_launch(struct sequence *sequence, uint32_t index, struct ps_launch launch)
 {
     sequence->indices[sequence->count] = index;
+    sequence->members[sequence->count] = sequence->member;
     sequence->launches[sequence->count++] = launch;
 }
 
@@ -142,6 +155,31 @@ static void plan_with_moves(struct sequence *sequence, const struct ps_compute *
              (struct move){tables->scattered, group->scattered, PS_NO_LAUNCH});
 }
 
+static bool takes_turns(const struct ps_group *group)
+{
+    return group->version->is_serial && group->count > 1;
+}
+
+/* One marker covers all of the kernels, as it does those of a shared launch. */
+static void plan_in_turns(struct sequence *sequence, const struct ps_compute *compute,
+                          struct ps_group *group)
+{
+    struct ps_group_tables *tables = group->memory.tables;
+    uint32_t launch_count = group->version->launch_count;
+    add_move(sequence, compute, group, 0, (struct move){tables->gathered, group->gathered, 0});
+    for (uint32_t i = 0; i < group->count * launch_count; i++) {
+        const struct ps_loaded_launch *loaded = &group->version->launches[i % launch_count];
+        sequence->member = i / launch_count;
+        char *entry = tables->members + ps_entry_offset(loaded, group->capacity, sequence->member);
+        if (ps_shape_blocks(&group->shapes[i]) > 0)
+            add_launch(sequence, i % launch_count,
+                       (struct ps_launch){&loaded->function, group->shapes[i], &loaded->layout,
+                                          entry + sizeof(struct penstock_member)});
+    }
+    add_move(sequence, compute, group, launch_count - 1,
+             (struct move){tables->scattered, group->scattered, PS_NO_LAUNCH});
+}
+
 static void begin_move_span(struct ps_compute *compute, enum ps_stage direction,
                             const struct penstock_copy_descriptor *descriptors, uint32_t count)
 {
@@ -161,11 +199,23 @@ static void begin_unpadded_span(struct ps_compute *compute, const struct sequenc
     ps_begin_kernel_span(compute->timer, compute->stream, PS_ON_COMPUTE, index, &launch);
 }
 
+/* Kernels that take turns share a span. */
+static bool continues_span(const struct sequence *sequence, const struct ps_group *group,
+                           uint32_t at)
+{
+    return takes_turns(group) && at > 1 && at + 1 < sequence->count;
+}
+
 /* A move between two kernels only writes a marker, and gets no span. */
 static void begin_span(struct ps_compute *compute, const struct sequence *sequence,
                        const struct ps_group *group, uint32_t at)
 {
-    if (sequence->launches[at].function != &group->version->gather_scatter)
+    bool is_kernel = sequence->launches[at].function != &group->version->gather_scatter;
+    if (continues_span(sequence, group, at))
+        return;
+    if (is_kernel && takes_turns(group) && group->version->launch_count > 1)
+        ps_begin_kernel_span(compute->timer, compute->stream, PS_ON_COMPUTE, PS_EVERY_LAUNCH, NULL);
+    else if (is_kernel)
         begin_unpadded_span(compute, sequence, group, at);
     else if (at == 0 && group->gathered > 0)
         begin_move_span(compute, PS_UPLOAD, group->memory.tables->gathered, group->gathered);
@@ -197,8 +247,10 @@ static int queue_each(struct ps_compute *compute, const struct sequence *sequenc
             break;
         begin_span(compute, sequence, group, i);
         status = device->ops->launch(device, compute->stream, &sequence->launches[i]);
-        status = ps_end_span(compute->timer, compute->stream,
-                             ps_note_refusal(device, status, group->version, index, refusal));
+        status = ps_note_refusal(device, status, group->version, index, refusal);
+        refusal->member = sequence->members[i];
+        if (refusal->launch != 0 || !continues_span(sequence, group, i + 1))
+            status = ps_end_span(compute->timer, compute->stream, status);
     }
     ps_compute_set_launching(compute, 0);
     return status == 0 && (!has_moves || refusal->launch != 0)
@@ -239,7 +291,7 @@ static int queue_kernels(struct ps_engine *engine, const struct ps_flight *fligh
     struct ps_compute *compute = &engine->compute;
     struct ps_group *group = &engine->group;
     struct sequence sequence;
-    sequence.count = 0;
+    sequence.count = sequence.member = 0;
     if (!ps_group_needs_gather_scatter(group)) {
         for (uint32_t i = 0; i < group->version->launch_count; i++)
             if (group->launches[i].max_blocks > 0)
@@ -248,7 +300,7 @@ static int queue_kernels(struct ps_engine *engine, const struct ps_flight *fligh
         return queue_each(compute, &sequence, group,
                           is_idle ? &engine->channel->markers.latest : NULL, refusal);
     }
-    plan_with_moves(&sequence, compute, group);
+    (takes_turns(group) ? plan_in_turns : plan_with_moves)(&sequence, compute, group);
     ps_group_await_scatter(group, flight->awaited_descriptors);
     if (suits_graph(compute, group)) {
         int status = queue_graph(compute, &sequence, group, flight->frame);
@@ -317,6 +369,10 @@ static int queue_group(struct ps_engine *engine, struct ps_flight *flight)
         status =
             engine->device->ops->record(engine->device, engine->compute.stream, flight->computed);
     flight->failed_launch = refusal.launch;
+    if (refusal.launch != 0) {
+        flight->failed_member = refusal.member;
+        ps_state_invalidate(flight->pipeline);
+    }
     flight->ends_on_compute = group->downloads.count == 0 || refusal.launch != 0;
     if (!needs_event && flight->ends_on_compute && !ps_group_needs_gather_scatter(group))
         flight->closing_marker = ps_marker(engine->compute.flight, PS_NO_LAUNCH);

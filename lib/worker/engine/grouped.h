@@ -5,7 +5,9 @@
  *     move (gather, marker), kernel, move (marker), kernel, ..., move (scatter, marker)
  *     marker, kernel, marker, kernel, ..., marker        if there is nothing to gather or scatter
  *
- * A group of one replays the first sequence as a graph.
+ * A group of one replays the first sequence as a graph. A serial group of several has a third:
+ *
+ *     move (gather, marker), each member's kernels in turn, move (scatter, marker)
  */
 #ifndef PS_WORKER_ENGINE_GROUPED_H
 #define PS_WORKER_ENGINE_GROUPED_H

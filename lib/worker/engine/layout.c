@@ -77,7 +77,9 @@ static uint64_t plan_ranges(struct ps_job *job, struct ps_layout_options options
         slot->range = end;
         end += options.reuses_scratch && ps_job_is_scratch(job, i) ? 0 : slot->padded_bytes;
         slot->snapshot = end;
-        end += ps_job_commits(job, i) ? padded_size(job, i, job->pipeline->states[i].size) : 0;
+        end += ps_job_commits(job, i) && !is_omitted
+                   ? padded_size(job, i, job->pipeline->states[i].size)
+                   : 0;
     }
     return end;
 }

@@ -21,7 +21,7 @@ struct ps_layout_options {
     /* Scratch slots whose live ranges do not overlap share memory, so the caller has to zero each
      * just before its first step. Otherwise scratch lies among the ranges, in slot order. */
     bool reuses_scratch;
-    /* For each slot, whether it gets no range in the arena. NULL omits none. */
+    /* For each slot, whether it gets no range and no snapshot in the arena. NULL omits none. */
     const bool *omitted;
 };
 

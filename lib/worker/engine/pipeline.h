@@ -62,11 +62,12 @@ struct ps_loaded_version {
     bool is_all_zero_copy; /* the version is one map, and all of its ranges allow zero-copy */
     struct ps_function gather_scatter; /* with a NULL handle, batches cannot use grouped.c */
     bool coalesces;                    /* a group may hold more than one batch */
-    uint32_t features;                 /* of any of its kernels, as in ps_kernel */
-    bool traps;                        /* as in ps_wire_version */
-    uint32_t record_bytes;             /* the size of each batch's request */
-    uint32_t range_count;              /* in the guard of each launch that needs ranges */
-    uint32_t entry_bytes;              /* the sum of the launches' strides */
+    bool is_serial;    /* it has state, so a group's members have launches of their own, in order */
+    uint32_t features; /* of any of its kernels, as in ps_kernel */
+    bool traps;        /* as in ps_wire_version */
+    uint32_t record_bytes; /* the size of each batch's request */
+    uint32_t range_count;  /* in the guard of each launch that needs ranges */
+    uint32_t entry_bytes;  /* the sum of the launches' strides */
     struct ps_cost_model cost;
     uint32_t step_count;
     uint32_t launch_count;

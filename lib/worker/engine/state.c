@@ -20,8 +20,7 @@ static int restore(const struct ps_job *job)
 
 int ps_state_check_order(const struct ps_job *job, struct ps_error *outcome)
 {
-    const struct ps_state_origin *order = &job->pipeline->order;
-    if (!job->pipeline->has_state || (order->is_valid && order->latest_id == job->seq.follows))
+    if (ps_state_is_ready_for(job))
         return 0;
     if (job->seq.on_mismatch == PS_RESTORE)
         return restore(job);

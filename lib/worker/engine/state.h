@@ -8,6 +8,13 @@
 
 #include "worker/engine/layout.h"
 
+/* Whether the state comes from the batch that the job follows, or the pipeline has none. */
+static inline bool ps_state_is_ready_for(const struct ps_job *job)
+{
+    const struct ps_state_origin *order = &job->pipeline->order;
+    return !job->pipeline->has_state || (order->is_valid && order->latest_id == job->seq.follows);
+}
+
 /* Checks that the state comes from the batch that the job follows. If not, it restores the state
  * from the store or sets `outcome`, as the job asks. */
 int ps_state_check_order(const struct ps_job *job, struct ps_error *outcome);

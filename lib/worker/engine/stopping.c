@@ -1,6 +1,7 @@
 #include "worker/engine/stopping.h"
 
 #include "worker/engine/arguments.h"
+#include "worker/engine/state.h"
 #include "worker/engine/violation.h"
 
 /* Adjacent batches share an upload, since a time-out stops a whole group. */
@@ -20,12 +21,24 @@ static int stop_members(struct ps_engine *engine, const struct ps_flight *flight
     return status;
 }
 
+static int stop_serial(struct ps_engine *engine, const struct ps_flight *flight)
+{
+    bool is_asked = false;
+    for (uint32_t i = 0; i < flight->batch_count; i++)
+        is_asked |= ps_is_asked_to_stop(engine->channel, flight->tags[i]);
+    return is_asked && !ps_stop_flags_host_has_set(&engine->stop_flags, flight->frame, 0)
+               ? ps_stop_flags_set(&engine->stop_flags, flight->frame, 0, 1)
+               : 0;
+}
+
 int ps_engine_obey_stops(struct ps_engine *engine)
 {
     int status = 0;
-    for (struct ps_node *node = engine->in_flight.first; status == 0 && node; node = node->next)
-        if (ps_version_can_stop(ps_flight_at(node)->version))
-            status = stop_members(engine, ps_flight_at(node));
+    for (struct ps_node *node = engine->in_flight.first; status == 0 && node; node = node->next) {
+        const struct ps_flight *flight = ps_flight_at(node);
+        if (ps_version_can_stop(flight->version))
+            status = (ps_flight_is_serial(flight) ? stop_serial : stop_members)(engine, flight);
+    }
     return status;
 }
 
@@ -47,8 +60,9 @@ static uint16_t explain_report(const struct ps_flight *flight, uint32_t member,
     return (uint16_t)(report.launch + 1);
 }
 
-bool ps_engine_explain_stop(const struct ps_engine *engine, const struct ps_flight *flight,
-                            uint32_t member, struct ps_error *outcome, uint16_t *launch)
+/* If the batch's stop flag is set, this sets `outcome` to EFAULT or ECANCELED, and `launch`. */
+static bool explain_stop(const struct ps_engine *engine, const struct ps_flight *flight,
+                         uint32_t member, struct ps_error *outcome, uint16_t *launch)
 {
     const struct ps_stop_flags *flags = &engine->stop_flags;
     if (ps_stop_flags_has_report(flags, flight->frame, member)) {
@@ -63,6 +77,75 @@ bool ps_engine_explain_stop(const struct ps_engine *engine, const struct ps_flig
     return true;
 }
 
+static bool has_overflowed(const struct ps_flight *flight, uint32_t member)
+{
+    uint32_t count = flight->pipeline->length_count;
+    for (uint32_t i = member * count; i < (member + 1) * count; i++)
+        if (flight->tables->lengths[i] > flight->tables->max_lengths[i])
+            return true;
+    return false;
+}
+
+/* The members before one that has a report ran to their ends. If the host has set the flag, any of
+ * them may have been cut short, so their lengths mean nothing. */
+static void find_first_failure(const struct ps_engine *engine, struct ps_flight *flight,
+                               bool is_stopped)
+{
+    uint32_t reporter = 0;
+    while (reporter < flight->batch_count &&
+           !(is_stopped && ps_stop_flags_has_report(&engine->stop_flags, flight->frame, reporter)))
+        reporter++;
+    if (is_stopped && reporter == flight->batch_count) {
+        ps_state_fail_out_of_order(&flight->outcome);
+        return;
+    }
+    uint32_t first = 0;
+    while (first < reporter && !has_overflowed(flight, first))
+        first++;
+    flight->failed_member = first;
+    if (first < reporter)
+        ps_fail_overflow(&flight->outcome);
+    else if (is_stopped)
+        explain_stop(engine, flight, first, &flight->outcome, &flight->failed_launch);
+}
+
+/* A batch that has failed already keeps that failure: one that ran on the state of a failed batch
+ * may well have strayed. */
+void ps_engine_note_failures(struct ps_engine *engine, struct ps_flight *flight)
+{
+    bool is_stopped =
+        flight->version->features & PS_HAS_CHECKS &&
+        ps_stop_flags_collect(&engine->stop_flags, flight->frame, flight->batch_count);
+    if (flight->outcome.code != 0)
+        return;
+    if (is_stopped && flight->batch_count == 1)
+        explain_stop(engine, flight, 0, &flight->outcome, &flight->failed_launch);
+    else if (ps_flight_is_serial(flight))
+        find_first_failure(engine, flight, is_stopped);
+    else
+        flight->has_stopped_members = is_stopped;
+    if (is_stopped)
+        flight->redzones = NULL;
+}
+
+const struct ps_error *ps_engine_outcome_of(const struct ps_engine *engine,
+                                            const struct ps_flight *flight, uint32_t member,
+                                            struct ps_error *own, uint16_t *launch)
+{
+    *launch = flight->failed_launch;
+    if (flight->has_stopped_members && explain_stop(engine, flight, member, own, launch))
+        return own;
+    if (flight->outcome.code == 0 || !ps_flight_is_serial(flight) || flight->batch_count == 1 ||
+        member == flight->failed_member)
+        return &flight->outcome;
+    *launch = 0;
+    if (ps_is_asked_to_stop(engine->channel, flight->tags[member]))
+        ps_fail_stopped(own);
+    else
+        ps_state_fail_out_of_order(own);
+    return own;
+}
+
 void ps_engine_explain_trap(const struct ps_engine *engine, struct ps_report *failure)
 {
     int driver_code = failure->error.driver_code;
@@ -71,7 +154,7 @@ void ps_engine_explain_trap(const struct ps_engine *engine, struct ps_report *fa
         for (uint32_t i = 0; flight->version->traps && i < flight->batch_count; i++) {
             struct ps_error violation;
             uint16_t launch = 0;
-            if (!ps_engine_explain_stop(engine, flight, i, &violation, &launch) || launch == 0)
+            if (!explain_stop(engine, flight, i, &violation, &launch) || launch == 0)
                 continue;
             failure->error = violation;
             failure->error.driver_code = driver_code;

@@ -31,7 +31,8 @@ void ps_flight_stats_add(struct ps_flight_stats *stats, const struct ps_job *job
         entry->bytes[PS_DOWNLOAD] += binding->directions & PS_D2H ? binding->view.size : 0;
         entry->has_view |= binding->view.width > 0;
     }
-    for (uint32_t i = 0; job->pipeline->has_state && i < job->pipeline->slot_count; i++)
+    bool commits = job->pipeline->has_state && entry->batch_count == 1;
+    for (uint32_t i = 0; commits && i < job->pipeline->slot_count; i++)
         entry->bytes[PS_DOWNLOAD] += ps_job_commits(job, i) ? job->pipeline->states[i].size : 0;
 }
 
