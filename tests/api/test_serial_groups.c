@@ -79,6 +79,24 @@ TEST(a_failure_in_the_middle_keeps_the_batches_before_it)
     close_rig();
 }
 
+/* The first step ends on the download stream, and the group on the compute stream. */
+TEST(a_group_that_ends_first_still_waits_for_the_outcome_before_it)
+{
+    give_orders("TEST_SEED=1");
+    open_rig();
+    for (int round = 0; round < (device_is("cpu") ? 100 : 10); round++) {
+        plan((penstock_pipeline_options){0}, (penstock_slot){0});
+        steps_start_together(steps, 3, &stream, 0, OVERFLOW);
+        rig_drain(&rig);
+        assert_steps(steps, 1, PENSTOCK_EOVERFLOW);
+        assert_steps(steps + 1, 2, PENSTOCK_ESUSPENDED);
+        assert_ok(penstock_pipeline_resume(stream.pipeline));
+        assert_stream(&stream, 0);
+        penstock_pipeline_release(stream.pipeline);
+    }
+    close_rig();
+}
+
 TEST(a_violation_stops_the_members_after_it)
 {
     open_rig();
