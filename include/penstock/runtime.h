@@ -113,8 +113,8 @@ typedef struct penstock_options {
 
     uint32_t waiting; /* penstock_waiting */
 
-    /* How many threads copy pageable memory to and from the pool, at most 64. They start when first
-     * needed. Default: half of the cores, from 1 to 8. */
+    /* How many threads copy pageable memory to and from the pool, and commit in-outs; at most 64.
+     * They start when first needed. Default: half of the cores, from 1 to 8. */
     uint32_t staging_threads;
 } penstock_options;
 

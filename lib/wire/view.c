@@ -25,10 +25,11 @@ static struct cursor seek(const struct ps_view *view, uint64_t at)
                            view->width - at % view->width};
 }
 
-static struct cursor next_row(const struct ps_view *view, struct cursor cursor)
-{
-    return (struct cursor){cursor.offset + cursor.left + view->pitch - view->width, view->width};
-}
+/* Where rows are copied to or from. */
+struct side {
+    char *start;
+    uint64_t step;
+};
 
 /* Large views use non-temporal stores, since they would not stay in a core's cache anyway. */
 static void copy_piece(const struct ps_view *view, char *to, const char *from, uint64_t size)
@@ -40,26 +41,56 @@ static void copy_piece(const struct ps_view *view, char *to, const char *from, u
         memcpy(to, from, size);
 }
 
+static inline void copy_rows_of(size_t width, struct side to, struct side from, uint64_t count)
+{
+    for (uint64_t row = 0; row < count; row++)
+        memcpy(to.start + row * to.step, from.start + row * from.step, width);
+}
+
+/* With a constant width, a row is one load and one store, and not a call. */
+static void copy_rows(const struct ps_view *view, struct side to, struct side from, uint64_t width,
+                      uint64_t count)
+{
+    if (width == 1)
+        copy_rows_of(1, to, from, count);
+    else if (width == 2)
+        copy_rows_of(2, to, from, count);
+    else if (width == 4)
+        copy_rows_of(4, to, from, count);
+    else if (width == 8)
+        copy_rows_of(8, to, from, count);
+    else
+        for (uint64_t row = 0; row < count; row++)
+            copy_piece(view, to.start + row * to.step, from.start + row * from.step, width);
+}
+
+/* It copies the rest of a row, then whole rows, and then the start of one. */
+static inline void copy_view(const struct ps_view *view, char *base, uint64_t at, char *packed,
+                             uint64_t size, bool packs)
+{
+    for (uint64_t done = 0; done < size;) {
+        struct cursor cursor = seek(view, at + done);
+        uint64_t width = ps_min(cursor.left, size - done);
+        uint64_t count = width == view->width ? (size - done) / width : 1;
+        struct side sides[] = {{base + cursor.offset, view->pitch}, {packed + done, width}};
+        if (count == 1)
+            copy_piece(view, sides[packs].start, sides[!packs].start, width);
+        else
+            copy_rows(view, sides[packs], sides[!packs], width, count);
+        done += width * count;
+    }
+}
+
 void ps_view_unpack(const struct ps_view *view, char *base, uint64_t at, const char *packed,
                     uint64_t size)
 {
-    for (struct cursor cursor = seek(view, at); size > 0; cursor = next_row(view, cursor)) {
-        uint64_t piece = ps_min(cursor.left, size);
-        copy_piece(view, base + cursor.offset, packed, piece);
-        packed += piece;
-        size -= piece;
-    }
+    copy_view(view, base, at, (char *)packed, size, false);
 }
 
 void ps_view_pack(const struct ps_view *view, const char *base, uint64_t at, char *packed,
                   uint64_t size)
 {
-    for (struct cursor cursor = seek(view, at); size > 0; cursor = next_row(view, cursor)) {
-        uint64_t piece = ps_min(cursor.left, size);
-        copy_piece(view, packed, base + cursor.offset, piece);
-        packed += piece;
-        size -= piece;
-    }
+    copy_view(view, (char *)base, at, packed, size, true);
 }
 
 void ps_view_zero(const struct ps_view *view, char *base)

@@ -13,6 +13,7 @@ c_tests += {'api': {
   'host_threads': {},
   'in_out': {},
   'isolation': {'links': client_parts},
+  'large_in_outs': {'links': pageable_jobs},
   'lengths': {},
   'loop_end': {},
   'open': {},

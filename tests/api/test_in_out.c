@@ -3,7 +3,6 @@
 #include "support/probes.h"
 #include "support/processes.h"
 
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,22 +31,6 @@ TEST(a_fault_leaves_its_in_out_as_it_was_and_the_others_change_once)
     for (size_t i = 0; i < LENGTH(probes); i++)
         probe_release(&probes[i]);
     rig_buffer(&rig, NULL, 32 * MIB);
-    rig_close(&rig);
-}
-
-TEST(a_large_in_out_is_committed_over_several_iterations_whatever_happens_to_the_worker)
-{
-    open_for_in_outs((penstock_options){.pool_bytes = 200 * MIB}, (penstock_pipeline_options){0});
-    struct probe probes[2];
-    probe_start(&probes[0], &rig, 16 * MIB, COMPUTE);
-    probe_start(&probes[1], &rig, 1, COMPUTE);
-    const unsigned char *first_word = penstock_buffer_data(probes[0].out);
-    RUN_UNTIL(&rig, !is_filled(first_word, 64, POISON));
-    assert_int_equal(rig.ended, 0);
-    kill(rig_worker(&rig), SIGKILL);
-    rig_drain(&rig);
-    assert_right_and_in_order(probes, 2);
-    assert_int_equal(probes[0].attempts, 1);
     rig_close(&rig);
 }
 

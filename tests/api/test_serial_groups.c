@@ -187,6 +187,13 @@ TEST(state_that_cannot_be_taken_back_is_not_grouped)
         run_steps(4, SUCCEED);
         assert_int_equal(steps[2].group_size, 1);
         assert_stream(&stream, 4);
+        if (stream.words == 1000)
+            continue;
+        /* So much state is committed in slices. */
+        static uint64_t committed[3 * MIB / sizeof(uint64_t)];
+        assert_ok(
+            penstock_pipeline_copy_state(stream.pipeline, "state", committed, sizeof committed));
+        assert_int_equal(committed[LENGTH(committed) - 1], stream.model[1]);
     }
     close_rig();
 }

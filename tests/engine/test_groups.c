@@ -513,7 +513,7 @@ static void run_sums(penstock_slot sum, const int *expected, const uint32_t *gro
     }
 }
 
-TEST(a_group_ends_at_another_kernel_or_a_view_and_state_prevents_groups)
+TEST(a_group_ends_at_another_kernel_or_a_view_with_or_without_state)
 {
     rig_open(&rig, (penstock_options){.depth = 1}, NULL);
     rig.compile_flags = PENSTOCK_COMPILE_COALESCE;
@@ -521,8 +521,9 @@ TEST(a_group_ends_at_another_kernel_or_a_view_and_state_prevents_groups)
     /* The second group finds the first one's counts on the device. */
     run_sums((penstock_slot){"sum", PENSTOCK_SLOT_LENGTH}, (int[]){3, 3, -3, -3, -5},
              (uint32_t[]){2, 2, 2, 2, 1});
+    /* The first batch puts the state on the device, and runs alone. */
     run_sums((penstock_slot){"sum", PENSTOCK_SLOT_STATE, .data_size = sizeof(int)},
-             (int[]){3, 6, 3, 0, -5}, (uint32_t[]){1, 1, 1, 1, 1});
+             (int[]){3, 6, 3, 0, -5}, (uint32_t[]){1, 1, 2, 2, 1});
     assert_int_equal(rig_health(&rig).workers_lost, 0);
     rig_close(&rig);
 }

@@ -96,9 +96,8 @@ int ps_copy_pool_start(struct ps_copy_pool *copy_pool, struct ps_error *error)
         failure = ps_start_thread(&copy_pool->threads[copy_pool->count], serve, copy_pool);
         copy_pool->count += failure == 0;
     }
-    return copy_pool->count > 0
-               ? 0
-               : ps_fail_system(error, failure, "start a thread to copy plain memory");
+    return copy_pool->count > 0 ? 0
+                                : ps_fail_system(error, failure, "start a thread for large copies");
 }
 
 void ps_copy_pool_add(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy, bool is_urgent)

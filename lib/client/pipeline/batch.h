@@ -49,7 +49,7 @@ struct ps_batch_outcome {
 /* See shadow.h. */
 struct ps_shadow {
     struct ps_range *range; /* of the shadow area, or NULL */
-    uint64_t committed;     /* how many of its bytes have been copied out */
+    uint64_t committed;     /* how far its state has been copied out */
 };
 
 /* See staging.h. */
@@ -98,7 +98,7 @@ struct ps_batch {
     bool owes_fault;        /* a fault or time-out of its launch is not counted yet */
     bool is_cancelled;    /* the cancel came too late for this attempt, so there will be no other */
     bool is_being_copied; /* it can be neither sent nor called back while the copy pool has it */
-    bool copies_out_inline; /* the callback thread copies its pageable outputs itself */
+    bool copies_out_inline; /* the callback thread copies its outputs and in-outs itself */
     bool quarantined;       /* a worker that would not exit can still write to its buffers */
 
     /* See placement.h. */

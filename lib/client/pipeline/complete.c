@@ -114,25 +114,22 @@ static void call_back(struct ps_batch *batch)
     }
 }
 
-static bool commit(struct ps_batch *batch)
+/* If a later batch has succeeded, its shadow has all of the state, and nobody reads the committed
+ * copy before that batch is committed. */
+static bool commit_state(struct ps_batch *batch)
 {
     penstock_pipeline *pipeline = batch->pipeline;
-    if (batch->status != 0)
+    if (batch->status != 0 || pipeline->state_order.last_succeeded != batch->id)
         return true;
-    /* If a later batch has succeeded, its shadow has all of the state, and nobody reads the
-     * committed copy before that batch is committed. */
-    bool with_state = pipeline->state_order.last_succeeded == batch->id;
     if (batch->shadow.range) {
         ps_unlock(pipeline->core);
-        bool whole = ps_shadow_commit_some(batch, with_state);
+        bool whole = ps_shadow_commit_some(batch);
         ps_lock(pipeline->core);
         if (!whole)
             return false;
     }
-    if (with_state) {
-        pipeline->state_order.last_committed = batch->id;
-        ps_restart_state_order(pipeline);
-    }
+    pipeline->state_order.last_committed = batch->id;
+    ps_restart_state_order(pipeline);
     return true;
 }
 
@@ -155,7 +152,7 @@ static void deliver(struct ps_task *task)
     for (const char *at = (char *)batch->bound.record; at < (char *)batch->bound.needed_bytes;
          at += PS_CACHE_LINE_BYTES)
         __builtin_prefetch(at);
-    if (!commit(batch)) {
+    if (!commit_state(batch)) {
         ps_tasks_post(&set->core->tasks, task);
         return;
     }
@@ -188,7 +185,7 @@ void ps_schedule_callback(struct ps_batch *batch)
 void ps_complete(struct ps_batch *batch)
 {
     batch->task.run = deliver;
-    if (batch->bound.has_pageable)
+    if (batch->bound.has_pageable || batch->shadow.range)
         ps_staging_end(batch, ps_schedule_callback);
     if (!batch->is_being_copied)
         ps_schedule_callback(batch);

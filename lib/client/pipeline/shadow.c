@@ -57,25 +57,19 @@ const char *ps_shadow_of(const struct ps_batch *batch, size_t slot)
     return (char *)batch->pipeline->set->memory->shadows.memory.data + offset;
 }
 
-bool ps_shadow_commit_some(struct ps_batch *batch, bool with_state)
+bool ps_shadow_commit_some(struct ps_batch *batch)
 {
-    struct ps_shadow *shadow = &batch->shadow;
-    const struct ps_pipeline_set *set = batch->pipeline->set;
-    char *pool = set->memory->pool.memory.data;
-    const char *result = (char *)set->memory->shadows.memory.data + shadow->range->offset;
-    uint64_t from = shadow->committed;
-    uint64_t to = ps_min(from + SLICE_BYTES, shadow->range->size);
+    uint64_t from = batch->shadow.committed;
+    uint64_t to = batch->shadow.committed += SLICE_BYTES;
     uint64_t start = 0;
-    for (size_t i = 0; start < to; start += ps_shadow_size(shadowed_bytes(batch, i++))) {
+    for (size_t i = 0; i < batch->pipeline->slot_count; i++) {
         char *state = batch->pipeline->states[i].mapped;
+        uint64_t size = state ? shadowed_bytes(batch, i) : 0;
         uint64_t first = ps_max(start, from);
-        uint64_t end = ps_min(start + shadowed_bytes(batch, i), to);
-        if (first < end && !state && batch->bound.buffers[i])
-            ps_view_unpack(&ps_bound_slots(&batch->bound)[i].view, pool, first - start,
-                           result + first, end - first);
-        else if (first < end && state && with_state)
-            memcpy(state + (first - start), result + first, end - first);
+        uint64_t end = ps_min(start + size, to);
+        if (first < end)
+            memcpy(state + (first - start), ps_shadow_of(batch, i) + (first - start), end - first);
+        start += size;
     }
-    shadow->committed = to;
-    return to == shadow->range->size;
+    return to >= start;
 }

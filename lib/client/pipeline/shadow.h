@@ -14,12 +14,12 @@ int ps_shadow_take(struct ps_batch *batch, struct ps_waiter *waiter, struct ps_e
 void ps_shadow_release(struct ps_batch *batch);
 void ps_shadow_quarantine(struct ps_batch *batch);
 
-/* Returns the address of an in-out's result in the shadow. */
+/* Returns the address of a slot's result in the shadow. */
 const char *ps_shadow_of(const struct ps_batch *batch, size_t slot);
 
-/* Commits a slice that is short enough for one iteration of the loop, and returns whether it was
- * the last. The batch has ENDED, so this needs no lock. In-outs in pageable memory are left to
- * staging.c. */
-bool ps_shadow_commit_some(struct ps_batch *batch, bool with_state);
+/* Commits a slice of the state that is short enough for one iteration of the loop, and returns
+ * whether it was the last. The batch has ENDED, so this needs no lock. staging.c commits in-outs.
+ */
+bool ps_shadow_commit_some(struct ps_batch *batch);
 
 #endif

@@ -14,10 +14,25 @@ struct load {
     uint64_t cost;
 };
 
+/* Where the user has the bytes of a slot. */
+struct original {
+    const struct ps_view *view;
+    char *base;
+};
+
+static inline struct original original_of(const struct ps_batch *batch, size_t slot)
+{
+    if (batch->bound.buffers[slot])
+        return (struct original){&ps_bound_slots(&batch->bound)[slot].view,
+                                 batch->pipeline->set->memory->pool.memory.data};
+    return (struct original){&batch->bound.pageable[slot].view, batch->bound.pageable[slot].memory};
+}
+
 static uint64_t bytes_to_move(const struct ps_batch *batch, size_t slot, uint64_t direction)
 {
     const struct ps_wire_binding *binding = &ps_bound_slots(&batch->bound)[slot];
-    if (!(binding->directions & direction) || batch->bound.buffers[slot])
+    bool is_from_shadow = direction == PS_D2H && binding->directions & PS_H2D;
+    if (!(binding->directions & direction) || (batch->bound.buffers[slot] && !is_from_shadow))
         return 0;
     return direction == PS_H2D ? binding->view.size : batch->bound.output_bytes[slot];
 }
@@ -27,7 +42,7 @@ static inline struct load load_of(const struct ps_batch *batch, uint64_t directi
     struct load load = {0};
     for (size_t i = 0; i < batch->pipeline->slot_count; i++) {
         uint64_t bytes = bytes_to_move(batch, i, direction);
-        uint64_t width = bytes > 0 ? batch->bound.pageable[i].view.width : 0;
+        uint64_t width = bytes > 0 ? original_of(batch, i).view->width : 0;
         load.bytes += bytes;
         load.cost += bytes + (width ? bytes / width * ROW_COST : 0);
     }
@@ -45,14 +60,14 @@ static inline void move(const struct ps_batch *batch, uint64_t direction, uint64
         uint64_t end = ps_min(next, to);
         if (first >= end)
             continue;
-        const struct ps_pageable *pageable = &batch->bound.pageable[i];
+        struct original original = original_of(batch, i);
         const struct ps_wire_binding *binding = &ps_bound_slots(&batch->bound)[i];
         char *staged = pool + binding->view.offset;
         uint64_t at = first - start;
         if (direction == PS_H2D)
-            ps_view_pack(&pageable->view, pageable->memory, at, staged + at, end - first);
+            ps_view_pack(original.view, original.base, at, staged + at, end - first);
         else
-            ps_view_unpack(&pageable->view, pageable->memory, at,
+            ps_view_unpack(original.view, original.base, at,
                            (binding->directions & PS_H2D ? ps_shadow_of(batch, i) : staged) + at,
                            end - first);
     }
@@ -100,11 +115,16 @@ int ps_staging_check_space(struct ps_batch *batch, struct ps_waiters *waiters, u
                        "bytes of plain memory",
                        (uintmax_t)*size);
     }
-    /* The threads start now, while a failure can still refuse the batch. */
-    if (set->memory->copy_pool.count == 0 &&
-        ps_max(load_of(batch, PS_H2D).cost, load_of(batch, PS_D2H).cost) > MOST_INLINE_COST)
-        return ps_copy_pool_start(&set->memory->copy_pool, error);
     return 0;
+}
+
+int ps_staging_start_threads(struct ps_batch *batch, struct ps_error *error)
+{
+    struct ps_copy_pool *copy_pool = &batch->pipeline->set->memory->copy_pool;
+    return copy_pool->count == 0 && ps_max(load_of(batch, PS_H2D).cost,
+                                           load_of(batch, PS_D2H).cost) > MOST_INLINE_COST
+               ? ps_copy_pool_start(copy_pool, error)
+               : 0;
 }
 
 bool ps_staging_take(struct ps_batch *batch, struct ps_waiter *waiter, uint64_t size)

@@ -1,6 +1,7 @@
 /*
  * Staging pageable memory through one range of the pool for each batch, so that a worker sees only
- * the pool. No worker writes to a staged input, so a replay needs no second copy. Small copies are
+ * the pool. No worker writes to a staged input, so a replay needs no second copy. In-outs come
+ * back from their shadows in the same way, also to buffers. Small copies are
  * done by the current thread, and larger ones by the copy pool. The caller holds the lock.
  */
 #ifndef PS_CLIENT_PIPELINE_STAGING_H
@@ -14,6 +15,9 @@ typedef void ps_staged_fn(struct ps_batch *batch);
 /* Measures the space that a bound batch's pageable slots need. On EAGAIN, the waiter is queued. */
 int ps_staging_check_space(struct ps_batch *batch, struct ps_waiters *waiters, uint64_t *size,
                            struct ps_error *error);
+
+/* Starts the copy pool if the batch will need it, while a failure can still refuse the batch. */
+int ps_staging_start_threads(struct ps_batch *batch, struct ps_error *error);
 
 /* Takes that space, and points the batch's record at it. Returns false if host memory runs out. */
 bool ps_staging_take(struct ps_batch *batch, struct ps_waiter *waiter, uint64_t size);

@@ -119,6 +119,8 @@ static int borrow_memory(struct ps_batch *batch, struct ps_waiters *waiters, str
     uint64_t size = 0;
     int status =
         batch->bound.has_pageable ? ps_staging_check_space(batch, waiters, &size, error) : 0;
+    if (status == 0 && (batch->bound.has_pageable || batch->version->plan.has_shadows))
+        status = ps_staging_start_threads(batch, error);
     if (status == 0 && batch->version->plan.has_shadows)
         status = ps_shadow_take(batch, &waiters->shadow, error);
     if (status != 0 || !batch->bound.has_pageable ||
