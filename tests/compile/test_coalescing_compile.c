@@ -246,15 +246,20 @@ TEST(only_the_kernels_that_could_see_the_group_are_left_out)
         "__global__ void __cluster_dims__(2) paired(int *y) { *y = 1; }\n"
         "__global__ void kept() { asm(\"{ .global .u32 n; red.global.add.u32 [n], 1; }\"); }\n"
         "__global__ void pointed(const __grid_constant__ int a, int *y) { *y = at(&a, *y); }\n"
+        "struct Taps { int v[64]; };\n"
+        "__global__ void indexed(Taps t, int *y) { *y = t.v[*y]; }\n"
+        "__global__ void spread(Taps t, Wide w, int *y) { *y = t.v[*y] + w.v[1]; }\n"
         "__global__ void wide(Wide w, int *y) { *y = w.v[1]; }\n";
-    static const char *const served[] = {"helped", "sized", "full", "laned", "blend", "wide"};
+    static const char *const served[] = {"helped", "sized", "full",   "laned",
+                                         "blend",  "wide",  "indexed"};
     static const char *const warnings[][2] = {
         {"numbered", "kernel.cu: warning: batches of numbered will not coalesce: its PTX has "
                      "%gridid, which needs a launch of its own"},
         {"ranked", "ranked will not coalesce: its PTX has %cluster_ctarank"},
         {"paired", "paired will not coalesce: its PTX has .reqnctapercluster"},
         {"kept", "kept will not coalesce: its PTX has .global"},
-        {"pointed", "pointed will not coalesce: it indexes or takes the address of its parameter"},
+        {"pointed", "pointed will not coalesce: it passes on the address of a __grid_constant__"},
+        {"spread", "spread will not coalesce: it indexes its parameter 1, and one is aligned"},
     };
     open_rig_for_gpu();
     assert_ok(BUILD_COALESCED(.source = source, .arch = "sm_90"));

@@ -2,6 +2,7 @@
  * numbers, and `tests/run soak` sets them. */
 #include "support/probes.h"
 #include "support/processes.h"
+#include "support/stream.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -145,5 +146,38 @@ TEST(no_batch_is_lost_doubled_misordered_wrong_or_falsely_blamed)
     assert_true(!full || late.host_kib <= early.host_kib + early.host_kib / 20);
     assert_true(late.device_mib <= early.device_mib + early.device_mib / 20);
     rig_buffer(&rig, NULL, 96 * MIB);
+    rig_close(&rig);
+}
+
+TEST(state_in_groups_changes_once_for_each_success)
+{
+    enum { FAILURES_PER_KILL = 8 };
+    static const enum step_action failures[] = {CRASH, OVERFLOW, OVERRUN};
+    static struct step steps[OUTSTANDING_BATCHES];
+    uint64_t batches = number_from_environment("TEST_SOAK_BATCHES", 10000) / 4;
+    uint64_t spacing = batches / number_from_environment("TEST_SOAK_FAULTS", 20);
+    rig_open_for_guarded_streams(&rig, (penstock_options){0});
+    struct stream stream;
+    assert_ok(stream_plan(&stream, &rig,
+                          (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_SKIP_FAILED,
+                                                      .group_delay_us = 1000,
+                                                      .max_attempts = 100},
+                          (penstock_slot){.data_size = 64}));
+    size_t successes = 0;
+    size_t grouped = 0;
+    for (uint64_t i = 0; i < batches; i++) {
+        struct step *step = &steps[i % LENGTH(steps)];
+        RUN_UNTIL(&rig, i < LENGTH(steps) || step->calls > 0);
+        grouped += step->group_size > 1;
+        bool fails = i % spacing == spacing / 2;
+        assert_ok(
+            step_submit(step, &stream, fails ? failures[i / spacing % LENGTH(failures)] : SUCCEED));
+        successes += !fails;
+        if (i % (FAILURES_PER_KILL * spacing) == spacing)
+            kill_worker();
+    }
+    rig_drain(&rig);
+    assert_stream(&stream, successes);
+    assert_true(grouped > 0);
     rig_close(&rig);
 }

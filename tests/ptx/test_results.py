@@ -92,6 +92,30 @@ class Results(unittest.TestCase):
                         members = [(shape_arguments(n), grid) for n, grid in enumerate(GRIDS)]
                         self.check_group(program, name, members, (3, 2))
 
+    def test_a_large_struct_is_indexed_in_each_members_own_entry(self):
+        source = """struct Taps { int w[64]; };
+        __global__ void fir(char tag, int *y, Taps taps, int first, int count) {
+            int sum = tag;
+            for (int i = 0; i < count; i++) sum += taps.w[first + i] * y[i];
+            y[0] = sum;
+        }"""
+        for options in ("--coalesce",), ("--coalesce", "--unguarded"):
+            program = compile_text("taps.cu", source, *options)
+            members = [
+                [n, Slot(pack("i", range(1, 65))), pack("i", range(n, 64 + n)), first, count]
+                for n, (first, count) in enumerate([(0, 64), (63, 1), (5, 22)])
+            ]
+            self.check_group(program, "fir", [(member, 1) for member in members], 1)
+
+    def test_a_stray_index_into_a_struct_finds_nothing_of_another_member(self):
+        source = """struct Taps { int w[64]; };
+        __global__ void pick(int *y, Taps taps, int at) { *y = taps.w[at]; }"""
+        device = Device(compile_text("pick.cu", source, "--coalesce"), "pick")
+        # The launch's own parameters end with 80 bytes for the guard, and an entry starts with 16.
+        first = Batch(device, [Slot(bytes(4)), bytes(256), 83])
+        device.launch_group([first, Batch(device, [Slot(bytes(4)), b"\x5e" * 256, 0])])
+        self.assertEqual(first.contents[0], bytes(4))
+
 
 if __name__ == "__main__":
     tally.main()

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "group.h"
 #include "guard.h"
+#include "jit/guard/accesses.h"
 
 /* With `index` past the last parameter, this is where they end. */
 static uint64_t param_offset(const struct ps_ptx_item *kernel, size_t index)
@@ -125,23 +126,54 @@ void ps_emit_block_indices(struct ps_function *function)
             "$ps_indexed:\n");
 }
 
+/* Sets $ps_a to the entry plus the offset in the arguments that a register addresses. An index that
+ * strays must not reach another member's entry. */
+static void emit_indexed_entry(struct ps_function *function, const struct ps_ptx_statement *load)
+{
+    const struct ps_ptx_operand *address = &load->operands[1];
+    uint64_t bytes = ps_argument_bytes(function->item);
+    uint64_t width = ps_max(ps_access_bytes(load->opcode), 1);
+    PS_EMIT(function,
+            "{ .reg .b32 $ps_end;\n"
+            "mov.u64 $ps_a, $ps_hidden;\n"
+            "cvt.u32.u64 $ps_end, $ps_a;\n"
+            "cvt.u32.u32 $ps_r, %.*s;\n"
+            "sub.u32 $ps_r, $ps_r, $ps_end; }\n"
+            "add.u32 $ps_r, $ps_r, %u;\n"
+            "min.u32 $ps_r, $ps_r, %ju;\n"
+            "cvt.u64.u32 $ps_a, $ps_r;\n"
+            "add.s64 $ps_a, $ps_member, $ps_a;\n",
+            PS_PTX_TEXT(address->name), (uint32_t)(bytes + (uint64_t)address->number),
+            (uintmax_t)((ps_max(bytes / width, 1) - 1) * width));
+}
+
+/* Whether the address is in a register. A name that a .param directive declares is a call's result.
+ */
+static bool is_indexed(const struct ps_function *function, const struct ps_ptx_statement *load)
+{
+    const struct ps_ptx_statement *first =
+        ps_mentions_of(&function->definitions, load->operands[1].name).first;
+    return first && !ps_ptx_declares(first, ".param");
+}
+
 /* Follows a load of a kernel's parameter with the same load from the entry. */
 static void emit_shared_load(struct ps_function *function, const struct ps_ptx_statement *load)
 {
     const struct ps_ptx_item *kernel = function->item;
     const struct ps_ptx_operand *address = &load->operands[1];
     size_t param = ps_ptx_find_param(kernel, address->name);
-    /* Anything else is the result of a call. */
-    if (param == kernel->param_count)
+    uintmax_t offset = sizeof(struct penstock_member);
+    if (param < kernel->param_count)
+        offset += param_offset(kernel, param) + (uint64_t)address->number;
+    else if (!is_indexed(function, load))
         return;
-    uintmax_t offset =
-        sizeof(struct penstock_member) + param_offset(kernel, param) + (uint64_t)address->number;
     PS_EMIT(function, "@$ps_grouped ld.global.nc");
     struct ps_ptx_word opcode = load->opcode;
     for (struct ps_ptx_word part = ps_ptx_stem(opcode); ps_ptx_next_modifier(opcode, &part);)
         if (ps_ptx_type_bits(part) || ps_ptx_word_is(part, "v2 v4"))
             PS_EMIT(function, ".%.*s", PS_PTX_TEXT(part));
-    PS_EMIT(function, " %.*s, [$ps_member+%ju];\n", PS_PTX_TEXT(load->operands[0].whole), offset);
+    PS_EMIT(function, " %.*s, [%s+%ju];\n", PS_PTX_TEXT(load->operands[0].whole),
+            param < kernel->param_count ? "$ps_member" : "$ps_a", offset);
 }
 
 /* The checks have loaded a pointer already. If ptxas sees that the two are equal, it needs one
@@ -162,6 +194,9 @@ void ps_emit_statement(struct ps_function *function, const struct ps_ptx_stateme
     bool loads_param = coalesces && ps_is_kernel(function) && ps_ptx_loads_param(statement);
     if (loads_param && reuse_pointer(function, statement))
         return;
+    /* This comes first, because the load can overwrite its own address. */
+    if (loads_param && is_indexed(function, statement))
+        emit_indexed_entry(function, statement);
     const char *copied = statement->start;
     PS_PTX_EACH_WORD (word, statement->start, coalesces ? statement->end : statement->start) {
         struct ps_ptx_word stem = ps_ptx_stem(word);

@@ -79,6 +79,16 @@ static bool takes_param_address(const struct ps_ptx_statement *statement)
            ps_ptx_has_modifier(statement->opcode, "param param::entry");
 }
 
+/* An indexed load finds its place in an entry by its distance from the hidden parameter. ptxas may
+ * pad the parameters for an alignment that is greater than that of their start. */
+static bool can_index_params(const struct ps_ptx_item *kernel)
+{
+    for (size_t i = 0; i < kernel->param_count; i++)
+        if (kernel->params[i].alignment > PS_VECTOR_BYTES)
+            return false;
+    return true;
+}
+
 static struct ps_ptx_word find_unshareable(const struct ps_ptx_item *function,
                                            const struct ps_ptx_statement *statement)
 {
@@ -88,7 +98,8 @@ static struct ps_ptx_word find_unshareable(const struct ps_ptx_item *function,
          (statement->predicate.length > 0 || statement->operands[1].form != PS_PTX_ADDRESS)) ||
         takes_param_address(statement))
         return statement->opcode;
-    bool may_name_param = !is_kernel || ps_ptx_loads_param(statement);
+    bool may_name_param = !is_kernel || ps_ptx_loads_param(statement) ||
+                          (ps_ptx_is(statement, "mov") && can_index_params(function));
     PS_PTX_EACH_WORD (word, statement->start, statement->end)
         if (ps_starts_with_listed(word.text, launch_registers) ||
             (ps_ptx_word_is(ps_ptx_stem(word), "%ctaid %nctaid") &&
@@ -161,9 +172,14 @@ static bool plan_kernel(struct ps_plan *plan, struct ps_kernel *kernel)
         if (word.length == 0 || !(kernel->public.flags & PENSTOCK_KERNEL_COALESCES))
             continue;
         size_t param = ps_ptx_find_param(item, word);
-        if (param < item->param_count)
+        if (ps_starts_with(word.text, "cvta"))
             ps_deny_coalescing(plan->jit, kernel, PS_NO_LINE,
-                               "it indexes or takes the address of its parameter %zu", param + 1);
+                               "it passes on the address of a __grid_constant__ parameter");
+        else if (param < item->param_count)
+            ps_deny_coalescing(
+                plan->jit, kernel, PS_NO_LINE,
+                "it indexes its parameter %zu, and one is aligned to more than %d bytes", param + 1,
+                PS_VECTOR_BYTES);
         else
             ps_deny_coalescing(plan->jit, kernel, PS_NO_LINE,
                                "its PTX has %.*s, which needs a launch of its own",
