@@ -196,8 +196,9 @@ typedef struct penstock_pipeline_options {
 
     int32_t priority; /* penstock_priority */
 
-    /* Queued small batches run as a group, with one launch of each kernel, if all the kernels
-     * coalesce. This is the most batches in a group, and 1 turns groups off. Default: 1,024. */
+    /* Queued small batches run as a group, with one launch of each kernel if all the kernels
+     * coalesce, or in order and with one commit if there is state. This is the most batches in a
+     * group, and 1 turns groups off. Default: 1,024. */
     uint32_t group_limit;
 
     /* How long a batch may wait for its group to fill. Default: it does not wait. */
