@@ -71,7 +71,7 @@ static inline void copy_view(const struct ps_view *view, char *base, uint64_t at
     for (uint64_t done = 0; done < size;) {
         struct cursor cursor = seek(view, at + done);
         uint64_t width = ps_min(cursor.left, size - done);
-        uint64_t count = width == view->width ? (size - done) / width : 1;
+        uint64_t count = width > 0 && width == view->width ? (size - done) / width : 1;
         struct side sides[] = {{base + cursor.offset, view->pitch}, {packed + done, width}};
         if (count == 1)
             copy_piece(view, sides[packs].start, sides[!packs].start, width);

@@ -67,7 +67,7 @@ bool ps_shadow_commit_some(struct ps_batch *batch)
         uint64_t size = state ? shadowed_bytes(batch, i) : 0;
         uint64_t first = ps_max(start, from);
         uint64_t end = ps_min(start + size, to);
-        if (first < end)
+        if (state && first < end)
             memcpy(state + (first - start), ps_shadow_of(batch, i) + (first - start), end - first);
         start += size;
     }
