@@ -169,7 +169,7 @@ typedef struct penstock_result {
      *                 the pipeline is suspended
      *   EEXPIRED      the deadline passed before the batch could start
      *   ECANCELED     by penstock_cancel(), or by a close with ABORT
-     *   ESUSPENDED    the pipeline was suspended while the batch was waiting
+     *   ESUSPENDED    the pipeline was suspended before the batch could succeed; it may have run
      *   EWORKERLOST   the batch lost a worker in each of its max_attempts
      *   EDEVICELOST   no device can start a worker, or the batch's worker would not exit. In
      *                 that case its buffers may still be written, and never return to the pool. */
@@ -186,7 +186,7 @@ typedef struct penstock_result {
     /* With EOVERFLOW, the bytes that each slot with a length would have needed. Otherwise NULL. */
     const uint64_t *needed;
 
-    uint32_t group_size; /* how many batches shared its final launches, or 1 */
+    uint32_t group_size; /* how many batches were in its final group, or 1 */
     uint32_t device;     /* the last device that had it, as in penstock_device() */
 } penstock_result;
 
@@ -239,7 +239,7 @@ typedef struct penstock_batch {
  *   E2BIG         a shape exceeds the device's limits, the in-outs and state exceed shadow_bytes,
  *                 or the pageable memory exceeds pool_bytes; memory kept by a worker that never
  *                 exited does not count as available
- *   ESYSTEM       no thread could be started to copy the pageable memory
+ *   ESYSTEM       no thread could be started to copy the pageable memory or the in-outs
  *   ESUSPENDED    until penstock_pipeline_resume()
  *   EDEVICELOST   close this runtime and open another
  *   ECLOSED */

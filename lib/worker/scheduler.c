@@ -7,6 +7,9 @@
 
 enum { MAX_TIMES_PASSED = 8, GROUPS_PER_TIME_LIMIT = 8 };
 
+/* A launch call blocks once its stream holds too many, and the worker can then stop no kernel. */
+enum { MAX_QUEUED_LAUNCHES = 512 };
+
 /* A group's batches share one time limit, and the group delays whatever comes next. */
 #define LONGEST_GROUP (50 * PS_MILLISECOND)
 #define LONGEST_GROUP_IF_OUTRANKED PS_MILLISECOND
@@ -23,14 +26,18 @@ void ps_scheduler_init(struct ps_scheduler *scheduler, struct ps_registry *regis
     scheduler->pool_size = pool_size;
 }
 
-static uint32_t group_limit_of(const struct ps_job *job)
+static uint32_t group_limit_of(const struct ps_scheduler *scheduler, const struct ps_job *job)
 {
-    return (uint32_t)ps_min(ps_min(ps_registration_of(job->pipeline)->group_limit, job->group_cap),
-                            ps_group_max_members(job->version));
+    uint64_t limit = ps_min(ps_registration_of(job->pipeline)->group_limit, job->group_cap);
+    if (!job->version->is_serial || !job->version->coalesces)
+        return (uint32_t)limit;
+    uint64_t launches =
+        ps_min(MAX_QUEUED_LAUNCHES / scheduler->engine->depth, PS_MAX_SERIAL_LAUNCHES);
+    return (uint32_t)ps_min(limit, ps_max(launches / job->version->launch_count, 1));
 }
 
 /* A batch that cannot gain by waiting, or could expire meanwhile, counts as a full group. */
-static uint32_t weigh(const struct ps_job *job, uint64_t now)
+static uint32_t weigh(const struct ps_scheduler *scheduler, const struct ps_job *job, uint64_t now)
 {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++)
@@ -38,7 +45,7 @@ static uint32_t weigh(const struct ps_job *job, uint64_t now)
     if (!job->version->coalesces || job->alone || job->items == 0 || bytes > PS_MAX_MEMBER_BYTES ||
         job->deadline < now + 2 * ps_registration_of(job->pipeline)->queue.delay + PS_MILLISECOND)
         return PS_FULL_WEIGHT;
-    return (uint32_t)ps_max(ps_divide_up(PS_FULL_WEIGHT, group_limit_of(job)),
+    return (uint32_t)ps_max(ps_divide_up(PS_FULL_WEIGHT, group_limit_of(scheduler, job)),
                             bytes * PS_FULL_WEIGHT / PS_GROUP_ARENA_BYTES);
 }
 
@@ -68,7 +75,7 @@ int ps_scheduler_add(struct ps_scheduler *scheduler, struct ps_queue_entry *entr
         return is_withdrawn ? 0 : fail_malformed(scheduler);
     }
     ps_prefetch_to_write(ps_offer_of(scheduler->engine->channel, header->tag));
-    uint32_t weight = pipeline->queue.delay > 0 ? weigh(&job, now) : 0;
+    uint32_t weight = pipeline->queue.delay > 0 ? weigh(scheduler, &job, now) : 0;
     ps_backlog_add(scheduler->backlog, &pipeline->queue, entry, weight, now);
     return 0;
 }
@@ -163,11 +170,12 @@ static struct ps_group_load measure(struct ps_scheduler *scheduler, uint64_t now
 
 /* A version's first batches run ungrouped, to measure their cost, unless a delay asks for
  * groups. */
-static uint32_t choose_capacity(const struct ps_job *first, const struct ps_run_queue *queue)
+static uint32_t choose_capacity(const struct ps_scheduler *scheduler, const struct ps_job *first,
+                                const struct ps_run_queue *queue)
 {
     bool may_share = first->version->coalesces &&
                      (ps_cost_model_is_known(&first->version->cost) || queue->delay > 0);
-    return may_share ? (uint32_t)ps_min(group_limit_of(first), queue->count) : 1;
+    return may_share ? (uint32_t)ps_min(group_limit_of(scheduler, first), queue->count) : 1;
 }
 
 /* Claims batches for the begun group while they fit. A batch with a deadline joins only if the
@@ -210,7 +218,7 @@ static int start_group(struct ps_scheduler *scheduler, struct ps_run_queue *queu
     int status = has_deadline ? ps_engine_query_compute(engine) : 0;
     if (status == 0)
         status = ps_engine_begin_group(engine, &scheduler->job, scheduler->rules,
-                                       choose_capacity(&scheduler->job, queue), bytes);
+                                       choose_capacity(scheduler, &scheduler->job, queue), bytes);
     if (status == 0)
         status = fill_group(scheduler, queue, has_deadline || engine->flight_count == 0, now);
     return status == 0 ? ps_engine_submit_group(engine, is_outranked(scheduler, queue->priority))

@@ -2,6 +2,7 @@
 #include "client/pipeline/pipeline.h"
 #include "support/rig.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { SECRET = 0x5E, GROUP = 6 };
@@ -370,39 +371,47 @@ TEST(shared_memory_holds_nothing_of_an_earlier_block)
 
 TEST(local_variables_and_the_heap_hold_nothing_of_an_earlier_batch)
 {
-    /* Each thread reads every kind of its own storage, and then fills it. */
+    /* Each thread looks for the last batch's mark in every kind of its own storage, and leaves its
+     * own. The barrier gives each a stack on the cpu device. */
     static const char leaky[] =
-        "struct Three { unsigned a, b, c; };\n"
-        "__device__ __noinline__ void visit(volatile char *own, unsigned size, unsigned *seen) {\n"
-        "    for (unsigned i = 0; i < size; i++) atomicOr(seen, own[i]), own[i] = 0x5E;\n"
-        "    atomicAdd(seen + 1, size);\n"
+        "struct Job { unsigned *seen, mark; };\n"
+        "struct Partial { unsigned count, rest[40]; __device__ Partial() : count(0) {} };\n"
+        "__device__ __noinline__ void visit(const void *memory, unsigned size, Job job) {\n"
+        "    volatile unsigned *own = (unsigned *)memory;\n"
+        "    for (unsigned i = 0; i < size; i++)\n"
+        "        atomicAdd(job.seen, own[i] == job.mark - 1), own[i] = job.mark;\n"
+        "    atomicAdd(job.seen + 1, size);\n"
         "}\n"
-        "__device__ __noinline__ Three make(unsigned a) { Three t; t.a = a; return t; }\n"
         "__global__ void leak(unsigned *seen, unsigned n) {\n"
-        "    char own[259], *block = (char *)malloc(37), *made = new char[5];\n"
-        "    visit(own, sizeof own, seen), visit(block, 37, seen), visit(made, 5, seen);\n"
+        "    Job job = {seen, 0x5E5E5E00 + n};\n"
+        "    __syncthreads();\n"
+        "    unsigned own[WORDS], *block = (unsigned *)malloc(36), *made = new unsigned[5];\n"
+        "    visit(own, WORDS, job), visit(block, 9, job), visit(made, 5, job);\n"
         "    free(block), delete[] made;\n"
-        "    unsigned sum;\n"
-        "    for (unsigned i = 0; i < n; i++) sum += ((volatile unsigned *)seen)[0];\n"
-        "    Three (*volatile maker)(unsigned) = make;\n"
-        "    atomicOr(seen, sum | maker(n).c);\n"
+        "    [&](const Partial &temporary) { visit(temporary.rest, 40, job); }(Partial());\n"
+        "    switch (n > 0) { case 0: unsigned skipped[30]; case 1: visit(skipped, 30, job); }\n"
         "}\n";
-    enum { BLOCKS = 20, THREADS = 64, BYTES = 259 + 37 + 5 };
-    rig_open(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH}, leaky);
-    assert_ok(rig_plan(
-        &rig, (penstock_pipeline_options){SLOTS({"seen", PENSTOCK_SLOT_OUTPUT, .per_batch = 2},
-                                                {"n", PENSTOCK_SLOT_COUNT})}));
-    for (int round = 0; round < 3; round++) {
-        unsigned seen[2];
-        assert_ok(
-            rig_run(&rig, (penstock_batch){.items = 1,
-                                           .shapes = &(penstock_shape){{BLOCKS}, {THREADS}},
-                                           .shape_count = 1,
-                                           BINDINGS(penstock_bind_memory(seen, sizeof seen))}));
-        assert_int_equal(seen[0], 0);
-        assert_int_equal(seen[1], BLOCKS * THREADS * BYTES);
+    /* The cpu device clears a large stack in another way, which would be slow on a GPU. */
+    for (unsigned words = 70; words <= (device_is("cpu") ? 70000 : 70); words *= 1000) {
+        enum { BLOCKS = 8, THREADS = 4 };
+        char text[sizeof leaky + 32];
+        (void)snprintf(text, sizeof text, "#define WORDS %u\n%s", words, leaky);
+        rig_open(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH}, text);
+        assert_ok(rig_plan(
+            &rig, (penstock_pipeline_options){SLOTS({"seen", PENSTOCK_SLOT_OUTPUT, .per_batch = 2},
+                                                    {"n", PENSTOCK_SLOT_COUNT})}));
+        for (uint64_t items = 1; items <= 4; items++) {
+            unsigned seen[2];
+            assert_ok(
+                rig_run(&rig, (penstock_batch){.items = items,
+                                               .shapes = &(penstock_shape){{BLOCKS}, {THREADS}},
+                                               .shape_count = 1,
+                                               BINDINGS(penstock_bind_memory(seen, sizeof seen))}));
+            assert_int_equal(seen[0], 0);
+            assert_int_equal(seen[1], BLOCKS * THREADS * (words + 9 + 5 + 40 + 30));
+        }
+        rig_close(&rig);
     }
-    rig_close(&rig);
 }
 
 TEST(operations_that_write_everything_pay_for_no_zeroing)

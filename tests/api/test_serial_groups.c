@@ -70,8 +70,11 @@ TEST(a_failure_in_the_middle_keeps_the_batches_before_it)
         assert_steps(steps, ODD_ONE, 0);
         assert_steps(steps + ODD_ONE, 1, failures[i / 2].status);
         assert_contains(steps[ODD_ONE].message, failures[i / 2].words);
-        assert_int_equal(steps[ODD_ONE].group_size, STEPS - 1);
-        assert_int_equal(steps[ODD_ONE].attempts, 1);
+        /* Its first failure was in the group, after members that could still have been cancelled.
+         */
+        assert_int_equal(steps[ODD_ONE].group_size, 1);
+        assert_int_equal(steps[ODD_ONE].attempts, 2);
+        assert_int_equal(steps[ODD_ONE - 1].attempts, 2);
         assert_steps(steps + ODD_ONE + 1, STEPS - ODD_ONE - 1, skips ? 0 : PENSTOCK_ESUSPENDED);
         assert_ok(penstock_pipeline_resume(stream.pipeline));
         assert_stream(&stream, skips ? STEPS - 1 : ODD_ONE);
@@ -111,6 +114,40 @@ TEST(a_violation_stops_the_members_after_it)
     assert_steps(steps + 3, 1, PENSTOCK_ESUSPENDED);
     /* A time-out of the group would have made later groups smaller. */
     assert_int_equal(stream.pipeline->group_cap, 0);
+    close_rig();
+}
+
+TEST(a_hang_on_the_state_of_an_overflow_does_not_make_later_groups_smaller)
+{
+    open_rig();
+    plan((penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_SKIP_FAILED, .timeout_ms = 1000},
+         (penstock_slot){0});
+    pid_t worker = rig_hold_worker(&rig);
+    static const enum step_action actions[] = {SUCCEED, SUCCEED, OVERFLOW, STALL_ON_OVERFLOW};
+    for (size_t i = 0; i < LENGTH(actions); i++)
+        assert_ok(step_submit(&steps[i], &stream, actions[i]));
+    release_worker(worker);
+    rig_drain(&rig);
+    assert_steps(steps + 2, 1, PENSTOCK_EOVERFLOW);
+    assert_stream(&stream, 3);
+    assert_int_equal(stream.pipeline->group_cap, 0);
+    close_rig();
+}
+
+TEST(frequent_failures_do_not_make_good_batches_run_again_and_again)
+{
+    open_rig();
+    plan((penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_SKIP_FAILED}, (penstock_slot){0});
+    pid_t worker = rig_hold_worker(&rig);
+    for (size_t i = 0; i < LENGTH(steps); i++)
+        assert_ok(step_submit(&steps[i], &stream, i % 10 == 9 ? CRASH : SUCCEED));
+    release_worker(worker);
+    rig_drain(&rig);
+    assert_stream(&stream, LENGTH(steps) / 10 * 9);
+    size_t runs = 0;
+    for (size_t i = 0; i < LENGTH(steps); i++)
+        runs += steps[i].attempts;
+    assert_in_range(runs, LENGTH(steps), 4 * LENGTH(steps));
     close_rig();
 }
 

@@ -118,7 +118,7 @@ TEST(a_kill_after_any_launch_of_a_group_changes_the_state_once)
     rig_close(&rig);
 }
 
-TEST(a_refused_launch_in_a_group_fails_only_its_member)
+TEST(a_refused_launch_in_a_group_makes_its_members_run_again)
 {
     /* The first step has two launches, and then come the gather and two for each member. */
     give_orders("TEST_REFUSED_LAUNCH=9");
@@ -126,9 +126,10 @@ TEST(a_refused_launch_in_a_group_fails_only_its_member)
     plan(streams, PENSTOCK_PIPELINE_SKIP_FAILED);
     steps_start_together(steps, 8, streams, 0, SUCCEED);
     rig_drain(&rig);
-    assert_steps(steps + 3, 1, PENSTOCK_ELAUNCH);
-    assert_int_equal(steps[3].group_size, 7);
-    assert_stream(streams, 7);
+    assert_steps(steps, 8, 0);
+    assert_int_equal(steps[3].attempts, 2);
+    assert_int_equal(steps[3].group_size, 1);
+    assert_stream(streams, 8);
     rig_close(&rig);
 }
 

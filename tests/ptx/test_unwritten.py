@@ -138,6 +138,19 @@ class Unwritten(unittest.TestCase):
             found = run(program, "k", [Slot(bytes(4)), 3]).contents[0]
             self.assertEqual(found == bytes(4), is_users)
 
+    def test_an_operations_frame_is_zeroed_too(self):
+        text = '#line 1 "penstock/map"\n__global__ void k(int *y, int n) {\n#line 1 "expression"\n'
+        text += 'int4 v; v.x = n; if (n > 9) v.y = n;\n#line 1 "penstock/map"\n*y = v.y; }'
+        program = compile_text("map.cu", text, "--operation", "map", "--option", "-G")
+        self.assertEqual(program.kernels["k"].features, 0)
+        self.assertEqual(run(program, "k", [Slot(b"????"), 3]).contents[0], bytes(4))
+
+    def test_a_local_array_keeps_the_type_that_its_index_counts_in(self):
+        indexed = "{ .local .u32 own[8]; st.local.u32 own[4], 5; ld.local.u32 v, [own+16]; }"
+        program = compile_text("typed.ptx", HEADER + entry("k", indexed))
+        self.assertEqual(program.log, "")
+        self.assertIn(".local .u32 own[8];", program.guarded_text)
+
     def test_hand_written(self):
         forms = FORMS | {"rare": RARE, "kept": KEPT}
         program = compile_text(

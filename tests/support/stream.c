@@ -3,24 +3,27 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const char source[] =
-    TIMER_SOURCE "enum Action { SUCCEED, LINGER, STALL, CRASH, OVERFLOW, OVERRUN };\n"
-                 "using u64 = unsigned long long;\n"
-                 "__global__ void advance(u64 *state, unsigned words, u64 salt) {\n"
-                 "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-                 "    if (i < words) state[i] = state[i] * 31 + salt + i;\n"
-                 "}\n"
-                 "__global__ void report(u64 *state, unsigned words, Action action,\n"
-                 "                       u64 *y, unsigned *length) {\n"
-                 "    if (threadIdx.x > 0) return;\n"
-                 "    if (action == LINGER) wait_for(100000000);\n"
-                 "    if (action == STALL) wait_for(10000000000);\n"
-                 "    if (action == CRASH) __trap();\n"
-                 "    if (action == OVERRUN) state[words] = 0;\n"
-                 "    y[0] = state[0];\n"
-                 "    y[1] = state[words - 1];\n"
-                 "    *length = action == OVERFLOW ? 3 : 2;\n"
-                 "}\n";
+static const char source[] = TIMER_SOURCE
+    "enum Action { SUCCEED, LINGER, STALL, CRASH, OVERFLOW, OVERRUN,\n"
+    "              STALL_ON_OVERFLOW };\n"
+    "using u64 = unsigned long long;\n"
+    "__global__ void advance(u64 *state, unsigned words, u64 salt) {\n"
+    "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+    "    if (i < words) state[i] = state[i] * 31 + salt + i;\n"
+    "}\n"
+    "__global__ void report(u64 *state, unsigned words, Action action,\n"
+    "                       u64 salt, u64 *y, unsigned *length) {\n"
+    "    if (threadIdx.x > 0) return;\n"
+    "    if (action == LINGER) wait_for(100000000);\n"
+    "    if (action == OVERFLOW) state[1] = 0;\n"
+    "    bool follows_overflow = action == STALL_ON_OVERFLOW && state[1] == salt + 1;\n"
+    "    if (action == STALL || follows_overflow) wait_for(10000000000);\n"
+    "    if (action == CRASH) __trap();\n"
+    "    if (action == OVERRUN) state[words] = 0;\n"
+    "    y[0] = state[0];\n"
+    "    y[1] = state[words - 1];\n"
+    "    *length = action == OVERFLOW ? 3 : 2;\n"
+    "}\n";
 
 void rig_open_for_streams(struct rig *rig, penstock_options options)
 {
@@ -50,7 +53,7 @@ int stream_plan(struct stream *stream, struct rig *rig, penstock_pipeline_option
                              {"words", PENSTOCK_SLOT_COUNT, .count_of = "state"}};
     penstock_launch launches[] = {
         {rig->program, "advance", ARGS("state", "words", "salt"), .threads = "words"},
-        {rig->program, "report", ARGS("state", "words", "action", "y", "length")}};
+        {rig->program, "report", ARGS("state", "words", "action", "salt", "y", "length")}};
     plan.slots = slots;
     plan.slot_count = LENGTH(slots);
     plan.launches = launches;

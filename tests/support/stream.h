@@ -7,7 +7,7 @@
 
 /* This selects what a step does once it has changed the state. A hang ends by itself after ten
  * seconds. */
-enum step_action { SUCCEED, LINGER, STALL, CRASH, OVERFLOW, OVERRUN, BAD_SHAPE };
+enum step_action { SUCCEED, LINGER, STALL, CRASH, OVERFLOW, OVERRUN, STALL_ON_OVERFLOW, BAD_SHAPE };
 
 enum { STATE_SLOT = 0 };
 

@@ -50,7 +50,7 @@ static const char *fix_for_compiler(const char *cause, bool is_for_cpu)
 {
     if (strstr(cause, "PENSTOCK_") || strstr(cause, ": install"))
         return "";
-    return is_for_cpu ? "; install a newer g++, or set PENSTOCK_CXX"
+    return is_for_cpu ? "; reinstall g++, or set PENSTOCK_CXX"
                       : "; reinstall NVRTC, or set PENSTOCK_NVRTC";
 }
 

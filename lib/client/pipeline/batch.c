@@ -108,6 +108,9 @@ static void on_reply(struct ps_request *request, const struct ps_wire_reply *rep
                            batch->pipeline->records.name, batch->status, batch->message);
         if (batch->pipeline->has_state)
             ps_state_order_note_return(batch, batch->status == 0);
+        /* The later members of its group ran on its state, which can be why they were slow. */
+        if (batch->pipeline->has_state && batch->status == PENSTOCK_EOVERFLOW)
+            ps_acquit_later_batches(batch);
         finish(batch);
         if (batch->owes_fault)
             settle_fault(batch);

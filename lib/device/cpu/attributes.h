@@ -10,4 +10,11 @@
  * which would leave stale records in a sanitizer that the worker is built with. */
 #define PS_UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 
+/* The function returns with zeros in all registers that its caller does not keep. */
+#if __has_attribute(zero_call_used_regs)
+#define PS_ZEROES_REGISTERS __attribute__((zero_call_used_regs("all"), noinline))
+#else
+#define PS_ZEROES_REGISTERS __attribute__((noinline))
+#endif
+
 #endif

@@ -59,6 +59,10 @@ struct runner {
     struct ps_stack stacks[PS_MAX_BLOCK_THREADS]; /* of those fibers, and all of one size */
     /* Where each fiber has called the kernel. The kernel's own stack is what lies below. */
     struct ps_fiber *exits[PS_MAX_BLOCK_THREADS];
+
+    uint32_t stack_limit;
+    uint64_t launch; /* counts the launches that this thread has had a part in */
+    uint64_t cleared_for[PS_MAX_BLOCK_THREADS]; /* each fiber's latest launch */
 };
 
 static PS_THREAD_LOCAL struct runner *own_runner;
@@ -210,12 +214,23 @@ static void note_end_of_loop(struct runner *runner)
     *thread = 0;
 }
 
-/* Under AddressSanitizer, `exit` would not be on the stack. */
-PS_UNSANITIZED static void run_kernel(struct runner *runner)
+/* Under AddressSanitizer, `exit` would not be on the stack. This frame also keeps the kernel's
+ * below that of ps_stack_clear(), which that function cannot clear. */
+PS_UNSANITIZED __attribute__((noinline)) static void call_kernel(struct runner *runner)
 {
     struct ps_fiber exit;
     runner->exits[runner->current - runner->fibers] = &exit;
     ps_fiber_call(&exit, runner->run);
+}
+
+/* A variable that a kernel reads before it writes it must not show an earlier batch's data. */
+PS_UNSANITIZED static void run_kernel(struct runner *runner)
+{
+    size_t fiber = (size_t)(runner->current - runner->fibers);
+    if (runner->cleared_for[fiber] != runner->launch)
+        ps_stack_clear(&runner->stacks[fiber], runner->stack_limit);
+    runner->cleared_for[fiber] = runner->launch;
+    call_kernel(runner);
 }
 
 /* To the scheduler this looks like an early return of the thread. If the thread has not had to
@@ -347,6 +362,8 @@ void ps_block_prepare(const struct penstock_cpu_kernel *kernel, const uint32_t g
     if (!own_runner)
         own_runner = make_runner();
     resize_stacks(own_runner, ps_stack_size_for(stack_limit));
+    own_runner->stack_limit = stack_limit;
+    own_runner->launch++;
     own_runner->run = kernel->run;
     own_runner->thread_count = size[0] * size[1] * size[2];
     memcpy(penstock_cpu_own_grid_size, grid, sizeof penstock_cpu_own_grid_size);

@@ -1,7 +1,10 @@
 #include "device/cpu/stack.h"
 
 #include "base/numbers.h"
+#include "device/cpu/attributes.h"
 
+#include <alloca.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -11,7 +14,11 @@ enum {
     /* For the device's own calls and for printf, which has a buffer of 8 KiB on the stack. */
     LIBRARY_BYTES = 16 << 10,
     /* Sizes are multiples of this, so that most launches need not resize the stacks. */
-    STEP_BYTES = 8 << 10
+    STEP_BYTES = 8 << 10,
+    /* For the frames that call a kernel, and the red zone below its last. */
+    MARGIN_BYTES = 1 << 10,
+    /* Deeper pages are dropped and not written, since most of a large stack is never touched. */
+    MAX_WRITTEN_BYTES = 128 << 10
 };
 
 static size_t page_bytes(void)
@@ -56,6 +63,18 @@ bool ps_stack_resize(struct ps_stack *stack, size_t size)
     if (!failed)
         stack->size = size;
     return !failed;
+}
+
+PS_UNSANITIZED PS_ZEROES_REGISTERS void ps_stack_clear(const struct ps_stack *stack,
+                                                       uint32_t kernel_bytes)
+{
+    size_t size = (size_t)kernel_bytes + MARGIN_BYTES;
+    if (size > MAX_WRITTEN_BYTES) {
+        size_t kept = ps_round_up(MAX_WRITTEN_BYTES / 2, page_bytes());
+        (void)madvise(stack->top - stack->size, stack->size - kept, MADV_DONTNEED);
+        size = MAX_WRITTEN_BYTES;
+    }
+    explicit_bzero(alloca(size), size);
 }
 
 bool ps_stack_is_overflow(const struct ps_stack *stack, uintptr_t address)

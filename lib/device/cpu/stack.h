@@ -24,6 +24,10 @@ struct ps_stack ps_stack_of_thread(void);
 /* Returns false, with errno set, if the system refuses. */
 bool ps_stack_resize(struct ps_stack *stack, size_t size);
 
+/* Zeroes the scratch registers, and as much of `stack` below the caller as a kernel with this
+ * stack_limit uses. The caller has to be running on it, near its top. */
+void ps_stack_clear(const struct ps_stack *stack, uint32_t kernel_bytes);
+
 /* Whether a thread that faulted at this address has overflowed the stack. */
 bool ps_stack_is_overflow(const struct ps_stack *stack, uintptr_t address);
 

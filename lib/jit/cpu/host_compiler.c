@@ -49,11 +49,6 @@ enum { KERNEL_ALIGNMENT = 2048 };
                   "-enable-tail-merge=0 -mllvm -disable-loop-idiom-all -fno-vectorize "            \
                   "-fno-slp-vectorize"
 
-/* A stack holds what earlier batches left there. Before version 16, only clang++'s front end takes
- * this option. */
-#define GCC_ZEROING_FLAGS "-ftrivial-auto-var-init=zero"
-#define CLANG_ZEROING_FLAGS "-Xclang " GCC_ZEROING_FLAGS
-
 /* These limits inline functions of any usual size, but keep a deep call tree quick to compile. */
 #define CLANG_INLINING_FLAGS "-mllvm -inline-threshold=10000"
 #define GCC_INLINING_FLAGS "-finline-limit=10000 --param=large-stack-frame=1000000"
@@ -150,8 +145,6 @@ static struct ps_strlist compile_args(const struct ps_jit *jit, const char *flag
     /* Otherwise g++ folds a static variable that nothing writes to zero, and drops its symbol. */
     if (!cxx.is_clang)
         add_flags(&args, "-fno-ipa-reference-addressable");
-    if (ps_needs_zeroing(jit))
-        add_flags(&args, cxx.is_clang ? CLANG_ZEROING_FLAGS : GCC_ZEROING_FLAGS);
     ps_strlist_add(&args, "-std=%s", jit->settings.standard);
     ps_strlist_add(&args, "-fmacro-prefix-map=%s=.", units_dir);
     ps_strlist_add(&args, "-fdebug-prefix-map=%s=" PS_DEBUG_UNITS_DIR, units_dir);
@@ -169,10 +162,8 @@ static int blame_source_or_compiler(struct ps_jit *jit, const char *flags)
     add_flags(&args, "/dev/null");
     int status = run(jit, args, &output);
     if (status == PENSTOCK_ECOMPILE)
-        status =
-            PS_FAIL(&jit->error, PENSTOCK_ESETUP,
-                    "the C++ compiler %s (it needs g++ 12, clang++ 13 or later) does not work: %s",
-                    cxx.path, ps_bytes_text(&output));
+        status = PS_FAIL(&jit->error, PENSTOCK_ESETUP, "the C++ compiler %s does not work: %s",
+                         cxx.path, ps_bytes_text(&output));
     ps_bytes_free(&output);
     return status == 0 ? PENSTOCK_ECOMPILE : status;
 }

@@ -10,6 +10,11 @@
 /* No launch can have a larger parameter, and no thread more local memory. */
 enum { MAX_PRIVATE_BYTES = 512 << 10 };
 
+/* Many basic blocks can have a copy of the code that zeroes the frame. */
+enum { MAX_UNROLLED_STORES = 4 };
+
+enum { MIN_PADDED_BYTES = 256 };
+
 /* `type` is the start of the declaration, up to the first name. */
 static void emit_register(struct ps_bytes *out, struct ps_ptx_word type, struct ps_ptx_word name)
 {
@@ -44,13 +49,16 @@ static void emit_registers(struct ps_bytes *out, const struct ps_item_plan *own,
     }
 }
 
-bool ps_has_unwritten_register(const struct ps_ptx_item *item, const struct ps_item_plan *own)
+bool ps_may_read_unwritten(const struct ps_ptx_item *item, const struct ps_item_plan *own)
 {
     struct ps_bytes code = {0};
-    PS_PTX_EACH_STATEMENT (statement, item)
+    bool has_any = false;
+    PS_PTX_EACH_STATEMENT (statement, item) {
         if (ps_ptx_declares(statement, ".reg"))
             emit_registers(&code, own, statement);
-    bool has_any = code.size > 0 || code.failed;
+        has_any |= ps_ptx_declares(statement, ".local") || ps_ptx_is(statement, "call");
+    }
+    has_any |= code.size > 0 || code.failed;
     ps_bytes_free(&code);
     return has_any;
 }
@@ -96,24 +104,39 @@ static void emit_param(struct ps_function *function, const struct ps_ptx_stateme
     free(is_written);
 }
 
+/* An array of bytes, as compilers declare a frame, becomes whole vectors, so that few stores zero
+ * it. A function's small one does not, since recursion would multiply the padding. */
+static bool is_padded(const struct ps_function *function,
+                      const struct ps_ptx_statement *declaration,
+                      struct ps_ptx_declaration variable)
+{
+    bool has_bytes = false;
+    PS_PTX_EACH_WORD (word, declaration->start, variable.name.text)
+        has_bytes |= ps_ptx_word_is(word, ".b8");
+    struct ps_ptx_declaration second;
+    return has_bytes && !ps_ptx_read_variable(declaration, ".local", 1, &second) &&
+           (ps_is_kernel(function) || variable.size >= MIN_PADDED_BYTES);
+}
+
+static struct ps_ptx_declaration padded(struct ps_ptx_declaration variable)
+{
+    variable.size = ps_round_up(variable.size, PS_VECTOR_BYTES);
+    variable.alignment = ps_max(variable.alignment, PS_VECTOR_BYTES);
+    return variable;
+}
+
 static void emit_variables(struct ps_function *function, const struct ps_ptx_statement *declaration)
 {
     struct ps_ptx_declaration variable;
     for (size_t i = 0; ps_ptx_read_variable(declaration, ".local", i, &variable); i++) {
+        variable = is_padded(function, declaration, variable) ? padded(variable) : variable;
+        unsigned width = ps_store_width(variable.size | variable.alignment);
         PS_EMIT(function, "mov.u64 $ps_a, %.*s;\nmov.u64 $ps_span, %ju;\n",
-                PS_PTX_TEXT(variable.name), (uintmax_t)ps_round_up(variable.size, PS_VECTOR_BYTES));
-        ps_emit_zeros(function->out, ".local", PS_VECTOR_BYTES, function->label_count++);
+                PS_PTX_TEXT(variable.name), (uintmax_t)variable.size);
+        ps_emit_zeros(function->out, (struct ps_zeros){".local", width, function->label_count++,
+                                                       .is_unrolled = variable.size / width <=
+                                                                      MAX_UNROLLED_STORES});
     }
-}
-
-/* Local variables become whole vectors, so that few stores zero them. */
-static void emit_padded(struct ps_function *function, const struct ps_ptx_statement *declaration)
-{
-    struct ps_ptx_declaration variable;
-    for (size_t i = 0; ps_ptx_read_variable(declaration, ".local", i, &variable); i++)
-        PS_EMIT(function, ".local .align %ju .b8 %.*s[%ju];\n",
-                (uintmax_t)ps_max(variable.alignment, PS_VECTOR_BYTES), PS_PTX_TEXT(variable.name),
-                (uintmax_t)ps_round_up(variable.size, PS_VECTOR_BYTES));
 }
 
 static bool names_directive(const struct ps_ptx_item *item, const struct ps_ptx_statement *label)
@@ -183,8 +206,9 @@ static void emit_alloca(struct ps_function *function, const struct ps_ptx_statem
             statement->start, PS_PTX_TEXT(statement->operands[1].whole));
     ps_emit_statement(function, statement);
     PS_EMIT(function, "mov.u64 $ps_a, %.*s;\n", PS_PTX_TEXT(statement->operands[0].whole));
-    ps_emit_zeros(function->out, ".local", sizeof(uint64_t), function->label_count++);
-    ps_emit_zeros(function->out, ".local", 1, function->label_count++);
+    ps_emit_zeros(function->out,
+                  (struct ps_zeros){".local", sizeof(uint64_t), function->label_count++});
+    ps_emit_zeros(function->out, (struct ps_zeros){".local", 1, function->label_count++});
 }
 
 /* Outside braces, a declaration in a loop may be meant to keep its value between iterations. */
@@ -197,10 +221,11 @@ static void emit_declaration(struct ps_function *function, const struct ps_ptx_s
 {
     struct ps_locals *locals = &function->locals;
     struct ps_ptx_declaration variable;
-    bool is_local = function->own->has_checks &&
-                    ps_ptx_read_variable(statement, ".local", 0, &variable) && variable.size > 0;
-    if (is_local)
-        emit_padded(function, statement);
+    bool is_local = ps_ptx_read_variable(statement, ".local", 0, &variable) && variable.size > 0;
+    if (is_local && is_padded(function, statement, variable))
+        PS_EMIT(function, ".local .align %ju .b8 %.*s[%ju];\n",
+                (uintmax_t)padded(variable).alignment, PS_PTX_TEXT(variable.name),
+                (uintmax_t)padded(variable).size);
     else
         ps_emit_statement(function, statement);
     if (is_local && !locals->head_end)
@@ -219,7 +244,7 @@ void ps_emit_with_zeroing(struct ps_function *function, const struct ps_ptx_stat
     struct ps_locals *locals = &function->locals;
     if (function->own->zeroes && statement->kind == PS_PTX_DIRECTIVE)
         emit_declaration(function, statement);
-    else if (function->own->has_checks && ps_ptx_word_is(statement->opcode, "alloca.u64") &&
+    else if (function->own->zeroes && ps_ptx_word_is(statement->opcode, "alloca.u64") &&
              statement->operand_count >= 2)
         emit_alloca(function, statement);
     else

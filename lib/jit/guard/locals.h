@@ -8,8 +8,8 @@
 
 #include "jit/guard/function.h"
 
-/* Whether the function declares a register that the plan lists as unwritten. */
-bool ps_has_unwritten_register(const struct ps_ptx_item *item, const struct ps_item_plan *own);
+/* Whether the function has local memory, a call, or a register that the plan lists as unwritten. */
+bool ps_may_read_unwritten(const struct ps_ptx_item *item, const struct ps_item_plan *own);
 
 /* Call it where the function's head ends, before the statement `first`. */
 void ps_emit_local_zeroing(struct ps_function *function, const struct ps_ptx_statement *first);

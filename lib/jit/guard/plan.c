@@ -119,7 +119,7 @@ static bool inspect(struct ps_plan *plan, const struct ps_ptx_item *item)
     own->zeroes = plan->zeroes;
     bool has_memory = ps_definitions_read(&definitions, item) &&
                       (!own->zeroes || ps_find_unwritten(&definitions, &own->unwritten));
-    plan->rewrites |= ps_has_unwritten_register(item, own);
+    plan->rewrites |= own->zeroes && ps_may_read_unwritten(item, own);
     PS_PTX_EACH_STATEMENT (statement, item) {
         if (has_memory && !own->unguardable && !is_guardable(plan, &definitions, statement))
             own->unguardable = statement;

@@ -23,7 +23,7 @@ struct ps_plan {
     struct ps_jit *jit;
     struct ps_ptx ptx;
     struct ps_item_plan *items; /* parallel to those of `ptx` */
-    bool zeroes;                /* unwritten registers and parameters */
+    bool zeroes;                /* unwritten registers, local memory and parameters */
     bool rewrites;              /* some kernel has checks, coalesces or needs zeroing */
     bool takes_param_address;   /* a generic address can be that of a parameter */
     bool has_clusters;          /* or in another block's shared memory */

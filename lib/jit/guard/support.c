@@ -24,8 +24,8 @@ static void emit_malloc(struct ps_bytes *out)
                     offsetof(struct penstock_guard, heap),
                     offsetof(struct penstock_heap, inverted_start),
                     offsetof(struct penstock_heap, end));
-    ps_emit_zeros(out, "", PS_VECTOR_BYTES, 0);
-    ps_emit_zeros(out, "", 1, 1);
+    ps_emit_zeros(out, (struct ps_zeros){"", PS_VECTOR_BYTES, .label = 0});
+    ps_emit_zeros(out, (struct ps_zeros){"", 1, .label = 1});
     ps_bytes_printf(out, "membar.gl;\nret;\n");
 }
 

@@ -19,18 +19,21 @@ static void emit_store(struct ps_bytes *out, const char *space, unsigned width, 
         ps_bytes_printf(out, "st%s.b%u [%s], 0;\n", space, 8 * width, address);
 }
 
-void ps_emit_zeros(struct ps_bytes *out, const char *space, unsigned width, uint32_t label)
+void ps_emit_zeros(struct ps_bytes *out, struct ps_zeros loop)
 {
     ps_bytes_printf(out,
-                    "$ps_label%u:\n"
+                    "$ps_label%u:\n%s"
                     "setp.lt.u64 $ps_p, $ps_span, %u;\n"
                     "@$ps_p bra $ps_zeroed%u;\n",
-                    label, width, label);
-    emit_store(out, space, width, "$ps_a");
+                    loop.label, loop.is_unrolled ? "" : ".pragma \"nounroll\";\n", loop.width,
+                    loop.label);
+    emit_store(out, loop.space, loop.width, "$ps_a");
     ps_bytes_printf(out,
-                    "add.s64 $ps_a, $ps_a, %u;\nsub.s64 $ps_span, $ps_span, %u;\n"
-                    "bra $ps_label%u;\n$ps_zeroed%u:\n",
-                    width, width, label, label);
+                    "add.s64 $ps_a, $ps_a, %u;\n"
+                    "sub.s64 $ps_span, $ps_span, %u;\n"
+                    "bra $ps_label%u;\n"
+                    "$ps_zeroed%u:\n",
+                    loop.width, loop.width, loop.label, loop.label);
 }
 
 static void begin(struct zeroing *zeroing)

@@ -8,9 +8,16 @@
 /* Returns the greatest power of two that divides `number`, up to the width of a vector. */
 unsigned ps_store_width(uint64_t number);
 
-/* One thread zeroes the $ps_span bytes at $ps_a with whole stores of `width` bytes, and leaves
- * both registers at the rest. `space` is such as ".local", or "" for generic addresses. */
-void ps_emit_zeros(struct ps_bytes *out, const char *space, unsigned width, uint32_t label);
+struct ps_zeros {
+    const char *space; /* such as ".local", or "" for generic addresses */
+    unsigned width;    /* of each store, in bytes */
+    uint32_t label;
+    bool is_unrolled;
+};
+
+/* One thread zeroes the $ps_span bytes at $ps_a with whole stores, and leaves both registers at the
+ * rest. */
+void ps_emit_zeros(struct ps_bytes *out, struct ps_zeros loop);
 
 /* For a kernel, after the declarations that precede `first`. It ends in a barrier, so the whole
  * block has to reach it. */

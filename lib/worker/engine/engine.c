@@ -200,9 +200,11 @@ static int start_late_downloads(struct ps_engine *engine)
 
 /* Some failures show only when a batch ends. Later batches are by then queued on the state that it
  * left, so they fail as out of order. They are stopped, because that state could make them hang. */
-static int fail_successors(struct ps_engine *engine, struct ps_loaded_pipeline *pipeline)
+static int fail_successors(struct ps_engine *engine, const struct ps_flight *failed)
 {
-    ps_state_invalidate(pipeline);
+    struct ps_loaded_pipeline *pipeline = failed->pipeline;
+    bool has_suspect = ps_flight_is_serial(failed) && failed->failed_member != PS_NO_MEMBER;
+    ps_state_note_failure(pipeline, has_suspect ? failed->ids[failed->failed_member] : 0);
     int status = 0;
     for (struct ps_node *node = engine->in_flight.first; status == 0 && node; node = node->next) {
         struct ps_flight *flight = ps_flight_at(node);
@@ -375,7 +377,8 @@ int ps_engine_retire(struct ps_engine *engine, uint64_t now, const struct ps_fli
     ps_telemetry_write(&engine->telemetry, &flight->stats, engine->latest_end, own_time);
     ps_nvtx_end_flight(flight->nvtx_range);
     *ended = flight;
-    return flight->outcome.code != 0 && flight->pipeline->has_state
-               ? fail_successors(engine, flight->pipeline)
-               : 0;
+    if (flight->outcome.code != 0)
+        return flight->pipeline->has_state ? fail_successors(engine, flight) : 0;
+    ps_state_note_success(flight->pipeline);
+    return 0;
 }

@@ -77,13 +77,16 @@ struct ps_flight {
     uint16_t failed_launch;
     uint16_t overrun_slot;
     bool has_run;
-    /* In a serial group `outcome` is that of this member, or of none, and the rest run again. */
+    /* The member of a serial group that caused `outcome`, or none. It fails only if it is the
+     * first: one before it could still be cancelled, and it might then succeed. All others run
+     * again. */
     uint32_t failed_member;
     bool has_stopped_members; /* some of a group's batches end otherwise: see stopping.h */
 
     struct ps_output_lengths lengths; /* of a single batch; a group's are in `tables` */
     uint32_t batch_count;
     uint64_t tags[PENSTOCK_MAX_GROUP_LIMIT];
+    uint64_t ids[PS_MAX_SERIAL_LAUNCHES]; /* of a serial group's members */
 };
 
 struct ps_engine {

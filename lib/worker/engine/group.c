@@ -63,8 +63,10 @@ void ps_group_open(struct ps_group *group, const struct ps_group_memory *memory,
     group->memory = *memory;
     group->rules = rules;
     group->version = version;
-    group->capacity = (uint32_t)ps_min(ps_min(capacity, ps_group_max_members(version)),
-                                       PS_MEMBER_TABLE_BYTES / ps_max(version->entry_bytes, 1));
+    if (version->is_serial)
+        capacity = (uint32_t)ps_min(capacity, PS_MAX_SERIAL_LAUNCHES / version->launch_count);
+    group->capacity =
+        (uint32_t)ps_min(capacity, PS_MEMBER_TABLE_BYTES / ps_max(version->entry_bytes, 1));
     group->used = PS_MEMBER_TABLE_BYTES;
     group->count = group->gathered = group->scattered = group->length_count = 0;
     group->commit_count = group->commit_descriptors = 0;
@@ -110,7 +112,7 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
                 group->length_count + length_count <= PS_MAX_GROUP_LENGTHS;
     /* A later member of a serial group starts late, so it could miss a deadline. */
     if (group->version->is_serial)
-        return fits && job->deadline == PS_NEVER;
+        return fits && job->deadline == PS_NEVER && ps_state_may_join(job, group->count);
     for (uint32_t i = 0; fits && i < job->version->launch_count; i++)
         fits = can_share(group, i, &job->launches[i].shape);
     return fits;

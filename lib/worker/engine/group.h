@@ -25,7 +25,6 @@ enum {
     PS_MEMBER_TABLE_BYTES = 256 << 10,
     PS_MAX_DESCRIPTORS = 4096,
     PS_MAX_GROUP_LENGTHS = 4096,
-    /* A launch call blocks once a stream holds too many, and the worker can then stop no kernel. */
     PS_MAX_SERIAL_LAUNCHES = PS_MAX_LAUNCHES_IN_A_ROW - 2
 };
 
@@ -94,12 +93,6 @@ struct ps_group {
     /* What each launch is passed if the group has several members. */
     _Alignas(uint64_t) char shared_arguments[PENSTOCK_MAX_LAUNCHES][PS_MAX_DECLARED_BYTES];
 };
-
-static inline uint32_t ps_group_max_members(const struct ps_loaded_version *version)
-{
-    return version->is_serial ? PS_MAX_SERIAL_LAUNCHES / version->launch_count
-                              : PENSTOCK_MAX_GROUP_LIMIT;
-}
 
 /* Plans the layout of a job whose shapes are resolved. */
 struct ps_group_load ps_group_measure(struct ps_job *job, struct ps_transfer_rules rules);

@@ -69,6 +69,7 @@ void ps_engine_add_to_group(struct ps_engine *engine, struct ps_job *job)
                                                       engine->group.count, job->version->traps);
     if (job->version->is_serial) {
         guard.stop = ps_stop_flags_guard(&engine->stop_flags, flight->frame, 0, false).stop;
+        flight->ids[engine->group.count] = job->seq.id;
         ps_state_advance(job);
     }
     ps_group_add(&engine->group, job, &guard);

@@ -3,9 +3,9 @@
  * pipeline's kernels and constants.
  *
  * The caller (worker/registry.c) fills these structs in when it loads them, and the engine treats
- * them as read-only. The exceptions are `order`, `sampling` and `cost`, which belong to state.c,
- * sampling.c and cost_model.h. A pipeline or version that failed to load is kept with its `error`,
- * and its batches fail with that error.
+ * them as read-only. The exceptions are `order` and `serial`, which belong to state.c, and
+ * `sampling` and `cost`, which belong to sampling.c and cost_model.h. A pipeline or version that
+ * failed to load is kept with its `error`, and its batches fail with that error.
  */
 #ifndef PS_WORKER_ENGINE_PIPELINE_H
 #define PS_WORKER_ENGINE_PIPELINE_H
@@ -22,6 +22,13 @@ struct ps_state_origin {
     uint64_t latest_id; /* of the last queued batch that changes the state */
 };
 
+/* What failures have taught about the pipeline's serial groups. A zeroed struct sets no limit. */
+struct ps_serial_limits {
+    uint32_t members;    /* the most in a group, or 0 */
+    uint32_t successes;  /* flights since `members` last changed */
+    uint64_t suspect_id; /* of a batch that failed after others of its group, or 0 */
+};
+
 struct ps_loaded_pipeline {
     struct ps_error error;
     uint32_t slot_count;
@@ -30,6 +37,7 @@ struct ps_loaded_pipeline {
     uint32_t length_count;        /* how many slots have a length */
     const uint64_t *queued_count; /* batches that wait for the engine; read for telemetry */
     struct ps_state_origin order;
+    struct ps_serial_limits serial;
     struct ps_sampling sampling;
     struct ps_wire_slot slots[PENSTOCK_MAX_SLOTS];
     struct ps_device_span states[PENSTOCK_MAX_SLOTS];

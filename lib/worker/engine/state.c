@@ -43,6 +43,25 @@ void ps_state_invalidate(struct ps_loaded_pipeline *pipeline)
     pipeline->order.is_valid = false;
 }
 
+void ps_state_note_success(struct ps_loaded_pipeline *pipeline)
+{
+    enum { SUCCESSES_PER_MEMBER = 8 };
+    struct ps_serial_limits *limits = &pipeline->serial;
+    if (limits->members == 0 || ++limits->successes < SUCCESSES_PER_MEMBER)
+        return;
+    limits->members = (uint32_t)ps_min(limits->members + 1, PENSTOCK_MAX_GROUP_LIMIT);
+    limits->successes = 0;
+}
+
+void ps_state_note_failure(struct ps_loaded_pipeline *pipeline, uint64_t suspect_id)
+{
+    ps_state_invalidate(pipeline);
+    pipeline->serial.members = 1;
+    pipeline->serial.successes = 0;
+    if (suspect_id != 0)
+        pipeline->serial.suspect_id = suspect_id;
+}
+
 static int copy(const struct ps_job *job, struct ps_stream *stream, uint64_t to, uint64_t from,
                 uint64_t size)
 {

@@ -25,6 +25,20 @@ void ps_state_advance(const struct ps_job *job);
 /* After a failure: no batch can follow until the state is restored. */
 void ps_state_invalidate(struct ps_loaded_pipeline *pipeline);
 
+/* Call one of these when a flight has ended. A failure wastes all that is queued behind it, so
+ * groups then start again from one member, and grow slowly. `suspect_id` is that of
+ * a batch that has to run again in a group of its own, or 0. */
+void ps_state_note_success(struct ps_loaded_pipeline *pipeline);
+void ps_state_note_failure(struct ps_loaded_pipeline *pipeline, uint64_t suspect_id);
+
+/* Whether the job may follow the `count` members that a serial group has. */
+static inline bool ps_state_may_join(const struct ps_job *job, uint32_t count)
+{
+    const struct ps_serial_limits *limits = &job->pipeline->serial;
+    return (limits->members == 0 || count < limits->members) && job->seq.id != limits->suspect_id &&
+           job->seq.follows != limits->suspect_id;
+}
+
 void ps_state_fail_out_of_order(struct ps_error *outcome);
 
 /* Queue the device-to-device copies that come before a job's launches, and those after them. */

@@ -102,7 +102,7 @@ static void find_first_failure(const struct ps_engine *engine, struct ps_flight 
     uint32_t first = 0;
     while (first < reporter && !has_overflowed(flight, first))
         first++;
-    flight->failed_member = first;
+    flight->failed_member = first < flight->batch_count ? first : PS_NO_MEMBER;
     if (first < reporter)
         ps_fail_overflow(&flight->outcome);
     else if (is_stopped)
@@ -136,7 +136,7 @@ const struct ps_error *ps_engine_outcome_of(const struct ps_engine *engine,
     if (flight->has_stopped_members && explain_stop(engine, flight, member, own, launch))
         return own;
     if (flight->outcome.code == 0 || !ps_flight_is_serial(flight) || flight->batch_count == 1 ||
-        member == flight->failed_member)
+        (member == 0 && flight->failed_member == 0))
         return &flight->outcome;
     *launch = 0;
     if (ps_is_asked_to_stop(engine->channel, flight->tags[member]))
