@@ -372,24 +372,25 @@ TEST(shared_memory_holds_nothing_of_an_earlier_block)
 TEST(local_variables_and_the_heap_hold_nothing_of_an_earlier_batch)
 {
     /* Each thread looks for the last batch's mark in every kind of its own storage, and leaves its
-     * own. The barrier gives each a stack on the cpu device. */
+     * own. It is given only the square, so that the mark itself is nowhere in its batch. The
+     * barrier gives each a stack on the cpu device. */
     static const char leaky[] =
-        "struct Job { unsigned *seen, mark; };\n"
+        "struct Job { unsigned *seen, mark, sought; };\n"
         "struct Partial { unsigned count, rest[40]; __device__ Partial() : count(0) {} };\n"
         "__device__ __noinline__ void visit(const void *memory, unsigned size, Job job) {\n"
         "    volatile unsigned *own = (unsigned *)memory;\n"
         "    for (unsigned i = 0; i < size; i++)\n"
-        "        atomicAdd(job.seen, own[i] == job.mark - 1), own[i] = job.mark;\n"
+        "        atomicAdd(job.seen, own[i] * own[i] == job.sought), own[i] = job.mark;\n"
         "    atomicAdd(job.seen + 1, size);\n"
         "}\n"
-        "__global__ void leak(unsigned *seen, unsigned n) {\n"
-        "    Job job = {seen, 0x5E5E5E00 + n};\n"
+        "__global__ void leak(unsigned *seen, unsigned mark, unsigned sought) {\n"
+        "    Job job = {seen, mark, sought};\n"
         "    __syncthreads();\n"
         "    unsigned own[WORDS], *block = (unsigned *)malloc(36), *made = new unsigned[5];\n"
         "    visit(own, WORDS, job), visit(block, 9, job), visit(made, 5, job);\n"
         "    free(block), delete[] made;\n"
         "    [&](const Partial &temporary) { visit(temporary.rest, 40, job); }(Partial());\n"
-        "    switch (n > 0) { case 0: unsigned skipped[30]; case 1: visit(skipped, 30, job); }\n"
+        "    switch (mark > 0) { case 0: unsigned skipped[30]; case 1: visit(skipped, 30, job); }\n"
         "}\n";
     /* The cpu device clears a large stack in another way, which would be slow on a GPU. */
     for (unsigned words = 70; words <= (device_is("cpu") ? 70000 : 70); words *= 1000) {
@@ -399,14 +400,18 @@ TEST(local_variables_and_the_heap_hold_nothing_of_an_earlier_batch)
         rig_open(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH}, text);
         assert_ok(rig_plan(
             &rig, (penstock_pipeline_options){SLOTS({"seen", PENSTOCK_SLOT_OUTPUT, .per_batch = 2},
-                                                    {"n", PENSTOCK_SLOT_COUNT})}));
-        for (uint64_t items = 1; items <= 4; items++) {
+                                                    {"mark", PENSTOCK_SLOT_SCALAR},
+                                                    {"sought", PENSTOCK_SLOT_SCALAR})}));
+        for (uint32_t mark = 0x5E5E5E01; mark < 0x5E5E5E05; mark++) {
             unsigned seen[2];
-            assert_ok(
-                rig_run(&rig, (penstock_batch){.items = items,
-                                               .shapes = &(penstock_shape){{BLOCKS}, {THREADS}},
-                                               .shape_count = 1,
-                                               BINDINGS(penstock_bind_memory(seen, sizeof seen))}));
+            uint32_t sought = (mark - 1) * (mark - 1);
+            assert_ok(rig_run(
+                &rig,
+                (penstock_batch){.items = 1,
+                                 .shapes = &(penstock_shape){{BLOCKS}, {THREADS}},
+                                 .shape_count = 1,
+                                 BINDINGS(penstock_bind_memory(seen, sizeof seen),
+                                          penstock_bind_uint(mark), penstock_bind_uint(sought))}));
             assert_int_equal(seen[0], 0);
             assert_int_equal(seen[1], BLOCKS * THREADS * (words + 9 + 5 + 40 + 30));
         }
