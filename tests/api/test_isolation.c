@@ -394,7 +394,7 @@ TEST(local_variables_and_the_heap_hold_nothing_of_an_earlier_batch)
         "}\n";
     /* The cpu device clears a large stack in another way, which would be slow on a GPU. */
     for (unsigned words = 70; words <= (device_is("cpu") ? 70000 : 70); words *= 1000) {
-        enum { BLOCKS = 8, THREADS = 4 };
+        enum { BLOCKS = 8, THREADS = 4, STEP = 0x13579BDF };
         char text[sizeof leaky + 32];
         (void)snprintf(text, sizeof text, "#define WORDS %u\n%s", words, leaky);
         rig_open(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH}, text);
@@ -402,9 +402,9 @@ TEST(local_variables_and_the_heap_hold_nothing_of_an_earlier_batch)
             &rig, (penstock_pipeline_options){SLOTS({"seen", PENSTOCK_SLOT_OUTPUT, .per_batch = 2},
                                                     {"mark", PENSTOCK_SLOT_SCALAR},
                                                     {"sought", PENSTOCK_SLOT_SCALAR})}));
-        for (uint32_t mark = 0x5E5E5E01; mark < 0x5E5E5E05; mark++) {
+        for (uint32_t mark = 2 * STEP; mark <= 5 * STEP; mark += STEP) {
             unsigned seen[2];
-            uint32_t sought = (mark - 1) * (mark - 1);
+            uint32_t sought = (mark - STEP) * (mark - STEP);
             assert_ok(rig_run(
                 &rig,
                 (penstock_batch){.items = 1,
