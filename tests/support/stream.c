@@ -1,6 +1,5 @@
 #include "stream.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 static const char source[] = TIMER_SOURCE
@@ -120,11 +119,10 @@ int step_run(struct stream *stream, enum step_action action)
 void steps_start_together(struct step *steps, size_t count, struct stream *stream, size_t odd_one,
                           enum step_action action)
 {
-    pid_t worker = rig_worker(stream->rig);
-    kill(worker, SIGSTOP);
+    pid_t worker = rig_hold_worker(stream->rig);
     for (size_t i = 0; i < count; i++)
         assert_ok(step_submit(&steps[i], stream, i == odd_one ? action : SUCCEED));
-    kill(worker, SIGCONT);
+    release_worker(worker);
 }
 
 void assert_steps(const struct step *steps, size_t count, int status)
