@@ -95,8 +95,7 @@ TEST(each_batch_sees_the_contents_from_its_submit_even_when_it_is_replayed)
     enum { BATCHES = 20, CULPRIT = 9 };
     rig_open_unguarded(&rig, (penstock_options){0}, source);
     assert_ok(plan((penstock_slot){0}));
-    pid_t worker = rig_worker(&rig);
-    kill(worker, SIGSTOP);
+    pid_t worker = rig_hold_worker(&rig);
     int table[BATCHES];
     const int *results[BATCHES];
     penstock_buffer *copies[BATCHES];

@@ -119,8 +119,7 @@ TEST(an_in_out_changes_once_or_not_at_all)
     open_rig((penstock_options){0});
     plan("bump", (penstock_pipeline_options){BUMP_SLOTS});
     struct job jobs[] = {make_job(LARGE, 1), make_job(LARGE, 2), make_job(TINY, 3)};
-    pid_t worker = rig_worker(&rig);
-    kill(worker, SIGSTOP);
+    pid_t worker = rig_hold_worker(&rig);
     for (size_t i = 0; i < LENGTH(jobs); i++)
         assert_ok(submit_bump(&jobs[i], i == 0));
     struct job part = {1, 0, jobs[1].x + LARGE - 1};
