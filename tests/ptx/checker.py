@@ -15,12 +15,21 @@ from dataclasses import replace
 from conditions import Conditions, excludes, implies
 from goals import goal_of, may_touch_global_memory
 from launch import GUARD, MEMBER, REPORT, TABLE
-from terms import distance, kind_of
+from terms import distance, kind_of, parts_of
 from values import Values, is_lookup
 
 SYSTEM_CALLS = ("vprintf", "malloc", "free")
 # The memory that penstock_guard points to: each field's offset, and the size of its target.
 GUARD_TARGETS = {0: 8, 16: REPORT.size, 24: 16}
+
+
+def ceiling_of(term):
+    """Returns the most that a widened minimum with a number can be, or None for any other term."""
+    for opcode in "cvt.u64.u32", "min.u32":
+        if kind_of(term) != "pure" or term.detail.opcode != opcode:
+            return None
+        term = term.arguments[-1]
+    return term if kind_of(term) == "number" else None
 
 
 class FunctionChecker:
@@ -60,6 +69,10 @@ class FunctionChecker:
         if offset is not None:
             end = values.argument_bytes if values.function.is_kernel else guard + GUARD.size
             return not goal.is_write and -MEMBER.size <= offset <= end - size
+        for term in parts_of(goal.address)[1]:
+            offset = distance(goal.address, values.terms.add(values.arguments, term))
+            if offset is not None and ceiling_of(term) is not None:
+                return not goal.is_write and 0 <= offset <= values.hidden - size - ceiling_of(term)
         for field, target_size in GUARD_TARGETS.items():
             offset = distance(goal.address, values.argument(guard + field))
             if offset is not None:

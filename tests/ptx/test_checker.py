@@ -80,6 +80,15 @@ class Checker(unittest.TestCase):
                 self.assertEqual(count, 1, "the pass's output no longer has this pattern")
                 self.assertTrue(self.problems(before + entry + rest, name))
 
+    def test_an_index_into_a_members_arguments_has_to_stay_within_them(self):
+        source = """struct Taps { int w[64]; };
+        extern "C" __global__ void pick(int *y, Taps taps, int at) { *y = taps.w[at]; }"""
+        self.program = compile_text("pick.cu", source, "--coalesce")
+        text, clamp = self.program.guarded_text, "min.u32 $ps_r, $ps_r, 268;"
+        self.assertEqual(self.problems(text), [])
+        for weaker in "", clamp.replace("268", "272"):
+            self.assertTrue(self.problems(text.replace(clamp, weaker)))
+
 
 if __name__ == "__main__":
     tally.main()
