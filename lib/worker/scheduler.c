@@ -29,11 +29,12 @@ void ps_scheduler_init(struct ps_scheduler *scheduler, struct ps_registry *regis
 static uint32_t group_limit_of(const struct ps_scheduler *scheduler, const struct ps_job *job)
 {
     uint64_t limit = ps_min(ps_registration_of(job->pipeline)->group_limit, job->group_cap);
-    if (!job->version->is_serial || !job->version->coalesces)
-        return (uint32_t)limit;
-    uint64_t launches =
-        ps_min(MAX_QUEUED_LAUNCHES / scheduler->engine->depth, PS_MAX_SERIAL_LAUNCHES);
-    return (uint32_t)ps_min(limit, ps_max(launches / job->version->launch_count, 1));
+    if (job->version->is_serial && job->version->coalesces) {
+        uint64_t launches =
+            ps_min(MAX_QUEUED_LAUNCHES / scheduler->engine->depth, PS_MAX_SERIAL_LAUNCHES);
+        limit = ps_min(limit, launches / job->version->launch_count);
+    }
+    return (uint32_t)ps_max(limit, 1);
 }
 
 /* A batch that cannot gain by waiting, or could expire meanwhile, counts as a full group. */
