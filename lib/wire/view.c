@@ -93,9 +93,12 @@ void ps_view_pack(const struct ps_view *view, const char *base, uint64_t at, cha
     copy_view(view, (char *)base, at, packed, size, true);
 }
 
-void ps_view_zero(const struct ps_view *view, char *base)
+void ps_view_zero(const struct ps_view *view, char *base, uint64_t at)
 {
-    uint64_t width = view->width ? view->width : view->size;
-    for (uint64_t row = 0; row * width < view->size; row++)
-        memset(base + view->offset + row * view->pitch, 0, ps_min(width, view->size - row * width));
+    while (at < view->size) {
+        struct cursor cursor = seek(view, at);
+        uint64_t size = ps_min(cursor.left, view->size - at);
+        memset(base + cursor.offset, 0, size);
+        at += size;
+    }
 }

@@ -51,6 +51,7 @@ void ps_view_unpack(const struct ps_view *view, char *base, uint64_t at, const c
 void ps_view_pack(const struct ps_view *view, const char *base, uint64_t at, char *packed,
                   uint64_t size);
 
-void ps_view_zero(const struct ps_view *view, char *base);
+/* Zeroes the view's bytes from `at` to its end. */
+void ps_view_zero(const struct ps_view *view, char *base, uint64_t at);
 
 #endif

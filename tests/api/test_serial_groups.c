@@ -235,6 +235,42 @@ TEST(state_that_cannot_be_taken_back_is_not_grouped)
     close_rig();
 }
 
+TEST(a_run_that_was_taken_back_leaves_nothing_past_the_length)
+{
+    enum { TOO_MANY = 9, ROOM = 16 };
+    rig_open(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH},
+             "__global__ void k(unsigned *count, unsigned next, char *y, unsigned *length) {\n"
+             "    if (threadIdx.x > 0) return;\n"
+             "    for (unsigned i = 0; i < *count; i++) y[i] = 7;\n"
+             "    *length = next == 9 ? 99 : *count, *count = next;\n"
+             "}\n");
+    assert_ok(rig_plan(
+        &rig,
+        (penstock_pipeline_options){
+            .flags = PENSTOCK_PIPELINE_SKIP_FAILED,
+            .group_delay_us = 1,
+            SLOTS({"count", PENSTOCK_SLOT_STATE, .data_size = 4}, {"next", PENSTOCK_SLOT_SCALAR},
+                  {"y", PENSTOCK_SLOT_OUTPUT, .per_batch = ROOM, .length = "length"},
+                  {"length", PENSTOCK_SLOT_LENGTH})}));
+    static const unsigned counts[] = {1, TOO_MANY, 0};
+    penstock_buffer *y = NULL;
+    pid_t worker = rig_hold_worker(&rig);
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        y = rig_buffer(&rig, NULL, ROOM);
+        assert_ok(penstock_submit(
+            rig.pipeline,
+            &(penstock_batch){PENSTOCK_BATCH_INIT, .items = 1,
+                              .on_done = counts[i] == TOO_MANY ? ignore_result : expect_success,
+                              BINDINGS(penstock_bind_nothing(), penstock_bind_uint(counts[i]),
+                                       penstock_bind_buffer(y))},
+            NULL));
+    }
+    release_worker(worker);
+    rig_drain(&rig);
+    assert_memory_equal(penstock_buffer_data(y), (char[ROOM]){7}, ROOM);
+    close_rig();
+}
+
 static const char mixing[] =
     "__global__ void mix(unsigned *a, unsigned *x, unsigned *b, unsigned *y, unsigned n) {\n"
     "    for (unsigned i = threadIdx.x; i < n; i += blockDim.x) y[i] = x[i] += *a + b[2];\n"

@@ -50,14 +50,15 @@ static bool has_ended_early(int status)
 }
 
 /* Kernels that ended early can leave in an output what an earlier batch had in that memory, or in
- * shared memory. Pageable outputs are not copied out after a failure. */
-static void zero_outputs(const struct ps_batch *batch)
+ * shared memory. That can outlast a later run whose length is shorter. Only the used bytes of
+ * pageable outputs are copied out. */
+static void zero_unused_outputs(const struct ps_batch *batch)
 {
     char *pool = batch->pipeline->set->memory->pool.memory.data;
     for (size_t i = 0; i < batch->pipeline->slot_count; i++) {
         const struct ps_wire_binding *binding = &ps_bound_slots(&batch->bound)[i];
         if (binding->directions == PS_D2H && batch->bound.buffers[i])
-            ps_view_zero(&binding->view, pool);
+            ps_view_zero(&binding->view, pool, batch->bound.output_bytes[i]);
     }
 }
 
@@ -81,9 +82,9 @@ static void call_back(struct ps_batch *batch)
         result.message = batch->message ? batch->message : penstock_status_text(batch->status);
         memset(batch->bound.output_bytes, 0, result.slot_count * sizeof *result.used);
     }
-    if (has_ended_early(batch->status) && result.attempts > 0) {
+    if (result.attempts > (has_ended_early(batch->status) ? 0 : 1)) {
         ps_unlock(pipeline->core);
-        zero_outputs(batch);
+        zero_unused_outputs(batch);
         ps_lock(pipeline->core);
     }
     if (batch->copies_out_inline)
