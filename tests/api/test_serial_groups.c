@@ -30,6 +30,17 @@ static void run_steps(size_t count, enum step_action odd_action)
     rig_drain(&rig);
 }
 
+/* The last three of these four steps form a group. */
+static void run_third_and_fourth(enum step_action third, enum step_action fourth)
+{
+    const enum step_action actions[] = {SUCCEED, SUCCEED, third, fourth};
+    pid_t worker = rig_hold_worker(&rig);
+    for (size_t i = 0; i < LENGTH(actions); i++)
+        assert_ok(step_submit(&steps[i], &stream, actions[i]));
+    release_worker(worker);
+    rig_drain(&rig);
+}
+
 static void close_rig(void)
 {
     assert_int_equal(rig_health(&rig).workers_lost, 0);
@@ -104,12 +115,7 @@ TEST(a_violation_stops_the_members_after_it)
 {
     open_rig();
     plan((penstock_pipeline_options){.timeout_ms = 5000}, (penstock_slot){0});
-    pid_t worker = rig_hold_worker(&rig);
-    static const enum step_action actions[] = {SUCCEED, SUCCEED, OVERRUN, STALL};
-    for (size_t i = 0; i < LENGTH(actions); i++)
-        assert_ok(step_submit(&steps[i], &stream, actions[i]));
-    release_worker(worker);
-    rig_drain(&rig);
+    run_third_and_fourth(OVERRUN, STALL);
     assert_steps(steps + 2, 1, PENSTOCK_EFAULT);
     assert_steps(steps + 3, 1, PENSTOCK_ESUSPENDED);
     /* A time-out of the group would have made later groups smaller. */
@@ -122,12 +128,7 @@ TEST(a_hang_on_the_state_of_an_overflow_does_not_make_later_groups_smaller)
     open_rig();
     plan((penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_SKIP_FAILED, .timeout_ms = 1000},
          (penstock_slot){0});
-    pid_t worker = rig_hold_worker(&rig);
-    static const enum step_action actions[] = {SUCCEED, SUCCEED, OVERFLOW, STALL_ON_OVERFLOW};
-    for (size_t i = 0; i < LENGTH(actions); i++)
-        assert_ok(step_submit(&steps[i], &stream, actions[i]));
-    release_worker(worker);
-    rig_drain(&rig);
+    run_third_and_fourth(OVERFLOW, STALL_ON_OVERFLOW);
     assert_steps(steps + 2, 1, PENSTOCK_EOVERFLOW);
     assert_stream(&stream, 3);
     assert_int_equal(stream.pipeline->group_cap, 0);

@@ -81,7 +81,7 @@ static void hoist_from(struct hoister *hoister, const struct ps_ptx_item *functi
     PS_PTX_EACH_STATEMENT (statement, function) {
         struct ps_ptx_declaration variable;
         is_nameable &= statement->kind == PS_PTX_DIRECTIVE || statement->kind == PS_PTX_LOCATION;
-        depth += (*statement->start == '{') - (*statement->start == '}');
+        depth += ps_ptx_depth_change(statement);
         close_scopes(hoister, depth);
         if (!is_nameable && ps_ptx_read_variable(statement, ".shared", 0, &variable))
             move_declaration(hoister, statement, depth);

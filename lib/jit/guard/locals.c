@@ -70,7 +70,7 @@ static void mark_written(const struct ps_ptx_item *item, const struct ps_ptx_sta
     int depth = 0;
     for (const struct ps_ptx_statement *each = first;
          depth >= 0 && each < item->statements + item->statement_count; each++) {
-        depth += (*each->start == '{') - (*each->start == '}');
+        depth += ps_ptx_depth_change(each);
         struct ps_ptx_word results = ps_ptx_results(each);
         PS_PTX_EACH_WORD (word, results.text, results.text + results.length)
             if (ps_ptx_compare(word, param.name) == 0)
@@ -249,7 +249,7 @@ void ps_emit_with_zeroing(struct ps_function *function, const struct ps_ptx_stat
         emit_alloca(function, statement);
     else
         ps_emit_statement(function, statement);
-    locals->depth += (*statement->start == '{') - (*statement->start == '}');
+    locals->depth += ps_ptx_depth_change(statement);
     if (!locals->head_end || names_directive(function->item, statement))
         return;
     if (statement->kind == PS_PTX_LABEL) {

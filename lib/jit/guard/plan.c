@@ -70,7 +70,7 @@ static bool is_guardable(const struct ps_plan *plan, const struct ps_definitions
     enum ps_access_class class = ps_read_access(statement, &access);
     if (class == PS_KNOWN_ACCESS)
         return has_plain_base(plan, definitions, access.address->name);
-    return class == PS_NO_GLOBAL_ACCESS && !ps_starts_with(statement->opcode.text, ".global");
+    return class == PS_NO_GLOBAL_ACCESS && !ps_ptx_declares(statement, ".global");
 }
 
 static bool takes_param_address(const struct ps_ptx_statement *statement)
@@ -93,7 +93,7 @@ static struct ps_ptx_word find_unshareable(const struct ps_ptx_item *function,
                                            const struct ps_ptx_statement *statement)
 {
     bool is_kernel = function->kind == PS_PTX_KERNEL;
-    if (ps_starts_with(statement->opcode.text, ".global") ||
+    if (ps_ptx_declares(statement, ".global") ||
         (is_kernel && ps_ptx_loads_param(statement) &&
          (statement->predicate.length > 0 || statement->operands[1].form != PS_PTX_ADDRESS)) ||
         takes_param_address(statement))
@@ -119,7 +119,6 @@ static bool inspect(struct ps_plan *plan, const struct ps_ptx_item *item)
     own->zeroes = plan->zeroes;
     bool has_memory = ps_definitions_read(&definitions, item) &&
                       (!own->zeroes || ps_find_unwritten(&definitions, &own->unwritten));
-    plan->rewrites |= own->zeroes && ps_may_read_unwritten(item, own);
     PS_PTX_EACH_STATEMENT (statement, item) {
         if (has_memory && !own->unguardable && !is_guardable(plan, &definitions, statement))
             own->unguardable = statement;
@@ -192,6 +191,8 @@ static bool plan_kernel(struct ps_plan *plan, struct ps_kernel *kernel)
     ps_plan_of(plan, reached)->kernel = kernel;
     plan->rewrites |= has_checks || coalesces;
     for (const struct ps_ptx_item *item = reached; item; item = item->next_reached) {
+        if (plan->zeroes && !plan->rewrites)
+            plan->rewrites = ps_may_read_unwritten(item, ps_plan_of(plan, item));
         /* Naming another kernel does not make it part of this one. */
         if (item == reached || item->kind != PS_PTX_KERNEL) {
             ps_plan_of(plan, item)->has_checks |= has_checks;

@@ -82,7 +82,7 @@ static const struct ps_ptx_statement *find_short_loop(const struct ps_function *
     /* A label in another scope only has the same name. */
     int depth = 0;
     for (const struct ps_ptx_statement *each = label + 1; each < branch; each++) {
-        depth += (*each->start == '{') - (*each->start == '}');
+        depth += ps_ptx_depth_change(each);
         if (depth < 0 || !stays_in_loop(function, each, label, branch))
             return NULL;
     }

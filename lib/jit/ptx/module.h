@@ -2,6 +2,7 @@
 #ifndef PS_JIT_PTX_MODULE_H
 #define PS_JIT_PTX_MODULE_H
 
+#include "base/text.h"
 #include "jit/ptx/words.h"
 
 #include <stdint.h>
@@ -115,8 +116,7 @@ const struct ps_ptx_item *ps_ptx_reach(struct ps_ptx *ptx, const char *kernel);
 /* Whether the statement is a declaration in that state space, such as ".reg". */
 static inline bool ps_ptx_declares(const struct ps_ptx_statement *statement, const char *space)
 {
-    return statement->kind == PS_PTX_DIRECTIVE &&
-           strncmp(statement->start, space, strlen(space)) == 0;
+    return statement->kind == PS_PTX_DIRECTIVE && ps_starts_with(statement->start, space);
 }
 
 /* Reads the variable of that index from a declaration in a function. Returns false if there is
@@ -141,6 +141,12 @@ static inline bool ps_ptx_is(const struct ps_ptx_statement *statement, const cha
 static inline bool ps_ptx_is_control(const struct ps_ptx_statement *statement)
 {
     return ps_ptx_is(statement, "bra brx call ret exit trap brkpt");
+}
+
+/* Returns 1 for a brace that opens a scope, -1 for one that closes it, and otherwise 0. */
+static inline int ps_ptx_depth_change(const struct ps_ptx_statement *statement)
+{
+    return (*statement->start == '{') - (*statement->start == '}');
 }
 
 static inline bool ps_ptx_is_variable(const struct ps_ptx_item *item)

@@ -214,9 +214,8 @@ static int fail_successors(struct ps_engine *engine, const struct ps_flight *fai
         flight->redzones = NULL;
         flight->failed_launch = 0;
         flight->failed_member = PS_NO_MEMBER;
-        if (ps_version_can_stop(flight->version) &&
-            !ps_stop_flags_host_has_set(&engine->stop_flags, flight->frame, 0))
-            status = ps_stop_flags_set(&engine->stop_flags, flight->frame, 0, 1);
+        if (ps_version_can_stop(flight->version))
+            status = ps_stop_flags_set_first(&engine->stop_flags, flight->frame);
     }
     return status;
 }

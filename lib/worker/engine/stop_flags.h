@@ -60,6 +60,12 @@ static inline bool ps_stop_flags_host_has_set(const struct ps_stop_flags *flags,
     return own->has_uploads && own->host->uploaded[member] == own->first.epoch;
 }
 
+/* Stops a single batch or a serial group, unless the host has done so already. */
+static inline int ps_stop_flags_set_first(struct ps_stop_flags *flags, uint32_t frame)
+{
+    return ps_stop_flags_host_has_set(flags, frame, 0) ? 0 : ps_stop_flags_set(flags, frame, 0, 1);
+}
+
 /* Returns EPENDING until the frame's uploads have arrived. Its flight must not retire before, or a
  * late one could clear a flag that a kernel of the next flight has set. */
 static inline int ps_stop_flags_query(const struct ps_stop_flags *flags, uint32_t frame)

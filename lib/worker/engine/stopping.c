@@ -23,12 +23,10 @@ static int stop_members(struct ps_engine *engine, const struct ps_flight *flight
 
 static int stop_serial(struct ps_engine *engine, const struct ps_flight *flight)
 {
-    bool is_asked = false;
     for (uint32_t i = 0; i < flight->batch_count; i++)
-        is_asked |= ps_is_asked_to_stop(engine->channel, flight->tags[i]);
-    return is_asked && !ps_stop_flags_host_has_set(&engine->stop_flags, flight->frame, 0)
-               ? ps_stop_flags_set(&engine->stop_flags, flight->frame, 0, 1)
-               : 0;
+        if (ps_is_asked_to_stop(engine->channel, flight->tags[i]))
+            return ps_stop_flags_set_first(&engine->stop_flags, flight->frame);
+    return 0;
 }
 
 int ps_engine_obey_stops(struct ps_engine *engine)
