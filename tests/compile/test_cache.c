@@ -237,7 +237,7 @@ TEST(a_header_that_changes_during_the_compile_keeps_the_result_out)
     scratch_file("late.h", "#define A 1");
     set_variable("CPATH", scratch_folder());
     set_variable("PENSTOCK_CXX",
-                 scratch_file("cxx", "#!/bin/sh\ng++ \"$@\" || exit\ncase $* in *-shared*)\n"
+                 scratch_file("cxx", "#!/bin/sh\ng++ \"$@\" || exit\ncase $* in -shared*)\n"
                                      "echo '#define A 2' >\"$CPATH/late.h\";; esac\n"));
     let_files_settle();
     open_with((penstock_options){0});

@@ -406,12 +406,13 @@ TEST(an_operation_has_checks_only_if_its_expression_can_index_trap_or_loop)
     };
     static const penstock_variable variables[] = {{"x", PENSTOCK_VARIABLE_INPUT, PENSTOCK_I32},
                                                   {"y", PENSTOCK_VARIABLE_OUTPUT, PENSTOCK_I32}};
-    /* This compiler says what it was asked for, and saves the time of compiling. */
+    /* This compiler says what it was asked for, and saves the time of compiling. It looks for
+     * whole flags, since a folder's random name can contain one. */
     set_variable("PENSTOCK_CXX",
                  scratch_file("cxx", "#!/bin/sh\ncase $* in\n"
                                      "*/dev/null) exit 0;;\n"
-                                     "*kernel-address*) echo 'error: has checks'; exit 1;;\n"
-                                     "*-O2*) echo 'error: has none'; exit 1;;\n"
+                                     "*=kernel-address*) echo 'error: has checks'; exit 1;;\n"
+                                     "*' -O2 '*) echo 'error: has none'; exit 1;;\n"
                                      "esac\nexec g++ \"$@\"\n"));
     rig_open(&rig, (penstock_options){0}, NULL);
     for (size_t i = 0; i < LENGTH(maps); i++) {
