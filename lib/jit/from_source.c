@@ -1,7 +1,7 @@
 #include "jit/from_source.h"
 
 #include "jit/compat/typedefs.h"
-#include "jit/prepare.h"
+#include "jit/retry.h"
 #include "jit/symbols/kernel_names.h"
 #include "jit/symbols/signature.h"
 
@@ -69,16 +69,35 @@ static int find_kernels(struct ps_jit *jit, const struct ps_compiler *compiler,
     return status == 0 && kernel_names->names.count == 0 ? fail_no_kernels(jit) : status;
 }
 
+static int compile_round(struct ps_jit *jit, const struct ps_compiler *compiler, struct findings *found)
+{
+    ps_kernel_names_free(&found->kernel_names);
+    ps_strlist_free(&found->symbols);
+    ps_strlist_free(&found->signatures);
+    int status = find_kernels(jit, compiler, &found->kernel_names);
+    return status == 0 ? compiler->build(jit, &found->kernel_names.expressions, &found->symbols, &found->signatures) : status;
+}
+
+static int compile_in_rounds(struct ps_jit *jit, const struct ps_compiler *compiler, struct findings *found)
+{
+    struct ps_retry retry = {0};
+    int status = ps_read_source(jit, &retry.round);
+    if (status == 0)
+        status = ps_prepare_source(jit, &retry.round);
+    for (bool is_new = true; is_new;) {
+        if (status == 0)
+            status = compile_round(jit, compiler, found);
+        is_new = status == PENSTOCK_ECOMPILE && ps_prepare_retry(jit, &retry, &status);
+    }
+    ps_retry_free(&retry);
+    return status;
+}
+
 int ps_compile_source(struct ps_jit *jit, const struct ps_compiler *compiler)
 {
     /* Static, because `jit->kernels` points into it. */
     static struct findings found;
-    int status = ps_prepare_source(jit);
-    if (status == 0)
-        status = find_kernels(jit, compiler, &found.kernel_names);
-    if (status == 0)
-        status = compiler->build(jit, &found.kernel_names.expressions, &found.symbols,
-                                 &found.signatures);
+    int status = compile_in_rounds(jit, compiler, &found);
     if (status != 0)
         return status;
 

@@ -3,7 +3,9 @@
 #include "base/failure.h"
 #include "jit/compat/compat.h"
 #include "jit/compat/host_code.h"
+#include "jit/compat/launches.h"
 #include "jit/compat/macros.h"
+#include "jit/compat/platform.h"
 #include "jit/compat/typedefs.h"
 #include "jit/headers/system_headers.h"
 #include "jit/headers/user_headers.h"
@@ -25,10 +27,10 @@ static int check_defines(struct ps_jit *jit)
                    jit->units->name, name->line, (int)name->length, name->text);
 }
 
-static int strip_host_code(struct ps_jit *jit)
+static int strip_host_code(struct ps_jit *jit, const struct ps_round *round)
 {
     struct ps_bytes outside = {0};
-    ps_bytes_printf(&outside, "%s", jit->settings.defines.data);
+    ps_bytes_printf(&outside, "%s%s\n%s\n", jit->settings.defines.data, ps_bytes_text(&round->wanted), ps_bytes_text(&round->launches));
     for (size_t i = 0; i < jit->inputs.instances.count; i++)
         ps_bytes_printf(&outside, "%s\n", jit->inputs.instances.items[i]);
     struct ps_tokens also_used = {0};
@@ -77,7 +79,7 @@ static void warn_of_active_mask(struct ps_jit *jit)
             loc.unit->name, loc.token->line);
 }
 
-static int edit_units(struct ps_jit *jit)
+static int edit_units(struct ps_jit *jit, const struct ps_round *round)
 {
     struct ps_bytes kernel_qualifiers = {0};
     struct ps_bytes directives = {0};
@@ -87,36 +89,83 @@ static int edit_units(struct ps_jit *jit)
     jit->renaming = ps_rename_own_typedefs(jit->units, for_cpu, &directives);
     for (struct ps_unit *unit = jit->units; !failed && unit; unit = unit->next) {
         ps_drop_register(unit);
+        if (round->strips)
+            ps_drop_platform_checks(unit);
         ps_undefine_redeclared_constants(unit, &directives);
         if (for_cpu) {
             ps_drop_c_linkage(jit->units, unit, &jit->replacements);
             ps_respell_shared_alignment(unit);
             ps_mark_kernel_ends(unit, kernel_qualifiers.data);
         }
+        ps_separate_linkage(unit);
+        ps_bytes_free(&unit->edited);
         ps_tokens_write(&unit->tokens, &unit->edited);
+        if (unit == jit->units && round->launches.size > 0)
+            ps_put_renamed(&unit->edited, round->launches.data, jit->renaming);
         failed = unit->edited.failed || jit->replacements.failed;
     }
     ps_bytes_free(&kernel_qualifiers);
+    if (round->strips && !for_cpu)
+        ps_bytes_printf(&directives, "%s", ps_platform_macros);
     ps_put_renamed(&directives, jit->settings.defines.data, jit->renaming);
     ps_bytes_free(&jit->settings.defines);
     jit->settings.defines = directives;
     return failed || directives.failed ? ps_fail_no_memory(&jit->error) : 0;
 }
 
-int ps_prepare_source(struct ps_jit *jit)
+/* Undoes the edits of an earlier round. */
+static void start_afresh(struct ps_jit *jit, const struct ps_round *round)
 {
-    int status = check_defines(jit);
+    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next)
+        for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+            token->replacement = NULL;
+    ps_strlist_free(&jit->replacements);
+    ps_bytes_free(&jit->dropped_headers);
+    ps_bytes_free(&jit->notes);
+    ps_bytes_printf(&jit->notes, "%s", ps_bytes_text(&round->notes));
+    ps_bytes_free(&jit->settings.defines);
+    ps_bytes_printf(&jit->settings.defines, "%s", ps_bytes_text(&round->defines));
+}
+
+int ps_start_stripping(struct ps_jit *jit, struct ps_round *round)
+{
+    round->strips = true;
+    struct ps_tokens defines = {0};
+    bool has_memory = ps_tokens_read(&defines, round->defines.data) &&
+                      ps_instantiate_launches(jit->units, &defines, jit->inputs.instances, &round->launches, &round->notes);
+    ps_tokens_free(&defines);
+    return has_memory ? 0 : ps_fail_no_memory(&jit->error);
+}
+
+int ps_read_source(struct ps_jit *jit, struct ps_round *round)
+{
+    ps_bytes_printf(&round->defines, "%s", jit->settings.defines.data);
+    ps_bytes_printf(&round->notes, "%s", ps_bytes_text(&jit->notes));
+    int status = round->defines.failed ? ps_fail_no_memory(&jit->error) : check_defines(jit);
     if (status == 0)
         status = ps_resolve_user_headers(jit);
-    if (status == 0 && (jit->host_code = ps_find_host_code(jit->units)).unit)
-        status = strip_host_code(jit);
+    bool is_certain = false;
+    if (status == 0)
+        jit->host_code = ps_find_host_code(jit->units, &is_certain);
+    return is_certain ? ps_start_stripping(jit, round) : status;
+}
+
+int ps_prepare_source(struct ps_jit *jit, const struct ps_round *round)
+{
+    start_afresh(jit, round);
+    int status = jit->settings.defines.failed ? ps_fail_no_memory(&jit->error) : ps_resolve_user_headers(jit);
+    if (status == 0 && round->strips)
+        status = strip_host_code(jit, round);
     if (status == 0)
         status = ps_resolve_system_headers(jit);
+    int refusal = 0;
     if (status == 0 && jit->inputs.target.kind == PS_DEVICE_CPU) {
         warn_of_active_mask(jit);
-        status = check_volatile(jit);
+        refusal = check_volatile(jit);
     }
     if (ps_units_find(jit->units, "__DATE__ __TIME__ __TIMESTAMP__").unit)
         jit->deps.gap = "it uses the time of its compile";
-    return status == 0 ? edit_units(jit) : status;
+    if (status == 0)
+        status = edit_units(jit, round);
+    return status == 0 ? refusal : status;
 }

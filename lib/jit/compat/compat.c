@@ -34,6 +34,13 @@ void ps_drop_register(struct ps_unit *unit)
             token->replacement = "";
 }
 
+void ps_separate_linkage(struct ps_unit *unit)
+{
+    for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+        if (!token->replacement && ps_token_is(token, "\"C\"") && ps_token_is(token - 1, "extern") && token[1].kind == PS_TOKEN_WORD)
+            token->replacement = "\"C\" ";
+}
+
 void ps_respell_shared_alignment(struct ps_unit *unit)
 {
     for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
@@ -56,7 +63,7 @@ static void fix_linkage(const struct ps_unit *units, const struct ps_declaration
     bool is_own =
         ps_units_find_function(units, function->name) || ps_head_has(function, "__global__");
     if (is_own && is_c_linkage(first + 1)) {
-        first[1].replacement = "\"C++\"";
+        first[1].replacement = "\"C++\" ";
     } else if (!is_own && in_c_block && !is_c_linkage(first + 1)) {
         ps_strlist_add(texts, "extern \"C\" { %.*s", (int)first->length, first->text);
         first->replacement = texts->failed ? NULL : texts->items[texts->count - 1];
@@ -81,7 +88,7 @@ void ps_drop_c_linkage(const struct ps_unit *units, struct ps_unit *unit, struct
         block_depth -= block_depth > 0 && ps_token_is(token, "}");
         if (!token->replacement && is_c_linkage(token) &&
             (ps_token_is_among(token + 1, "__global__ {") || ps_token_is(token + 2, "__global__")))
-            token->replacement = "\"C++\"";
+            token->replacement = "\"C++\" ";
     }
 }
 
@@ -106,7 +113,7 @@ void ps_mark_kernel_ends(struct ps_unit *unit, const char *qualifiers)
 {
     for (size_t i = 0; i < unit->decls.count; i++) {
         const struct ps_declaration *function = &unit->decls.items[i];
-        if (function->is_function && ps_head_has(function, qualifiers) && calls_anything(function))
+        if (function->is_function && !function->last->replacement && ps_head_has(function, qualifiers) && calls_anything(function))
             function->last->replacement = "penstock_block.ran_to_end = 1; }";
     }
 }
@@ -135,10 +142,18 @@ struct ps_source_loc ps_find_volatile_sharing(const struct ps_unit *units)
 {
     if (!ps_units_find(units, "__shared__").unit)
         return (struct ps_source_loc){0};
-    for (; units; units = units->next)
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
+    for (; units; units = units->next) {
+        const struct ps_declaration *next = units->decls.items;
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
+            /* A prototype accesses nothing. */
+            if (next != units->decls.items + units->decls.count && token == next->first) {
+                token = next->is_function && next->body == next->last ? next->last : token;
+                next++;
+            }
             if (!token->replacement && ps_token_is(token, "volatile") && declares_sharing(token))
                 return (struct ps_source_loc){units, token};
+        }
+    }
     return (struct ps_source_loc){0};
 }
 

@@ -8,6 +8,9 @@
 /* C++17 removed `register`, but nvcc still accepts it. */
 void ps_drop_register(struct ps_unit *unit);
 
+/* NVRTC takes the word in extern "C"__global__ for a literal's suffix, and nvcc does not. */
+void ps_separate_linkage(struct ps_unit *unit);
+
 /* Source for bare NVRTC can declare a variable named M_PI or FLT_MAX, which the prelude defines as
  * macros. Appends an #undef for each such name. */
 void ps_undefine_redeclared_constants(const struct ps_unit *unit, struct ps_bytes *directives);

@@ -1,241 +1,302 @@
 #include "jit/compat/host_code.h"
 
 #include "base/numbers.h"
+#include "jit/source/index.h"
+#include "jit/source/traits.h"
 
-#include <stdlib.h>
+enum { MAX_CLASS_DEPTH = 8 };
+enum extent { ALL, HEAD, NOTHING };
 
-/* A declaration or a macro, which is reached only if other code uses its name. */
+/* A declaration or a macro. The nodes of a class's members follow its own. */
 struct node {
-    const struct ps_token *name;
-    struct ps_token *first;
-    struct ps_token *end;
-    const struct ps_declaration *item; /* NULL for a macro */
-    bool is_reached;
+    struct ps_token *first, *body, *last;
+    const struct ps_token *name; /* for the log */
+    size_t descendants;
+    unsigned traits;
+    enum extent extent; /* what stays of it if it is reached */
+    int needs;          /* it is reached when this many of its names and its class are */
+    bool is_device_function;
     struct node *next_to_visit;
 };
 
 struct graph {
-    struct node *nodes; /* sorted by name once all are added */
-    size_t count;
+    struct ps_bytes nodes;
+    struct ps_bytes names; /* an index of the nodes' numbers */
     struct node *to_visit;
+    bool hides_uses; /* a library's template or a pasted name may call any device function */
 };
 
-static const char blank[] = "";
-
-bool ps_is_launch(const struct ps_token *token)
+struct ps_source_loc ps_find_host_code(const struct ps_unit *units, bool *is_certain)
 {
-    return ps_token_is(token, "<") && ps_token_is(token + 1, "<") && ps_token_is(token + 2, "<") &&
-           !ps_token_is(token - 1, "operator");
+    struct ps_source_loc found = {0};
+    for (*is_certain = false; units; units = units->next) {
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
+            bool is_main = ps_token_is(token, "main") && ps_token_is_among(token - 1, "int void");
+            if (token->is_disabled || !(is_main || ps_is_launch(token) || ps_is_runtime_name(token)))
+                continue;
+            *is_certain = !token->is_conditional && !token->in_directive && !ps_is_runtime_name(token);
+            if (*is_certain || !found.unit)
+                found = (struct ps_source_loc){units, token};
+            if (*is_certain)
+                return found;
+        }
+    }
+    return found;
 }
 
-static bool is_main(const struct ps_token *token)
+static struct node *node_at(const struct graph *graph, size_t number)
 {
-    return ps_token_is(token, "main") && ps_token_is(token - 1, "int") &&
-           ps_token_is(token + 1, "(");
+    return (struct node *)graph->nodes.data + number;
 }
 
-static bool uses_the_runtime(const struct ps_token *token)
+/* Another declaration could take the place of one that is gone, so this asks for a sign that the
+ * fault is a host type. Whatever is part of a class's layout stays. */
+static bool may_go_whole(const struct ps_declaration *item, unsigned traits, bool is_member)
 {
-    bool is_call_or_type =
-        token->kind == PS_TOKEN_WORD &&
-        (ps_token_is(token + 1, "(") || ps_token_is(token, "cudaDeviceProp") ||
-         (token->length > 2 && ps_starts_with(token->text + token->length - 2, "_t")));
-    return is_call_or_type && !token->is_conditional &&
-           ps_starts_with_listed(
-               token->text,
-               "cudaMalloc cudaFree cudaMemcpy cudaMemset cudaDevice cudaEvent cudaStream "
-               "cudaError cudaGetError cudaGetLastError cudaGetDevice cudaSetDevice cublas");
-}
-
-static bool is_host_construct(const struct ps_token *token)
-{
-    return ps_is_launch(token) || is_main(token) || uses_the_runtime(token);
-}
-
-static bool uses_host_library(const struct ps_token *token)
-{
-    return ps_token_is(token, "timeval") ||
-           (ps_token_is_among(token - 3, "std thrust") && ps_token_is(token - 1, ":") &&
-            ps_token_is_among(token,
-                              "vector string map unordered_map chrono thread cout cerr cin endl "
-                              "ostream ifstream ofstream stringstream setw mt19937 "
-                              "random_device unique_ptr runtime_error host_vector device_vector"));
-}
-
-struct ps_source_loc ps_find_host_code(const struct ps_unit *units)
-{
-    for (; units; units = units->next)
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
-            if (!token->in_directive && is_host_construct(token))
-                return (struct ps_source_loc){units, token};
-    return (struct ps_source_loc){0};
-}
-
-static bool has_qualifier(const struct ps_declaration *item, const char *qualifiers)
-{
+    const struct ps_token *end = item->first;
+    while (end < item->body && !ps_token_is(end, "="))
+        end++;
+    bool has_compound_type = ps_has_word(item->first, end, ": < & *");
     if (item->is_function)
-        return ps_head_has(item, qualifiers);
-    const struct ps_token *token = item->first;
-    while (token < item->last && !ps_token_is_among(token, qualifiers))
-        token++;
-    return token < item->last;
+        return has_compound_type && !ps_head_has(item, "virtual");
+    if (is_member)
+        return has_compound_type && ps_head_has(item, "static typedef using friend");
+    if (ps_token_is(item->first, "template"))
+        return item->is_class;
+    if (item->first->is_declared)
+        return !(traits & PS_HAS_COMPILE_TIME);
+    return has_compound_type || ps_token_is(item->first + 1, "namespace") ||
+           (!item->scope[0] && !(traits & PS_HAS_COMPILE_TIME));
 }
 
-/* Stops at the first directive: code behind an #if may be guarded against this very compile. */
-static bool is_host_only(const struct ps_declaration *item)
+static enum extent choose_extent(const struct ps_declaration *item, const struct node *node,
+                                 bool is_member)
 {
-    for (const struct ps_token *token = item->first; token < item->last && !token->in_directive;
-         token++)
-        if (is_host_construct(token) || uses_host_library(token))
-            return true;
-    return item->name && ps_token_is(item->name, "main");
+    bool has_body = item->body != item->last;
+    if (node->traits & (PS_HAS_GLOBAL | PS_HAS_DEVICE) &&
+        (node->traits & PS_HAS_GLOBAL || !item->is_function || !(node->traits & PS_HAS_HOST)))
+        return ALL;
+    /* A function that launches a kernel often has the kernel's name, and would overload it. */
+    bool launches = !item->is_class && !(node->traits & PS_HAS_DEVICE) &&
+                    ps_traits_of(item->first, item->last + 1) & PS_HAS_LAUNCH;
+    for (const struct ps_token *token = item->body; launches && token <= item->last; token++)
+        if (!item->is_function || (item->name && ps_tokens_match(token, item->name)))
+            return NOTHING;
+    int failures = item->first->failures + launches;
+    if (failures > has_body && may_go_whole(item, node->traits, is_member))
+        return NOTHING;
+    return failures > 0 && has_body ? HEAD : ALL;
 }
 
-/* Returns the name of a struct or variable, or NULL for an enum, whose values are used
- * unqualified. */
-static const struct ps_token *type_or_variable_name(const struct ps_declaration *item)
+/* Returns the A of A::name or A<T>::~name, or NULL. */
+static struct ps_token *find_qualifier(const struct ps_declaration *item, struct ps_token *name)
 {
-    const struct ps_token *name = NULL;
-    bool is_type = false;
-    for (const struct ps_token *token = item->first; token < item->body; token++) {
-        if (ps_token_is(token, "enum"))
-            return NULL;
-        if (!is_type && ps_token_is_among(token, "= ["))
-            break;
-        is_type |= ps_token_is_among(token, "struct class union") && item->body != item->last;
-        if (is_type ? ps_token_is_among(token - 1, "struct class union")
-                    : token->kind == PS_TOKEN_WORD)
-            name = token;
+    name -= ps_token_is(name - 1, "~");
+    if (!ps_token_spells(name - 2, "::"))
+        return NULL;
+    name -= 3;
+    for (long depth = 0; name > item->first && (depth > 0 || ps_token_is(name, ">")); name--)
+        depth += ps_token_is(name, ">") - ps_token_is(name, "<");
+    return name->kind == PS_TOKEN_WORD ? name : NULL;
+}
+
+/* An entry is secondary if its name has to be declared elsewhere too. */
+static void add_names(struct graph *graph, const struct ps_declaration *item, struct node *node,
+                      bool is_member)
+{
+    size_t number = graph->nodes.size / sizeof *node;
+    const struct ps_token *start = item->first + ps_token_is(item->first, "extern");
+    bool is_template = ps_token_is(start, "template");
+    bool is_instance = is_template && (!ps_token_is(start + 1, "<") || ps_token_is(start + 2, ">"));
+    bool is_root = is_member ? !item->is_function || node->traits & PS_HAS_DEVICE ||
+                                   ps_head_has(item, "virtual override")
+                   : node->traits & PS_HAS_GLOBAL ? !is_template || is_instance
+                   : node->traits & PS_HAS_DEVICE ? !item->is_function && !item->is_class
+                                                  : ps_token_is(start + 1, "namespace");
+    /* What a macro declares cannot be seen. The toolkit's macros start with an underscore. */
+    for (const struct ps_token *token = item->first; token <= item->last; token++) {
+        is_root |= token->is_declared && (token->traits & PS_IS_MACRO || (is_member && *token->text == '_'));
+        node->name = !node->name && token->is_declared ? token : node->name;
     }
-    return name;
-}
-
-static int compare_names(const struct ps_token *a, const struct ps_token *b)
-{
-    int order = memcmp(a->text, b->text, ps_min(a->length, b->length));
-    return order != 0 ? order : (a->length > b->length) - (a->length < b->length);
-}
-
-static int compare_nodes(const void *a, const void *b)
-{
-    return compare_names(((const struct node *)a)->name, ((const struct node *)b)->name);
-}
-
-static struct node *first_named(const struct graph *graph, const struct ps_token *name)
-{
-    size_t low = 0;
-    for (size_t high = graph->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_names(graph->nodes[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return graph->nodes + low;
-}
-
-static bool has_name(const struct graph *graph, const struct node *node,
-                     const struct ps_token *name)
-{
-    return node < graph->nodes + graph->count && compare_names(node->name, name) == 0;
-}
-
-static void reach(struct graph *graph, struct node *node)
-{
-    node->is_reached = true;
-    node->next_to_visit = graph->to_visit;
-    graph->to_visit = node;
-}
-
-static void reach_by_name(struct graph *graph, const struct ps_token *token)
-{
-    if (token->kind != PS_TOKEN_WORD)
-        return;
-    for (struct node *node = first_named(graph, token);
-         has_name(graph, node, token) && !node->is_reached; node++)
-        reach(graph, node);
-}
-
-static void set_replacement(struct ps_token *first, const struct ps_token *end, const char *text)
-{
-    for (; first < end; first++)
-        if (!first->in_directive)
-            first->replacement = text;
-}
-
-/* Blanks every candidate for removal. follow_uses() restores those that are reached. */
-static void add_nodes(struct ps_unit *unit, const char *qualifiers, struct ps_bytes *nodes)
-{
-    for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
-        if (ps_token_starts(token, "define"))
-            ps_bytes_put(nodes, &(struct node){token + 2, token + 2, ps_directive_end(token)},
-                         sizeof(struct node));
-    for (size_t i = 0; i < unit->decls.count; i++) {
-        const struct ps_declaration *item = &unit->decls.items[i];
-        bool host_only = is_host_only(item);
-        /* A host-only function is removed even if a kernel or a variable shares its name. */
-        bool must_go = host_only && item->is_function;
-        const struct ps_token *name =
-            host_only && !item->is_function ? type_or_variable_name(item) : item->name;
-        if (has_qualifier(item, qualifiers) || (!name && !must_go))
+    node->needs = is_member + (!is_root && node->name);
+    for (struct ps_token *token = item->first; token <= item->last; token++) {
+        if (is_root || !token->is_declared)
             continue;
-        set_replacement(item->first, item->last + 1, blank);
-        if (!must_go)
-            ps_bytes_put(nodes, &(struct node){name, item->first, item->last + 1, item},
-                         sizeof(struct node));
+        struct ps_token *qualifier = token == node->name ? find_qualifier(item, token) : NULL;
+        ps_index_add(&graph->names, (struct ps_entry){token, number, is_instance || ps_token_is(token + 1, "<")});
+        if (qualifier)
+            ps_index_add(&graph->names, (struct ps_entry){qualifier, number, true});
+        node->needs += qualifier != NULL;
+        if (is_member || qualifier)
+            break;
     }
 }
 
-static void follow_uses(struct graph *graph, const struct ps_unit *units,
-                        const struct ps_tokens *also_used)
+/* Returns whether an error was put down to one of the declarations. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int depth)
 {
-    for (const struct ps_token *token = also_used->first; token != also_used->end; token++)
-        reach_by_name(graph, token);
-    for (; units; units = units->next)
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
-            if (!token->in_directive && !token->replacement)
-                reach_by_name(graph, token);
+    bool has_blamed = false;
+    for (const struct ps_declaration *item = decls->items; item != decls->items + decls->count; item++) {
+        struct node node = {item->first, item->body, item->last, .traits = ps_declaration_traits(item)};
+        node.is_device_function = item->is_function && node.traits & PS_HAS_DEVICE && depth == 0;
+        add_names(graph, item, &node, depth > 0);
+        size_t number = graph->nodes.size / sizeof node;
+        ps_bytes_put(&graph->nodes, &node, sizeof node);
+        struct ps_token *brace = item->body;
+        while (item->is_class && !ps_token_is(brace, "{"))
+            brace++;
+        struct ps_decls members = {0};
+        if (item->is_class && depth < MAX_CLASS_DEPTH)
+            graph->nodes.failed |= !ps_decls_read(&members, brace + 1, ps_find_closer(brace, item->last + 1));
+        bool is_members_fault = add_nodes(graph, &members, depth + 1);
+        ps_decls_free(&members);
+        bool has_error = false;
+        for (const struct ps_token *token = item->first; token <= item->last; token++)
+            has_error |= token->has_error && !is_members_fault;
+        enum extent before = choose_extent(item, &node, depth > 0);
+        item->first->failures += has_error;
+        node.extent = choose_extent(item, &node, depth > 0);
+        item->first->failures -= has_error && node.extent == before;
+        node.descendants = graph->nodes.size / sizeof node - number - 1;
+        has_blamed |= is_members_fault || node.extent != before;
+        if (!graph->nodes.failed)
+            *node_at(graph, number) = node;
+    }
+    return has_blamed;
+}
+
+static void satisfy(struct graph *graph, struct node *node, int count)
+{
+    if ((node->needs -= count) == 0 && node->extent != NOTHING) {
+        node->next_to_visit = graph->to_visit;
+        graph->to_visit = node;
+    }
+}
+
+static void use(struct graph *graph, const struct ps_token *name)
+{
+    graph->hides_uses |= ps_token_spells(name, "##") || ps_token_is_among(name, "cub thrust cuda");
+    struct ps_entry *entry = name->kind == PS_TOKEN_WORD ? ps_index_find(&graph->names, name) : NULL;
+    for (; entry && !entry->is_visited; entry = ps_index_next(&graph->names, entry)) {
+        entry->is_visited = true;
+        satisfy(graph, node_at(graph, entry->value), 1);
+    }
+}
+
+static void follow_uses(struct graph *graph)
+{
     for (struct node *node; (node = graph->to_visit);) {
         graph->to_visit = node->next_to_visit;
-        if (node->item)
-            set_replacement(node->first, node->end, NULL);
-        for (const struct ps_token *token = node->first; token < node->end; token++)
-            reach_by_name(graph, token);
-    }
-}
-
-static void list_stripped_names(const struct ps_unit *units, struct ps_bytes *names)
-{
-    for (; units; units = units->next) {
-        for (size_t i = 0; i < units->decls.count; i++) {
-            const struct ps_declaration *item = &units->decls.items[i];
-            const struct ps_token *name =
-                item->is_function ? item->name : type_or_variable_name(item);
-            bool is_prototype = item->is_function && item->body == item->last;
-            if (name && name->replacement && !is_prototype)
-                ps_bytes_printf(names, "%s%.*s", names->size ? ", " : "", (int)name->length,
-                                name->text);
+        struct node *member = node + 1;
+        for (struct ps_token *token = node->first; token <= (node->extent == ALL ? node->last : node->body); token++) {
+            if (member <= node + node->descendants && token == member->first) {
+                satisfy(graph, member, 1);
+                token = member->last;
+                member += member->descendants + 1;
+            } else if (!token->is_disabled) {
+                use(graph, token);
+            }
         }
     }
 }
 
-bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used,
-                        struct ps_bytes *names)
+static void reach(struct graph *graph, const struct ps_tokens *also_used)
 {
-    struct ps_bytes qualifiers = {0};
-    struct ps_bytes nodes = {0};
-    ps_units_list_synonyms(units, "__global__ __device__ __constant__", true, &qualifiers);
-    ps_bytes_put(&nodes, "", 0);
-    for (struct ps_unit *unit = units; unit; unit = unit->next)
-        add_nodes(unit, ps_bytes_text(&qualifiers), &nodes);
-    bool has_memory = !qualifiers.failed && !nodes.failed;
-    if (has_memory) {
-        struct graph graph = {(struct node *)nodes.data, nodes.size / sizeof(struct node), NULL};
-        qsort(graph.nodes, graph.count, sizeof *graph.nodes, compare_nodes);
-        follow_uses(&graph, units, also_used);
-        list_stripped_names(units, names);
+    size_t count = graph->nodes.size / sizeof(struct node);
+    for (size_t i = 0; i < count; i++)
+        satisfy(graph, node_at(graph, i), 0);
+    /* The compiler and the libraries use these names unseen. */
+    static const char *const implicit[] = {"operator", "begin", "end", "get", "swap"};
+    for (size_t i = 0; i < PS_LENGTH(implicit); i++)
+        use(graph, &(struct ps_token){implicit[i], .length = (uint32_t)strlen(implicit[i]), .kind = PS_TOKEN_WORD});
+    /* A name with only secondary entries is a namespace or a library's template. */
+    for (size_t i = 0; i < graph->names.size / sizeof(struct ps_entry); i++) {
+        const struct ps_entry *entry = (struct ps_entry *)graph->names.data + i;
+        const struct ps_entry *first = entry->is_secondary ? ps_index_find(&graph->names, entry->name) : NULL;
+        if (first && (first == entry || node_at(graph, first->value)->traits & PS_HAS_GLOBAL))
+            use(graph, entry->name);
     }
-    ps_bytes_free(&qualifiers);
-    ps_bytes_free(&nodes);
+    for (const struct ps_token *token = also_used->first; token != also_used->end; token++)
+        use(graph, token);
+    follow_uses(graph);
+    for (size_t i = 0; graph->hides_uses && i < count; i++)
+        if (node_at(graph, i)->is_device_function && node_at(graph, i)->name)
+            use(graph, node_at(graph, i)->name);
+    follow_uses(graph);
+}
+
+/* Directives stay, except for those that mean nothing without the code around them. */
+static void blank(struct ps_token *token, const struct ps_token *last)
+{
+    for (bool stays = false; token <= last; token++) {
+        if (token->starts_directive) {
+            const struct ps_unit *unit = ps_included_unit(token + 2);
+            stays = unit ? ps_has_word(unit->tokens.first, unit->tokens.end, "define include")
+                         : !ps_token_is(token + 1, "pragma") || !ps_token_is_among(token + 2, "unroll omp acc");
+        }
+        if (!token->in_directive || !stays)
+            token->replacement = "";
+    }
+}
+
+static void strip(const struct graph *graph, struct ps_bytes *names)
+{
+    for (size_t i = 0; i < graph->nodes.size / sizeof(struct node); i++) {
+        const struct node *node = node_at(graph, i);
+        enum extent extent = node->needs > 0 ? NOTHING : node->extent;
+        if (extent == ALL || node->first->in_directive)
+            continue;
+        blank(extent == HEAD ? node->body : node->first, node->last);
+        node->last->replacement = extent == HEAD ? ";" : "";
+        for (struct ps_token *token = node->first; token < node->body; token++)
+            if ((token->traits & (PS_HAS_HOST | PS_HAS_DEVICE)) == PS_HAS_HOST && !token->in_directive)
+                token->replacement = "";
+        if (node->name && node->body != node->last)
+            ps_bytes_printf(names, "%s%.*s", names->size ? ", " : "", (int)node->name->length, node->name->text);
+        i += node->descendants;
+    }
+}
+
+/* A header that is included within a declaration does not consist of declarations. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void keep_included_whole(const struct ps_token *token, const struct ps_token *end)
+{
+    for (; token < end; token++) {
+        struct ps_unit *unit = ps_included_unit(token);
+        if (unit && !unit->decls.is_unreadable) {
+            unit->decls = (struct ps_decls){unit->decls.items, .is_unreadable = true};
+            keep_included_whole(unit->tokens.first, unit->tokens.end);
+        }
+    }
+}
+
+bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used, struct ps_bytes *names)
+{
+    struct graph graph = {0};
+    graph.nodes.failed = !ps_mark_traits(units, also_used, &graph.names);
+    for (size_t i = 0; i < graph.names.size / sizeof(struct ps_entry); i++) {
+        struct ps_entry *macro = (struct ps_entry *)graph.names.data + i;
+        *macro = (struct ps_entry){macro->name, i};
+        struct node node = {macro->name, .last = ps_directive_end(macro->name) - 1, .needs = 1};
+        ps_bytes_put(&graph.nodes, &node, sizeof node);
+    }
+    for (const struct ps_unit *unit = units; unit; unit = unit->next)
+        for (size_t i = 0; i < unit->decls.count; i++)
+            keep_included_whole(unit->decls.items[i].first, unit->decls.items[i].last);
+    for (const struct ps_unit *unit = units; unit; unit = unit->next) {
+        add_nodes(&graph, &unit->decls, 0);
+        struct node whole = {unit->tokens.first, .last = unit->tokens.end - 1};
+        if (unit->decls.is_unreadable)
+            ps_bytes_put(&graph.nodes, &whole, sizeof whole);
+    }
+    bool has_memory = !graph.nodes.failed && !graph.names.failed;
+    if (has_memory) {
+        ps_index_sort(&graph.names);
+        reach(&graph, also_used);
+        strip(&graph, names);
+    }
+    ps_bytes_free(&graph.nodes);
+    ps_bytes_free(&graph.names);
     return has_memory;
 }

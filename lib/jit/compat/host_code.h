@@ -1,19 +1,23 @@
-/* Strips the host code from a whole CUDA program, so that its kernels compile unchanged. */
+/*
+ * Leaves out whatever no kernel can reach, so that a whole CUDA program gives its kernels.
+ *
+ * A use of a name reaches every declaration of that name, so overloads and specialisations stay or
+ * go together. That keeps too much if host code shares a name with something in a kernel, and the
+ * compiler then finds it out: a declaration that has a token with `has_error` loses its body, so
+ * that a kernel which does use it fails and cannot choose another. If it fails again it is left out
+ * whole, where that is safe. Its first token counts these `failures`.
+ */
 #ifndef PS_JIT_COMPAT_HOST_CODE_H
 #define PS_JIT_COMPAT_HOST_CODE_H
 
 #include "jit/source/unit.h"
 
-/* Whether a <<< starts here. */
-bool ps_is_launch(const struct ps_token *token);
+/* Finds a main(), a launch with <<<, or a use of the CUDA runtime. `is_certain` tells whether no
+ * compiler could accept the source with it. */
+struct ps_source_loc ps_find_host_code(const struct ps_unit *units, bool *is_certain);
 
-/* Finds the first main(), launch with <<<, or use of the CUDA runtime. */
-struct ps_source_loc ps_find_host_code(const struct ps_unit *units);
-
-/* Considers only declarations with no device qualifier. Functions that only a host could run are
- * always blanked. Other functions, and host-only types and variables, are blanked unless
- * `also_used` or the remaining code refers to them. Appends the blanked names to `names`. Returns
- * false if memory runs out. */
+/* Blanks what is not reached from a kernel, a device variable or `also_used`, which also holds the
+ * caller's macros. Appends the blanked names to `names`. Returns false if memory runs out. */
 bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used,
                         struct ps_bytes *names);
 

@@ -3,6 +3,8 @@
 #include "base/failure.h"
 #include "base/numbers.h"
 #include "jit/compat/hints.h"
+#include "jit/compat/unsupported.h"
+#include "jit/core/diagnostics.h"
 
 static const struct ps_unit *unit_with_label(const struct ps_unit *units, const char *text)
 {
@@ -28,14 +30,16 @@ void ps_log_set_output(struct ps_jit *jit, const char *output, const char *dir)
     ps_bytes_printf(&jit->output, "%s", output);
 }
 
-/* Skips indented lines, which quote the source and so can contain any words. */
+/* Skips indented lines, which quote the source and so can contain any words, and notes and
+ * warnings, which hold the source's names. */
 static const char *find_line(const char *log, const char *words)
 {
     for (const char *found = log; (found = strstr(found, words)); found++) {
         const char *line = found;
         while (line > log && line[-1] != '\n')
             line--;
-        if (*line != ' ')
+        size_t length = (size_t)(found - line);
+        if (*line != ' ' && !memmem(line, length, ": note: ", strlen(": note: ")) && !memmem(line, length, ": warning: ", strlen(": warning: ")))
             return line;
     }
     return NULL;
@@ -89,7 +93,14 @@ int ps_log_finish(struct ps_jit *jit, int status)
                                         .for_gpu = jit->inputs.target.kind == PS_DEVICE_CUDA,
                                         .has_toolkit_headers = jit->settings.toolkit_dirs.count > 0,
                                         .has_instances = jit->inputs.instances.count > 0};
-    ps_find_hint(&compile, first, hint, sizeof hint);
+    struct ps_diagnostic diagnostic;
+    const char *rest = line;
+    bool is_located = ps_next_error(jit->units, &rest, &diagnostic) && diagnostic.text == line;
+    const char *unsupported = ps_explain_unsupported(jit->units, is_located ? diagnostic.loc : (struct ps_source_loc){0}, first);
+    if (unsupported)
+        ps_format(hint, sizeof hint, "%s", unsupported);
+    else
+        ps_find_hint(&compile, first, hint, sizeof hint);
     if (hint[0])
         ps_bytes_printf(&jit->log, "%s: note: %s\n", jit->inputs.name, hint);
     return PS_FAIL(&jit->error, status, "%s does not compile: %s%s%s", jit->inputs.name, first,

@@ -1,6 +1,6 @@
 /*
- * Lists a file's declarations outside any class or function, as far as they can be found without
- * preprocessing. A doubtful declaration is omitted, so no later step edits it.
+ * Splits a file or the body of a class into declarations, as far as that can be done without
+ * preprocessing. It is more exact once the tokens have their traits.
  */
 #ifndef PS_JIT_SOURCE_DECLS_H
 #define PS_JIT_SOURCE_DECLS_H
@@ -11,10 +11,12 @@ enum { PS_MAX_SCOPE_BYTES = 256 };
 
 struct ps_declaration {
     struct ps_token *first;
-    struct ps_token *name; /* NULL for an operator, a member, or anything but a function */
-    struct ps_token *body; /* the opening brace, or the semicolon if there is no body */
+    struct ps_token *name; /* NULL for an operator, a qualified name, or anything but a function */
+    /* The opening brace of a function or type, or the colon before it. Without one, it is `last`. */
+    struct ps_token *body;
     struct ps_token *last;
     bool is_function;
+    bool is_class;
     char scope[PS_MAX_SCOPE_BYTES]; /* "dsp::" */
 };
 
@@ -22,12 +24,21 @@ struct ps_declaration {
 struct ps_decls {
     struct ps_declaration *items;
     size_t count;
+    bool is_unreadable; /* the brackets do not balance, so the list is empty */
 };
 
-/* The list stays empty if the brackets do not balance, as can happen around an #else. Returns false
- * if memory runs out. */
-bool ps_decls_read(struct ps_decls *decls, const struct ps_tokens *tokens);
+/* Sets `is_declared` in each name that is declared, or in the word "operator". Returns false if memory runs out. */
+bool ps_decls_read(struct ps_decls *decls, struct ps_token *first, const struct ps_token *end);
 void ps_decls_free(struct ps_decls *decls);
+
+/* Returns the bracket that closes `opener`, or NULL if there is none before `end`. */
+struct ps_token *ps_find_closer(struct ps_token *opener, const struct ps_token *end);
+
+/* Returns the traits of a function's head, or of the whole of any other declaration. */
+static inline unsigned ps_declaration_traits(const struct ps_declaration *item)
+{
+    return ps_traits_of(item->first, item->is_function ? item->body : item->last + 1);
+}
 
 /* Whether any word in `list` appears before the function's body. */
 bool ps_head_has(const struct ps_declaration *function, const char *list);

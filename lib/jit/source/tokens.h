@@ -19,16 +19,32 @@ enum ps_token_kind {
     PS_TOKEN_PUNCT   /* one character */
 };
 
+/* What a token is, or what a macro of its name can expand to. */
+enum ps_trait {
+    PS_IS_MACRO = 1,
+    PS_HAS_STATEMENT = 2, /* a semicolon or a brace */
+    PS_OPENS_BLOCK = 4,   /* a brace that it does not close, other than a namespace's */
+    PS_HAS_GLOBAL = 8,
+    PS_HAS_DEVICE = 16, /* __device__, or another qualifier of device memory */
+    PS_HAS_HOST = 32,
+    PS_HAS_LAUNCH = 64,
+    PS_HAS_COMPILE_TIME = 128 /* a type's definition, or constexpr */
+};
+
 struct ps_token {
     const char *text;
     const char *replacement; /* or NULL */
     uint32_t length;
     uint32_t line;
     enum ps_token_kind kind;
-    bool in_directive;
-    bool starts_directive;
-    bool is_conditional; /* behind an #if other than an include guard, so it may be compiled out */
-    bool is_disabled;    /* behind an #if 0, so it is compiled out */
+    bool in_directive : 1;
+    bool starts_directive : 1;
+    bool is_conditional : 1; /* behind an #if other than an include guard */
+    bool is_disabled : 1;    /* behind an #if 0, so it is compiled out */
+    bool is_declared : 1;    /* see decls.h */
+    bool has_error : 1;      /* see host_code.h */
+    uint8_t failures;        /* of the declaration that starts here: see host_code.h */
+    uint8_t traits;          /* see traits.h */
 };
 
 /* A zeroed struct may be freed. */
@@ -86,6 +102,22 @@ static inline bool ps_token_spells(const struct ps_token *token, const char *spe
     return token->kind == PS_TOKEN_PUNCT && ps_starts_with(token->text, spelling);
 }
 
+/* Whether a <<< starts here. */
+static inline bool ps_is_launch(const struct ps_token *token)
+{
+    return ps_token_is(token, "<") && ps_token_is(token + 1, "<") && ps_token_is(token + 2, "<") &&
+           !ps_token_is(token - 1, "operator");
+}
+
+/* Whether this looks like a call or a type of the CUDA runtime or of cuBLAS. */
+static inline bool ps_is_runtime_name(const struct ps_token *token)
+{
+    const char *end = token->text + token->length;
+    size_t prefix = ps_starts_with(token->text, "cuda") ? 4 : ps_starts_with(token->text, "cublas") ? 6 : 0;
+    return prefix > 0 && token->text[prefix] >= 'A' && token->text[prefix] <= 'Z' &&
+           (ps_token_is(token + 1, "(") || ps_starts_with(end - 2, "_t") || ps_token_is(token, "cudaDeviceProp"));
+}
+
 /* Spaces separate the list's entries. */
 static inline bool ps_token_is_among(const struct ps_token *token, const char *list)
 {
@@ -104,6 +136,15 @@ static inline bool ps_has_word(const struct ps_token *token, const struct ps_tok
 static inline bool ps_token_starts(const struct ps_token *token, const char *name)
 {
     return token->starts_directive && token[1].in_directive && ps_token_is(token + 1, name);
+}
+
+/* Returns all the traits of the tokens from `token` up to `end`, apart from directives. */
+static inline unsigned ps_traits_of(const struct ps_token *token, const struct ps_token *end)
+{
+    unsigned traits = 0;
+    for (; token < end; token++)
+        traits |= token->in_directive || token->is_disabled ? 0 : token->traits;
+    return traits;
 }
 
 static inline struct ps_token *ps_directive_end(struct ps_token *token)

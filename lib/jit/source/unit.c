@@ -41,7 +41,7 @@ int ps_unit_add(struct ps_unit **units, const char *name, const char *data, size
     if (status != 0)
         return status;
     bool has_memory = ps_tokens_read(&unit->tokens, unit->text.data) &&
-                      ps_decls_read(&unit->decls, &unit->tokens);
+                      ps_decls_read(&unit->decls, unit->tokens.first, unit->tokens.end);
     return has_memory ? 0 : ps_fail_no_memory(error);
 }
 

@@ -34,6 +34,15 @@ int ps_unit_add(struct ps_unit **units, const char *name, const char *data, size
                 struct ps_unit **added, struct ps_error *error);
 void ps_units_free(struct ps_unit *units);
 
+/* Returns the unit that an #include names, or NULL if the header is not the user's. This works
+ * until the other headers are resolved, which replaces their tokens too. */
+static inline struct ps_unit *ps_included_unit(const struct ps_token *token)
+{
+    if (token->kind != PS_TOKEN_HEADER || !token->replacement || !token->replacement[0])
+        return NULL;
+    return (struct ps_unit *)(token->replacement - offsetof(struct ps_unit, quoted_label));
+}
+
 /* Appends `words` and the names of the macros that contain one of them, separated by spaces. A
  * macro that contains a whole definition counts only with `also_definitions`. */
 void ps_units_list_synonyms(const struct ps_unit *units, const char *words, bool also_definitions,

@@ -1,7 +1,5 @@
 #include "jit/variables/host_writes.h"
 
-#include "jit/compat/host_code.h"
-
 #define UPLOADS "cudaMemcpyToSymbol cudaMemcpyToSymbolAsync"
 
 /* These calls and keywords do not modify their arguments. */

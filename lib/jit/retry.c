@@ -1,0 +1,162 @@
+#include "jit/retry.h"
+
+#include "base/failure.h"
+#include "jit/compat/launches.h"
+#include "jit/core/diagnostics.h"
+#include "jit/core/log.h"
+
+#include <ctype.h>
+
+enum { MAX_ROUNDS = 10 };
+
+static struct ps_hash hash_texts(const struct ps_jit *jit)
+{
+    struct ps_hash hashes[2] = {ps_hash_of(jit->settings.defines.data, jit->settings.defines.size)};
+    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next) {
+        hashes[1] = ps_hash_of(ps_bytes_text(&unit->edited), unit->edited.size);
+        hashes[0] = ps_hash_of(hashes, sizeof hashes);
+    }
+    return hashes[0];
+}
+
+/* A source with no sign of a host has none of its errors passed over. */
+static bool may_have_host_code(const struct ps_jit *jit)
+{
+    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next)
+        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+            if ((token->kind == PS_TOKEN_HEADER && *token->text == '<') || ps_token_is_among(token, "__host__ __linux__ __unix__"))
+                return true;
+    return jit->host_code.unit;
+}
+
+/* Without a declaration that clashes with a built-in one, kernels would use the built-in one. */
+static bool is_clash(const struct ps_diagnostic *error)
+{
+    static const char *const phrases[] = {"already", "redeclar", "redefin", "conflicting decl", "ambiguating", "assertion", "static_assert", "cannot overload"};
+    for (size_t i = 0; i < PS_LENGTH(phrases); i++)
+        if (memmem(error->text, error->length, phrases[i], strlen(phrases[i])))
+            return true;
+    return false;
+}
+
+static void mark_errors(const struct ps_jit *jit, const char *output)
+{
+    for (struct ps_diagnostic error; ps_next_error(jit->units, &output, &error);) {
+        struct ps_token *token = (struct ps_token *)error.loc.token;
+        for (; token->line == error.line && !token->has_error && !is_clash(&error); token++)
+            token->has_error = !token->replacement;
+    }
+}
+
+static void clear_errors(const struct ps_jit *jit)
+{
+    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next)
+        for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+            token->has_error = false;
+}
+
+/* A name that is pasted together, or used in a header that Penstock does not read, shows only when
+ * the compiler misses it. */
+static void want_quoted_names(const char *output, struct ps_bytes *wanted)
+{
+    for (const char *line = output; *line; line += *line == '\n') {
+        const char *end = line + strcspn(line, "\n");
+        bool is_error = *line != ' ' && memmem(line, (size_t)(end - line), "error", strlen("error"));
+        for (bool is_quoted = false; line < end; line++) {
+            is_quoted ^= *line == '"' || *line == '\'';
+            if (is_error)
+                ps_bytes_put(wanted, is_quoted && (isalnum((unsigned char)*line) || *line == '_') ? line : " ", 1);
+        }
+    }
+}
+
+static bool has_name(const char *line, const struct ps_token *name)
+{
+    const char *end = line + strcspn(line, "\n");
+    for (const char *at = line + 1; at < end && (at = memmem(at, (size_t)(end - at), name->text, name->length)); at++)
+        if (isdigit((unsigned char)at[-1]) || (strchr("\"'`: ", at[-1]) && strchr("\"'(<:", at[name->length])))
+            return true;
+    return false;
+}
+
+/* Whether the error is about a declaration that was left out for an error of its own. */
+static bool follows_from_earlier(const struct ps_unit *units, const char *error)
+{
+    for (; units; units = units->next) {
+        bool has_failed = false;
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
+            has_failed |= token->failures > 0;
+            if (has_failed && token->is_declared && has_name(error, token))
+                return true;
+            has_failed &= !token->is_declared;
+        }
+    }
+    return false;
+}
+
+/* An error of the linker or the assembler does not tell which instance it comes from. */
+static void drop_launches(const struct ps_jit *jit, struct ps_round *round, const char *output)
+{
+    const char *rest = output;
+    struct ps_diagnostic error;
+    bool is_placed = ps_next_error(jit->units, &rest, &error) || strstr(output, "<launch ");
+    ps_drop_failed_launches(&round->launches, is_placed ? output : NULL, ps_log_first_error(output), &round->notes);
+}
+
+enum step { STRIP, BLAME, WANT, DROP_LAUNCHES, GIVE_UP };
+
+static int take_step(struct ps_jit *jit, struct ps_round *round, enum step step)
+{
+    const char *output = ps_bytes_text(&jit->output);
+    int status = 0;
+    if (step == STRIP)
+        status = ps_start_stripping(jit, round);
+    else if (step == BLAME)
+        mark_errors(jit, output);
+    else if (step == WANT)
+        want_quoted_names(output, &round->wanted);
+    else if (jit->error.code == 0)
+        drop_launches(jit, round, output);
+    if (status == 0)
+        status = ps_prepare_source(jit, round);
+    clear_errors(jit);
+    return status;
+}
+
+bool ps_prepare_retry(struct ps_jit *jit, struct ps_retry *retry, int *status)
+{
+    struct ps_round *round = &retry->round;
+    bool has_stripped = round->strips;
+    if (!jit->units->edited.data || (!has_stripped && !may_have_host_code(jit)))
+        return false;
+    struct ps_hash before = hash_texts(jit);
+    enum step step = ++retry->count == MAX_ROUNDS ? GIVE_UP : has_stripped ? BLAME : STRIP;
+    for (; step < GIVE_UP; step++) {
+        int prepared = take_step(jit, round, step);
+        if (ps_hashes_match(before, hash_texts(jit)) && (prepared == 0 || prepared == PENSTOCK_ECOMPILE))
+            continue;
+        if (step != STRIP)
+            ps_bytes_printf(&retry->earlier_output, "%s", ps_bytes_text(&jit->output));
+        ps_bytes_free(&jit->output);
+        if (prepared == 0 || prepared == PENSTOCK_ECOMPILE)
+            jit->error = (struct ps_error){0};
+        *status = prepared;
+        return true;
+    }
+    bool lacks_launches = jit->error.code != 0 && round->launches.data;
+    if (lacks_launches || follows_from_earlier(jit->units, ps_log_first_error(ps_bytes_text(&jit->output)))) {
+        ps_bytes_printf(&retry->earlier_output, "%s", ps_bytes_text(&jit->output));
+        ps_bytes_free(&jit->output);
+        ps_bytes_printf(&jit->output, "%s", ps_bytes_text(&retry->earlier_output));
+    }
+    return false;
+}
+
+void ps_retry_free(struct ps_retry *retry)
+{
+    ps_bytes_free(&retry->round.wanted);
+    ps_bytes_free(&retry->round.launches);
+    ps_bytes_free(&retry->round.defines);
+    ps_bytes_free(&retry->round.notes);
+    ps_bytes_free(&retry->earlier_output);
+}

@@ -1,0 +1,66 @@
+#include "jit/source/traits.h"
+
+#include "jit/source/index.h"
+
+/* A longer chain of macros is taken to expand to anything. */
+enum { MAX_MACRO_DEPTH = 200 };
+
+static unsigned own_traits(const struct ps_token *token)
+{
+    if (token->kind == PS_TOKEN_PUNCT)
+        return ps_is_launch(token) ? PS_HAS_LAUNCH : strchr(";{}", *token->text) ? PS_HAS_STATEMENT : 0;
+    if (*token->text != '_')
+        return ps_token_is_among(token, "struct class typedef using constexpr") * PS_HAS_COMPILE_TIME;
+    return ps_token_is(token, "__global__") * PS_HAS_GLOBAL |
+           ps_token_is_among(token, "__device__ __constant__ __managed__ __shared__") * PS_HAS_DEVICE |
+           ps_token_is(token, "__host__") * PS_HAS_HOST;
+}
+
+/* The first entry of a macro's name holds the result. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static unsigned find_traits(const struct ps_bytes *macros, const struct ps_token *name, int depth)
+{
+    struct ps_entry *first = name->kind == PS_TOKEN_WORD ? ps_index_find(macros, name) : NULL;
+    if (!first || first->is_visited)
+        return first ? (unsigned)first->value : own_traits(name);
+    if (depth == MAX_MACRO_DEPTH)
+        return UINT8_MAX;
+    first->is_visited = true;
+    first->value = PS_IS_MACRO | own_traits(name);
+    for (struct ps_entry *each = first; each; each = ps_index_next(macros, each)) {
+        const struct ps_token *end = ps_directive_end(each->name);
+        long braces = 0;
+        for (const struct ps_token *token = each->name + 1; token < end; token++) {
+            first->value |= find_traits(macros, token, depth + 1);
+            braces += ps_token_is(token, "{") - ps_token_is(token, "}");
+        }
+        if (braces > 0 && !ps_has_word(each->name, end, "namespace \"C\""))
+            first->value |= PS_OPENS_BLOCK;
+    }
+    return (unsigned)first->value;
+}
+
+static void add_macros(const struct ps_tokens *tokens, struct ps_bytes *macros)
+{
+    for (struct ps_token *token = tokens->first; token != tokens->end; token++)
+        if (ps_token_starts(token, "define") && !token->is_disabled && token[2].in_directive)
+            ps_index_add(macros, (struct ps_entry){token + 2});
+}
+
+bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, struct ps_bytes *macros)
+{
+    add_macros(defines, macros);
+    for (const struct ps_unit *unit = units; unit; unit = unit->next)
+        add_macros(&unit->tokens, macros);
+    ps_index_sort(macros);
+    bool has_memory = !macros->failed;
+    for (; has_memory && units; units = units->next) {
+        for (struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
+            token->traits = (uint8_t)find_traits(macros, token, 0);
+            token->is_declared = false;
+        }
+        ps_decls_free(&units->decls);
+        has_memory = ps_decls_read(&units->decls, units->tokens.first, units->tokens.end);
+    }
+    return has_memory;
+}
