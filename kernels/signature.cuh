@@ -79,6 +79,19 @@ using penstock_param_of =
 template <class... T>
 __device__ penstock_params<penstock_param_of<T>...> penstock_describe(void (*)(T...));
 
+// A variable is described as a pointer to its elements, or to void if those are pointers.
+template <class T> struct penstock_elements {
+    using params = penstock_params<penstock_param_of<T *>>;
+};
+template <class T> struct penstock_elements<T *> : penstock_elements<void> {
+};
+template <class T> struct penstock_elements<T *volatile> : penstock_elements<void> {
+};
+template <class T> struct penstock_elements<T *__restrict__> : penstock_elements<void> {
+};
+template <class T, decltype(sizeof 0) N> struct penstock_elements<T[N]> : penstock_elements<T> {
+};
+
 #ifdef __CUDACC_RTC__
 // Selects the kernel when a __device__ function has the same name.
 template <class... T> __device__ constexpr auto penstock_select(void (*kernel)(T...))

@@ -46,7 +46,8 @@ enum {
     PENSTOCK_SLOT_ZEROED = 1 << 0,
     /* A batch may leave this input, output or in-out unbound, and the kernel then gets NULL. */
     PENSTOCK_SLOT_OPTIONAL = 1 << 1,
-    /* Each batch gives the size of this range or scratch, whatever its item count. */
+    /* Each batch gives the size of this range or scratch, whatever its item count. A constant that
+     * fills a variable may be shorter than it, and zeros then follow. */
     PENSTOCK_SLOT_ANY_SIZE = 1 << 2,
     /* Do not copy this state to the host with each batch, because it is too large. It then cannot
      * be rolled back: after the loss of a worker, or a batch that failed once it had started, the
@@ -96,6 +97,12 @@ typedef struct penstock_slot {
     /* For a count: the name of a slot whose elements it counts, instead of the items. For a slot
      * with a `length`, the count is that slot's capacity. */
     const char *count_of;
+
+    /* The name of a __constant__, __device__ or __managed__ variable, which this pipeline's kernels
+     * then have to themselves. A constant, a scalar or a count gives it its value at the start of
+     * each batch. State is kept in it, and by default has its size and its initialiser. Namespaces
+     * may be left out where only one variable fits. */
+    const char *variable;
 } penstock_slot;
 
 /* In a batch's shape, a grid, block or shared_bytes of zero takes the launch's value, or else the
@@ -111,8 +118,9 @@ typedef struct penstock_launch {
     penstock_program *program; /* must be ready */
     const char *kernel;        /* default: the program's only kernel */
 
-    /* A slot's name for each parameter. Default: all the slots, in order. For an operation the
-     * default leaves out the lengths, and each operand first takes the slot of its own name. */
+    /* A slot's name for each parameter. Default: all the slots that have no `variable`, in order.
+     * For an operation the default leaves out the lengths too, and each operand first takes the
+     * slot of its own name. */
     const char *const *args;
     size_t arg_count;
 

@@ -155,9 +155,25 @@ typedef struct penstock_param {
 } penstock_param;
 
 enum {
+    PENSTOCK_GLOBAL_WRITTEN = 1 << 0, /* a kernel of the program may write it */
+    /* Kernels read it, but only host code, or nothing, would give it its value. A pipeline is
+     * refused unless one of its slots does. */
+    PENSTOCK_GLOBAL_UNFILLED = 1 << 1
+};
+
+/* A __constant__, __device__ or __managed__ variable that a slot can name as its `variable`. */
+typedef struct penstock_global {
+    const char *name;               /* "taps" or "dsp::taps" */
+    const penstock_param *elements; /* describes a pointer to its elements */
+    uint64_t size;                  /* in bytes */
+    uint32_t flags;                 /* PENSTOCK_GLOBAL_* */
+} penstock_global;
+
+enum {
     PENSTOCK_KERNEL_COALESCES = 1 << 0, /* batches can share its launches */
     /* The kernel uses a __device__, __managed__ or static variable that a kernel of the program may
-     * write, so values carry from batch to batch. docs/compiling.md says how that is decided. */
+     * write, so values carry from batch to batch unless slots name all such variables.
+     * docs/compiling.md says how that is decided. */
     PENSTOCK_KERNEL_KEEPS_VARIABLES = 1 << 1,
     /* The kernel can recurse or call alloca, so its stack_bytes include those of the compile
      * options. A cubin's kernel that calls one of its own functions is assumed to recurse. Never
@@ -186,6 +202,10 @@ typedef struct penstock_kernel {
     uint32_t bounded_threads; /* the most that its __launch_bounds__ allow, or 0 */
 
     uint32_t flags; /* PENSTOCK_KERNEL_* */
+
+    /* The variables that it uses, except static ones of functions, const ones and pointers. */
+    const penstock_global *const *globals;
+    size_t global_count;
 } penstock_kernel;
 
 /* Returns a ready program's kernels, sorted by name and counted from 0, or NULL past the last. Like

@@ -71,6 +71,7 @@ client_sources = files(
   'plan/shape.c',
   'plan/slot.c',
   'plan/typecheck.c',
+  'plan/variable_slots.c',
   'plan/zeroing.c',
   'process/channel.c',
   'process/child.c',

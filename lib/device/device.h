@@ -104,6 +104,9 @@ struct ps_device_ops {
     void (*unload)(struct ps_device *device, struct ps_module *module);
     int (*find)(struct ps_device *device, struct ps_module *module, const char *symbol,
                 struct ps_function *function);
+    /* Copies can write to the address, even for a __constant__ variable. */
+    int (*find_variable)(struct ps_device *device, struct ps_module *module, const char *symbol,
+                         uint64_t *address, uint64_t *size);
 
     int (*create_stream)(struct ps_device *device, struct ps_stream **stream);
     int (*create_event)(struct ps_device *device, struct ps_event **event);

@@ -3,6 +3,7 @@
 #include "base/element_type.h"
 #include "base/text.h"
 #include "client/pipeline/pipeline.h"
+#include "client/plan/variable_slots.h"
 
 #include <string.h>
 
@@ -25,7 +26,8 @@ static const penstock_param *first_typed_param(const struct ps_plan *plan, uint3
             first = first ? first : &launch->params[arg];
         }
     }
-    return first;
+    const struct ps_plan_variable *variable = ps_variable_of_slot(plan, index);
+    return first || !variable ? first : &variable->param;
 }
 
 static int describe(struct ps_slot_spec *spec, const struct ps_plan *plan, struct ps_error *error)

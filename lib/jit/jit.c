@@ -10,6 +10,7 @@
 #include "jit/guard/program.h"
 #include "jit/stacks/stacks.h"
 #include "jit/variables/globals.h"
+#include "jit/variables/listing.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -94,7 +95,8 @@ int ps_jit_compile(struct ps_jit *jit)
     }
     if (status == 0 && jit->inputs.target.kind == PS_DEVICE_CUDA)
         status = ps_guard_program(jit);
-    ps_global_list_free(&jit->globals);
+    if (status == 0)
+        status = ps_list_globals(jit, jit->expressions ? compiler_of(jit) : NULL);
     if (status == 0)
         status = ps_size_stacks(jit);
     if (status == 0)

@@ -75,6 +75,7 @@ jit_sources = files(
   'variables/declared.c',
   'variables/globals.c',
   'variables/host_writes.c',
+  'variables/listing.c',
 )
 cuda_jit_sources = files(
   'gpu/nvrtc_compiler.c',

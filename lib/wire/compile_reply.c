@@ -1,11 +1,37 @@
 #include "wire/compile_reply.h"
 
+#include "base/numbers.h"
+
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* The figures from `registers` on, which are all of one type. */
+/* The figures from `registers` to `flags`, which are all of one type. */
 #define RESOURCES(kernel) ((char *)(kernel) + offsetof(penstock_kernel, registers))
-enum { RESOURCE_BYTES = sizeof(penstock_kernel) - offsetof(penstock_kernel, registers) };
+enum {
+    RESOURCE_BYTES =
+        offsetof(penstock_kernel, flags) + sizeof(uint32_t) - offsetof(penstock_kernel, registers)
+};
+
+static void encode_param(const struct ps_param *param, struct ps_bytes *out)
+{
+    ps_bytes_put_string(out, param->public.spelling);
+    ps_bytes_put_u64(out, param->public.type);
+    ps_bytes_put_u64(out, param->public.flags);
+    ps_bytes_put_u64(out, param->public.element_size);
+    ps_bytes_put_u64(out, param->alignment);
+}
+
+static void encode_global(const struct ps_kernel_global *global, struct ps_bytes *out)
+{
+    ps_bytes_put_string(out, global->public.name);
+    ps_bytes_put_u64(out, global->public.size);
+    ps_bytes_put_u64(out, global->public.flags);
+    ps_bytes_put_string(out, global->symbol);
+    ps_bytes_put_string(out, global->unfilled_reason);
+    ps_bytes_put_u64(out, global->initial_offset);
+    encode_param(&global->elements, out);
+}
 
 static void encode_kernel(const struct ps_kernel *kernel, struct ps_bytes *out)
 {
@@ -15,14 +41,12 @@ static void encode_kernel(const struct ps_kernel *kernel, struct ps_bytes *out)
     ps_bytes_put(out, RESOURCES(&kernel->public), RESOURCE_BYTES);
     ps_bytes_put_u64(out, kernel->stack_limit);
     ps_bytes_put_u64(out, kernel->public.param_count);
-    for (size_t i = 0; i < kernel->public.param_count; i++) {
-        const struct ps_param *param = &kernel->params[i];
-        ps_bytes_put_string(out, param->public.spelling);
-        ps_bytes_put_u64(out, param->public.type);
-        ps_bytes_put_u64(out, param->public.flags);
-        ps_bytes_put_u64(out, param->public.element_size);
-        ps_bytes_put_u64(out, param->alignment);
-    }
+    for (size_t i = 0; i < kernel->public.param_count; i++)
+        encode_param(&kernel->params[i], out);
+    ps_bytes_put_u64(out, kernel->keeps_unlisted);
+    ps_bytes_put_u64(out, kernel->public.global_count);
+    for (size_t i = 0; i < kernel->public.global_count; i++)
+        encode_global(&kernel->globals[i], out);
 }
 
 void ps_compile_result_encode(const struct ps_compile_result *result, struct ps_bytes *out)
@@ -59,7 +83,55 @@ bool ps_size_suits_type(uint64_t size, uint32_t type)
     }
 }
 
-static int decode_kernel(struct ps_reader *reader, struct ps_kernel *kernel)
+static bool decode_param(struct ps_reader *reader, struct ps_param *param)
+{
+    param->public.spelling = ps_read_string(reader);
+    param->public.type = (uint32_t)ps_read_at_most(reader, PENSTOCK_TYPE_FLOAT);
+    param->public.flags = (uint32_t)ps_read_at_most(reader, UINT32_MAX);
+    param->public.element_size = ps_read_at_most(reader, INT64_MAX);
+    param->alignment = (uint32_t)ps_read_at_most(reader, UINT32_MAX);
+    return param->alignment > 0 &&
+           ps_size_suits_type(param->public.element_size, param->public.type);
+}
+
+static bool decode_global(struct ps_reader *reader, struct ps_kernel_global *global,
+                          uint64_t image_size)
+{
+    global->public.name = ps_read_string(reader);
+    global->public.elements = &global->elements.public;
+    global->public.size = ps_read_at_most(reader, INT64_MAX);
+    global->public.flags = (uint32_t)ps_read_at_most(reader, UINT32_MAX);
+    global->symbol = ps_read_string(reader);
+    global->unfilled_reason = ps_read_string(reader);
+    global->initial_offset = ps_read_u64(reader);
+    return decode_param(reader, &global->elements) && global->public.size > 0 &&
+           strlen(global->symbol) <= PS_MAX_VARIABLE_SYMBOL_BYTES &&
+           (global->initial_offset == 0 ||
+            ps_range_fits(global->initial_offset, global->public.size, image_size));
+}
+
+/* One allocation holds the variables and then the public array of pointers to them. */
+static int decode_globals(struct ps_reader *reader, struct ps_kernel *kernel, uint64_t image_size)
+{
+    kernel->keeps_unlisted = ps_read_at_most(reader, 1) != 0;
+    size_t count = ps_read_at_most(reader, reader->left / sizeof(struct ps_param));
+    if (count == 0)
+        return 0;
+    kernel->globals = calloc(count, sizeof(struct ps_kernel_global) + sizeof(void *));
+    if (!kernel->globals)
+        return -ENOMEM;
+    const penstock_global **pointers = (void *)(kernel->globals + count);
+    kernel->public.globals = pointers;
+    kernel->public.global_count = count;
+    for (size_t i = 0; i < count; i++) {
+        pointers[i] = &kernel->globals[i].public;
+        if (!decode_global(reader, &kernel->globals[i], image_size))
+            return -EINVAL;
+    }
+    return 0;
+}
+
+static int decode_kernel(struct ps_reader *reader, struct ps_kernel *kernel, uint64_t image_size)
 {
     kernel->public.name = ps_read_string(reader);
     kernel->symbol = ps_read_string(reader);
@@ -77,18 +149,11 @@ static int decode_kernel(struct ps_reader *reader, struct ps_kernel *kernel)
     kernel->public.param_count = count;
 
     for (size_t i = 0; i < count; i++) {
-        struct ps_param *param = &kernel->params[i];
-        pointers[i] = &param->public;
-        param->public.spelling = ps_read_string(reader);
-        param->public.type = (uint32_t)ps_read_at_most(reader, PENSTOCK_TYPE_FLOAT);
-        param->public.flags = (uint32_t)ps_read_at_most(reader, UINT32_MAX);
-        param->public.element_size = ps_read_at_most(reader, INT64_MAX);
-        param->alignment = (uint32_t)ps_read_at_most(reader, UINT32_MAX);
-        if (param->alignment == 0 ||
-            !ps_size_suits_type(param->public.element_size, param->public.type))
+        pointers[i] = &kernel->params[i].public;
+        if (!decode_param(reader, &kernel->params[i]))
             return -EINVAL;
     }
-    return 0;
+    return decode_globals(reader, kernel, image_size);
 }
 
 int ps_compile_result_decode(struct ps_reader reader, struct ps_bytes *head,
@@ -118,14 +183,17 @@ int ps_compile_result_decode(struct ps_reader reader, struct ps_bytes *head,
         return -ENOMEM;
     int status = 0;
     while (status == 0 && !reader.failed && result->kernel_count < count)
-        status = decode_kernel(&reader, &result->kernels[result->kernel_count++]);
+        status =
+            decode_kernel(&reader, &result->kernels[result->kernel_count++], result->image.left);
     return status == 0 && reader.failed ? -EINVAL : status;
 }
 
 void ps_compile_result_free(struct ps_compile_result *result)
 {
-    for (size_t i = 0; i < result->kernel_count; i++)
+    for (size_t i = 0; i < result->kernel_count; i++) {
         free(result->kernels[i].params);
+        free(result->kernels[i].globals);
+    }
     free(result->kernels);
     *result = (struct ps_compile_result){0};
 }

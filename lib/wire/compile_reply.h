@@ -9,12 +9,21 @@
 enum {
     PS_MAX_IMAGE_BYTES = 256 << 20,
     PS_MAX_COMPILE_REPLY_BYTES = 1 << 30,
-    PS_MAX_SYMBOL_BYTES = 2048
+    PS_MAX_SYMBOL_BYTES = 2048,
+    PS_MAX_VARIABLE_SYMBOL_BYTES = 512
 };
 
 struct ps_param {
     penstock_param public;
     uint32_t alignment; /* of the parameter itself, so a pointer's own */
+};
+
+struct ps_kernel_global {
+    penstock_global public;
+    struct ps_param elements;
+    const char *symbol;
+    const char *unfilled_reason; /* starts with a file and a line; "" unless it is UNFILLED */
+    uint64_t initial_offset;     /* of its initial bytes in the image, or 0 if they are zeros */
 };
 
 /* A kernel that has checks, or coalesces, takes the hidden parameter of kernels/guard.h. An
@@ -29,6 +38,8 @@ struct ps_kernel {
     penstock_kernel public;
     const char *symbol; /* what the device looks up in the image */
     struct ps_param *params;
+    struct ps_kernel_global *globals;
+    bool keeps_unlisted;  /* it uses a written variable that is not among `globals` */
     uint32_t features;    /* enum ps_kernel_feature */
     uint32_t stack_limit; /* the stack that each thread needs, or 0 if the device knows */
 };

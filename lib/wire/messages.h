@@ -101,14 +101,27 @@ struct ps_wire_pipeline {
     char name[PENSTOCK_MAX_NAME_BYTES + 1];
 };
 
+/* A variable of one program, and the slot that names it. */
+struct ps_wire_variable {
+    uint32_t program;
+    uint32_t slot;
+    uint64_t size;
+    uint32_t offset;     /* of a scalar's or a count's value, among a batch's values */
+    uint32_t is_written; /* or may be */
+};
+
+enum { PS_MAX_BOUND_VARIABLES = PENSTOCK_MAX_SLOTS, PS_MAX_VALUE_BYTES = PENSTOCK_MAX_PARAM_BYTES };
+
 /* A pipeline's kernels and constants. For each launch it is followed by a ps_wire_launch and two
- * strings: the name and the symbol. */
+ * strings, the name and the symbol. Then each variable has a ps_wire_variable and its symbol. */
 struct ps_wire_version {
     struct ps_wire_header header;
     uint64_t pipeline;
     uint64_t launch_count;
     uint64_t crashes;
-    uint64_t traps;                         /* as in penstock_guard */
+    uint64_t traps; /* as in penstock_guard */
+    uint64_t variable_count;
+    uint64_t value_bytes;                   /* in each batch; a multiple of 8 */
     uint32_t constants[PENSTOCK_MAX_SLOTS]; /* ids, for the slots of that kind */
     uint8_t zero_copy[PENSTOCK_MAX_SLOTS];  /* only a map touches it, and each element once */
 };
@@ -133,7 +146,7 @@ struct ps_wire_sequence {
 };
 
 /* This is followed by a ps_wire_binding for each slot, and for each launch by a ps_wire_shape and
- * its arguments, in which the worker fills in the pointers. */
+ * its arguments, in which the worker fills in the pointers. Last come the values of variables. */
 struct ps_wire_batch {
     struct ps_wire_header header;
     uint64_t items;

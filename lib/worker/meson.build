@@ -30,5 +30,6 @@ engine_sources = files(
   'engine/telemetry.c',
   'engine/timing.c',
   'engine/transfers.c',
+  'engine/variables.c',
   'engine/violation.c',
 )

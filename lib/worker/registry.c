@@ -16,6 +16,7 @@ struct loaded_program {
     struct ps_error error;
     struct ps_module *module;
     struct ps_bytes sites;
+    struct ps_program_variables variables;
 };
 
 struct loaded_constant {
@@ -104,6 +105,7 @@ static int drop_program(struct ps_registry *registry, uint32_t id)
     if (program->module)
         registry->device->ops->unload(registry->device, program->module);
     ps_id_table_remove(&registry->programs, id);
+    ps_program_variables_free(&registry->memory, &program->variables);
     ps_bytes_free(&program->sites);
     free(program);
     return 0;
@@ -282,6 +284,7 @@ static int find_kernel(struct ps_registry *registry, struct ps_loaded_launch *la
 {
     struct ps_device *device = registry->device;
     struct loaded_program *program = ps_id_table_get(&registry->programs, launch->layout.program);
+    launch->variables = &program->variables;
     launch->sites = ps_reader_of(&program->sites);
     int status = program->error.code;
     if (status != 0)
@@ -291,6 +294,19 @@ static int find_kernel(struct ps_registry *registry, struct ps_loaded_launch *la
     if (ps_is_refusal(status))
         ps_error_wrap(&device->error, "cannot load the kernel %s", launch->name);
     return status;
+}
+
+static int find_variable(struct ps_registry *registry, const struct ps_loaded_pipeline *pipeline,
+                         struct ps_loaded_version *version, struct ps_reader *body)
+{
+    struct ps_wire_variable layout;
+    ps_read(body, &layout, sizeof layout);
+    const char *symbol = ps_read_string(body);
+    struct loaded_program *program = ps_id_table_get(&registry->programs, layout.program);
+    return body->failed || !program || !program->module
+               ? ps_fail_malformed(&registry->device->error)
+               : ps_variables_bind(&registry->memory, pipeline, version, program->module,
+                                   &program->variables, layout, symbol);
 }
 
 /* A failure anywhere in a serial group takes the state back to before the group, and the other
@@ -319,7 +335,7 @@ static int find_gather_scatter(struct ps_registry *registry,
     if ((version->is_serial && !can_be_serial(pipeline, version)) || pipeline->loaded.checked ||
         version->launch_count == 0 || version->step_count != version->launch_count)
         return 0;
-    version->coalesces = pipeline->group_limit > 1;
+    version->coalesces = pipeline->group_limit > 1 && !version->variables.overwrites_values;
     for (uint32_t i = 0; !version->is_serial && i < version->launch_count; i++)
         version->coalesces &= (version->launches[i].layout.flags & PENSTOCK_KERNEL_COALESCES) != 0;
     if (!version->coalesces && !device->facts.has_graphs)
@@ -344,7 +360,7 @@ static void describe_batches(const struct ps_loaded_pipeline *pipeline,
         size += sizeof(struct ps_wire_shape) + version->launches[i].layout.argument_bytes;
         version->features |= version->launches[i].layout.features;
     }
-    version->record_bytes = (uint32_t)size;
+    version->record_bytes = (uint32_t)size + version->variables.value_bytes;
     ps_arguments_plan(pipeline, version);
     version->is_all_zero_copy = version->launch_count == 1;
     for (uint32_t i = 0; i < pipeline->slot_count; i++) {
@@ -360,6 +376,8 @@ static int load_version(struct ps_registry *registry, uint32_t id, struct ps_rea
     uint32_t count = (uint32_t)ps_read_at_most(body, PENSTOCK_MAX_LAUNCHES);
     uint64_t crashes = ps_read_u64(body);
     bool traps = ps_read_u64(body) != 0;
+    uint64_t variable_count = ps_read_at_most(body, PS_MAX_BOUND_VARIABLES);
+    uint32_t value_bytes = (uint32_t)ps_read_at_most(body, PS_MAX_VALUE_BYTES);
     uint32_t constants[PENSTOCK_MAX_SLOTS];
     ps_read(body, constants, sizeof constants);
     uint8_t zero_copy[PENSTOCK_MAX_SLOTS];
@@ -377,6 +395,8 @@ static int load_version(struct ps_registry *registry, uint32_t id, struct ps_rea
     version->pipeline = pipeline_id;
     version->launch_count = count;
     version->traps = traps;
+    version->variables.serial_number = ++registry->versions_loaded;
+    version->variables.value_bytes = value_bytes;
     /* Read every launch first, because batches have to be decoded even if a kernel is missing. */
     const char *symbols[PENSTOCK_MAX_LAUNCHES] = {0};
     for (uint32_t i = 0; status == 0 && i < count; i++)
@@ -387,9 +407,11 @@ static int load_version(struct ps_registry *registry, uint32_t id, struct ps_rea
         status = find_kernel(registry, &version->launches[i], symbols[i], crashes);
     }
     if (status == 0)
-        status = find_gather_scatter(registry, registered, version);
-    if (status == 0)
         status = find_constants(registry, pipeline, version, constants);
+    for (uint64_t i = 0; status == 0 && i < variable_count; i++)
+        status = find_variable(registry, pipeline, version, body);
+    if (status == 0)
+        status = find_gather_scatter(registry, registered, version);
     return keep_failure(registry, status, &version->error);
 }
 

@@ -33,6 +33,7 @@ struct ps_registry {
     struct ps_device_memory memory;
     struct ps_constant_memory constant_memory;
     uint32_t pipelines_by_priority[PS_PRIORITY_COUNT]; /* how many are loaded */
+    uint64_t versions_loaded;                          /* ever */
     struct ps_id_table programs;
     struct ps_id_table constants;
     struct ps_id_table pipelines; /* of ps_registered_pipeline */

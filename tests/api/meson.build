@@ -29,5 +29,6 @@ c_tests += {'api': {
   'state': {},
   'submit_many': {},
   'types': {'devices': both + 'nvrtc'},
+  'variable_slots': {'links': client_parts},
   'views': {},
 }}

@@ -8,7 +8,7 @@ foreach device : both
     test(name, python, args: [files('test_' + name + '.py'), device], suite: device,
       env: python_env, depends: [worker, command, mocks], timeout: 600)
   endforeach
-  foreach name : ['command_npy', 'command_text']
+  foreach name : ['command_npy', 'command_text', 'command_variables']
     test(name, scipy_python, args: [files('test_' + name + '.py'), device], suite: device,
       env: python_env, depends: [worker, command], timeout: 600)
   endforeach

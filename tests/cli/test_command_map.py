@@ -96,7 +96,7 @@ class Map(CommandCase):
             ("needs a type after its =", ["y = a * x", x, y, "a=2.5"]),
             ("has to be followed by in:PATH", ["y = x", "x=u8:in,item=2:x", y]),
             ("has to be followed by in:PATH", ["y = x", x, y, "n=i32:count"]),
-            ("longer than 63 characters", ["y = x", x, y, "a" * 64 + "=u8:1"]),
+            ("longer than 255 characters", ["y = x", x, y, "a" * 256 + "=u8:1"]),
             ("two variables are named x", ["y = x", x, y, "x=u8:1"]),
             ("never assigns y, so old would be all zeros", ["2 * xy", "xy=u8:in:x", y]),
             ("needs an in:PATH", ["y = 1", y]),

@@ -164,20 +164,20 @@ TEST(the_gather_scatter_kernel_is_there_whatever_the_options)
     rig_close(&rig);
 }
 
-TEST(a_writable_variable_keeps_a_program_from_coalescing)
+TEST(a_writable_variable_keeps_its_kernels_from_coalescing)
 {
     open_rig();
     assert_ok(
         BUILD_COALESCED(.source = "#include \"count.h\"\n" GIVES("++cuda::calls"),
                         HEADERS({"count.h", "\nnamespace cuda { __device__ int calls = 4; }"})));
-    assert_none_coalesces("count.h:2: warning: batches of this program will not coalesce: they "
+    assert_none_coalesces("count.h:2: warning: batches of k will not coalesce: they "
                           "would share the variable calls while they run; make it const");
 
     assert_ok(BUILD_COALESCED(
             .source = "#define TALLY(name) static int tally_##name; ++tally_##name\n"
                       "template <int N> __global__ void k(int *y) { TALLY(a); *y = tally_a; }",
             INSTANCES("k<2>")));
-    assert_none_coalesces("kernel.cu:2: warning: batches of this program will not coalesce: they "
+    assert_none_coalesces("kernel.cu:2: warning: batches of k<2> will not coalesce: they "
                           "would share the variable tally_a while they run; write const");
     rig_close(&rig);
 }
@@ -341,7 +341,7 @@ TEST(an_operation_warns_only_of_the_users_own_source)
 {
     open_rig_for_gpu();
     build_map("float sum;\nfloat f(float x) { return atomicAdd(&sum, x); }", 0);
-    assert_none_coalesces(":1: warning: batches of this program will not coalesce");
+    assert_none_coalesces(":1: warning: batches of penstock_map will not coalesce");
     build_map("float f(float x) { unsigned r; asm(\"mov.u32 %0, %%gridid;\" : \"=r\"(r)); "
               "return x + r; }",
               0);

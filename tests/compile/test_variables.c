@@ -209,11 +209,22 @@ TEST(each_program_has_its_own_variables)
     rig_close(&rig);
 }
 
+/* The compile notes it, and a pipeline with no slot for the variable is refused. */
 static void assert_unfilled(const char *source, const char *words)
 {
-    int status = BUILD(&rig, .source = source);
-    if (status != PENSTOCK_ECOMPILE || !strstr(penstock_last_error(), words))
-        fail_msg("%s\ngave: %s", source, status == 0 ? "success" : penstock_last_error());
+    if (BUILD(&rig, .source = source) != 0)
+        fail_msg("%s\ngave: %s", source, penstock_last_error());
+    const penstock_kernel *kernel = penstock_program_kernel(rig.program, 0);
+    const char *log = penstock_program_log(rig.program);
+    bool is_flagged = false;
+    for (size_t i = 0; i < kernel->global_count; i++)
+        is_flagged |= kernel->globals[i]->flags & PENSTOCK_GLOBAL_UNFILLED;
+    if (!is_flagged || !strstr(log, words))
+        fail_msg("%s\ngave: %s", source, log);
+    if (!device_is("nvrtc"))
+        assert_refused(
+            rig_plan(&rig, (penstock_pipeline_options){SLOTS({"y", PENSTOCK_SLOT_OUTPUT})}),
+            PENSTOCK_EINVAL, "which k uses: name it as the variable of a slot");
 }
 
 static void assert_variables_without_values_are_refused(void)
@@ -229,22 +240,22 @@ static void assert_variables_without_values_are_refused(void)
         "__device__ __noinline__ int at(const int *p, int i) { return p[i]; }\n" GIVES(
             "at(gain, *y) + at(y, 1)"),
         "#define NAME(end) ga##end\n__constant__ int NAME(in);\n" GIVES("NAME(in)"),
-        "__device__ int (*gain)[2];\n" GIVES("(*gain)[1] = 2"),
         "#define TWO(a, b) __constant__ int a = 0, b\nTWO(other, gain);\n" GIVES("gain"),
         "#define BOTH __constant__ int gain\nBOTH; int other = 1;\n" GIVES("gain"),
         "#if 0\n__constant__ int gain = 1;\n#else\n__constant__ int gain;\n#endif\n" GIVES("gain"),
     };
     for (size_t i = 0; i < LENGTH(sources); i++)
-        assert_unfilled(sources[i], "error: nothing fills the variable gain, so kernels would read "
-                                    "zeros: give it an initialiser, or make it a parameter");
-    assert_unfilled(sources[0], "kernel.cu:1: error");
+        assert_unfilled(sources[i], "note: nothing fills the variable gain, so a slot has to");
+    assert_refused(BUILD(&rig, .source = "__device__ int (*gain)[2];\n" GIVES("(*gain)[1] = 2")),
+                   PENSTOCK_ECOMPILE,
+                   "kernel.cu:1: error: nothing fills the variable gain, and no slot can");
     assert_unfilled(
         "#ifndef A\n__constant__ int gain;\n#else\n__constant__ int gain = 0;\n#endif\n" GIVES(
             "gain"),
-        "kernel.cu:2: error");
+        "kernel.cu:2: note");
 }
 
-TEST(a_variable_that_nothing_fills_is_refused)
+TEST(a_variable_that_nothing_fills_needs_a_slot)
 {
     open_rig();
     assert_variables_without_values_are_refused();
@@ -310,10 +321,10 @@ TEST(host_code_only_reads_a_const_table)
     rig_close(&rig);
 }
 
-TEST(a_variable_that_host_code_would_fill_is_refused)
+TEST(a_variable_that_host_code_would_fill_needs_a_slot)
 {
-    static const char words[] = "kernel.cu:3: error: host code is not run, so this line would "
-                                "leave gain unfilled: give the variable an initialiser";
+    static const char words[] =
+        "kernel.cu:3: note: host code is not run, so this line does not fill the variable gain";
     open_rig();
     assert_unfilled("__constant__ float gain = 1;\n" GIVES(
                         "gain") "int main() { float g = 2; UPLOAD(gain, g); }\n"
@@ -407,11 +418,15 @@ TEST(ptx_and_cubins_need_their_variables_filled)
     "ld.param.u64 a, [y]; ld.const.u32 v, [gain]; st.u32 [a], v; }\n"
     open_rig_for_gpu();
     assert_unfilled(PTX_START ".const .u32 gain;\n" READS_GAIN,
-                    "kernel.cu:4: error: nothing fills the variable gain");
+                    "kernel.cu:4: note: nothing fills the variable gain");
     assert_ok(BUILD(&rig, .source = PTX_START ".const .u32 gain = 0;\n" READS_GAIN));
-    assert_refused(build_from_own_cubin(), PENSTOCK_ECOMPILE,
-                   "the variable gain, so kernels would read zeros: give it an initialiser that is "
-                   "not all zeros");
+    assert_ok(build_from_own_cubin());
+    assert_contains(penstock_program_log(rig.program),
+                    "a cubin has only zeros in the variable gain");
+    const penstock_global *gain = penstock_program_kernel(rig.program, 0)->globals[0];
+    assert_int_equal(gain->flags, PENSTOCK_GLOBAL_UNFILLED);
+    assert_int_equal(gain->size, sizeof(int));
+    assert_true(gain->elements->flags & PENSTOCK_PARAM_UNTYPED);
 
     assert_ok(BUILD(
         &rig, .source = "__device__ int one = 1; __constant__ int *at = &one;\n" GIVES("*at")));

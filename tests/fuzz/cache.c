@@ -37,8 +37,14 @@ static void check_is_start_of(struct ps_bytes *encoded, struct ps_reader input)
     ps_bytes_free(encoded);
 }
 
-static void check_kernel(const struct ps_kernel *kernel)
+static void check_kernel(const struct ps_kernel *kernel, uint64_t image_size)
 {
+    for (size_t i = 0; i < kernel->public.global_count; i++) {
+        const struct ps_kernel_global *global = &kernel->globals[i];
+        CHECK(kernel->public.globals[i]->elements->element_size > 0);
+        CHECK(global->initial_offset == 0 ||
+              global->initial_offset + global->public.size <= image_size);
+    }
     for (size_t i = 0; i < kernel->public.param_count; i++) {
         const struct ps_param *param = &kernel->params[i];
         CHECK(kernel->public.params[i] == &param->public);
@@ -60,7 +66,7 @@ static bool recode_result(struct ps_reader input, struct ps_bytes *out)
         CHECK(lies_within(result.image.next, result.image.left, input.next, input.left));
         CHECK(result.sites_start == 0 || result.sites_start < result.image.left);
         for (size_t i = 0; i < result.kernel_count; i++)
-            check_kernel(&result.kernels[i]);
+            check_kernel(&result.kernels[i], result.image.left);
         ps_compile_result_encode(&result, out);
     }
     ps_compile_result_free(&result);
@@ -170,8 +176,12 @@ void make_seeds(void)
     struct ps_param params[] = {{{"float*", PENSTOCK_TYPE_FLOAT, PENSTOCK_PARAM_POINTER, 4}, 8},
                                 {{"int", PENSTOCK_TYPE_INT, 0, 4}, 4},
                                 {{"bool", PENSTOCK_TYPE_BOOL, 0, 1}, 1}};
-    struct ps_kernel kernel = {
-        {.name = "k", .param_count = PS_LENGTH(params)}, "_Z1k", params, PS_HAS_CHECKS};
+    struct ps_kernel_global global = {{"taps", .size = 16}, params[0], "taps", "", 240};
+    struct ps_kernel kernel = {{.name = "k", .param_count = PS_LENGTH(params), .global_count = 1},
+                               "_Z1k",
+                               params,
+                               &global,
+                               .features = PS_HAS_CHECKS};
     kernel.public.flags = PENSTOCK_KERNEL_COALESCES;
     struct ps_compile_result result = {0, PS_REUSE_FREELY, "", "log", "c++", &kernel, 1};
     static const char image[256 + 1];

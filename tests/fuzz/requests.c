@@ -19,7 +19,7 @@ enum { ID_COUNT = 4 };
 static const uint64_t arena_address = 1ULL << 40;
 static const struct ps_launch_limits limits = {.grid = {65535, 65535, 65535}};
 
-enum { GRANULE_BYTES = 4096 };
+enum { GRANULE_BYTES = 4096, VARIABLE_BYTES = 100 };
 
 static struct {
     uint64_t allocated;
@@ -101,6 +101,15 @@ static int find(struct ps_device *device, struct ps_module *module, const char *
     return 0;
 }
 
+static int find_variable(struct ps_device *device, struct ps_module *module, const char *symbol,
+                         uint64_t *address, uint64_t *size)
+{
+    CHECK(module);
+    *address = (unsigned char)symbol[0];
+    *size = VARIABLE_BYTES;
+    return symbol[0] ? 0 : PS_FAIL(&device->error, PENSTOCK_ELAUNCH, "there is no such variable");
+}
+
 static int synchronize(struct ps_device *device, struct ps_stream *stream)
 {
     (void)device;
@@ -131,6 +140,7 @@ static const struct ps_device_ops ops = {.pin = pin,
                                          .load = load,
                                          .unload = unload,
                                          .find = find,
+                                         .find_variable = find_variable,
                                          .synchronize = synchronize,
                                          .upload = upload,
                                          .zero = zero};
@@ -340,7 +350,8 @@ static void put_pipeline(struct ps_bytes *seed, uint32_t last_kind, uint64_t sta
 
 static void put_version(struct ps_bytes *seed)
 {
-    struct ps_wire_version head = {{PS_REQUEST_LOAD_VERSION}, .launch_count = 1};
+    struct ps_wire_version head = {
+        {PS_REQUEST_LOAD_VERSION}, .launch_count = 1, .variable_count = 1};
     /* Pointers at the very end, and a scalar where none would fit, are one step from overflow. */
     struct ps_wire_launch launch = {
         0, 24, 8, {{0, 0}, {0, 16}, {1, 16}, {2, 20}, {2, 17}, {4, 8}, {5, 8}, {PS_WORKSPACE, 16}}};
@@ -351,6 +362,9 @@ static void put_version(struct ps_bytes *seed)
     ps_bytes_put(&version, &launch, sizeof launch);
     ps_bytes_put_string(&version, "name");
     ps_bytes_put_string(&version, "k");
+    struct ps_wire_variable variable = {.slot = 1, .size = VARIABLE_BYTES};
+    ps_bytes_put(&version, &variable, sizeof variable);
+    ps_bytes_put_string(&version, "v");
     put_part(seed, version.data, version.size);
     ps_bytes_free(&version);
 }

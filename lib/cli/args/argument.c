@@ -149,10 +149,46 @@ static int parse_after_type(const char *text, struct argument *argument)
     return status == CLI_DONE ? parse_number(text, &argument->value) : status;
 }
 
+/* `length` is that of the name, which starts the argument's text. */
+static int take_name(struct argument *argument, size_t length)
+{
+    if (length >= sizeof argument->name)
+        return FAIL(CLI_BAD_USAGE, "the name in \"%s\" is longer than %zu characters",
+                    argument->text, sizeof argument->name - 1);
+    memcpy(argument->name, argument->text, length);
+    return CLI_DONE;
+}
+
+/* The size of a variable is known, so it has two forms that a parameter lacks. */
+static int parse_for_variable(const char *text, struct argument *argument)
+{
+    static const struct file_form padded = {"const,padded:", PENSTOCK_SLOT_CONSTANT, WHOLE_RUN};
+    static const struct file_form state = {"state:", PENSTOCK_SLOT_STATE, WHOLE_RUN};
+    argument->is_padded = ps_starts_with(text, padded.start);
+    argument->has_variables_size = ps_starts_with(text, state.start);
+    if (argument->is_padded || argument->has_variables_size)
+        return parse_file(text, argument->is_padded ? &padded : &state, argument);
+    int status = parse_after_type(text, argument);
+    if (status == CLI_DONE && (is_read_by_item(argument) || argument->kind == PENSTOCK_SLOT_OUTPUT))
+        return FAIL(CLI_BAD_USAGE,
+                    "in \"%s\", the variable takes a number, count, const:PATH or state:PATH; a "
+                    "parameter's argument has no name",
+                    argument->text);
+    return status;
+}
+
 int parse_argument(const char *text, struct argument *argument)
 {
     argument->text = text;
-    return parse_after_type(take_prefixes(text, argument), argument);
+    size_t length = strspn(text, IDENTIFIER_CHARACTERS);
+    while (length > 0 && ps_starts_with(text + length, "::"))
+        length += 2 + strspn(text + length + 2, IDENTIFIER_CHARACTERS);
+    if (length == 0 || text[length] != '=')
+        return parse_after_type(take_prefixes(text, argument), argument);
+    int status = take_name(argument, length);
+    return status == CLI_DONE
+               ? parse_for_variable(take_prefixes(text + length + 1, argument), argument)
+               : status;
 }
 
 /* A map sees one element of each array, so the forms with item=, batch= or block= do not apply. */
@@ -172,10 +208,8 @@ int parse_variable(const char *text, struct argument *argument)
         return FAIL(CLI_BAD_USAGE,
                     "\"%s\" is not a variable such as x=f32:in:PATH; is the expression in quotes?",
                     text);
-    if (length >= sizeof argument->name)
-        return FAIL(CLI_BAD_USAGE, "the name in \"%s\" is longer than %zu characters", text,
-                    sizeof argument->name - 1);
-    memcpy(argument->name, text, length);
+    if (take_name(argument, length) != CLI_DONE)
+        return CLI_BAD_USAGE;
     const char *rest = take_prefixes(text + length + 1, argument);
     if (argument->number == 0)
         return FAIL(CLI_BAD_USAGE,

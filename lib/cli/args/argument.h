@@ -32,7 +32,9 @@ struct argument {
     penstock_binding value; /* for a scalar */
     bool is_first_item;     /* a scalar that receives the index of each batch's first item */
 
-    char name[64]; /* for a map's variable */
+    char name[PENSTOCK_MAX_NAME_BYTES + 1]; /* of a variable; "" for a kernel's parameter */
+    bool is_padded;                         /* a constant that may be shorter than its variable */
+    bool has_variables_size; /* state whose `elements` are known only after the compile */
 };
 
 static inline bool is_read_by_item(const struct argument *argument)
@@ -40,6 +42,7 @@ static inline bool is_read_by_item(const struct argument *argument)
     return argument->kind == PENSTOCK_SLOT_INPUT || argument->kind == PENSTOCK_SLOT_INOUT;
 }
 
+/* Parses ARG or NAME=ARG. */
 int parse_argument(const char *text, struct argument *argument);
 
 /* Parses NAME=TYPE:ARG. */

@@ -74,6 +74,16 @@ static void print_occupancy(const struct check *check, const penstock_kernel *ke
     puts(occupancy.blocks == 0 ? ": it cannot be launched like this" : "");
 }
 
+static void print_global(const penstock_global *global)
+{
+    const penstock_param *elements = global->elements;
+    printf("  variable   %s, %ju bytes", global->name, (uintmax_t)global->size);
+    if (!(elements->flags & PENSTOCK_PARAM_UNTYPED))
+        printf(" of %.*s", (int)strlen(elements->spelling) - 1, elements->spelling);
+    printf("%s%s\n", global->flags & PENSTOCK_GLOBAL_WRITTEN ? ", written" : "",
+           global->flags & PENSTOCK_GLOBAL_UNFILLED ? ": needs a value" : "");
+}
+
 static void print_kernel(const struct check *check, const penstock_kernel *kernel)
 {
     /* The name of an overload already includes its parameters. */
@@ -88,6 +98,8 @@ static void print_kernel(const struct check *check, const penstock_kernel *kerne
     if (kernel->flags & (PENSTOCK_KERNEL_NEEDS_Y | PENSTOCK_KERNEL_NEEDS_Z))
         printf("  needs      --grid, with a %c\n",
                kernel->flags & PENSTOCK_KERNEL_NEEDS_Z ? 'z' : 'y');
+    for (size_t i = 0; i < kernel->global_count; i++)
+        print_global(kernel->globals[i]);
     if (strcmp(check->arch, "cpu") == 0)
         return;
     printf("  registers  %u for each thread\n", kernel->registers);

@@ -92,6 +92,11 @@ static const char run_page[] =
     "  a number             a scalar, converted to the parameter's type\n"
     "  TYPE:ARG             the same, held to a type: i8 to i64, u8 to u64, f32 or f64\n"
     "\n"
+    "A __constant__ or __device__ variable is given by its name, anywhere among the ARGs:\n"
+    "  NAME=ARG             a number, count, or const:PATH with the variable's size\n"
+    "  NAME=const,padded:PATH   a file that may be shorter, and then zeros\n"
+    "  NAME=state:PATH      the variable is kept from batch to batch, and written at the end\n"
+    "\n"
     FILES
     "\n"
     "Options:\n"

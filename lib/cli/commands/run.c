@@ -1,4 +1,5 @@
 /* `penstock run` and `penstock map`: builds a pipeline from the command line, and runs the job. */
+#include "base/names.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/map.h"
 #include "cli/common/status_line.h"
@@ -65,10 +66,14 @@ static penstock_slot describe_slot(const struct job *job, const struct column *c
                           .element_size = argument->element_size,
                           .data = column->constant_size > 0 ? column->constant : NULL,
                           .data_size = column->constant_size};
+    if (!job->line->is_map && argument->name[0])
+        slot.variable = argument->name;
+    if (argument->is_padded)
+        slot.flags = PENSTOCK_SLOT_ANY_SIZE;
     if (is_streamed(column))
         size_slot(job, column, &slot);
     if (is_state(column)) {
-        slot.data_size = unit_bytes(column);
+        slot.data_size = argument->has_variables_size ? 0 : unit_bytes(column);
         slot.flags = is_committed(job, column) ? 0 : PENSTOCK_SLOT_UNCOMMITTED;
     }
     return slot;
@@ -84,6 +89,18 @@ static void warn_if_coalescing_is_ruled_out(const struct run *run)
     if (run->line.source.coalesce && obstacle)
         say("warning: --coalesce does nothing with %s, which needs a launch for each batch",
             obstacle);
+}
+
+/* The library's advice is in terms of slots. */
+static const char *example_for(const char *message)
+{
+    if (strstr(message, "make the slot ANY_SIZE"))
+        return ", as in NAME=const,padded:PATH";
+    if (strstr(message, "as the variable of a slot"))
+        return ", as in NAME=2.5 or NAME=const:PATH";
+    if (strstr(message, "give the slot its data"))
+        return ", which the command cannot: give the variable an initialiser instead of that line";
+    return strstr(message, "give the slot") ? ", as in f32:in:PATH" : "";
 }
 
 static int make_pipeline(struct run *run)
@@ -112,7 +129,7 @@ static int make_pipeline(struct run *run)
                                       .fault_limit = line->keep_going ? PENSTOCK_OFF : 1};
     if (penstock_pipeline_create(run->runtime, &plan, &run->pipeline) != 0)
         return FAIL(CLI_BAD_INPUT, "%s%s", penstock_last_error(),
-                    strstr(penstock_last_error(), "give the slot") ? ", as in f32:in:PATH" : "");
+                    example_for(penstock_last_error()));
     warn_if_coalescing_is_ruled_out(run);
     return CLI_DONE;
 }
@@ -131,26 +148,53 @@ static bool take_type(struct column *column, const penstock_param *param)
                                                  : param->flags & PENSTOCK_PARAM_POINTER;
 }
 
+/* The library refuses a name that fits several, or none. */
+static const penstock_global *find_global(const penstock_kernel *kernel, const char *name)
+{
+    const penstock_global *found = NULL;
+    enum ps_likeness best = PS_UNLIKE;
+    for (size_t i = 0; i < kernel->global_count; i++) {
+        enum ps_likeness likeness = ps_compare_names(kernel->globals[i]->name, name);
+        found = likeness > best ? kernel->globals[i] : found;
+        best = likeness > best ? likeness : best;
+    }
+    return found;
+}
+
+/* Creating the pipeline gives the message for a mismatch. */
+static int fail_mismatch(struct run *run)
+{
+    (void)make_pipeline(run);
+    return CLI_BAD_INPUT;
+}
+
 static int take_types(struct run *run)
 {
     const penstock_kernel *kernel;
     if (penstock_program_find(run->program, run->line.source.names.items[0], &kernel) != 0)
         return FAIL(CLI_BAD_INPUT, "--name: %s", penstock_last_error());
-    struct job *job = &run->job;
-    size_t taken = 0;
-    while (taken < kernel->param_count && taken < job->column_count &&
-           take_type(&job->columns[taken], kernel->params[taken]))
-        taken++;
-    if (taken == kernel->param_count && taken == job->column_count)
-        return CLI_DONE;
-    /* Creating the pipeline gives the message for every mismatch except untyped state, which the
-     * library accepts because it sizes state in bytes. */
-    if (taken < kernel->param_count && taken < job->column_count &&
-        is_state(&job->columns[taken]) && kernel->params[taken]->flags & PENSTOCK_PARAM_UNTYPED)
-        return FAIL(CLI_BAD_INPUT, "the image does not tell the type of %s: give it, as in f32:%s",
-                    run->line.arguments[taken].text, run->line.arguments[taken].text);
-    (void)make_pipeline(run);
-    return CLI_BAD_INPUT;
+    size_t params = 0;
+    for (size_t i = 0; i < run->job.column_count; i++) {
+        struct argument *argument = &run->line.arguments[i];
+        struct column *column = &run->job.columns[i];
+        const penstock_global *global =
+            argument->name[0] ? find_global(kernel, argument->name) : NULL;
+        if (argument->name[0] ? !global : params == kernel->param_count)
+            return fail_mismatch(run);
+        const penstock_param *param = global ? global->elements : kernel->params[params++];
+        /* The library accepts untyped state, because it sizes state in bytes. */
+        if (!take_type(column, param))
+            return is_state(column) && param->flags & PENSTOCK_PARAM_UNTYPED
+                       ? FAIL(CLI_BAD_INPUT,
+                              "the image does not tell the type of %s: give it, as in %.*sf32:%s",
+                              argument->text, global ? (int)strlen(argument->name) + 1 : 0,
+                              argument->text,
+                              argument->text + (global ? strlen(argument->name) + 1 : 0))
+                       : fail_mismatch(run);
+        if (global && argument->has_variables_size)
+            argument->elements = global->size / column->element_size;
+    }
+    return params == kernel->param_count ? CLI_DONE : fail_mismatch(run);
 }
 
 /* Inputs of known size are checked first, so that no pipe is consumed by a run that cannot

@@ -1,4 +1,5 @@
 /* Finding a program's kernels. */
+#include "base/names.h"
 #include "base/text.h"
 #include "client/compile/program.h"
 
@@ -7,23 +8,6 @@ const penstock_kernel *penstock_program_kernel(const penstock_program *program, 
     if (!program || program->status != 0 || index >= program->result.kernel_count)
         return NULL;
     return &program->result.kernels[index].public;
-}
-
-enum likeness { UNLIKE, SHORTENED, SAME };
-
-static enum likeness compare(const char *name, const char *wanted)
-{
-    const char *rest = wanted ? ps_skip_loosely(name, wanted) : "";
-    if (rest && *rest == '\0')
-        return SAME;
-    /* A "::" after a bracket is part of an argument, and not of the kernel's namespace. */
-    const char *bracket = name + strcspn(name, "<(");
-    for (const char *part = name; part && part < bracket; part = strstr(part + 1, "::")) {
-        rest = ps_skip_loosely(part == name ? part : part + 2, wanted);
-        if (rest && (*rest == '\0' || *rest == '<' || *rest == '('))
-            return SHORTENED;
-    }
-    return UNLIKE;
 }
 
 static int fail_with_list(const struct ps_compile_result *result, const char *name, bool several)
@@ -54,14 +38,14 @@ int penstock_program_find(const penstock_program *program, const char *name,
     if (status != 0)
         return status;
     const struct ps_compile_result *result = &program->result;
-    const penstock_kernel *found[SAME + 1] = {0};
-    size_t counts[SAME + 1] = {0};
+    const penstock_kernel *found[PS_SAME + 1] = {0};
+    size_t counts[PS_SAME + 1] = {0};
     for (size_t i = 0; i < result->kernel_count; i++) {
-        enum likeness likeness = compare(result->kernels[i].public.name, name);
+        enum ps_likeness likeness = ps_compare_names(result->kernels[i].public.name, name);
         found[likeness] = &result->kernels[i].public;
         counts[likeness]++;
     }
-    enum likeness best = counts[SAME] > 0 ? SAME : SHORTENED;
+    enum ps_likeness best = counts[PS_SAME] > 0 ? PS_SAME : PS_SHORTENED;
     if (counts[best] != 1)
         return fail_with_list(result, name, counts[best] > 1);
     *kernel = found[best];

@@ -3,6 +3,7 @@
 #include "base/abi.h"
 #include "base/clock.h"
 #include "client/pipeline/affinity.h"
+#include "client/plan/variable_slots.h"
 
 #include <stdlib.h>
 
@@ -155,7 +156,12 @@ static int store_data(penstock_pipeline *pipeline, penstock_constant **own, stru
         struct ps_plan_slot *slot = &plan->slots[i];
         int status = 0;
         if (slot->kind == PENSTOCK_SLOT_STATE) {
-            status = store_state(pipeline, slot, &pipeline->states[i], error);
+            void *initialiser = NULL;
+            if (!slot->data && (status = ps_read_initialiser(plan, i, &initialiser, error)) == 0)
+                slot->data = initialiser;
+            if (status == 0)
+                status = store_state(pipeline, slot, &pipeline->states[i], error);
+            free(initialiser);
         } else if (slot->kind == PENSTOCK_SLOT_CONSTANT && !slot->constant) {
             status = penstock_constant_create(pipeline->core->runtime, slot->data, slot->data_size,
                                               &own[i]);

@@ -3,6 +3,7 @@
 #include "client/pipeline/affinity.h"
 #include "client/pipeline/pipeline.h"
 #include "client/plan/typecheck.h"
+#include "client/plan/variable_slots.h"
 
 struct change {
     int (*make)(struct ps_plan *plan, const struct change *change, struct ps_error *error);
@@ -49,6 +50,22 @@ static int check_elements_stay(const struct ps_plan *plan, const struct ps_plan_
         }
     }
     return 0;
+}
+
+/* A number is converted for each batch, but the bytes of a constant or of state stay as they are.
+ */
+static int check_variable_stays(const struct ps_plan *plan, const struct ps_plan_variable *variable,
+                                const struct ps_plan *old, struct ps_error *error)
+{
+    for (const struct ps_plan_variable *was = old->variables;
+         was < old->variables + old->variable_count; was++)
+        if (was->layout.slot == variable->layout.slot &&
+            point_to_the_same(&was->param, &variable->param))
+            return 0;
+    if (!(variable->param.flags & PENSTOCK_PARAM_POINTER))
+        return 0;
+    ps_error_set(error, PENSTOCK_EINVAL, "the kernel that it replaces has other elements there");
+    return ps_blame_variable(plan, variable, error);
 }
 
 static const char *name_of_successor(const struct ps_plan *plan, const struct ps_plan_launch *old,
@@ -112,6 +129,8 @@ static int derive(struct ps_plan *plan, const struct ps_pipeline_version *old,
         status = ps_plan_match(plan, error);
     for (size_t i = 0; status == 0 && i < plan->launch_count; i++)
         status = check_elements_stay(plan, &plan->launches[i], &old->plan.launches[i], error);
+    for (size_t i = 0; status == 0 && i < plan->variable_count; i++)
+        status = check_variable_stays(plan, &plan->variables[i], &old->plan, error);
     return status;
 }
 

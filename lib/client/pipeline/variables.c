@@ -3,7 +3,7 @@
 /* Returns the program of launch `index` if that kernel uses its variables, or else NULL. */
 static penstock_program *program_with_variables(const struct ps_plan *plan, size_t index)
 {
-    return ps_launch_keeps_variables(&plan->launches[index]) ? plan->launches[index].program : NULL;
+    return plan->launches[index].keeps_variables ? plan->launches[index].program : NULL;
 }
 
 void ps_variables_note_run(const struct ps_batch *batch)

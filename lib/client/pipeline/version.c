@@ -102,7 +102,9 @@ int ps_version_enter(struct ps_pipeline_version *version, uint32_t pipeline_id,
     struct ps_wire_version head = {.header = {.type = PS_REQUEST_LOAD_VERSION},
                                    .pipeline = pipeline_id,
                                    .launch_count = plan->launch_count,
-                                   .traps = plan->traps};
+                                   .traps = plan->traps,
+                                   .variable_count = plan->variable_count,
+                                   .value_bytes = plan->value_bytes};
     for (size_t i = 0; i < plan->slot_count; i++) {
         head.constants[i] = plan->slots[i].constant ? plan->slots[i].constant->id : 0;
         head.zero_copy[i] = is_zero_copy(plan, i);
@@ -115,6 +117,10 @@ int ps_version_enter(struct ps_pipeline_version *version, uint32_t pipeline_id,
         ps_bytes_put(record, &launch->layout, sizeof launch->layout);
         ps_bytes_put_string(record, name);
         ps_bytes_put_string(record, launch->kernel->symbol);
+    }
+    for (size_t i = 0; i < plan->variable_count; i++) {
+        ps_bytes_put(record, &plan->variables[i].layout, sizeof plan->variables[i].layout);
+        ps_bytes_put_string(record, plan->variables[i].global->symbol);
     }
     if (record->failed || !ps_id_table_add(&version->set->versions, version, &version->id))
         return ps_fail_no_memory(error);

@@ -6,6 +6,7 @@
 #include "client/plan/range.h"
 #include "client/plan/scalar.h"
 #include "client/plan/shape.h"
+#include "client/plan/variable_slots.h"
 
 static const struct ps_struct_kind binding_kind =
     PS_STRUCT_KIND(penstock_binding, PENSTOCK_BATCH_INIT, slot_offset);
@@ -15,7 +16,7 @@ size_t ps_batch_record_size(const struct ps_plan *plan)
     size_t size = sizeof(struct ps_wire_batch) + plan->slot_count * sizeof(struct ps_wire_binding);
     for (size_t i = 0; i < plan->launch_count; i++)
         size += sizeof(struct ps_wire_shape) + plan->launches[i].layout.argument_bytes;
-    return size;
+    return size + plan->value_bytes;
 }
 
 /* The working state of ps_bind(). */
@@ -194,16 +195,39 @@ static int fill_in_counts(struct binder *binder, struct ps_error *error)
     return 0;
 }
 
+static inline int write_scalar(const struct binder *binder, size_t slot, bool runs,
+                               const penstock_param *param, char *out, struct ps_error *error)
+{
+    const penstock_binding *given = binder->given[slot];
+    bool is_idle = !runs && given->kind == PENSTOCK_BIND_NOTHING;
+    return ps_slot_is_pointer(binder->plan->slots[slot].kind) || is_idle
+               ? 0
+               : ps_scalar_convert(given, param, out, error);
+}
+
 static int write_scalars(const struct binder *binder, const struct ps_plan_launch *launch,
                          bool runs, char *arguments, struct ps_error *error)
 {
     for (size_t i = 0; i < launch->arg_count; i++) {
         struct ps_wire_param place = launch->layout.params[i];
-        const penstock_binding *given = binder->given[place.slot];
-        bool is_idle = !runs && given->kind == PENSTOCK_BIND_NOTHING;
-        if (!ps_slot_is_pointer(binder->plan->slots[place.slot].kind) && !is_idle &&
-            ps_scalar_convert(given, &launch->params[i], arguments + place.offset, error) != 0)
+        if (write_scalar(binder, place.slot, runs, &launch->params[i], arguments + place.offset,
+                         error) != 0)
             return ps_plan_blame_param(binder->plan, launch, i, error);
+    }
+    return 0;
+}
+
+/* The worker compares these bytes between batches, so the padding has to be zeros. */
+static int write_values(const struct binder *binder, bool runs, char *values,
+                        struct ps_error *error)
+{
+    const struct ps_plan *plan = binder->plan;
+    memset(values, 0, plan->value_bytes);
+    for (size_t i = 0; i < plan->variable_count; i++) {
+        const struct ps_plan_variable *variable = &plan->variables[i];
+        if (write_scalar(binder, variable->layout.slot, runs, &variable->param,
+                         values + variable->layout.offset, error) != 0)
+            return ps_blame_variable(plan, variable, error);
     }
     return 0;
 }
@@ -259,7 +283,8 @@ static int write_launches(const struct binder *binder, struct ps_wire_batch *rec
             return ps_error_wrap(error, "launch %zu, %s", i, launch->kernel->public.name);
         next = arguments + launch->layout.argument_bytes;
     }
-    return 0;
+    return binder->plan->value_bytes > 0 ? write_values(binder, record->has_launches, next, error)
+                                         : 0;
 }
 
 int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, struct ps_bound *bound,

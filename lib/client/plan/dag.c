@@ -1,5 +1,7 @@
 #include "client/plan/dag.h"
 
+#include "client/plan/variable_slots.h"
+
 enum access { NONE = 0, READS = 1, WRITES = 2 };
 
 static unsigned access_to(const struct ps_plan_launch *launch, size_t slot)
@@ -22,7 +24,7 @@ static bool need_an_order(const struct ps_plan *plan, const struct ps_plan_launc
         if (by_b && (by_a | by_b) & WRITES)
             return true;
     }
-    return false;
+    return ps_share_written_variable(a, b);
 }
 
 void ps_assign_steps(struct ps_plan *plan)

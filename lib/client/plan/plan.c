@@ -18,6 +18,7 @@ void ps_plan_free(struct ps_plan *plan)
 {
     free(plan->slots);
     free(plan->launches);
+    free(plan->variables);
 }
 
 /* Returns the count of slots if there is none of that name. */
@@ -183,7 +184,7 @@ static int take_all_slots(const struct ps_plan *plan, struct ps_plan_launch *lau
                           struct ps_error *error)
 {
     for (size_t i = 0; i < plan->slot_count; i++)
-        if (!launch->operation || !is_length(plan->slots[i].kind))
+        if (!plan->slots[i].variable[0] && (!launch->operation || !is_length(plan->slots[i].kind)))
             launch->layout.params[launch->arg_count++].slot = (uint16_t)i;
     return check_arg_count(launch, error);
 }

@@ -13,6 +13,7 @@ struct ps_plan_launch {
     uint32_t threads;                     /* a slot, counted from 1, or 0 */
     bool lists_args;                      /* otherwise it takes all the slots, in order */
     bool has_values;                      /* scalars or counts among its arguments */
+    bool keeps_variables;                 /* it uses a written variable that no slot names */
     struct ps_wire_shape shape;
     struct ps_wire_launch layout;
     uint16_t given_slots[PENSTOCK_MAX_PARAMS];  /* before any were matched by name */
@@ -27,11 +28,6 @@ static inline bool ps_launch_has_slot(const struct ps_plan_launch *launch, size_
     return false;
 }
 
-static inline bool ps_launch_keeps_variables(const struct ps_plan_launch *launch)
-{
-    return launch->kernel->public.flags & PENSTOCK_KERNEL_KEEPS_VARIABLES;
-}
-
 static inline bool ps_launch_is_guarded(const struct ps_plan_launch *launch)
 {
     return launch->kernel->public.flags & PENSTOCK_KERNEL_GUARDED;
@@ -42,6 +38,14 @@ static inline bool ps_launch_has_checks(const struct ps_plan_launch *launch)
     return launch->kernel->features & PS_HAS_CHECKS;
 }
 
+/* A variable of one program, and the slot that names it. */
+struct ps_plan_variable {
+    const penstock_program *program;
+    const struct ps_kernel_global *global;
+    penstock_param param; /* as which the slot is matched; completed from the slot */
+    struct ps_wire_variable layout;
+};
+
 /* A zeroed plan may be freed. */
 struct ps_plan {
     const struct ps_device_set *devices; /* for their facts, and to refuse foreign objects */
@@ -49,6 +53,9 @@ struct ps_plan {
     size_t slot_count;
     struct ps_plan_launch *launches;
     size_t launch_count;
+    struct ps_plan_variable *variables;
+    size_t variable_count;
+    uint32_t value_bytes; /* that a batch needs for the scalars and counts among them */
     bool is_concurrent;
     bool has_transient_variables;
 

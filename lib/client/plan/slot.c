@@ -16,7 +16,7 @@ static const struct {
 } kinds[] = {
     [PENSTOCK_SLOT_INPUT] = {"an input", RANGE_FLAGS},
     [PENSTOCK_SLOT_OUTPUT] = {"an output", RANGE_FLAGS | PENSTOCK_SLOT_ZEROED},
-    [PENSTOCK_SLOT_CONSTANT] = {"a constant", 0},
+    [PENSTOCK_SLOT_CONSTANT] = {"a constant", PENSTOCK_SLOT_ANY_SIZE},
     [PENSTOCK_SLOT_SCALAR] = {"a scalar", 0},
     [PENSTOCK_SLOT_COUNT] = {"a count", 0},
     [PENSTOCK_SLOT_INOUT] = {"an in-out", RANGE_FLAGS},
@@ -71,6 +71,24 @@ static int check_slot_fields(const penstock_slot *slot, struct ps_error *error)
     return 0;
 }
 
+static int check_variable(const penstock_slot *slot, struct ps_error *error)
+{
+    bool is_constant = slot->kind == PENSTOCK_SLOT_CONSTANT;
+    if (!slot->variable)
+        return is_constant && slot->flags & PENSTOCK_SLOT_ANY_SIZE
+                   ? PS_FAIL(error, PENSTOCK_EINVAL,
+                             "a constant can be ANY_SIZE only if it fills a variable")
+                   : 0;
+    if (!is_constant && slot->kind != PENSTOCK_SLOT_STATE && ps_slot_is_pointer(slot->kind))
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "a variable takes a constant, a scalar, a count or state, and not %s",
+                       kinds[slot->kind].name);
+    if (strnlen(slot->variable, PENSTOCK_MAX_NAME_BYTES + 1) > PENSTOCK_MAX_NAME_BYTES)
+        return PS_FAIL(error, PENSTOCK_E2BIG, "the name of its variable is longer than %d bytes",
+                       PENSTOCK_MAX_NAME_BYTES);
+    return slot->variable[0] ? 0 : PS_FAIL(error, PENSTOCK_EINVAL, "its variable is \"\"");
+}
+
 static bool is_sized_by_items(uint32_t kind, uint32_t flags)
 {
     return (ps_slot_is_copied(kind) || kind == PENSTOCK_SLOT_SCRATCH) &&
@@ -113,6 +131,8 @@ int ps_slot_take(struct ps_plan_slot *slot, const penstock_slot *given, struct p
     int status = check_slot_fields(given, error);
     if (status == 0)
         status = check_size_and_data(given, error);
+    if (status == 0)
+        status = check_variable(given, error);
     if (status != 0)
         return status;
     if (given->type >= PS_LENGTH(type_names))
@@ -134,6 +154,7 @@ int ps_slot_take(struct ps_plan_slot *slot, const penstock_slot *given, struct p
                                                                : given->data_size,
                                   .constant = given->constant};
     ps_format(slot->name, sizeof slot->name, "%s", given->name);
+    ps_format(slot->variable, sizeof slot->variable, "%s", given->variable ? given->variable : "");
     return 0;
 }
 

@@ -29,6 +29,7 @@ struct ps_plan_slot {
     penstock_constant *constant;
     uint32_t length; /* both are slots, counted from 1, or 0 */
     uint32_t count_of;
+    char variable[PENSTOCK_MAX_NAME_BYTES + 1]; /* or "" */
 
     /* These follow from the parameters that the slot is matched with. */
     uint64_t element_size; /* the largest of those that point to it */

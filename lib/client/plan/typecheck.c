@@ -3,6 +3,7 @@
 #include "client/plan/dag.h"
 #include "client/plan/operands.h"
 #include "client/plan/shape.h"
+#include "client/plan/variable_slots.h"
 #include "client/plan/zeroing.h"
 
 /* Reading scratch that nothing has written is a mistake, unless ZEROED says that zeros are meant.
@@ -74,7 +75,7 @@ static int check_slot_is_served(const struct ps_plan *plan, size_t index, struct
  * An unguarded one would go on with the unfinished results of the launches before it. */
 static bool needs_new_worker(const struct ps_plan_launch *launch)
 {
-    return ps_launch_keeps_variables(launch) || launch->kernel->features & PS_USES_HEAP ||
+    return launch->keeps_variables || launch->kernel->features & PS_USES_HEAP ||
            !ps_launch_is_guarded(launch);
 }
 
@@ -92,8 +93,7 @@ static void summarise(struct ps_plan *plan)
         struct ps_plan_launch *launch = &plan->launches[i];
         plan->has_checks |= ps_launch_has_checks(launch);
         plan->traps |= needs_new_worker(launch);
-        plan->keeps_variables |=
-            ps_launch_keeps_variables(launch) && !plan->has_transient_variables;
+        plan->keeps_variables |= launch->keeps_variables && !plan->has_transient_variables;
         for (size_t arg = 0; arg < launch->arg_count; arg++)
             launch->has_values |=
                 !ps_slot_is_pointer(plan->slots[launch->layout.params[arg].slot].kind);
@@ -102,10 +102,10 @@ static void summarise(struct ps_plan *plan)
 
 int ps_plan_match(struct ps_plan *plan, struct ps_error *error)
 {
-    int status = 0;
     for (size_t i = 0; i < plan->slot_count; i++)
         plan->slots[i].used = plan->slots[i].writable = plan->slots[i].has_floats =
             plan->slots[i].has_integers = false;
+    int status = ps_match_variables(plan, error);
     for (size_t i = 0; status == 0 && i < plan->launch_count; i++) {
         struct ps_plan_launch *launch = &plan->launches[i];
         status = launch->operation ? ps_operands_match(plan, launch, error) : 0;

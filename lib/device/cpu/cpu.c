@@ -240,6 +240,7 @@ static const struct ps_device_ops cpu_ops = {
     .load = ps_cpu_load,
     .unload = ps_cpu_unload,
     .find = find,
+    .find_variable = ps_cpu_find_variable,
     .create_stream = create_stream,
     .create_event = create_event,
     .synchronize = synchronize,

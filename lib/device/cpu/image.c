@@ -59,6 +59,16 @@ void ps_image_free(struct ps_image *image)
     ps_bytes_free(&image->variables);
 }
 
+struct ps_window ps_image_find_writable(const struct ps_image *image, const char *symbol)
+{
+    const struct ps_image_variable *variables = (const void *)image->variables.data;
+    for (size_t i = 0; i < image->variables.size / sizeof *variables; i++)
+        if (!variables[i].is_shared && !variables[i].is_read_only &&
+            strcmp(variables[i].symbol, symbol) == 0)
+            return variables[i].window;
+    return (struct ps_window){0};
+}
+
 /* The ELF ABI's way to a module's thread-local storage, which no header declares. */
 void *ps_tls_address(const size_t module_and_offset[2]) __asm__("__tls_get_addr");
 

@@ -28,6 +28,9 @@ struct ps_image {
 bool ps_image_read(struct ps_image *image, void *library, const char *file, size_t size);
 void ps_image_free(struct ps_image *image);
 
+/* Returns an empty window unless the symbol is a global variable that can be written. */
+struct ps_window ps_image_find_writable(const struct ps_image *image, const char *symbol);
+
 /* Finds the variable that holds `address`, or else the nearest one if the address is in a gap
  * beside it. Shared memory is that of the calling thread. */
 bool ps_image_find_variable(const struct ps_image *image, uintptr_t address,

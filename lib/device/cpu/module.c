@@ -78,6 +78,18 @@ void *ps_module_find(const struct ps_module *module, const char *symbol)
     return dlsym(module->library, symbol);
 }
 
+/* The library's own lookup knows only exported symbols. */
+int ps_cpu_find_variable(struct ps_device *device, struct ps_module *module, const char *symbol,
+                         uint64_t *address, uint64_t *size)
+{
+    struct ps_window window = ps_image_find_writable(&module->image, symbol);
+    *address = window.start;
+    *size = window.size;
+    return window.size > 0
+               ? 0
+               : PS_FAIL(&device->error, PENSTOCK_ELAUNCH, "the image lacks %s", symbol);
+}
+
 const struct ps_image *ps_image_of(const struct penstock_cpu_kernel *kernel)
 {
     const struct ps_image *found = NULL;

@@ -9,6 +9,8 @@
 int ps_cpu_load(struct ps_device *device, const void *image, size_t size,
                 struct ps_module **module);
 void ps_cpu_unload(struct ps_device *device, struct ps_module *module);
+int ps_cpu_find_variable(struct ps_device *device, struct ps_module *module, const char *symbol,
+                         uint64_t *address, uint64_t *size);
 
 /* Returns NULL, with the reason in dlerror(), if there is no such symbol. */
 void *ps_module_find(const struct ps_module *module, const char *symbol);

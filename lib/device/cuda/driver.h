@@ -45,6 +45,7 @@ enum { PS_DRIVER_API_VERSION = 12000 };
     X(ModuleLoadData, 2000)                                                                        \
     X(ModuleUnload, 2000)                                                                          \
     X(ModuleGetFunction, 2000)                                                                     \
+    X(ModuleGetGlobal, 3020)                                                                       \
     X(FuncGetModule, 11000)                                                                        \
     X(FuncGetAttribute, 2020)                                                                      \
     X(FuncSetAttribute, 9000)                                                                      \

@@ -111,6 +111,18 @@ static void unload(struct ps_device *device, struct ps_module *module)
         (void)set_stack_limit(gpu, PS_DEFAULT_STACK_BYTES, NULL);
 }
 
+static int find_variable(struct ps_device *device, struct ps_module *module, const char *symbol,
+                         uint64_t *address, uint64_t *size)
+{
+    CUdeviceptr pointer = 0;
+    size_t bytes = 0;
+    int status = CALL_OR(PENSTOCK_ELAUNCH, device, ModuleGetGlobal, &pointer, &bytes,
+                         (CUmodule)module, symbol);
+    *address = pointer;
+    *size = bytes;
+    return status;
+}
+
 static int find(struct ps_device *device, struct ps_module *module, const char *symbol,
                 struct ps_function *function)
 {
@@ -313,6 +325,7 @@ const struct ps_device_ops ps_gpu_ops = {
     .load = load,
     .unload = unload,
     .find = find,
+    .find_variable = find_variable,
     .create_stream = create_stream,
     .create_event = create_event,
     .synchronize = synchronize,

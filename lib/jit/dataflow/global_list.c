@@ -64,6 +64,8 @@ void ps_global_list_free(struct ps_global_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         free(list->items[i].symbol);
+        free(list->items[i].name);
+        free(list->items[i].unfilled_reason);
         free(list->items[i].is_used_by);
     }
     free(list->items);

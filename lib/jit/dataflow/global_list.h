@@ -10,6 +10,10 @@ struct ps_global {
     bool starts_as_zero;
     bool is_read;    /* or may be */
     bool is_written; /* or may be */
+
+    /* jit/variables sets these. */
+    char *name;            /* as C++ spells it, or NULL if no slot can name the variable */
+    char *unfilled_reason; /* NULL if the program itself gives the variable its value */
 };
 
 /* A zeroed struct is valid and empty. Once `failed` is set, it stays set. */

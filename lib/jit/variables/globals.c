@@ -27,53 +27,41 @@ static const char *cut_to_identifier(char *name)
     return end;
 }
 
-static bool belongs_to_library(const char *name)
+/* NVRTC puts a variable with internal linkage in a namespace of its own. */
+static const char *as_in_source(const char *name)
 {
     const char *inner = ps_starts_with(name, "_INTERNAL_") ? strstr(name, "::") : NULL;
-    return ps_starts_with_listed(inner ? inner + 2 : name, library_scopes);
+    return inner ? inner + 2 : name;
 }
 
-static void deny_coalescing(struct ps_jit *jit, const char *identifier,
-                            struct ps_source_loc declaration)
+static void deny_coalescing(struct ps_jit *jit, const struct ps_global *global,
+                            const char *identifier, struct ps_source_loc declaration)
 {
     struct ps_source_loc loc =
         declaration.unit ? declaration : ps_units_find(jit->units, identifier);
-    ps_deny_coalescing(jit, NULL, (struct ps_source_line){loc.unit, loc.unit ? loc.token->line : 0},
-                       "they would share the variable %s while they run; %s, or pass it as a "
-                       "parameter",
-                       identifier,
-                       declaration.unit ? "make it const or __constant__"
-                                        : "write const and = in its declaration, with no macro");
+    for (size_t i = 0; i < jit->kernel_count; i++)
+        if (global->is_used_by[i] && jit->kernels[i].public.flags & PENSTOCK_KERNEL_COALESCES)
+            ps_deny_coalescing(
+                jit, &jit->kernels[i],
+                (struct ps_source_line){loc.unit, loc.unit ? loc.token->line : 0},
+                "they would share the variable %s while they run; %s, or pass it as a "
+                "parameter",
+                identifier,
+                declaration.unit ? "make it const or __constant__"
+                                 : "write const and = in its declaration, with no macro");
 }
 
-#define PASS_IT_INSTEAD "make it a parameter and pass a constant or a scalar"
-
-static int check_host_writes(struct ps_jit *jit, struct ps_host_target target)
+static int mark_unfilled(struct ps_jit *jit, struct ps_global *global, struct ps_source_loc loc,
+                         const char *cause, const char *identifier)
 {
-    struct ps_source_loc loc;
-    if (!ps_find_host_write(jit->units, target, &loc))
-        return ps_fail_no_memory(&jit->error);
-    if (!loc.unit)
-        return 0;
-    return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
-                   "%s:%u: error: host code is not run, so this line would leave %s unfilled: "
-                   "give the variable an initialiser and remove this line, or " PASS_IT_INSTEAD,
-                   loc.unit->name, loc.token->line, target.name);
-}
-
-static int fail_unfilled(struct ps_jit *jit, const char *identifier,
-                         struct ps_source_loc declaration)
-{
-    struct ps_source_loc loc =
-        declaration.unit ? declaration : ps_units_find(jit->units, identifier);
-    char line[16] = "";
+    struct ps_bytes reason = {0};
     if (loc.unit)
-        ps_format(line, sizeof line, ":%u", loc.token->line);
-    return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
-                   "%s%s: error: nothing fills the variable %s, so kernels would read zeros: give "
-                   "it an initialiser%s, or " PASS_IT_INSTEAD,
-                   loc.unit ? loc.unit->name : jit->inputs.name, line, identifier,
-                   jit->units ? "" : " that is not all zeros");
+        ps_bytes_printf(&reason, "%s:%u", loc.unit->name, loc.token->line);
+    else
+        ps_bytes_printf(&reason, "%s", jit->inputs.name);
+    ps_bytes_printf(&reason, ": %s the variable %s", cause, identifier);
+    global->unfilled_reason = reason.data;
+    return reason.failed ? ps_fail_no_memory(&jit->error) : 0;
 }
 
 /* The toolkit's headers have variables of their own, whose initialisers cannot be looked up. */
@@ -88,29 +76,41 @@ static bool lacks_initialiser(const struct ps_jit *jit, const char *identifier,
     return may_be_users && !ps_has_initialiser(jit->units, identifier, bare);
 }
 
-static int check_is_filled(struct ps_jit *jit, const struct ps_global *global,
-                           const char *identifier, struct ps_variable declared, bool is_written)
+static bool is_in_function(const struct ps_global *global)
+{
+    return ps_starts_with_listed(global->symbol, "_ZZ _ZGV");
+}
+
+static int check_is_filled(struct ps_jit *jit, struct ps_global *global, const char *identifier,
+                           struct ps_variable declared)
 {
     /* Host code cannot reach a function's static variable, so an initial zero there is intended. */
-    if (!global->is_read || ps_starts_with_listed(global->symbol, "_ZZ _ZGV"))
+    if (!global->is_read || is_in_function(global))
         return 0;
     struct ps_host_target target = {.name = identifier,
                                     .is_array = declared.loc.unit &&
                                                 ps_token_is(declared.loc.token + 1, "["),
                                     .starts_as_zero = global->starts_as_zero,
-                                    .is_written_by_kernels = is_written,
+                                    .is_written_by_kernels = global->is_written,
                                     .is_const = ps_is_const(declared)};
-    int status = jit->host_code.unit ? check_host_writes(jit, target) : 0;
-    struct ps_source_loc bare = {0};
-    if (status == 0 && global->starts_as_zero && !is_written &&
-        lacks_initialiser(jit, identifier, &bare))
-        status = fail_unfilled(jit, identifier, bare);
-    return status;
+    struct ps_source_loc loc = {0};
+    if (jit->host_code.unit && !ps_find_host_write(jit->units, target, &loc))
+        return ps_fail_no_memory(&jit->error);
+    if (loc.unit)
+        return mark_unfilled(jit, global, loc, "host code is not run, so this line does not fill",
+                             identifier);
+    if (!global->starts_as_zero || global->is_written || !lacks_initialiser(jit, identifier, &loc))
+        return 0;
+    return mark_unfilled(jit, global, loc.unit ? loc : ps_units_find(jit->units, identifier),
+                         jit->units ? "nothing fills" : "a cubin has only zeros in", identifier);
 }
 
-static int check_global(struct ps_jit *jit, struct ps_global *global, const char *identifier,
+static int check_global(struct ps_jit *jit, struct ps_global *global, const char *name,
                         bool is_provided)
 {
+    char copy[PS_MAX_SYMBOL_BYTES];
+    ps_format(copy, sizeof copy, "%s", name);
+    const char *identifier = cut_to_identifier(copy);
     struct ps_variable declared = {0};
     /* A virtual table has its class's name, whose definition can look like a variable's. */
     if (jit->expressions && !ps_starts_with(global->symbol, "_ZT"))
@@ -120,14 +120,13 @@ static int check_global(struct ps_jit *jit, struct ps_global *global, const char
         return 0;
     }
     /* An address that escapes counts as written, unless the declaration says that it is const. */
-    bool is_written = global->is_written && (!declared.loc.unit || declared.is_writable);
-    global->is_written = is_written;
-    for (size_t i = 0; is_written && i < jit->kernel_count; i++)
-        if (global->is_used_by[i])
-            jit->kernels[i].public.flags |= PENSTOCK_KERNEL_KEEPS_VARIABLES;
-    if (is_written && jit->units)
-        deny_coalescing(jit, identifier, declared.loc);
-    return check_is_filled(jit, global, identifier, declared, is_written);
+    global->is_written &= !declared.loc.unit || declared.is_writable;
+    if (global->is_written && jit->units)
+        deny_coalescing(jit, global, identifier, declared.loc);
+    /* The compiler may have put the value of a const variable into the code. */
+    if (!ps_is_const(declared) && !is_in_function(global) && !(global->name = strdup(name)))
+        return ps_fail_no_memory(&jit->error);
+    return check_is_filled(jit, global, identifier, declared);
 }
 
 int ps_check_globals(struct ps_jit *jit)
@@ -141,15 +140,15 @@ int ps_check_globals(struct ps_jit *jit)
         char *part = strstr(symbol, "_$_");
         if (part)
             *part = '\0';
-        char *name = ps_demangle(symbol);
+        char *demangled = ps_demangle(symbol);
+        const char *name = demangled ? as_in_source(demangled) : symbol;
         /* The names of the compiler's strings and temporaries have a $. */
         bool is_provided = strchr(symbol, '$') ||
                            ps_starts_with_listed(symbol, read_only_symbols) ||
-                           (name && belongs_to_library(name));
+                           (demangled && ps_starts_with_listed(name, library_scopes));
         if (symbol[0])
-            status = check_global(jit, &jit->globals.items[i],
-                                  name ? cut_to_identifier(name) : symbol, is_provided);
-        free(name);
+            status = check_global(jit, &jit->globals.items[i], name, is_provided);
+        free(demangled);
     }
     return status;
 }

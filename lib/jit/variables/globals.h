@@ -4,8 +4,9 @@
 
 #include "jit/core/context.h"
 
-/* Flags the kernels that keep values in `jit->globals`, and turns coalescing off for their program.
- * Returns ECOMPILE if kernels read a variable that nothing initialises, or ENOMEM. */
+/* Settles which of `jit->globals` are written, and turns coalescing off for the kernels that use
+ * those. Also gives each its name, and the reason if nothing in the program fills it. Returns 0 or
+ * ENOMEM. */
 int ps_check_globals(struct ps_jit *jit);
 
 #endif

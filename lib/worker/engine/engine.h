@@ -50,7 +50,7 @@ struct ps_flight {
 
     struct ps_node node; /* in the engine's `in_flight` */
     struct ps_loaded_pipeline *pipeline;
-    const struct ps_loaded_version *version;
+    struct ps_loaded_version *version;
     bool is_group;
     uint32_t capacity;       /* of the launches' tables, as in arguments.h */
     bool delays_urgent_work; /* a more urgent batch would have to wait for this flight's kernels */

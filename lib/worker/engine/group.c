@@ -94,6 +94,12 @@ static bool can_share(const struct ps_group *group, uint32_t index,
                BLOCKS_PER_USEFUL_BLOCK * (launch->total_blocks + blocks) + IDLE_BLOCK_ALLOWANCE;
 }
 
+static bool shares_values(const struct ps_group *group, const struct ps_job *job)
+{
+    uint32_t size = job->version->variables.value_bytes;
+    return size == 0 || memcmp(group->memory.tables->values, job->values, size) == 0;
+}
+
 bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
                      struct ps_group_load load)
 {
@@ -109,7 +115,8 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
                 bytes <= group->memory.arena.size - group->used &&
                 ps_max(group->gathered, group->scattered) + descriptors + RESERVED_DESCRIPTORS <=
                     PS_MAX_DESCRIPTORS &&
-                group->length_count + length_count <= PS_MAX_GROUP_LENGTHS;
+                group->length_count + length_count <= PS_MAX_GROUP_LENGTHS &&
+                shares_values(group, job);
     /* A later member of a serial group starts late, so it could miss a deadline. */
     if (group->version->is_serial)
         return fits && job->deadline == PS_NEVER && ps_state_may_join(job, group->count);
@@ -196,12 +203,22 @@ static void add_length(struct ps_group *group, uint64_t address, uint64_t max_le
     scatter(group, (struct penstock_copy_descriptor){entry, address, sizeof(uint64_t)});
 }
 
-/* The next flight's kernels change the state, so it has to leave on the compute stream. */
-static void add_commit(struct ps_group *group, uint64_t to, struct ps_device_span state)
+static void add_state_copy(struct ps_group *group, uint64_t to, uint64_t from, uint64_t size)
 {
     group->commits[group->commit_count++] =
-        (struct penstock_copy_descriptor){to, state.address, (uint32_t)state.size};
-    group->commit_descriptors += (uint32_t)ps_divide_up(state.size, PENSTOCK_DESCRIPTOR_MAX_BYTES);
+        (struct penstock_copy_descriptor){to, from, (uint32_t)size};
+    group->commit_descriptors += (uint32_t)ps_divide_up(size, PENSTOCK_DESCRIPTOR_MAX_BYTES);
+}
+
+/* The next flight's kernels change the state, so it has to leave on the compute stream. State in a
+ * variable goes back to its slot in the same launch, since the flight can end with that launch. */
+static void add_commit(struct ps_group *group, const struct ps_job *job, uint32_t slot, uint64_t to)
+{
+    struct ps_device_span state = job->pipeline->states[slot];
+    uint64_t variable = job->version->variables.state_addresses[slot];
+    add_state_copy(group, to, variable ? variable : state.address, state.size);
+    if (variable)
+        add_state_copy(group, state.address, variable, state.size);
 }
 
 static void add_downloads(struct ps_group *group, const struct ps_job *job)
@@ -228,7 +245,7 @@ static void add_downloads(struct ps_group *group, const struct ps_job *job)
             shadowed += ps_shadow_size(shadowed_bytes);
         }
         if (ps_job_commits(job, i))
-            add_commit(group, whole.to, job->pipeline->states[i]);
+            add_commit(group, job, i, whole.to);
         bool is_in_pool_already = whole.to == whole.from;
         if (!ps_job_moves(job, i, PS_D2H) || is_in_pool_already)
             continue;
@@ -260,6 +277,8 @@ void ps_group_add(struct ps_group *group, struct ps_job *job, const struct penst
 {
     ps_layout_place(job, group->memory.arena.address + group->used);
     group->used += job->layout.bytes;
+    if (group->count == 0)
+        memcpy(group->memory.tables->values, job->values, job->version->variables.value_bytes);
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++)
         if (ps_job_has_range(job, i))
             add_upload(group, job, i);

@@ -36,6 +36,7 @@ struct ps_group_tables {
     struct penstock_copy_descriptor markers[PENSTOCK_MAX_LAUNCHES]; /* between two kernels */
     uint64_t lengths[PS_MAX_GROUP_LENGTHS];     /* batch by batch, in the order of a reply */
     uint64_t max_lengths[PS_MAX_GROUP_LENGTHS]; /* the greatest that fit, in a serial group */
+    char values[PS_MAX_VALUE_BYTES];            /* for variables, which all members share */
 };
 
 /* The memory that a group is built in. Each `_address` is the device's address of host memory. */
@@ -87,7 +88,7 @@ struct ps_group {
     struct ps_group_launch launches[PENSTOCK_MAX_LAUNCHES];
     /* For a serial group: each member's shapes, and where the last one's state goes. */
     struct ps_wire_shape shapes[PS_MAX_SERIAL_LAUNCHES];
-    struct penstock_copy_descriptor commits[PENSTOCK_MAX_SLOTS];
+    struct penstock_copy_descriptor commits[2 * PENSTOCK_MAX_SLOTS];
     uint32_t commit_count;
     uint32_t commit_descriptors; /* that those will take */
     /* What each launch is passed if the group has several members. */

@@ -363,7 +363,10 @@ static int queue_group(struct ps_engine *engine, struct ps_flight *flight)
     bool needs_event = flight->stats.timer.is_on;
     if (!needs_event && ends_by_descriptors(engine))
         flight->awaited_descriptors = group->scattered + 1;
-    int status = group->uploads.count > 0 ? queue_group_uploads(engine, flight) : 0;
+    int status = ps_variables_queue_fill(engine->device, engine->compute.stream, flight->pipeline,
+                                         flight->version, flight->tables->values);
+    if (status == 0 && group->uploads.count > 0)
+        status = queue_group_uploads(engine, flight);
     if (status == 0)
         status = queue_kernels(engine, flight, &refusal);
     if (status == 0)

@@ -67,6 +67,7 @@ bool ps_job_decode(struct ps_job *job, struct ps_loaded_pipeline *pipeline,
         next = launch->arguments + launch->layout->argument_bytes;
         is_valid &= launch->shape.workspace_bytes <= MAX_DEVICE_BYTES;
     }
+    job->values = next;
     return is_valid;
 }
 

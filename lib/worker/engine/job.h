@@ -35,6 +35,7 @@ struct ps_job {
     uint32_t group_cap;
     uint64_t spare_threads; /* the most that rounding up a default grid added */
     const struct ps_wire_binding *bindings;
+    const char *values; /* for the version's variables */
     struct ps_launch launches[PENSTOCK_MAX_LAUNCHES];
     struct ps_layout layout;
 };

@@ -36,7 +36,8 @@ void ps_layout_place(struct ps_job *job, uint64_t base);
 static inline bool ps_layout_has_redzones(const struct ps_job *job, uint32_t slot)
 {
     return job->pipeline->checked && job->has_launches &&
-           (ps_job_has_range(job, slot) || ps_job_commits(job, slot));
+           (ps_job_has_range(job, slot) ||
+            (ps_job_commits(job, slot) && !job->version->variables.state_addresses[slot]));
 }
 
 /* The remaining functions need a job that has been placed. */

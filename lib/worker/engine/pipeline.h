@@ -4,8 +4,9 @@
  *
  * The caller (worker/registry.c) fills these structs in when it loads them, and the engine treats
  * them as read-only. The exceptions are `order` and `serial`, which belong to state.c, and
- * `sampling` and `cost`, which belong to sampling.c and cost_model.h. A pipeline or version that
- * failed to load is kept with its `error`, and its batches fail with that error.
+ * `sampling` and `cost`, which belong to sampling.c and cost_model.h. `variables` belong to
+ * variables.c. A pipeline or version that failed to load is kept with its `error`, and its batches
+ * fail with that error.
  */
 #ifndef PS_WORKER_ENGINE_PIPELINE_H
 #define PS_WORKER_ENGINE_PIPELINE_H
@@ -14,6 +15,7 @@
 #include "worker/engine/cost_model.h"
 #include "worker/engine/device_memory.h"
 #include "worker/engine/sampling.h"
+#include "worker/engine/variables.h"
 
 /* Which batch the pipeline's state on the device comes from. A zeroed struct means that the state
  * is not usable. */
@@ -48,9 +50,10 @@ struct ps_loaded_pipeline {
 struct ps_loaded_launch {
     struct ps_wire_launch layout;
     struct ps_function function;
-    struct ps_reader sites; /* its program's table, as in wire/sites.h */
-    uint32_t stride;        /* the size of an entry in its table, as in arguments.h */
-    uint32_t table;         /* the sum of the earlier launches' strides */
+    struct ps_reader sites;                 /* its program's table, as in wire/sites.h */
+    struct ps_program_variables *variables; /* its program's */
+    uint32_t stride; /* the size of an entry in its table, as in arguments.h */
+    uint32_t table;  /* the sum of the earlier launches' strides */
     char name[PENSTOCK_MAX_NAME_BYTES + 1];
 };
 
@@ -77,6 +80,7 @@ struct ps_loaded_version {
     uint32_t range_count;  /* in the guard of each launch that needs ranges */
     uint32_t entry_bytes;  /* the sum of the launches' strides */
     struct ps_cost_model cost;
+    struct ps_version_variables variables;
     uint32_t step_count;
     uint32_t launch_count;
     struct ps_loaded_launch launches[];

@@ -43,6 +43,20 @@ static int queue_downloads(struct ps_engine *engine, const struct ps_job *job,
     return ps_redzones_download(flight->redzones, engine->device, engine->download.stream, job);
 }
 
+static int queue_launches(struct ps_compute *compute, const struct ps_job *job, char *pinned_values,
+                          struct ps_refusal *refusal)
+{
+    struct ps_device *device = compute->device;
+    memcpy(pinned_values, job->values, job->version->variables.value_bytes);
+    int status = ps_variables_queue_fill(device, compute->stream, job->pipeline, job->version,
+                                         pinned_values);
+    if (status == 0)
+        status = ps_compute_queue_launches(compute, job, refusal);
+    return status == 0
+               ? ps_variables_queue_write_back(device, compute->stream, job->pipeline, job->version)
+               : status;
+}
+
 static int queue_compute(struct ps_engine *engine, const struct ps_job *job,
                          struct ps_flight *flight)
 {
@@ -55,7 +69,7 @@ static int queue_compute(struct ps_engine *engine, const struct ps_job *job,
     if (status == 0)
         status = ps_state_queue_writes(job, compute->stream);
     if (status == 0 && job->has_launches)
-        status = ps_compute_queue_launches(compute, job, &refusal);
+        status = queue_launches(compute, job, flight->tables->values, &refusal);
     if (status == 0)
         status = ps_state_queue_reads(job, compute->stream);
     flight->failed_launch = refusal.launch;
