@@ -148,8 +148,9 @@ enum {
      * seldom right. It cannot be combined with NO_REPLAY. */
     PENSTOCK_PIPELINE_SKIP_FAILED = 1 << 3,
     /* A launch waits for an earlier one only if they share a slot that either takes through a
-     * non-const pointer. Other launches run side by side, on separate streams. If one of those
-     * costs a worker, it costs one more, since the batch is run again to find the kernel. */
+     * non-const pointer, or a variable that kernels write. Other launches run side by side, on
+     * separate streams. If one of those costs a worker, it costs one more, since the batch is run
+     * again to find the kernel. */
     PENSTOCK_PIPELINE_CONCURRENT = 1 << 4,
     /* The kernels' __device__ variables carry nothing from batch to batch, as with a counter of
      * blocks that each launch resets. Otherwise a pipeline with a kernel that KEEPS_VARIABLES stays

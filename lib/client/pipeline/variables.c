@@ -51,11 +51,12 @@ int ps_variables_check(const struct ps_batch *batch, struct ps_error *error)
     if (!are_lost)
         return 0;
     batch->pipeline->variables = PS_VARIABLES_LOSS_REPORTED;
-    return PS_FAIL(error, PENSTOCK_ESTATELOST,
-                   "the __device__ variables that the pipeline's kernels write were lost with a "
-                   "worker: penstock_pipeline_resume() starts them afresh. A state slot would "
-                   "survive, and if they carry nothing from batch to batch, set "
-                   "PENSTOCK_PIPELINE_TRANSIENT_VARIABLES");
+    return PS_FAIL(
+        error, PENSTOCK_ESTATELOST,
+        "the __device__ variables that the pipeline's kernels write were lost with a "
+        "worker: penstock_pipeline_resume() starts them afresh. In a state slot they would "
+        "survive, and if they carry nothing from batch to batch, set "
+        "PENSTOCK_PIPELINE_TRANSIENT_VARIABLES");
 }
 
 void ps_variables_accept_loss(penstock_pipeline *pipeline)
