@@ -83,6 +83,8 @@ __device__ penstock_params<penstock_param_of<T>...> penstock_describe(void (*)(T
 template <class T> struct penstock_elements {
     using params = penstock_params<penstock_param_of<T *>>;
 };
+template <class T> struct penstock_elements<T &> : penstock_elements<T> {
+};
 template <class T> struct penstock_elements<T *> : penstock_elements<void> {
 };
 template <class T> struct penstock_elements<T *volatile> : penstock_elements<void> {

@@ -44,7 +44,8 @@ static void locate(const struct ps_jit *jit, struct ps_kernel_global *listed)
     }
 }
 
-/* Returns whether there is any variable to describe. */
+/* Returns whether there is any variable to describe. CUDA refuses the decltype of a __managed__
+ * variable without the inner parentheses. */
 static bool append_descriptions(const struct ps_kernel_global *listed, size_t count,
                                 struct ps_bytes *source)
 {
@@ -54,7 +55,7 @@ static bool append_descriptions(const struct ps_kernel_global *listed, size_t co
         if (listed[i].public.size > 0)
             ps_bytes_printf(source,
                             "template __global__ void " DESCRIPTION
-                            "<%zu, penstock_elements<decltype(::%s)>::params>();\n",
+                            "<%zu, penstock_elements<decltype((::%s))>::params>();\n",
                             i, listed[i].public.name);
     return source->size > before;
 }
