@@ -41,8 +41,8 @@ static const struct ps_plan_variable *find_bound(const struct ps_plan *plan,
     return NULL;
 }
 
-static int fail_with_list(const struct ps_plan *plan, const char *wanted, bool several,
-                          struct ps_error *error)
+static void fail_with_list(const struct ps_plan *plan, const char *wanted, bool several,
+                           struct ps_error *error)
 {
     if (several)
         ps_error_set(error, PENSTOCK_EINVAL, "%s could be several variables", wanted);
@@ -61,28 +61,30 @@ static int fail_with_list(const struct ps_plan *plan, const char *wanted, bool s
             ps_format_append(error->message, sizeof error->message, "%s %s", at > 0 ? "," : "",
                              global->public.name);
     }
-    return PENSTOCK_EINVAL;
 }
 
-/* Gives the full name of the one variable that fits. Several programs may each have it. */
-static int complete_name(const struct ps_plan *plan, const char *wanted, const char **name,
-                         struct ps_error *error)
+/* Returns the full name of the one variable that fits, which several programs may each have. */
+static const char *complete_name(const struct ps_plan *plan, const char *wanted,
+                                 struct ps_error *error)
 {
     bool several = false;
+    const char *name = NULL;
     const struct ps_kernel_global *global;
-    *name = NULL;
     for (size_t i = 0; i < plan->launch_count; i++) {
         for (size_t at = 0; (global = global_at(&plan->launches[i], at)); at++) {
             enum ps_likeness likeness = ps_compare_names(global->public.name, wanted);
+            if (likeness == PS_SAME)
+                return global->public.name;
             if (likeness == PS_UNLIKE)
                 continue;
-            several |= *name && strcmp(*name, global->public.name) != 0;
-            *name = global->public.name;
-            if (likeness == PS_SAME)
-                return 0;
+            several |= name && strcmp(name, global->public.name) != 0;
+            name = global->public.name;
         }
     }
-    return *name && !several ? 0 : fail_with_list(plan, wanted, several, error);
+    if (name && !several)
+        return name;
+    fail_with_list(plan, wanted, several, error);
+    return NULL;
 }
 
 /* An array takes a scalar as bytes, as a struct does. */
@@ -173,8 +175,8 @@ static int add_variable(struct ps_plan *plan, const struct ps_plan_launch *launc
 
 static int match_slot(struct ps_plan *plan, uint32_t index, struct ps_error *error)
 {
-    const char *name;
-    if (complete_name(plan, plan->slots[index].variable, &name, error) != 0)
+    const char *name = complete_name(plan, plan->slots[index].variable, error);
+    if (!name)
         return ps_error_wrap(error, "slot \"%s\"", plan->slots[index].name);
     int status = 0;
     const struct ps_kernel_global *global;
