@@ -3,7 +3,7 @@
 /* Returns the program of launch `index` if that kernel uses its variables, or else NULL. */
 static penstock_program *program_with_variables(const struct ps_plan *plan, size_t index)
 {
-    return ps_launch_keeps_variables(&plan->launches[index]) ? plan->launches[index].program : NULL;
+    return plan->launches[index].keeps_variables ? plan->launches[index].program : NULL;
 }
 
 void ps_variables_note_run(const struct ps_batch *batch)
@@ -51,11 +51,12 @@ int ps_variables_check(const struct ps_batch *batch, struct ps_error *error)
     if (!are_lost)
         return 0;
     batch->pipeline->variables = PS_VARIABLES_LOSS_REPORTED;
-    return PS_FAIL(error, PENSTOCK_ESTATELOST,
-                   "the __device__ variables that the pipeline's kernels write were lost with a "
-                   "worker: penstock_pipeline_resume() starts them afresh. A state slot would "
-                   "survive, and if they carry nothing from batch to batch, set "
-                   "PENSTOCK_PIPELINE_TRANSIENT_VARIABLES");
+    return PS_FAIL(
+        error, PENSTOCK_ESTATELOST,
+        "the __device__ variables that the pipeline's kernels write were lost with a "
+        "worker: penstock_pipeline_resume() starts them afresh. In a state slot they would "
+        "survive, and if they carry nothing from batch to batch, set "
+        "PENSTOCK_PIPELINE_TRANSIENT_VARIABLES");
 }
 
 void ps_variables_accept_loss(penstock_pipeline *pipeline)
