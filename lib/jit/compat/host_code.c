@@ -69,7 +69,7 @@ static bool may_go_whole(const struct ps_declaration *item, unsigned traits, boo
            (!item->scope[0] && !(traits & PS_HAS_COMPILE_TIME));
 }
 
-static enum extent choose_extent(const struct ps_declaration *item, const struct node *node,
+static enum extent choose_extent(const struct ps_declaration *item, const struct node *node, int failures,
                                  bool is_member)
 {
     bool has_body = item->body != item->last;
@@ -82,7 +82,7 @@ static enum extent choose_extent(const struct ps_declaration *item, const struct
     for (const struct ps_token *token = item->body; launches && token <= item->last; token++)
         if (!item->is_function || (item->name && ps_tokens_match(token, item->name)))
             return NOTHING;
-    int failures = item->first->failures + launches;
+    failures += launches;
     if (failures > has_body && may_go_whole(item, node->traits, is_member))
         return NOTHING;
     return failures > 0 && has_body ? HEAD : ALL;
@@ -154,10 +154,9 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
         bool has_error = false;
         for (const struct ps_token *token = item->first; token <= item->last; token++)
             has_error |= token->has_error && !is_members_fault;
-        enum extent before = choose_extent(item, &node, depth > 0);
-        item->first->failures += has_error;
-        node.extent = choose_extent(item, &node, depth > 0);
-        item->first->failures -= has_error && node.extent == before;
+        enum extent before = choose_extent(item, &node, item->first->failures, depth > 0);
+        node.extent = has_error ? choose_extent(item, &node, item->first->failures + 1, depth > 0) : before;
+        item->first->failures += node.extent != before;
         node.descendants = graph->nodes.size / sizeof node - number - 1;
         has_blamed |= is_members_fault || node.extent != before;
         if (!graph->nodes.failed)
