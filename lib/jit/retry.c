@@ -1,6 +1,7 @@
 #include "jit/retry.h"
 
 #include "base/failure.h"
+#include "base/numbers.h"
 #include "jit/compat/launches.h"
 #include "jit/core/diagnostics.h"
 #include "jit/core/log.h"

@@ -156,7 +156,8 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
             has_error |= token->has_error && !is_members_fault;
         enum extent before = choose_extent(item, &node, item->first->failures, depth > 0);
         node.extent = has_error ? choose_extent(item, &node, item->first->failures + 1, depth > 0) : before;
-        item->first->failures += node.extent != before;
+        if (node.extent != before)
+            item->first->failures++;
         node.descendants = graph->nodes.size / sizeof node - number - 1;
         has_blamed |= is_members_fault || node.extent != before;
         if (!graph->nodes.failed)

@@ -22,6 +22,13 @@ void ps_index_add(struct ps_bytes *index, struct ps_entry entry)
     ps_bytes_put(index, &entry, sizeof entry);
 }
 
+void ps_index_macros(const struct ps_tokens *tokens, struct ps_bytes *index)
+{
+    for (struct ps_token *token = tokens->first; token != tokens->end; token++)
+        if (ps_token_starts(token, "define") && !token->is_disabled && token[2].in_directive)
+            ps_index_add(index, (struct ps_entry){token + 2});
+}
+
 void ps_index_sort(struct ps_bytes *index)
 {
     if (index->data)

@@ -16,6 +16,9 @@ struct ps_entry {
 void ps_index_add(struct ps_bytes *index, struct ps_entry entry);
 void ps_index_sort(struct ps_bytes *index);
 
+/* Adds the name in each #define. */
+void ps_index_macros(const struct ps_tokens *tokens, struct ps_bytes *index);
+
 /* These return the first and the next entry of a name, or NULL. */
 struct ps_entry *ps_index_find(const struct ps_bytes *index, const struct ps_token *name);
 struct ps_entry *ps_index_next(const struct ps_bytes *index, struct ps_entry *entry);

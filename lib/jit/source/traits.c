@@ -40,18 +40,11 @@ static unsigned find_traits(const struct ps_bytes *macros, const struct ps_token
     return (unsigned)first->value;
 }
 
-static void add_macros(const struct ps_tokens *tokens, struct ps_bytes *macros)
-{
-    for (struct ps_token *token = tokens->first; token != tokens->end; token++)
-        if (ps_token_starts(token, "define") && !token->is_disabled && token[2].in_directive)
-            ps_index_add(macros, (struct ps_entry){token + 2});
-}
-
 bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, struct ps_bytes *macros)
 {
-    add_macros(defines, macros);
+    ps_index_macros(defines, macros);
     for (const struct ps_unit *unit = units; unit; unit = unit->next)
-        add_macros(&unit->tokens, macros);
+        ps_index_macros(&unit->tokens, macros);
     ps_index_sort(macros);
     bool has_memory = !macros->failed;
     for (; has_memory && units; units = units->next) {

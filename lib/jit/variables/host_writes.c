@@ -1,5 +1,8 @@
 #include "jit/variables/host_writes.h"
 
+#include "base/numbers.h"
+#include "jit/source/index.h"
+
 #define UPLOADS "cudaMemcpyToSymbol cudaMemcpyToSymbolAsync"
 
 /* These calls and keywords do not modify their arguments. */
@@ -7,6 +10,7 @@ static const char readers[] = "cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync cu
                               "cudaMemPrefetchAsync cudaMemAdvise sizeof decltype printf fprintf "
                               "fwrite memcmp assert if for while switch";
 
+enum { MAX_PARAMETERS = 32, MAX_MACRO_DEPTH = 32 };
 enum effect { READS, MAY_WRITE, WRITES };
 
 struct search {
@@ -14,6 +18,8 @@ struct search {
     struct ps_host_target target;
     struct ps_bytes names;   /* the variable's name, and the macros that expand to it */
     struct ps_bytes uploads; /* UPLOADS, and the macros that use them */
+    struct ps_bytes macros;  /* an index of the #defines */
+    int depth;
 };
 
 /* Steps over the subscripts and members that follow a name. */
@@ -80,14 +86,40 @@ static bool is_copied_to(const struct ps_token *pointer)
     return false;
 }
 
-static enum effect effect_of_call(const struct search *search, struct ps_argument argument,
+static enum effect effect_of_use(struct search *search, const struct ps_token *name);
+
+/* Whether the macro's body writes to its parameter at `index`. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool macro_writes(struct search *search, const struct ps_token *macro, size_t index)
+{
+    for (struct ps_entry *each = ps_index_find(&search->macros, macro); each; each = ps_index_next(&search->macros, each)) {
+        const struct ps_token *end = ps_directive_end(each->name);
+        const struct ps_token *parameter = each->name + ps_min(2 + 2 * index, (size_t)(end - each->name));
+        /* Each parameter is followed once, since macros can refer to each other. */
+        size_t bit = index < MAX_PARAMETERS ? (size_t)1 << index : 0;
+        if (!bit || each->value & bit || search->depth == MAX_MACRO_DEPTH)
+            continue;
+        each->value |= bit;
+        bool writes = false;
+        search->depth++;
+        for (const struct ps_token *use = parameter + 1; use < end && !writes; use++)
+            writes = ps_tokens_match(use, parameter) && effect_of_use(search, use) == WRITES;
+        search->depth--;
+        if (writes)
+            return true;
+    }
+    return false;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static enum effect effect_of_call(struct search *search, struct ps_argument argument,
                                   const struct ps_token *name, bool is_address)
 {
     const struct ps_token *callee = argument.bracket - 1;
     const struct ps_token *after = skip_selectors(name);
     if (ps_token_is_among(callee, UPLOADS))
         return argument.index == 0 ? WRITES : READS;
-    if (ps_token_is_among(callee, ps_bytes_text(&search->uploads)))
+    if (ps_token_is_among(callee, ps_bytes_text(&search->uploads)) || macro_writes(search, callee, argument.index))
         return WRITES;
     if (ps_token_is(callee, "cudaGetSymbolAddress"))
         return !search->target.is_written_by_kernels || is_copied_to(name - 2) ? WRITES : READS;
@@ -104,12 +136,18 @@ static enum effect effect_of_call(const struct search *search, struct ps_argumen
     return is_address ? MAY_WRITE : READS;
 }
 
-static enum effect effect_of_use(const struct search *search, const struct ps_token *name)
+// NOLINTNEXTLINE(misc-no-recursion)
+static enum effect effect_of_use(struct search *search, const struct ps_token *name)
 {
     const struct ps_token *first = name;
     while (ps_token_spells(first - 2, "::"))
         first -= first[-3].kind == PS_TOKEN_WORD ? 3 : 2;
     const struct ps_token *after = skip_selectors(name);
+    /* Macros put their parameters in parentheses. */
+    while (ps_token_is(first - 1, "(") && ps_token_is(after, ")") && (first[-2].kind != PS_TOKEN_WORD || ps_token_is_among(first - 2, "do else")) && !ps_token_is(first - 2, ">")) {
+        first--;
+        after = skip_selectors(after);
+    }
     if (search->target.starts_as_zero && ps_token_is(after, "=") && is_only_zero(after + 1))
         return READS;
     if (is_assignment(after) || is_step(after) || is_step(first - 2) ||
@@ -117,7 +155,7 @@ static enum effect effect_of_use(const struct search *search, const struct ps_to
         return WRITES;
 
     bool is_address = ps_token_is(first - 1, "&") && ps_token_is_among(first - 2, "( ) , =");
-    is_address |= search->target.is_array && after == name + 1;
+    is_address |= search->target.is_array && !ps_has_word(name, after, "[ .");
     /* Skip grouping parentheses, which have no name in front of them. */
     struct ps_argument argument = ps_find_argument(first);
     while (argument.bracket && argument.bracket[-1].kind != PS_TOKEN_WORD &&
@@ -131,7 +169,7 @@ static enum effect effect_of_use(const struct search *search, const struct ps_to
 /* Whether this use of the name declares a local variable or a parameter. */
 static bool is_declaration(const struct ps_declaration *function, const struct ps_token *name)
 {
-    if (name < function->body)
+    if (function->is_function && name < function->body)
         return true;
     const struct ps_token *type = name - 1;
     while (ps_token_is_among(type, "* &"))
@@ -162,7 +200,7 @@ static bool is_before_launch(const struct ps_token *token, const struct ps_token
     return token < end;
 }
 
-static bool counts_as_write(const struct search *search, const struct ps_token *token,
+static bool counts_as_write(struct search *search, const struct ps_token *token,
                             const struct ps_token *end)
 {
     enum effect effect = effect_of_use(search, token);
@@ -172,55 +210,70 @@ static bool counts_as_write(const struct search *search, const struct ps_token *
            (!search->target.is_written_by_kernels || is_before_launch(token, end));
 }
 
-static const struct ps_token *search_function(const struct search *search,
-                                              const struct ps_declaration *function)
-{
-    bool is_hidden = false;
-    for (const struct ps_token *token = function->first; token < function->last; token++) {
-        if (token->in_directive || !is_use(search, token))
-            continue;
-        is_hidden |= is_declaration(function, token);
-        if ((!is_hidden || ps_token_spells(token - 2, "::")) &&
-            counts_as_write(search, token, function->last))
-            return token;
-    }
-    return NULL;
-}
-
 static bool is_left_out(const struct ps_token *token)
 {
     return token->replacement && token->replacement[0] == '\0';
 }
 
-static bool is_used_by_host(const struct ps_unit *units, const struct ps_token *macro)
+/* Device functions that no kernel calls are left out too, but no host would have run them. */
+static struct ps_token *skip_device_function(struct ps_token *token, const struct ps_token *last)
 {
-    for (; units; units = units->next)
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
-            if (is_left_out(token) && !token->is_disabled && ps_tokens_match(token, macro))
+    if (!(token->traits & (PS_HAS_DEVICE | PS_HAS_GLOBAL)) || token->in_directive)
+        return token;
+    while (token < last && !ps_token_is_among(token, "; {"))
+        token++;
+    struct ps_token *closer = ps_token_is(token, "{") ? ps_find_closer(token, last + 1) : NULL;
+    return closer ? closer : token;
+}
+
+/* Whether the token is a macro whose expansion writes to the variable. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool expands_to_write(struct search *search, const struct ps_token *token, int depth)
+{
+    for (struct ps_entry *each = ps_index_find(&search->macros, token); each && !each->is_visited && depth < MAX_MACRO_DEPTH;
+         each = ps_index_next(&search->macros, each)) {
+        each->is_visited = true;
+        const struct ps_token *end = ps_directive_end(each->name);
+        for (const struct ps_token *use = each->name + 1; use < end; use++) {
+            if (is_use(search, use) && effect_of_use(search, use) == WRITES)
                 return true;
+            if (expands_to_write(search, use, depth + 1))
+                return true;
+        }
+    }
     return false;
 }
 
-static const struct ps_token *search_unit(const struct search *search, const struct ps_unit *unit)
+static const struct ps_token *search_declaration(struct search *search, const struct ps_declaration *item)
 {
-    for (size_t i = 0; i < unit->decls.count; i++) {
-        const struct ps_declaration *item = &unit->decls.items[i];
-        const struct ps_token *found = is_left_out(item->last) && item->body != item->last
-                                           ? search_function(search, item)
-                                           : NULL;
-        if (found)
-            return found;
-    }
-    for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
-        if (!ps_token_starts(token, "define"))
+    long depth = 0;
+    long hidden_from = LONG_MAX; /* the depth of the block in which another variable has the name */
+    for (struct ps_token *token = item->first; token < item->last; token++) {
+        if (token->in_directive)
             continue;
-        const struct ps_token *end = ps_directive_end(token);
-        for (const struct ps_token *use = token + 4; use < end; use++)
-            if (is_use(search, use) && effect_of_use(search, use) == WRITES &&
-                is_used_by_host(search->units, token + 2))
-                return use;
+        depth += ps_token_is(token, "{") - ps_token_is(token, "}");
+        if (ps_token_is(token, "}") && depth < hidden_from)
+            hidden_from = LONG_MAX;
+        token = skip_device_function(token, item->last);
+        if (token->traits & PS_IS_MACRO && is_left_out(token) && !token->is_disabled && hidden_from == LONG_MAX && expands_to_write(search, token, 0))
+            return token;
+        if (!is_use(search, token))
+            continue;
+        if (hidden_from == LONG_MAX && is_declaration(item, token))
+            hidden_from = depth + (ps_find_argument(token).bracket != NULL);
+        if ((hidden_from == LONG_MAX || ps_token_spells(token - 2, "::")) && is_left_out(token) &&
+            counts_as_write(search, token, item->last))
+            return token;
     }
     return NULL;
+}
+
+static const struct ps_token *search_unit(struct search *search, const struct ps_unit *unit)
+{
+    const struct ps_token *found = NULL;
+    for (size_t i = 0; !found && i < unit->decls.count; i++)
+        found = search_declaration(search, &unit->decls.items[i]);
+    return found;
 }
 
 bool ps_find_host_write(const struct ps_unit *units, struct ps_host_target target,
@@ -229,13 +282,17 @@ bool ps_find_host_write(const struct ps_unit *units, struct ps_host_target targe
     struct search search = {units, target};
     ps_units_list_synonyms(units, target.name, false, &search.names);
     ps_units_list_synonyms(units, UPLOADS, true, &search.uploads);
+    for (const struct ps_unit *unit = units; unit; unit = unit->next)
+        ps_index_macros(&unit->tokens, &search.macros);
+    ps_index_sort(&search.macros);
     *loc = (struct ps_source_loc){0};
     for (; units && !loc->unit; units = units->next) {
         const struct ps_token *token = search_unit(&search, units);
         if (token)
             *loc = (struct ps_source_loc){units, token};
     }
-    bool has_memory = !search.names.failed && !search.uploads.failed;
+    bool has_memory = !search.names.failed && !search.uploads.failed && !search.macros.failed;
+    ps_bytes_free(&search.macros);
     ps_bytes_free(&search.names);
     ps_bytes_free(&search.uploads);
     return has_memory;
