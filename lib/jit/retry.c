@@ -145,10 +145,9 @@ bool ps_prepare_retry(struct ps_jit *jit, struct ps_retry *retry, int *status)
         return true;
     }
     bool lacks_launches = jit->error.code != 0 && round->launches.data;
-    if (lacks_launches || follows_from_earlier(jit->units, ps_log_first_error(ps_bytes_text(&jit->output)))) {
-        ps_bytes_printf(&retry->earlier_output, "%s", ps_bytes_text(&jit->output));
+    if (retry->earlier_output.data && (lacks_launches || follows_from_earlier(jit->units, ps_log_first_error(ps_bytes_text(&jit->output))))) {
         ps_bytes_free(&jit->output);
-        ps_bytes_printf(&jit->output, "%s", ps_bytes_text(&retry->earlier_output));
+        ps_bytes_printf(&jit->output, "%s", retry->earlier_output.data);
     }
     return false;
 }

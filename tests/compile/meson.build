@@ -6,6 +6,7 @@ c_tests += {'compile': {
   'coalescing_compile': {
     'devices': both + 'nvrtc', 'links': [client_parts, worker_parts, kernel_corpus]},
   'guard_compile': {'devices': ['nvrtc'], 'links': [client_parts]},
+  'host_code': {'devices': both + 'nvrtc'},
   'encoding': {'devices': both + 'nvrtc'},
   # These test the compiler's processes, so they run the real compiler and no wrapper script.
   'programs': {'devices': both + 'nvrtc', 'env': {'PENSTOCK_CXX': ''}},

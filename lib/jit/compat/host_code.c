@@ -10,12 +10,13 @@ enum extent { ALL, HEAD, NOTHING };
 /* A declaration or a macro. The nodes of a class's members follow its own. */
 struct node {
     struct ps_token *first, *body, *last;
-    const struct ps_token *name; /* for the log */
+    const struct ps_token *name; /* the first, or NULL */
     size_t descendants;
     unsigned traits;
     enum extent extent; /* what stays of it if it is reached */
     int needs;          /* it is reached when this many of its names and its class are */
-    bool is_device_function;
+    bool may_be_called_unseen;
+    bool is_listed;
     struct node *next_to_visit;
 };
 
@@ -139,7 +140,6 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
     bool has_blamed = false;
     for (const struct ps_declaration *item = decls->items; item != decls->items + decls->count; item++) {
         struct node node = {item->first, item->body, item->last, .traits = ps_declaration_traits(item)};
-        node.is_device_function = item->is_function && node.traits & PS_HAS_DEVICE && depth == 0;
         add_names(graph, item, &node, depth > 0);
         size_t number = graph->nodes.size / sizeof node;
         ps_bytes_put(&graph->nodes, &node, sizeof node);
@@ -158,6 +158,9 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
         node.extent = has_error ? choose_extent(item, &node, item->first->failures + 1, depth > 0) : before;
         if (node.extent != before)
             item->first->failures++;
+        item->first->has_failed |= has_error;
+        node.may_be_called_unseen = item->is_function && node.traits & PS_HAS_DEVICE && depth == 0 && !item->first->has_failed && node.name;
+        node.is_listed = node.name && depth == 0 && !ps_token_is(node.name, "operator") && (!item->is_function || item->body != item->last);
         node.descendants = graph->nodes.size / sizeof node - number - 1;
         has_blamed |= is_members_fault || node.extent != before;
         if (!graph->nodes.failed)
@@ -194,7 +197,7 @@ static void follow_uses(struct graph *graph)
                 satisfy(graph, member, 1);
                 token = member->last;
                 member += member->descendants + 1;
-            } else if (!token->is_disabled) {
+            } else if (!token->is_disabled && !token->replacement) {
                 use(graph, token);
             }
         }
@@ -221,7 +224,7 @@ static void reach(struct graph *graph, const struct ps_tokens *also_used)
         use(graph, token);
     follow_uses(graph);
     for (size_t i = 0; graph->hides_uses && i < count; i++)
-        if (node_at(graph, i)->is_device_function && node_at(graph, i)->name)
+        if (node_at(graph, i)->may_be_called_unseen)
             use(graph, node_at(graph, i)->name);
     follow_uses(graph);
 }
@@ -248,11 +251,14 @@ static void strip(const struct graph *graph, struct ps_bytes *names)
         if (extent == ALL || node->first->in_directive)
             continue;
         blank(extent == HEAD ? node->body : node->first, node->last);
-        node->last->replacement = extent == HEAD ? ";" : "";
+        /* A kernel's copy of an argument must not free what the host allocated. */
+        bool frees = extent == HEAD && node->name && ps_token_is(node->name - 1, "~") &&
+                     ps_has_word(node->body, node->last, "cudaFree cudaFreeHost cudaFreeAsync");
+        node->last->replacement = frees ? "{}" : extent == HEAD ? ";" : "";
         for (struct ps_token *token = node->first; token < node->body; token++)
             if ((token->traits & (PS_HAS_HOST | PS_HAS_DEVICE)) == PS_HAS_HOST && !token->in_directive)
                 token->replacement = "";
-        if (node->name && node->body != node->last)
+        if (node->is_listed && !ps_token_spells(node->name - 2, "::") && !ps_token_is(node->name - 1, "~"))
             ps_bytes_printf(names, "%s%.*s", names->size ? ", " : "", (int)node->name->length, node->name->text);
         i += node->descendants;
     }
@@ -271,6 +277,25 @@ static void keep_included_whole(const struct ps_token *token, const struct ps_to
     }
 }
 
+/* A macro can define a kernel together with the function that launches it. */
+static void strip_launchers(struct ps_token *name, const struct ps_token *end)
+{
+    struct ps_token *first = name[0].text[name->length] == '(' ? ps_find_closer(name + 1, end) : name;
+    unsigned traits = 0;
+    for (struct ps_token *token = first; token && ++token < end;) {
+        traits |= token->traits;
+        if (!ps_token_is_among(token, "{ ;"))
+            continue;
+        struct ps_token *last = ps_token_is(token, "{") ? ps_find_closer(token, end) : token;
+        for (; last && token < last; token++)
+            traits |= token->traits & PS_HAS_LAUNCH;
+        while (last && first++ < last && (traits & (PS_HAS_LAUNCH | PS_HAS_GLOBAL | PS_HAS_DEVICE)) == PS_HAS_LAUNCH)
+            first->replacement = "";
+        token = first = last;
+        traits = 0;
+    }
+}
+
 bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used, struct ps_bytes *names)
 {
     struct graph graph = {0};
@@ -280,6 +305,8 @@ bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used
         *macro = (struct ps_entry){macro->name, i};
         struct node node = {macro->name, .last = ps_directive_end(macro->name) - 1, .needs = 1};
         ps_bytes_put(&graph.nodes, &node, sizeof node);
+        if (macro->name->traits & PS_HAS_GLOBAL)
+            strip_launchers(macro->name, node.last + 1);
     }
     for (const struct ps_unit *unit = units; unit; unit = unit->next)
         for (size_t i = 0; i < unit->decls.count; i++)

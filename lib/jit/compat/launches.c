@@ -38,6 +38,7 @@ struct search {
 struct binding {
     const struct ps_token *name; /* or NULL */
     struct ps_bytes value;       /* it has no data if the value is unknown */
+    bool is_macros;              /* so a ## beside it is carried out */
 };
 
 /* Splits the list in the brackets at `opener`, if there are any. Returns the number of items. */
@@ -83,6 +84,8 @@ static int substitute(struct ps_bytes *out, struct ps_span text, const struct bi
         size_t i = 0;
         while (i < count && !(bindings[i].name && ps_tokens_match(bindings[i].name, token)))
             i++;
+        if (count > 0 && bindings->is_macros && ps_token_is(token, "#"))
+            continue;
         if (i == count || ps_token_spells(token - 2, "::")) {
             ps_put_token(out, token);
             continue;
@@ -137,7 +140,7 @@ static int bind(struct ps_bytes *out, struct ps_span text, const struct place *c
     size_t count = split(callee->params, callee->all.end, params);
     size_t given = use && ps_token_is(use + 1, is_macro ? "(" : "<") ? split(use + 1, end, arguments) : 0;
     for (size_t i = 0; i < count; i++) {
-        bindings[i].name = name_of(params[i], is_macro);
+        bindings[i] = (struct binding){name_of(params[i], is_macro), .is_macros = is_macro};
         if (i < given)
             put_span(&bindings[i].value, (struct ps_span){arguments[i].first, arguments[i + 1 == count ? given - 1 : i].end});
         else if (use && !is_macro)

@@ -31,11 +31,9 @@ static bool is_runtime_call(const struct ps_token *token, const char *error)
 const char *ps_explain_unsupported(const struct ps_unit *units, struct ps_source_loc loc, const char *error)
 {
     for (const struct ps_token *token = loc.token; token && token->kind != PS_TOKEN_END && token->line == loc.token->line; token++) {
-        if (token->replacement)
-            continue;
         if (ps_token_is_among(token, "texture surface") && ps_token_is(token + 1, "<"))
             return texture_references;
-        if (token->traits & PS_HAS_LAUNCH || is_runtime_call(token, error))
+        if (!token->replacement && (token->traits & PS_HAS_LAUNCH || is_runtime_call(token, error)))
             return is_in_device_code((struct ps_source_loc){loc.unit, token}) ? dynamic_parallelism : NULL;
     }
     if (!strstr(error, "Unresolved extern") && !strstr(error, "undefined reference"))

@@ -27,8 +27,7 @@ struct ps_token *ps_end_of_argument(struct ps_token *token, const struct ps_toke
 
 void ps_put_token(struct ps_bytes *out, const struct ps_token *token)
 {
-    bool is_joined = token[-1].text + token[-1].length == token->text || ps_token_is(token - 1, "#");
-    if (!ps_token_is(token, "#"))
+    bool is_joined = token[-1].text + token[-1].length == token->text || ps_token_is(token - 1, "#") || ps_token_is(token, "#");
         ps_bytes_printf(out, "%s%.*s", is_joined ? "" : " ", (int)token->length, token->text);
 }
 
@@ -41,6 +40,10 @@ static struct ps_token *find_start(const struct rewrite *rewrite, struct ps_toke
     for (long angles = 0; start > rewrite->function && start[-1].in_directive == name->in_directive &&
                           !ps_token_is_among(start - 1, "; { }") && --*rewrite->steps > 0;
          start--) {
+        /* A label, or a macro's call that needs no semicolon, comes before the statement. */
+        bool is_label = ps_token_is(start - 1, ":") && !ps_token_is(start - 2, ":") && !ps_token_is(start, ":");
+        if (depth == 0 && (is_label || (ps_token_is(start - 1, ")") && start->kind == PS_TOKEN_WORD)))
+            break;
         depth += ps_token_is_among(start - 1, ") ]") - ps_token_is_among(start - 1, "( [");
         angles += ps_token_is(start - 1, ">") - ps_token_is(start - 1, "<");
         if (depth < 0)

@@ -15,7 +15,7 @@ struct ps_span {
 /* Returns the end of the argument, parameter or initialiser that starts at `token`. */
 struct ps_token *ps_end_of_argument(struct ps_token *token, const struct ps_token *end);
 
-/* Appends the token, with a space if it had one. A ## joins its neighbours. */
+/* Appends the token, with a space if it had one, except beside a ##. */
 void ps_put_token(struct ps_bytes *out, const struct ps_token *token);
 
 /* Appends `text`. A name that `before` declares is replaced: a type or a constant by its definition,

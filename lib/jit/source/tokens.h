@@ -43,6 +43,7 @@ struct ps_token {
     bool is_disabled : 1;    /* behind an #if 0, so it is compiled out */
     bool is_declared : 1;    /* see decls.h */
     bool has_error : 1;      /* see host_code.h */
+    bool has_failed : 1;     /* the declaration that starts here has had an error */
     uint8_t failures;        /* of the declaration that starts here: see host_code.h */
     uint8_t traits;          /* see traits.h */
 };

@@ -40,6 +40,14 @@ static unsigned find_traits(const struct ps_bytes *macros, const struct ps_token
     return (unsigned)first->value;
 }
 
+/* A function is often followed by a macro of its name, which adds arguments. */
+static bool is_defined_later(const struct ps_bytes *macros, const struct ps_token *name, const struct ps_tokens *tokens)
+{
+    struct ps_entry *only = ps_index_find(macros, name);
+    uintptr_t place = (uintptr_t)only->name;
+    return !name->in_directive && !ps_index_next(macros, only) && place > (uintptr_t)name && place < (uintptr_t)tokens->end;
+}
+
 bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, struct ps_bytes *macros)
 {
     ps_index_macros(defines, macros);
@@ -50,6 +58,8 @@ bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, stru
     for (; has_memory && units; units = units->next) {
         for (struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
             token->traits = (uint8_t)find_traits(macros, token, 0);
+            if (token->traits & PS_IS_MACRO && is_defined_later(macros, token, &units->tokens))
+                token->traits = (uint8_t)own_traits(token);
             token->is_declared = false;
         }
         ps_decls_free(&units->decls);

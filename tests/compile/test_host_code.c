@@ -1,0 +1,231 @@
+/* Tests whole programs: what is left out of them, and which templates are instantiated. */
+#include "support/answers.h"
+
+#include <string.h>
+
+static struct rig rig;
+
+static void open_without_caches(void)
+{
+    rig_open(&rig,
+             (penstock_options){.flags = PENSTOCK_NO_DISK_CACHE | PENSTOCK_NO_MEMORY_CACHE |
+                                         PENSTOCK_NO_STANDBY},
+             NULL);
+}
+
+static void assert_kernel_count(size_t count)
+{
+    assert_non_null(penstock_program_kernel(rig.program, count - 1));
+    assert_null(penstock_program_kernel(rig.program, count));
+}
+
+#define MAIN "int main() {}\n"
+
+TEST(every_kind_of_declaration_that_no_kernel_reaches_is_left_out)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        HEADERS({"errors.h", "template <class B> struct Failure : B {\n"
+                             "    explicit Failure(const std::string &why); ~Failure() throw(); };\n"
+                             "template <class B> Failure<B>::Failure(const std::string &why)\n"
+                             "    : B{why}, count(1) {}\n"
+                             "template <class B> Failure<B>::~Failure() throw() {}\n"
+                             "void check(cublasStatus_t s) {}\n#define check(s) check((s))\n"},
+                {"table.inc", "1, 2, 3"}),
+        .source =
+            "#include <cublas_v2.h>\n#include <host/framework.h>\n#include \"errors.h\"\n"
+            "#if !defined(_WIN32) && !defined(__APPLE__)\n#error \"not this system\"\n#endif\n"
+            "#ifndef _OPENMP\n#include <omp.h>\n#error needs OpenMP\n#endif\n"
+            "#ifdef __linux__\nconst int SYSTEM = 100;\n#endif\n"
+            "static size_t cublas_bytes = 64; FILE *log_file, *(*opener)(Path) = nullptr;\n"
+            "typedef struct { std::string title; } options; using Rows = std::vector<Row>;\n"
+            "enum Kind : Small { FIRST = HOST_FIRST }; namespace fs = host::files;\n"
+            "const Entry entries[] = {\n#include \"table.inc\"\n};\n"
+            "auto later = [](Task t) { return t; };\n"
+            "struct Span { int at; __device__ int end() const { return at + 1; }\n"
+            "    void print(std::ostream &out) const { out << at; }\n"
+            "    static Span load(Path path); };\n"
+            "Span Span::load(Path path) { return read(path); }\n"
+            "__host__ __device__ int unused(Complex c) { return c.real(); }\n"
+            "extern \"C\"__global__ void k(int *y) { *y = SYSTEM + Span{2}.end(); }\n"
+            "#ifdef WIDE\nvoid run(Wide w) {\n#else\nvoid run(Narrow n) {\n#endif\n"
+            "#pragma omp parallel for\n    for (;;) {}\n}\n"
+            "#define WRAP(name) void name(Tensor t) { k<<<1, 1>>>(t.data()); }\n"
+            "WRAP(first) WRAP(second)\nREGISTER(first)\n"
+            "#define BOTH(name, n) __global__ void name##_kernel(int *y) { *y = n; } \\\n"
+            "    void name(Tensor t) { name##_kernel<<<1, 1>>>(t.data()); }\n"
+            "BOTH(five, 5)\n"
+            "MODULE(NAME, m) { m.def(\"first\", &first); }\n"
+            "int main() try { run(0); } catch (...) {}\n"
+            "static_assert(__LINE__ == 44);\n"));
+    assert_answer(&rig, "k", 103);
+    assert_answer(&rig, "five_kernel", 5);
+    assert_kernel_count(2);
+    rig_close(&rig);
+}
+
+TEST(what_a_kernel_reaches_in_any_way_stays)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig, DEFINES("ENTRY=KERNEL void"),
+        HEADERS({"late.h", "#define KERNEL __global__\n"}, {"body.inc", "*y = 1; *y += from_body();"},
+                {"open.h", "#define OPEN(name) __global__ void name(int *y) { *y = 1;\n"
+                           "#define CLOSE }\nOPEN(opened) *y = 9; CLOSE\n"}),
+        .source =
+            "#include \"late.h\"\n#include \"open.h\"\n#include <type_traits>\n"
+            "struct V { int x; };\nV operator+(V a, V b) { return {a.x + b.x}; }\n"
+            "template <class T> struct Width { static const int n = 0; };\n"
+            "template <class T> struct Width<T *> { static const int n = 1; };\n"
+            "template <class T> int code() { return 0; }\ntemplate <> int code<V>() { return 1; }\n"
+            "int pick(long) { return 0; }\n#define renamed pick\nint renamed(int) { return 1; }\n"
+            "namespace inner { const int LEVEL = 1; int level(); }\nconst int LEVEL = 0;\n"
+            "int inner::level() { return LEVEL; }\n"
+            "enum { NONE, ONE }; typedef int (*Step)(int), Pair[2];\n"
+            "struct Range { int v[1]; int *begin() { return v; } int *end() { return v + 1; }\n"
+            "    int (*step)(int); int last; operator int() const; };\n"
+            "Range::operator int() const { return sizeof(Range) == 24; }\n"
+            "#define GLUE(a, b) a##b\nconst int glued_1 = 1;\n"
+            "int from_body() { return 6; }\n"
+            "__global__ void included(int *y) {\n#include \"body.inc\"\n}\n"
+            "template <class T> __global__ void listed(T *y) { *y = 4; }\n"
+            "template __global__ void listed(int *);\n"
+            "ENTRY k(int *y) { Pair p = {ONE}; Range range = {{1}}; int sum = range;\n"
+            "    for (int v : range) sum += v;\n"
+            "    *y = sum + p[0] + (V{0} + V{1}).x + Width<V *>::n + code<V>() + pick(0) +\n"
+            "        inner::level() + GLUE(glued_, 1); }\n" MAIN));
+    assert_answer(&rig, "k", 9);
+    assert_answer(&rig, "included", 7);
+    assert_answer(&rig, "opened", 9);
+    assert_answer(&rig, "listed", 4);
+    rig_close(&rig);
+}
+
+TEST(host_code_that_shares_a_name_with_a_kernels_code_is_left_out)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        .source = "using namespace host::names;\n"
+                  "std::vector<int> data;\ncublasHandle_t handle;\n"
+                  "struct result { std::string text; };\n"
+                  "void elsewhere();\nvoid count() { elsewhere(); }\n"
+                  "__host__ int sum(int n) { return host_sum(n); }\n"
+                  "struct Buffer {\n    int *at;\n"
+                  "    Buffer(int n) : at(nullptr) { cudaMalloc(&at, n); }\n"
+                  "    Buffer(const std::string &path);\n"
+                  "    ~Buffer() { cudaFree(at); }\n"
+                  "    static std::mutex lock;\n"
+                  "    __device__ int size() const { return sizeof *this; }\n};\n"
+                  "Buffer::Buffer(const std::string &path) { load(path); }\n"
+                  "std::ostream &operator<<(std::ostream &out, const Buffer &b) { return out; }\n"
+                  "__global__ void by_value(Buffer b) { *b.at = b.size(); }\n"
+                  "extern \"C\" __global__ void k(int *y) {\n"
+                  "    int data = 1, handle = 2, result = 3, count = 4, sum = 5;\n"
+                  "    *y = data + handle + result + count + sum + sizeof(Buffer); }\n"
+                  "void k(int n) { k<<<1, n>>>(nullptr); }\n"));
+    assert_answer(&rig, "k", 23);
+    assert_kernel_count(2);
+    rig_close(&rig);
+}
+
+TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
+{
+    static const char *const sources[] = {
+        "int pick(long) { return 1; }\nint pick(int) { return culprit; }\n" GIVES("pick(0)") MAIN,
+        "int pick(long) { return 1; }\nint pick(culprit) { return 2; }\n" GIVES("pick(0)") MAIN,
+        "template <class T> struct Of { enum { n = 1 }; };\n"
+        "template <> struct Of<int> { enum { n = culprit }; };\n" GIVES("Of<int>::n") MAIN,
+        "template <class T> const int n = 1;\n"
+        "template <> const int n<int> = culprit;\n" GIVES("n<int>") MAIN,
+        "template <class T> struct Of { enum { n = 1 }; };\n"
+        "#define OF(T) template <> struct Of<T> { enum { n = culprit }; };\nOF(int)\n" GIVES(
+            "Of<int>::n") MAIN,
+        "const int n = 1; namespace a {\nconst int n = culprit;\n" GIVES("n") "}\n" MAIN,
+        "struct S { int a;\nculprit *b; };\n" GIVES("sizeof(S)") MAIN,
+        "const int TILE = 64;\nstatic_assert(TILE < 64, \"culprit\");\n" GIVES("TILE") MAIN,
+        "#if TILE < 64\n#error culprit\n#endif\n" GIVES("1") MAIN,
+        /* With no sign of a host, nothing is left out. */
+        "int unused() { return culprit; }\n" GIVES("1"),
+    };
+    open_without_caches();
+    for (size_t i = 0; i < LENGTH(sources); i++)
+        assert_refused(BUILD(&rig, .source = sources[i]), PENSTOCK_ECOMPILE, "culprit");
+    rig_close(&rig);
+}
+
+TEST(source_that_compiles_as_it_is_stays_untouched)
+{
+    open_without_caches();
+    assert_ok(BUILD(&rig, .source = "template <class T> __global__ void other(T *y) {}\n"
+                                    "int unused() { return 1; }\n" GIVES("3")
+                                    "#ifndef __CUDACC_RTC__\n"
+                                    "int main() { other<int><<<1, 1>>>(0); }\n#endif\n"));
+    assert_answer(&rig, "k", 3);
+    assert_kernel_count(1);
+    assert_null(strstr(penstock_program_log(rig.program), "left out"));
+    rig_close(&rig);
+}
+
+TEST(templates_that_host_code_launches_are_instantiated)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig, INSTANCES("named<2>"),
+        .source =
+            "namespace dsp { template <class T, int N = 1> __global__ void size(int *y) { *y = N * sizeof(T); } }\n"
+            "template <class T, class U> __global__ void given(int *y, const T *x, U u) {}\n"
+            "template <int N> __global__ void named(int *y) { *y = N; }\n"
+            "template <class T> __global__ void unknown(T *y) {}\n"
+            "template <class T> __global__ void broken(T *y) { *y = T::none; }\n"
+            "using namespace dsp; const int GLOBAL = 3; short *on_device;\n"
+            "#define RUN(T, n) size<T##2, (n) + extra><<<1, 1>>>(y);\n"
+            "template <int N, class T> void launch(T *x) {\n"
+            "    constexpr int twice = 2 * N; size<T, twice><<<1, 1>>>(0); }\n"
+            "template <class T> struct Plan { void run(); };\n"
+            "template <class T> void Plan<T>::run() { size<T, 7><<<1, 1>>>(0); }\n"
+            "int main() { int *y; double *a, *b; typedef char byte; const int extra = 1;\n"
+            "    { const int GLOBAL = 4; }\n"
+            "    size<byte, GLOBAL><<<1, 1>>>(y); size<long><<<1, 1>>>(y);\n"
+            "    RUN(int, 4) launch<5>(b); Plan<short>().run();\n"
+            "    const float scale = atof(\"1\");\n"
+            "    given<<<dim3(1, 1), 1>>>(y, b + 1, scale); given<<<1, 1>>>(y, on_device, 1u);\n"
+            "    named<1><<<1, 1>>>(y); broken<int><<<1, 1>>>(y);\n"
+            "    unknown<<<1, 1>>>(tensor.data()); }\n"));
+    assert_answer(&rig, "size<char, 3>", 3);
+    assert_answer(&rig, "size<long, 1>", 8);
+    assert_answer(&rig, "size<int2, 5>", 40);
+    assert_answer(&rig, "size<double, 10>", 80);
+    assert_answer(&rig, "size<short, 7>", 14);
+    assert_answer(&rig, "named", 2);
+    const penstock_kernel *kernel;
+    assert_ok(penstock_program_find(rig.program, "given<double, float>", &kernel));
+    assert_ok(penstock_program_find(rig.program, "given<short, unsigned int>", &kernel));
+    assert_kernel_count(8);
+    assert_contains(penstock_program_log(rig.program), "name an instance, as in unknown<...>");
+    assert_contains(penstock_program_log(rig.program), "name an instance, as in broken<...>");
+
+    assert_refused(BUILD(&rig, .source = "template <class T> __global__ void only(T y) { culprit(y); }\n"
+                                         "int main() { only<int><<<1, 1>>>(1); }"),
+                   PENSTOCK_ECOMPILE, "culprit");
+    assert_refused(BUILD(&rig, .source = "template <class T> struct Box {};\n"
+                                         "template <class T> __global__ void only(Box<T> y) {}\n"
+                                         "int main() { only<<<1, 1>>>(make_box()); }"),
+                   PENSTOCK_ECOMPILE, "name an instance, as in only<...>");
+    rig_close(&rig);
+}
+
+TEST(what_cannot_work_is_named)
+{
+    static const char *const cases[][2] = {
+        {"texture<float, 1> table;\n" GIVES("tex1Dfetch(table, 0)") MAIN, "texture references"},
+        {"__global__ void child() {}\n__global__ void k() { child<<<1, 1>>>(); }", "dynamic parallelism"},
+        {GIVES("cudaDeviceSynchronize()"), "dynamic parallelism"},
+        {"extern __device__ int elsewhere(int);\n" GIVES("elsewhere(*y)"), "separate compilation"},
+    };
+    open_without_caches();
+    for (size_t i = 0; i < LENGTH(cases); i++)
+        assert_refused(BUILD(&rig, .source = cases[i][0]), PENSTOCK_ECOMPILE, cases[i][1]);
+    rig_close(&rig);
+}
