@@ -70,7 +70,7 @@ static int check_volatile(struct ps_jit *jit)
 
 static void warn_of_active_mask(struct ps_jit *jit)
 {
-    struct ps_source_loc loc = ps_units_find(jit->units, "__activemask");
+    struct ps_source_loc loc = ps_units_find(jit->units, "__activemask coalesced_threads");
     if (loc.unit)
         ps_bytes_printf(
             &jit->notes,
@@ -105,7 +105,7 @@ static int edit_units(struct ps_jit *jit, const struct ps_round *round)
         failed = unit->edited.failed || jit->replacements.failed;
     }
     ps_bytes_free(&kernel_qualifiers);
-    if (round->strips && !for_cpu)
+    if (round->strips && !for_cpu && ps_units_find(jit->units, PS_PLATFORM_NAMES).unit)
         ps_bytes_printf(&directives, "%s", ps_platform_macros);
     ps_put_renamed(&directives, jit->settings.defines.data, jit->renaming);
     ps_bytes_free(&jit->settings.defines);

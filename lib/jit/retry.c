@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "base/numbers.h"
 #include "jit/compat/launches.h"
+#include "jit/compat/platform.h"
 #include "jit/core/diagnostics.h"
 #include "jit/core/log.h"
 
@@ -25,7 +26,7 @@ static bool may_have_host_code(const struct ps_jit *jit)
 {
     for (const struct ps_unit *unit = jit->units; unit; unit = unit->next)
         for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
-            if ((token->kind == PS_TOKEN_HEADER && *token->text == '<') || ps_token_is_among(token, "__host__ __linux__ __unix__"))
+            if ((token->kind == PS_TOKEN_HEADER && *token->text == '<') || ps_token_is_among(token, "__host__ _WIN32 " PS_PLATFORM_NAMES))
                 return true;
     return jit->host_code.unit;
 }
@@ -80,19 +81,39 @@ static bool has_name(const char *line, const struct ps_token *name)
     return false;
 }
 
-/* Whether the error is about a declaration that was left out for an error of its own. */
-static bool follows_from_earlier(const struct ps_unit *units, const char *error)
+/* Returns the start of a declaration that `error` names and that was left out for an error of its
+ * own. */
+static struct ps_source_loc find_missed(const struct ps_unit *units, const char *error)
 {
     for (; units; units = units->next) {
-        bool has_failed = false;
+        const struct ps_token *first = NULL;
         for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
-            has_failed |= token->failures > 0;
-            if (has_failed && token->is_declared && has_name(error, token))
-                return true;
-            has_failed &= !token->is_declared;
+            first = token->failures > 0 ? token : first;
+            if (first && token->is_declared && has_name(error, token))
+                return (struct ps_source_loc){units, first};
+            first = token->is_declared ? NULL : first;
         }
     }
-    return false;
+    return (struct ps_source_loc){0};
+}
+
+/* The last round's error can be the mere result of what an earlier round's error left out. */
+static void report_cause(struct ps_jit *jit, const struct ps_retry *retry)
+{
+    const char *rest = ps_bytes_text(&retry->earlier_output);
+    const char *cause = jit->error.code != 0 && retry->round.launches.data ? rest : NULL;
+    struct ps_source_loc missed = find_missed(jit->units, ps_log_first_error(ps_bytes_text(&jit->output)));
+    uint32_t nearest = UINT32_MAX;
+    for (struct ps_diagnostic error; missed.unit && ps_next_error(jit->units, &rest, &error);) {
+        if (error.loc.unit == missed.unit && error.line >= missed.token->line && error.line < nearest) {
+            nearest = error.line;
+            cause = error.text;
+        }
+    }
+    if (cause && *cause) {
+        ps_bytes_free(&jit->output);
+        ps_bytes_printf(&jit->output, "%s", cause);
+    }
 }
 
 /* An error of the linker or the assembler does not tell which instance it comes from. */
@@ -144,11 +165,7 @@ bool ps_prepare_retry(struct ps_jit *jit, struct ps_retry *retry, int *status)
         *status = prepared;
         return true;
     }
-    bool lacks_launches = jit->error.code != 0 && round->launches.data;
-    if (retry->earlier_output.data && (lacks_launches || follows_from_earlier(jit->units, ps_log_first_error(ps_bytes_text(&jit->output))))) {
-        ps_bytes_free(&jit->output);
-        ps_bytes_printf(&jit->output, "%s", retry->earlier_output.data);
-    }
+    report_cause(jit, retry);
     return false;
 }
 

@@ -58,7 +58,7 @@ TEST(every_kind_of_declaration_that_no_kernel_reaches_is_left_out)
             "BOTH(five, 5)\n"
             "MODULE(NAME, m) { m.def(\"first\", &first); }\n"
             "int main() try { run(0); } catch (...) {}\n"
-            "static_assert(__LINE__ == 44);\n"));
+            "static_assert(__LINE__ == 43);\n"));
     assert_answer(&rig, "k", 103);
     assert_answer(&rig, "five_kernel", 5);
     assert_kernel_count(2);
@@ -108,7 +108,7 @@ TEST(host_code_that_shares_a_name_with_a_kernels_code_is_left_out)
     assert_ok(BUILD(
         &rig,
         .source = "using namespace host::names;\n"
-                  "std::vector<int> data;\ncublasHandle_t handle;\n"
+                  "std::vector<int> data;\nnamespace app { cublasHandle_t handle; }\nstruct timeval end;\n"
                   "struct result { std::string text; };\n"
                   "void elsewhere();\nvoid count() { elsewhere(); }\n"
                   "__host__ int sum(int n) { return host_sum(n); }\n"
@@ -116,7 +116,7 @@ TEST(host_code_that_shares_a_name_with_a_kernels_code_is_left_out)
                   "    Buffer(int n) : at(nullptr) { cudaMalloc(&at, n); }\n"
                   "    Buffer(const std::string &path);\n"
                   "    ~Buffer() { cudaFree(at); }\n"
-                  "    static std::mutex lock;\n"
+                  "    static std::mutex lock; static const Format format = RGB;\n"
                   "    __device__ int size() const { return sizeof *this; }\n};\n"
                   "Buffer::Buffer(const std::string &path) { load(path); }\n"
                   "std::ostream &operator<<(std::ostream &out, const Buffer &b) { return out; }\n"
@@ -150,8 +150,10 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
         "int unused() { return culprit; }\n" GIVES("1"),
     };
     open_without_caches();
-    for (size_t i = 0; i < LENGTH(sources); i++)
-        assert_refused(BUILD(&rig, .source = sources[i]), PENSTOCK_ECOMPILE, "culprit");
+    for (size_t i = 0; i < LENGTH(sources); i++) {
+        assert_int_equal(BUILD(&rig, .source = sources[i]), PENSTOCK_ECOMPILE);
+        assert_contains(penstock_program_log(rig.program), "culprit");
+    }
     rig_close(&rig);
 }
 

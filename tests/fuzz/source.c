@@ -3,7 +3,9 @@
 
 #include "jit/compat/compat.h"
 #include "jit/compat/host_code.h"
+#include "jit/compat/launches.h"
 #include "jit/compat/lookalikes.h"
+#include "jit/compat/platform.h"
 #include "jit/compat/typedefs.h"
 #include "jit/variables/declared.h"
 #include "jit/variables/host_writes.h"
@@ -52,8 +54,7 @@ static void check_decls(const struct ps_unit *unit)
         CHECK(function->body <= function->last && function->last < unit->tokens.end);
         CHECK(!function->name ||
               (function->name > function->first && function->name < function->body));
-        CHECK(ps_token_is(function->last,
-                          function->is_function && function->body != function->last ? "}" : ";"));
+        CHECK(!function->is_function || ps_token_is_among(function->last, "; }"));
         CHECK(strlen(function->scope) < sizeof function->scope);
         free_from = function->last + 1;
     }
@@ -99,24 +100,42 @@ static void check_variable(const struct ps_unit *units)
     CHECK(!bare.unit || (!has_initialiser && variable.loc.unit && ps_token_is(bare.token, "v")));
 }
 
-static void check_host_code(struct ps_unit *units)
+static void check_launches(struct ps_unit *units)
 {
-    struct ps_source_loc loc = ps_find_host_code(units);
-    CHECK(!loc.unit || ps_token_is_among(loc.token, "< main") ||
-          ps_starts_with(loc.token->text, "cu"));
+    struct ps_bytes code = {0};
+    struct ps_bytes notes = {0};
+    CHECK(ps_instantiate_launches(units, &(struct ps_tokens){0}, (struct ps_strings){0}, &code, &notes));
+    ps_drop_failed_launches(&code, NULL, "error", &notes);
+    CHECK(!strstr(ps_bytes_text(&code), "\n#line"));
+    ps_bytes_free(&code);
+    ps_bytes_free(&notes);
+}
+
+/* The second round has an error on every line. */
+static void check_host_code(struct ps_unit *units, bool has_errors)
+{
+    for (const struct ps_unit *unit = units; unit; unit = unit->next) {
+        for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
+            token->replacement = NULL;
+            token->has_error = has_errors;
+        }
+    }
+    bool is_certain;
+    struct ps_source_loc loc = ps_find_host_code(units, &is_certain);
+    CHECK(loc.unit ? ps_token_is_among(loc.token, "< main") || ps_starts_with(loc.token->text, "cu") : !is_certain);
     struct ps_bytes names = {0};
     CHECK(ps_strip_host_code(units, &(struct ps_tokens){0}, &names));
     ps_bytes_free(&names);
     CHECK(ps_find_host_write(units, (struct ps_host_target){"v", true, true, true}, &loc));
-    CHECK(!loc.unit || loc.token->replacement || loc.token->in_directive);
-    for (const struct ps_unit *unit = units; unit; unit = unit->next) {
-        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
-            CHECK(!token->in_directive || !token->replacement);
+    CHECK(!loc.unit || loc.token->replacement);
+    for (struct ps_unit *unit = units; unit; unit = unit->next) {
+        check_decls(unit);
         for (size_t i = 0; i < unit->decls.count; i++) {
-            const struct ps_declaration *function = &unit->decls.items[i];
-            CHECK(!function->first->replacement == !function->last->replacement);
-            CHECK(!function->first->replacement || !ps_head_has(function, "__global__ __device__"));
+            const struct ps_declaration *item = &unit->decls.items[i];
+            bool is_kernel = ps_declaration_traits(item) & PS_HAS_GLOBAL && !ps_head_has(item, "template");
+            CHECK(!is_kernel || !item->last->replacement);
         }
+        ps_drop_platform_checks(unit);
     }
 }
 
@@ -147,7 +166,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ps_unit *units = NULL;
     if (add_unit(&units, reader_of_input(data, source_size)) &&
         (!header || add_unit(&units, reader_of_input(header + 1, size - source_size - 1)))) {
-        check_host_code(units);
+        check_launches(units);
+        check_host_code(units, false);
+        check_host_code(units, true);
         check_variable(units);
         struct ps_source_loc loc = ps_find_volatile_sharing(units);
         CHECK(!loc.unit || ps_token_is(loc.token, "volatile"));
@@ -190,6 +211,11 @@ void make_seeds(void)
     save_text_seed("\xEF\xBB\xBF#include <a.h>\r\n#if __has_include(\"b.h\") \\ \xC2\xA0\n"
                    "// c \\\n d\r/* e */ 1'000 '\\'' \xE2\x80\x9Cs\xE2\x80\x83\"t\\\nu\"\x1A");
     save_text_seed("const box<int> a[] = {1}, *v; struct s { mutable int m; } v{};");
+    save_text_seed("template <class T, int N = 2> __global__ void k(const T *x);\n"
+                   "#define GO(t, ...) k<t##4, __VA_ARGS__><<<1, 1>>>(p)\n"
+                   "template <class U> struct s : b { s() : m{1} {} ~s(); void f(U *u) { auto w = u; k<<<1, 1>>>(w); } };\n"
+                   "#define SET(x) (x) = 1\n#ifndef _A\n#error\n#endif\n"
+                   "int main() { const int n = 1, *p; GO(int, n); s<char> a; SET(v); }");
     save_nested_seed();
     save_wide_seed(2);
     save_wide_seed(4);

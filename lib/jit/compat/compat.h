@@ -30,7 +30,7 @@ void ps_mark_kernel_ends(struct ps_unit *unit, const char *qualifiers);
  * relies on a warp's lanes running in lockstep, which they do not on the cpu device. */
 struct ps_source_loc ps_find_volatile_sharing(const struct ps_unit *units);
 
-#define PS_FENCES "__syncwarp __threadfence"
+#define PS_FENCES "__syncwarp __threadfence sync"
 
 /* Finds the first such pointer or array that is not const, in a function that reaches none of
  * PS_FENCES. Returns false if memory runs out. */

@@ -15,7 +15,7 @@ struct node {
     unsigned traits;
     enum extent extent; /* what stays of it if it is reached */
     int needs;          /* it is reached when this many of its names and its class are */
-    bool may_be_called_unseen;
+    bool may_be_used_unseen;
     bool is_listed;
     struct node *next_to_visit;
 };
@@ -24,7 +24,7 @@ struct graph {
     struct ps_bytes nodes;
     struct ps_bytes names; /* an index of the nodes' numbers */
     struct node *to_visit;
-    bool hides_uses; /* a library's template or a pasted name may call any device function */
+    bool hides_uses; /* a library's template or a pasted name may use any device function or static member */
 };
 
 struct ps_source_loc ps_find_host_code(const struct ps_unit *units, bool *is_certain)
@@ -54,20 +54,19 @@ static struct node *node_at(const struct graph *graph, size_t number)
  * fault is a host type. Whatever is part of a class's layout stays. */
 static bool may_go_whole(const struct ps_declaration *item, unsigned traits, bool is_member)
 {
-    const struct ps_token *end = item->first;
-    while (end < item->body && !ps_token_is(end, "="))
-        end++;
-    bool has_compound_type = ps_has_word(item->first, end, ": < & *");
+    bool may_be_host_type = false;
+    for (const struct ps_token *token = item->first; token < item->body && !ps_token_is(token, "="); token++)
+        may_be_host_type |= ps_token_is_among(token, ": < & * struct") || ps_is_runtime_name(token);
     if (item->is_function)
-        return has_compound_type && !ps_head_has(item, "virtual");
+        return may_be_host_type && !ps_head_has(item, "virtual");
     if (is_member)
-        return has_compound_type && ps_head_has(item, "static typedef using friend");
+        return may_be_host_type && ps_head_has(item, "static typedef using friend");
     if (ps_token_is(item->first, "template"))
         return item->is_class;
     if (item->first->is_declared)
         return !(traits & PS_HAS_COMPILE_TIME);
-    return has_compound_type || ps_token_is(item->first + 1, "namespace") ||
-           (!item->scope[0] && !(traits & PS_HAS_COMPILE_TIME));
+    return may_be_host_type || ps_token_is(item->first + 1, "namespace") ||
+           (!item->scope[0] && !ps_head_has(item, "typedef using"));
 }
 
 static enum extent choose_extent(const struct ps_declaration *item, const struct node *node, int failures,
@@ -109,7 +108,7 @@ static void add_names(struct graph *graph, const struct ps_declaration *item, st
     const struct ps_token *start = item->first + ps_token_is(item->first, "extern");
     bool is_template = ps_token_is(start, "template");
     bool is_instance = is_template && (!ps_token_is(start + 1, "<") || ps_token_is(start + 2, ">"));
-    bool is_root = is_member ? !item->is_function || node->traits & PS_HAS_DEVICE ||
+    bool is_root = is_member ? (!item->is_function && (!ps_head_has(item, "static") || ps_head_has(item, ","))) || node->traits & PS_HAS_DEVICE ||
                                    ps_head_has(item, "virtual override")
                    : node->traits & PS_HAS_GLOBAL ? !is_template || is_instance
                    : node->traits & PS_HAS_DEVICE ? !item->is_function && !item->is_class
@@ -159,7 +158,7 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
         if (node.extent != before)
             item->first->failures++;
         item->first->has_failed |= has_error;
-        node.may_be_called_unseen = item->is_function && node.traits & PS_HAS_DEVICE && depth == 0 && !item->first->has_failed && node.name;
+        node.may_be_used_unseen = (depth == 0 ? item->is_function && node.traits & PS_HAS_DEVICE : !item->is_function && node.needs > 1) && !item->first->has_failed && node.name;
         node.is_listed = node.name && depth == 0 && !ps_token_is(node.name, "operator") && (!item->is_function || item->body != item->last);
         node.descendants = graph->nodes.size / sizeof node - number - 1;
         has_blamed |= is_members_fault || node.extent != before;
@@ -224,7 +223,7 @@ static void reach(struct graph *graph, const struct ps_tokens *also_used)
         use(graph, token);
     follow_uses(graph);
     for (size_t i = 0; graph->hides_uses && i < count; i++)
-        if (node_at(graph, i)->may_be_called_unseen)
+        if (node_at(graph, i)->may_be_used_unseen)
             use(graph, node_at(graph, i)->name);
     follow_uses(graph);
 }

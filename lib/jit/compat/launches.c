@@ -344,13 +344,16 @@ void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const ch
     for (char *line = code->data; line && (line = strstr(line, LABEL)); line++) {
         char *label = strchr(line, '<');
         size_t length = strcspn(label, ">");
-        if (output && !memmem(output, strlen(output), label, length))
+        const char *mention = output ? memmem(output, strlen(output), label, length) : NULL;
+        if (output && !mention)
             continue;
+        bool has_own_error = mention && memmem(mention, strcspn(mention, "\n"), "error: ", strlen("error: "));
+        const char *cause = has_own_error ? strstr(mention, "error: ") + strlen("error: ") : error;
         const char *name = strstr(label, " of ") + strlen(" of ");
         int name_length = (int)(label + length - name);
         if (!ps_is_listed(warned, name, (size_t)name_length))
             ps_bytes_printf(notes, "%.*s: warning: a launch of this template is passed over, since it does not compile (%.*s): " NAME_IT "\n",
-                            name_length, name, (int)strcspn(error, "\n"), error, name_length, name);
+                            name_length, name, (int)strcspn(cause, "\n"), cause, name_length, name);
         ps_format(warned, sizeof warned, "%.*s", name_length, name);
         char *body = strchr(line, '\n') + 1;
         memset(line, ' ', (size_t)(body - line) + strcspn(body, "\n"));

@@ -4,6 +4,8 @@
 
 #include "jit/source/unit.h"
 
+#define PS_PLATFORM_NAMES "__linux__ __linux __gnu_linux__ __unix__ __unix"
+
 /* Directives that define the operating system's macros, as nvcc and the cpu device have them. */
 extern const char ps_platform_macros[];
 
