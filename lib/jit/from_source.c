@@ -69,16 +69,20 @@ static int find_kernels(struct ps_jit *jit, const struct ps_compiler *compiler,
     return status == 0 && kernel_names->names.count == 0 ? fail_no_kernels(jit) : status;
 }
 
-static int compile_round(struct ps_jit *jit, const struct ps_compiler *compiler, struct findings *found)
+static int compile_round(struct ps_jit *jit, const struct ps_compiler *compiler,
+                         struct findings *found)
 {
     ps_kernel_names_free(&found->kernel_names);
     ps_strlist_free(&found->symbols);
     ps_strlist_free(&found->signatures);
     int status = find_kernels(jit, compiler, &found->kernel_names);
-    return status == 0 ? compiler->build(jit, &found->kernel_names.expressions, &found->symbols, &found->signatures) : status;
+    return status == 0 ? compiler->build(jit, &found->kernel_names.expressions, &found->symbols,
+                                         &found->signatures)
+                       : status;
 }
 
-static int compile_in_rounds(struct ps_jit *jit, const struct ps_compiler *compiler, struct findings *found)
+static int compile_in_rounds(struct ps_jit *jit, const struct ps_compiler *compiler,
+                             struct findings *found)
 {
     struct ps_retry retry = {0};
     int status = ps_read_source(jit, &retry.round);

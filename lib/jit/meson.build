@@ -5,6 +5,7 @@ jit_sources = files(
   'coalesce/check.c',
   'coalesce/coalescing.c',
   'compat/compat.c',
+  'compat/extent.c',
   'compat/hints.c',
   'compat/host_code.c',
   'compat/launches.c',

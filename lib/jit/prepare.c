@@ -30,7 +30,8 @@ static int check_defines(struct ps_jit *jit)
 static int strip_host_code(struct ps_jit *jit, const struct ps_round *round)
 {
     struct ps_bytes outside = {0};
-    ps_bytes_printf(&outside, "%s%s\n%s\n", jit->settings.defines.data, ps_bytes_text(&round->wanted), ps_bytes_text(&round->launches));
+    ps_bytes_printf(&outside, "%s%s\n%s\n", jit->settings.defines.data,
+                    ps_bytes_text(&round->wanted), ps_bytes_text(&round->launches));
     for (size_t i = 0; i < jit->inputs.instances.count; i++)
         ps_bytes_printf(&outside, "%s\n", jit->inputs.instances.items[i]);
     struct ps_tokens also_used = {0};
@@ -132,7 +133,8 @@ int ps_start_stripping(struct ps_jit *jit, struct ps_round *round)
     round->strips = true;
     struct ps_tokens defines = {0};
     bool has_memory = ps_tokens_read(&defines, round->defines.data) &&
-                      ps_instantiate_launches(jit->units, &defines, jit->inputs.instances, &round->launches, &round->notes);
+                      ps_instantiate_launches(jit->units, &defines, jit->inputs.instances,
+                                              &round->launches, &round->notes);
     ps_tokens_free(&defines);
     return has_memory ? 0 : ps_fail_no_memory(&jit->error);
 }
@@ -153,7 +155,8 @@ int ps_read_source(struct ps_jit *jit, struct ps_round *round)
 int ps_prepare_source(struct ps_jit *jit, const struct ps_round *round)
 {
     start_afresh(jit, round);
-    int status = jit->settings.defines.failed ? ps_fail_no_memory(&jit->error) : ps_resolve_user_headers(jit);
+    int status = jit->settings.defines.failed ? ps_fail_no_memory(&jit->error)
+                                              : ps_resolve_user_headers(jit);
     if (status == 0 && round->strips)
         status = strip_host_code(jit, round);
     if (status == 0)

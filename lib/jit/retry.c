@@ -26,7 +26,8 @@ static bool may_have_host_code(const struct ps_jit *jit)
 {
     for (const struct ps_unit *unit = jit->units; unit; unit = unit->next)
         for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
-            if ((token->kind == PS_TOKEN_HEADER && *token->text == '<') || ps_token_is_among(token, "__host__ _WIN32 " PS_PLATFORM_NAMES))
+            if ((token->kind == PS_TOKEN_HEADER && *token->text == '<') ||
+                ps_token_is_among(token, "__host__ _WIN32 " PS_PLATFORM_NAMES))
                 return true;
     return jit->host_code.unit;
 }
@@ -34,7 +35,9 @@ static bool may_have_host_code(const struct ps_jit *jit)
 /* Without a declaration that clashes with a built-in one, kernels would use the built-in one. */
 static bool is_clash(const struct ps_diagnostic *error)
 {
-    static const char *const phrases[] = {"already", "redeclar", "redefin", "conflicting decl", "ambiguating", "assertion", "static_assert", "cannot overload"};
+    static const char *const phrases[] = {"already",          "redeclar",       "redefin",
+                                          "conflicting decl", "ambiguating",    "assertion",
+                                          "static_assert",    "cannot overload"};
     for (size_t i = 0; i < PS_LENGTH(phrases); i++)
         if (memmem(error->text, error->length, phrases[i], strlen(phrases[i])))
             return true;
@@ -63,11 +66,14 @@ static void want_quoted_names(const char *output, struct ps_bytes *wanted)
 {
     for (const char *line = output; *line; line += *line == '\n') {
         const char *end = line + strcspn(line, "\n");
-        bool is_error = *line != ' ' && memmem(line, (size_t)(end - line), "error", strlen("error"));
+        bool is_error =
+            *line != ' ' && memmem(line, (size_t)(end - line), "error", strlen("error"));
         for (bool is_quoted = false; line < end; line++) {
             is_quoted ^= *line == '"' || *line == '\'';
             if (is_error)
-                ps_bytes_put(wanted, is_quoted && (isalnum((unsigned char)*line) || *line == '_') ? line : " ", 1);
+                ps_bytes_put(
+                    wanted,
+                    is_quoted && (isalnum((unsigned char)*line) || *line == '_') ? line : " ", 1);
         }
     }
 }
@@ -75,8 +81,10 @@ static void want_quoted_names(const char *output, struct ps_bytes *wanted)
 static bool has_name(const char *line, const struct ps_token *name)
 {
     const char *end = line + strcspn(line, "\n");
-    for (const char *at = line + 1; at < end && (at = memmem(at, (size_t)(end - at), name->text, name->length)); at++)
-        if (isdigit((unsigned char)at[-1]) || (strchr("\"'`: ", at[-1]) && strchr("\"'(<:", at[name->length])))
+    for (const char *at = line + 1;
+         at < end && (at = memmem(at, (size_t)(end - at), name->text, name->length)); at++)
+        if (isdigit((unsigned char)at[-1]) ||
+            (strchr("\"'`: ", at[-1]) && strchr("\"'(<:", at[name->length])))
             return true;
     return false;
 }
@@ -87,7 +95,8 @@ static struct ps_source_loc find_missed(const struct ps_unit *units, const char 
 {
     for (; units; units = units->next) {
         const struct ps_token *first = NULL;
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end;
+             token++) {
             first = token->failures > 0 ? token : first;
             if (first && token->is_declared && has_name(error, token))
                 return (struct ps_source_loc){units, first};
@@ -102,10 +111,12 @@ static void report_cause(struct ps_jit *jit, const struct ps_retry *retry)
 {
     const char *rest = ps_bytes_text(&retry->earlier_output);
     const char *cause = jit->error.code != 0 && retry->round.launches.data ? rest : NULL;
-    struct ps_source_loc missed = find_missed(jit->units, ps_log_first_error(ps_bytes_text(&jit->output)));
+    struct ps_source_loc missed =
+        find_missed(jit->units, ps_log_first_error(ps_bytes_text(&jit->output)));
     uint32_t nearest = UINT32_MAX;
     for (struct ps_diagnostic error; missed.unit && ps_next_error(jit->units, &rest, &error);) {
-        if (error.loc.unit == missed.unit && error.line >= missed.token->line && error.line < nearest) {
+        if (error.loc.unit == missed.unit && error.line >= missed.token->line &&
+            error.line < nearest) {
             nearest = error.line;
             cause = error.text;
         }
@@ -122,7 +133,8 @@ static void drop_launches(const struct ps_jit *jit, struct ps_round *round, cons
     const char *rest = output;
     struct ps_diagnostic error;
     bool is_placed = ps_next_error(jit->units, &rest, &error) || strstr(output, "<launch ");
-    ps_drop_failed_launches(&round->launches, is_placed ? output : NULL, ps_log_first_error(output), &round->notes);
+    ps_drop_failed_launches(&round->launches, is_placed ? output : NULL, ps_log_first_error(output),
+                            &round->notes);
 }
 
 enum step { STRIP, BLAME, WANT, DROP_LAUNCHES, GIVE_UP };
@@ -155,7 +167,8 @@ bool ps_prepare_retry(struct ps_jit *jit, struct ps_retry *retry, int *status)
     enum step step = ++retry->count == MAX_ROUNDS ? GIVE_UP : has_stripped ? BLAME : STRIP;
     for (; step < GIVE_UP; step++) {
         int prepared = take_step(jit, round, step);
-        if (ps_hashes_match(before, hash_texts(jit)) && (prepared == 0 || prepared == PENSTOCK_ECOMPILE))
+        if (ps_hashes_match(before, hash_texts(jit)) &&
+            (prepared == 0 || prepared == PENSTOCK_ECOMPILE))
             continue;
         if (step != STRIP)
             ps_bytes_printf(&retry->earlier_output, "%s", ps_bytes_text(&jit->output));

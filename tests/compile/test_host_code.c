@@ -26,12 +26,13 @@ TEST(every_kind_of_declaration_that_no_kernel_reaches_is_left_out)
     open_without_caches();
     assert_ok(BUILD(
         &rig,
-        HEADERS({"errors.h", "template <class B> struct Failure : B {\n"
-                             "    explicit Failure(const std::string &why); ~Failure() throw(); };\n"
-                             "template <class B> Failure<B>::Failure(const std::string &why)\n"
-                             "    : B{why}, count(1) {}\n"
-                             "template <class B> Failure<B>::~Failure() throw() {}\n"
-                             "void check(cublasStatus_t s) {}\n#define check(s) check((s))\n"},
+        HEADERS({"errors.h",
+                 "template <class B> struct Failure : B {\n"
+                 "    explicit Failure(const std::string &why); ~Failure() throw(); };\n"
+                 "template <class B> Failure<B>::Failure(const std::string &why)\n"
+                 "    : B{why}, count(1) {}\n"
+                 "template <class B> Failure<B>::~Failure() throw() {}\n"
+                 "void check(cublasStatus_t s) {}\n#define check(s) check((s))\n"},
                 {"table.inc", "1, 2, 3"}),
         .source =
             "#include <cublas_v2.h>\n#include <host/framework.h>\n#include \"errors.h\"\n"
@@ -70,7 +71,8 @@ TEST(what_a_kernel_reaches_in_any_way_stays)
     open_without_caches();
     assert_ok(BUILD(
         &rig, DEFINES("ENTRY=KERNEL void"),
-        HEADERS({"late.h", "#define KERNEL __global__\n"}, {"body.inc", "*y = 1; *y += from_body();"},
+        HEADERS({"late.h", "#define KERNEL __global__\n"},
+                {"body.inc", "*y = 1; *y += from_body();"},
                 {"open.h", "#define OPEN(name) __global__ void name(int *y) { *y = 1;\n"
                            "#define CLOSE }\nOPEN(opened) *y = 9; CLOSE\n"}),
         .source =
@@ -106,9 +108,10 @@ TEST(host_code_that_shares_a_name_with_a_kernels_code_is_left_out)
 {
     open_without_caches();
     assert_ok(BUILD(
-        &rig,
-        .source = "using namespace host::names;\n"
-                  "std::vector<int> data;\nnamespace app { cublasHandle_t handle; }\nstruct timeval end;\n"
+        &rig, .source =
+                  "using namespace host::names;\n"
+                  "std::vector<int> data;\nnamespace app { cublasHandle_t handle; }\nstruct "
+                  "timeval end;\n"
                   "struct result { std::string text; };\n"
                   "void elsewhere();\nvoid count() { elsewhere(); }\n"
                   "__host__ int sum(int n) { return host_sum(n); }\n"
@@ -161,9 +164,9 @@ TEST(source_that_compiles_as_it_is_stays_untouched)
 {
     open_without_caches();
     assert_ok(BUILD(&rig, .source = "template <class T> __global__ void other(T *y) {}\n"
-                                    "int unused() { return 1; }\n" GIVES("3")
-                                    "#ifndef __CUDACC_RTC__\n"
-                                    "int main() { other<int><<<1, 1>>>(0); }\n#endif\n"));
+                                    "int unused() { return 1; }\n" GIVES(
+                                        "3") "#ifndef __CUDACC_RTC__\n"
+                                             "int main() { other<int><<<1, 1>>>(0); }\n#endif\n"));
     assert_answer(&rig, "k", 3);
     assert_kernel_count(1);
     assert_null(strstr(penstock_program_log(rig.program), "left out"));
@@ -176,7 +179,8 @@ TEST(templates_that_host_code_launches_are_instantiated)
     assert_ok(BUILD(
         &rig, INSTANCES("named<2>"),
         .source =
-            "namespace dsp { template <class T, int N = 1> __global__ void size(int *y) { *y = N * sizeof(T); } }\n"
+            "namespace dsp { template <class T, int N = 1> __global__ void size(int *y) { *y = N * "
+            "sizeof(T); } }\n"
             "template <class T, class U> __global__ void given(int *y, const T *x, U u) {}\n"
             "template <int N> __global__ void named(int *y) { *y = N; }\n"
             "template <class T> __global__ void unknown(T *y) {}\n"
@@ -208,8 +212,9 @@ TEST(templates_that_host_code_launches_are_instantiated)
     assert_contains(penstock_program_log(rig.program), "name an instance, as in unknown<...>");
     assert_contains(penstock_program_log(rig.program), "name an instance, as in broken<...>");
 
-    assert_refused(BUILD(&rig, .source = "template <class T> __global__ void only(T y) { culprit(y); }\n"
-                                         "int main() { only<int><<<1, 1>>>(1); }"),
+    assert_refused(BUILD(&rig, .source =
+                                   "template <class T> __global__ void only(T y) { culprit(y); }\n"
+                                   "int main() { only<int><<<1, 1>>>(1); }"),
                    PENSTOCK_ECOMPILE, "culprit");
     assert_refused(BUILD(&rig, .source = "template <class T> struct Box {};\n"
                                          "template <class T> __global__ void only(Box<T> y) {}\n"
@@ -222,7 +227,8 @@ TEST(what_cannot_work_is_named)
 {
     static const char *const cases[][2] = {
         {"texture<float, 1> table;\n" GIVES("tex1Dfetch(table, 0)") MAIN, "texture references"},
-        {"__global__ void child() {}\n__global__ void k() { child<<<1, 1>>>(); }", "dynamic parallelism"},
+        {"__global__ void child() {}\n__global__ void k() { child<<<1, 1>>>(); }",
+         "dynamic parallelism"},
         {GIVES("cudaDeviceSynchronize()"), "dynamic parallelism"},
         {"extern __device__ int elsewhere(int);\n" GIVES("elsewhere(*y)"), "separate compilation"},
     };

@@ -273,8 +273,9 @@ TEST(a_whole_program_gives_its_kernels_or_says_what_to_remove)
     assert_answer(&rig, "add", 19);
     assert_answer(&rig, "made", 5);
 
-    assert_refused(BUILD(&rig, .source = "#include <regex>\nstd::regex all;\n" GIVES("all.flags()") "int main() {}\n"),
-        PENSTOCK_ECOMPILE, "if that is host code, as in line 4 of kernel.cu, remove it");
+    assert_refused(BUILD(&rig, .source = "#include <regex>\nstd::regex all;\n" GIVES(
+                                   "all.flags()") "int main() {}\n"),
+                   PENSTOCK_ECOMPILE, "if that is host code, as in line 4 of kernel.cu, remove it");
     if (!device_is("cpu"))
         assert_refused(BUILD(&rig, .source = "#include <vector>\n" GIVES("1")), PENSTOCK_ECOMPILE,
                        "if it is for the host, such as <vector>, remove it");

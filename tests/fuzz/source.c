@@ -104,7 +104,8 @@ static void check_launches(struct ps_unit *units)
 {
     struct ps_bytes code = {0};
     struct ps_bytes notes = {0};
-    CHECK(ps_instantiate_launches(units, &(struct ps_tokens){0}, (struct ps_strings){0}, &code, &notes));
+    CHECK(ps_instantiate_launches(units, &(struct ps_tokens){0}, (struct ps_strings){0}, &code,
+                                  &notes));
     ps_drop_failed_launches(&code, NULL, "error", &notes);
     CHECK(!strstr(ps_bytes_text(&code), "\n#line"));
     ps_bytes_free(&code);
@@ -122,7 +123,8 @@ static void check_host_code(struct ps_unit *units, bool has_errors)
     }
     bool is_certain;
     struct ps_source_loc loc = ps_find_host_code(units, &is_certain);
-    CHECK(loc.unit ? ps_token_is_among(loc.token, "< main") || ps_starts_with(loc.token->text, "cu") : !is_certain);
+    CHECK(loc.unit ? ps_token_is_among(loc.token, "< main") || ps_starts_with(loc.token->text, "cu")
+                   : !is_certain);
     struct ps_bytes names = {0};
     CHECK(ps_strip_host_code(units, &(struct ps_tokens){0}, &names));
     ps_bytes_free(&names);
@@ -132,7 +134,8 @@ static void check_host_code(struct ps_unit *units, bool has_errors)
         check_decls(unit);
         for (size_t i = 0; i < unit->decls.count; i++) {
             const struct ps_declaration *item = &unit->decls.items[i];
-            bool is_kernel = ps_declaration_traits(item) & PS_HAS_GLOBAL && !ps_head_has(item, "template");
+            bool is_kernel =
+                ps_declaration_traits(item) & PS_HAS_GLOBAL && !ps_head_has(item, "template");
             CHECK(!is_kernel || !item->last->replacement);
         }
         ps_drop_platform_checks(unit);
@@ -213,7 +216,8 @@ void make_seeds(void)
     save_text_seed("const box<int> a[] = {1}, *v; struct s { mutable int m; } v{};");
     save_text_seed("template <class T, int N = 2> __global__ void k(const T *x);\n"
                    "#define GO(t, ...) k<t##4, __VA_ARGS__><<<1, 1>>>(p)\n"
-                   "template <class U> struct s : b { s() : m{1} {} ~s(); void f(U *u) { auto w = u; k<<<1, 1>>>(w); } };\n"
+                   "template <class U> struct s : b { s() : m{1} {} ~s(); void f(U *u) { auto w = "
+                   "u; k<<<1, 1>>>(w); } };\n"
                    "#define SET(x) (x) = 1\n#ifndef _A\n#error\n#endif\n"
                    "int main() { const int n = 1, *p; GO(int, n); s<char> a; SET(v); }");
     save_nested_seed();

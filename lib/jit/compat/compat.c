@@ -37,7 +37,8 @@ void ps_drop_register(struct ps_unit *unit)
 void ps_separate_linkage(struct ps_unit *unit)
 {
     for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
-        if (!token->replacement && ps_token_is(token, "\"C\"") && ps_token_is(token - 1, "extern") && token[1].kind == PS_TOKEN_WORD)
+        if (!token->replacement && ps_token_is(token, "\"C\"") &&
+            ps_token_is(token - 1, "extern") && token[1].kind == PS_TOKEN_WORD)
             token->replacement = "\"C\" ";
 }
 
@@ -113,7 +114,8 @@ void ps_mark_kernel_ends(struct ps_unit *unit, const char *qualifiers)
 {
     for (size_t i = 0; i < unit->decls.count; i++) {
         const struct ps_declaration *function = &unit->decls.items[i];
-        if (function->is_function && !function->last->replacement && ps_head_has(function, qualifiers) && calls_anything(function))
+        if (function->is_function && !function->last->replacement &&
+            ps_head_has(function, qualifiers) && calls_anything(function))
             function->last->replacement = "penstock_block.ran_to_end = 1; }";
     }
 }
@@ -143,12 +145,13 @@ struct ps_source_loc ps_find_volatile_sharing(const struct ps_unit *units)
     if (!ps_units_find(units, "__shared__").unit)
         return (struct ps_source_loc){0};
     for (; units; units = units->next) {
-        const struct ps_declaration *next = units->decls.items;
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
+        size_t next = 0;
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end;
+             token++) {
             /* A prototype accesses nothing. */
-            if (next != units->decls.items + units->decls.count && token == next->first) {
-                token = next->is_function && next->body == next->last ? next->last : token;
-                next++;
+            if (next < units->decls.count && token == units->decls.items[next].first) {
+                const struct ps_declaration *item = &units->decls.items[next++];
+                token = item->is_function && item->body == item->last ? item->last : token;
             }
             if (!token->replacement && ps_token_is(token, "volatile") && declares_sharing(token))
                 return (struct ps_source_loc){units, token};

@@ -1,11 +1,11 @@
 #include "jit/compat/host_code.h"
 
 #include "base/numbers.h"
+#include "jit/compat/extent.h"
 #include "jit/source/index.h"
 #include "jit/source/traits.h"
 
 enum { MAX_CLASS_DEPTH = 8 };
-enum extent { ALL, HEAD, NOTHING };
 
 /* A declaration or a macro. The nodes of a class's members follow its own. */
 struct node {
@@ -13,8 +13,8 @@ struct node {
     const struct ps_token *name; /* the first, or NULL */
     size_t descendants;
     unsigned traits;
-    enum extent extent; /* what stays of it if it is reached */
-    int needs;          /* it is reached when this many of its names and its class are */
+    enum ps_extent extent; /* what stays of it if it is reached */
+    int needs;             /* it is reached when this many of its names and its class are */
     bool may_be_used_unseen;
     bool is_listed;
     struct node *next_to_visit;
@@ -24,18 +24,22 @@ struct graph {
     struct ps_bytes nodes;
     struct ps_bytes names; /* an index of the nodes' numbers */
     struct node *to_visit;
-    bool hides_uses; /* a library's template or a pasted name may use any device function or static member */
+    bool hides_uses; /* a library's template or a pasted name may use any device function or static
+                        member */
 };
 
 struct ps_source_loc ps_find_host_code(const struct ps_unit *units, bool *is_certain)
 {
     struct ps_source_loc found = {0};
     for (*is_certain = false; units; units = units->next) {
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end;
+             token++) {
             bool is_main = ps_token_is(token, "main") && ps_token_is_among(token - 1, "int void");
-            if (token->is_disabled || !(is_main || ps_is_launch(token) || ps_is_runtime_name(token)))
+            if (token->is_disabled ||
+                !(is_main || ps_is_launch(token) || ps_is_runtime_name(token)))
                 continue;
-            *is_certain = !token->is_conditional && !token->in_directive && !ps_is_runtime_name(token);
+            *is_certain =
+                !token->is_conditional && !token->in_directive && !ps_is_runtime_name(token);
             if (*is_certain || !found.unit)
                 found = (struct ps_source_loc){units, token};
             if (*is_certain)
@@ -48,44 +52,6 @@ struct ps_source_loc ps_find_host_code(const struct ps_unit *units, bool *is_cer
 static struct node *node_at(const struct graph *graph, size_t number)
 {
     return (struct node *)graph->nodes.data + number;
-}
-
-/* Another declaration could take the place of one that is gone, so this asks for a sign that the
- * fault is a host type. Whatever is part of a class's layout stays. */
-static bool may_go_whole(const struct ps_declaration *item, unsigned traits, bool is_member)
-{
-    bool may_be_host_type = false;
-    for (const struct ps_token *token = item->first; token < item->body && !ps_token_is(token, "="); token++)
-        may_be_host_type |= ps_token_is_among(token, ": < & * struct") || ps_is_runtime_name(token);
-    if (item->is_function)
-        return may_be_host_type && !ps_head_has(item, "virtual");
-    if (is_member)
-        return may_be_host_type && ps_head_has(item, "static typedef using friend");
-    if (ps_token_is(item->first, "template"))
-        return item->is_class;
-    if (item->first->is_declared)
-        return !(traits & PS_HAS_COMPILE_TIME);
-    return may_be_host_type || ps_token_is(item->first + 1, "namespace") ||
-           (!item->scope[0] && !ps_head_has(item, "typedef using"));
-}
-
-static enum extent choose_extent(const struct ps_declaration *item, const struct node *node, int failures,
-                                 bool is_member)
-{
-    bool has_body = item->body != item->last;
-    if (node->traits & (PS_HAS_GLOBAL | PS_HAS_DEVICE) &&
-        (node->traits & PS_HAS_GLOBAL || !item->is_function || !(node->traits & PS_HAS_HOST)))
-        return ALL;
-    /* A function that launches a kernel often has the kernel's name, and would overload it. */
-    bool launches = !item->is_class && !(node->traits & PS_HAS_DEVICE) &&
-                    ps_traits_of(item->first, item->last + 1) & PS_HAS_LAUNCH;
-    for (const struct ps_token *token = item->body; launches && token <= item->last; token++)
-        if (!item->is_function || (item->name && ps_tokens_match(token, item->name)))
-            return NOTHING;
-    failures += launches;
-    if (failures > has_body && may_go_whole(item, node->traits, is_member))
-        return NOTHING;
-    return failures > 0 && has_body ? HEAD : ALL;
 }
 
 /* Returns the A of A::name or A<T>::~name, or NULL. */
@@ -108,14 +74,17 @@ static void add_names(struct graph *graph, const struct ps_declaration *item, st
     const struct ps_token *start = item->first + ps_token_is(item->first, "extern");
     bool is_template = ps_token_is(start, "template");
     bool is_instance = is_template && (!ps_token_is(start + 1, "<") || ps_token_is(start + 2, ">"));
-    bool is_root = is_member ? (!item->is_function && (!ps_head_has(item, "static") || ps_head_has(item, ","))) || node->traits & PS_HAS_DEVICE ||
-                                   ps_head_has(item, "virtual override")
-                   : node->traits & PS_HAS_GLOBAL ? !is_template || is_instance
-                   : node->traits & PS_HAS_DEVICE ? !item->is_function && !item->is_class
-                                                  : ps_token_is(start + 1, "namespace");
+    bool is_root =
+        is_member
+            ? (!item->is_function && (!ps_head_has(item, "static") || ps_head_has(item, ","))) ||
+                  node->traits & PS_HAS_DEVICE || ps_head_has(item, "virtual override")
+        : node->traits & PS_HAS_GLOBAL ? !is_template || is_instance
+        : node->traits & PS_HAS_DEVICE ? !item->is_function && !item->is_class
+                                       : ps_token_is(start + 1, "namespace");
     /* What a macro declares cannot be seen. The toolkit's macros start with an underscore. */
     for (const struct ps_token *token = item->first; token <= item->last; token++) {
-        is_root |= token->is_declared && (token->traits & PS_IS_MACRO || (is_member && *token->text == '_'));
+        is_root |= token->is_declared &&
+                   (token->traits & PS_IS_MACRO || (is_member && *token->text == '_'));
         node->name = !node->name && token->is_declared ? token : node->name;
     }
     node->needs = is_member + (!is_root && node->name);
@@ -123,7 +92,8 @@ static void add_names(struct graph *graph, const struct ps_declaration *item, st
         if (is_root || !token->is_declared)
             continue;
         struct ps_token *qualifier = token == node->name ? find_qualifier(item, token) : NULL;
-        ps_index_add(&graph->names, (struct ps_entry){token, number, is_instance || ps_token_is(token + 1, "<")});
+        ps_index_add(&graph->names,
+                     (struct ps_entry){token, number, is_instance || ps_token_is(token + 1, "<")});
         if (qualifier)
             ps_index_add(&graph->names, (struct ps_entry){qualifier, number, true});
         node->needs += qualifier != NULL;
@@ -137,8 +107,10 @@ static void add_names(struct graph *graph, const struct ps_declaration *item, st
 static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int depth)
 {
     bool has_blamed = false;
-    for (const struct ps_declaration *item = decls->items; item != decls->items + decls->count; item++) {
-        struct node node = {item->first, item->body, item->last, .traits = ps_declaration_traits(item)};
+    for (size_t i = 0; i < decls->count; i++) {
+        const struct ps_declaration *item = &decls->items[i];
+        struct node node = {item->first, item->body, item->last,
+                            .traits = ps_declaration_traits(item)};
         add_names(graph, item, &node, depth > 0);
         size_t number = graph->nodes.size / sizeof node;
         ps_bytes_put(&graph->nodes, &node, sizeof node);
@@ -147,19 +119,24 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
             brace++;
         struct ps_decls members = {0};
         if (item->is_class && depth < MAX_CLASS_DEPTH)
-            graph->nodes.failed |= !ps_decls_read(&members, brace + 1, ps_find_closer(brace, item->last + 1));
+            graph->nodes.failed |=
+                !ps_decls_read(&members, brace + 1, ps_find_closer(brace, item->last + 1));
         bool is_members_fault = add_nodes(graph, &members, depth + 1);
         ps_decls_free(&members);
         bool has_error = false;
         for (const struct ps_token *token = item->first; token <= item->last; token++)
             has_error |= token->has_error && !is_members_fault;
-        enum extent before = choose_extent(item, &node, item->first->failures, depth > 0);
-        node.extent = has_error ? choose_extent(item, &node, item->first->failures + 1, depth > 0) : before;
+        enum ps_extent before = ps_choose_extent(item, item->first->failures, depth > 0);
+        node.extent =
+            has_error ? ps_choose_extent(item, item->first->failures + 1, depth > 0) : before;
         if (node.extent != before)
             item->first->failures++;
         item->first->has_failed |= has_error;
-        node.may_be_used_unseen = (depth == 0 ? item->is_function && node.traits & PS_HAS_DEVICE : !item->is_function && node.needs > 1) && !item->first->has_failed && node.name;
-        node.is_listed = node.name && depth == 0 && !ps_token_is(node.name, "operator") && (!item->is_function || item->body != item->last);
+        node.may_be_used_unseen = (depth == 0 ? item->is_function && node.traits & PS_HAS_DEVICE
+                                              : !item->is_function && node.needs > 1) &&
+                                  !item->first->has_failed && node.name;
+        node.is_listed = node.name && depth == 0 && !ps_token_is(node.name, "operator") &&
+                         (!item->is_function || item->body != item->last);
         node.descendants = graph->nodes.size / sizeof node - number - 1;
         has_blamed |= is_members_fault || node.extent != before;
         if (!graph->nodes.failed)
@@ -170,7 +147,7 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
 
 static void satisfy(struct graph *graph, struct node *node, int count)
 {
-    if ((node->needs -= count) == 0 && node->extent != NOTHING) {
+    if ((node->needs -= count) == 0 && node->extent != PS_KEEP_NOTHING) {
         node->next_to_visit = graph->to_visit;
         graph->to_visit = node;
     }
@@ -179,7 +156,8 @@ static void satisfy(struct graph *graph, struct node *node, int count)
 static void use(struct graph *graph, const struct ps_token *name)
 {
     graph->hides_uses |= ps_token_spells(name, "##") || ps_token_is_among(name, "cub thrust cuda");
-    struct ps_entry *entry = name->kind == PS_TOKEN_WORD ? ps_index_find(&graph->names, name) : NULL;
+    struct ps_entry *entry =
+        name->kind == PS_TOKEN_WORD ? ps_index_find(&graph->names, name) : NULL;
     for (; entry && !entry->is_visited; entry = ps_index_next(&graph->names, entry)) {
         entry->is_visited = true;
         satisfy(graph, node_at(graph, entry->value), 1);
@@ -191,7 +169,8 @@ static void follow_uses(struct graph *graph)
     for (struct node *node; (node = graph->to_visit);) {
         graph->to_visit = node->next_to_visit;
         struct node *member = node + 1;
-        for (struct ps_token *token = node->first; token <= (node->extent == ALL ? node->last : node->body); token++) {
+        for (struct ps_token *token = node->first;
+             token <= (node->extent == PS_KEEP_ALL ? node->last : node->body); token++) {
             if (member <= node + node->descendants && token == member->first) {
                 satisfy(graph, member, 1);
                 token = member->last;
@@ -211,11 +190,13 @@ static void reach(struct graph *graph, const struct ps_tokens *also_used)
     /* The compiler and the libraries use these names unseen. */
     static const char *const implicit[] = {"operator", "begin", "end", "get", "swap"};
     for (size_t i = 0; i < PS_LENGTH(implicit); i++)
-        use(graph, &(struct ps_token){implicit[i], .length = (uint32_t)strlen(implicit[i]), .kind = PS_TOKEN_WORD});
+        use(graph, &(struct ps_token){implicit[i], .length = (uint32_t)strlen(implicit[i]),
+                                      .kind = PS_TOKEN_WORD});
     /* A name with only secondary entries is a namespace or a library's template. */
     for (size_t i = 0; i < graph->names.size / sizeof(struct ps_entry); i++) {
         const struct ps_entry *entry = (struct ps_entry *)graph->names.data + i;
-        const struct ps_entry *first = entry->is_secondary ? ps_index_find(&graph->names, entry->name) : NULL;
+        const struct ps_entry *first =
+            entry->is_secondary ? ps_index_find(&graph->names, entry->name) : NULL;
         if (first && (first == entry || node_at(graph, first->value)->traits & PS_HAS_GLOBAL))
             use(graph, entry->name);
     }
@@ -235,7 +216,8 @@ static void blank(struct ps_token *token, const struct ps_token *last)
         if (token->starts_directive) {
             const struct ps_unit *unit = ps_included_unit(token + 2);
             stays = unit ? ps_has_word(unit->tokens.first, unit->tokens.end, "define include")
-                         : !ps_token_is(token + 1, "pragma") || !ps_token_is_among(token + 2, "unroll omp acc");
+                         : !ps_token_is(token + 1, "pragma") ||
+                               !ps_token_is_among(token + 2, "unroll omp acc");
         }
         if (!token->in_directive || !stays)
             token->replacement = "";
@@ -246,19 +228,22 @@ static void strip(const struct graph *graph, struct ps_bytes *names)
 {
     for (size_t i = 0; i < graph->nodes.size / sizeof(struct node); i++) {
         const struct node *node = node_at(graph, i);
-        enum extent extent = node->needs > 0 ? NOTHING : node->extent;
-        if (extent == ALL || node->first->in_directive)
+        enum ps_extent extent = node->needs > 0 ? PS_KEEP_NOTHING : node->extent;
+        if (extent == PS_KEEP_ALL || node->first->in_directive)
             continue;
-        blank(extent == HEAD ? node->body : node->first, node->last);
+        blank(extent == PS_KEEP_HEAD ? node->body : node->first, node->last);
         /* A kernel's copy of an argument must not free what the host allocated. */
-        bool frees = extent == HEAD && node->name && ps_token_is(node->name - 1, "~") &&
+        bool frees = extent == PS_KEEP_HEAD && node->name && ps_token_is(node->name - 1, "~") &&
                      ps_has_word(node->body, node->last, "cudaFree cudaFreeHost cudaFreeAsync");
-        node->last->replacement = frees ? "{}" : extent == HEAD ? ";" : "";
+        node->last->replacement = frees ? "{}" : extent == PS_KEEP_HEAD ? ";" : "";
         for (struct ps_token *token = node->first; token < node->body; token++)
-            if ((token->traits & (PS_HAS_HOST | PS_HAS_DEVICE)) == PS_HAS_HOST && !token->in_directive)
+            if ((token->traits & (PS_HAS_HOST | PS_HAS_DEVICE)) == PS_HAS_HOST &&
+                !token->in_directive)
                 token->replacement = "";
-        if (node->is_listed && !ps_token_spells(node->name - 2, "::") && !ps_token_is(node->name - 1, "~"))
-            ps_bytes_printf(names, "%s%.*s", names->size ? ", " : "", (int)node->name->length, node->name->text);
+        if (node->is_listed && !ps_token_spells(node->name - 2, "::") &&
+            !ps_token_is(node->name - 1, "~"))
+            ps_bytes_printf(names, "%s%.*s", names->size ? ", " : "", (int)node->name->length,
+                            node->name->text);
         i += node->descendants;
     }
 }
@@ -279,7 +264,8 @@ static void keep_included_whole(const struct ps_token *token, const struct ps_to
 /* A macro can define a kernel together with the function that launches it. */
 static void strip_launchers(struct ps_token *name, const struct ps_token *end)
 {
-    struct ps_token *first = name[0].text[name->length] == '(' ? ps_find_closer(name + 1, end) : name;
+    struct ps_token *first =
+        name[0].text[name->length] == '(' ? ps_find_closer(name + 1, end) : name;
     unsigned traits = 0;
     for (struct ps_token *token = first; token && ++token < end;) {
         traits |= token->traits;
@@ -288,14 +274,16 @@ static void strip_launchers(struct ps_token *name, const struct ps_token *end)
         struct ps_token *last = ps_token_is(token, "{") ? ps_find_closer(token, end) : token;
         for (; last && token < last; token++)
             traits |= token->traits & PS_HAS_LAUNCH;
-        while (last && first++ < last && (traits & (PS_HAS_LAUNCH | PS_HAS_GLOBAL | PS_HAS_DEVICE)) == PS_HAS_LAUNCH)
+        while (last && first++ < last &&
+               (traits & (PS_HAS_LAUNCH | PS_HAS_GLOBAL | PS_HAS_DEVICE)) == PS_HAS_LAUNCH)
             first->replacement = "";
         token = first = last;
         traits = 0;
     }
 }
 
-bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used, struct ps_bytes *names)
+bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used,
+                        struct ps_bytes *names)
 {
     struct graph graph = {0};
     graph.nodes.failed = !ps_mark_traits(units, also_used, &graph.names);

@@ -3,9 +3,8 @@
  *
  * A use of a name reaches every declaration of that name, so overloads and specialisations stay or
  * go together. That keeps too much if host code shares a name with something in a kernel, and the
- * compiler then finds it out: a declaration that has a token with `has_error` loses its body, so
- * that a kernel which does use it fails and cannot choose another. If it fails again it is left out
- * whole, where that is safe. Its first token counts these `failures`.
+ * compiler then finds it out: less stays of a declaration that has a token with `has_error`. Its
+ * first token counts these `failures`.
  */
 #ifndef PS_JIT_COMPAT_HOST_CODE_H
 #define PS_JIT_COMPAT_HOST_CODE_H

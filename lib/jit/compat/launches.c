@@ -4,15 +4,21 @@
 #include "jit/source/locals.h"
 #include "jit/source/traits.h"
 
-enum { MAX_INSTANCES = 256, MAX_PARAMS = 32, MAX_DEPTH = 8, MAX_TEXT_BYTES = 4096, MAX_STEPS = 1 << 24 };
+enum {
+    MAX_INSTANCES = 256,
+    MAX_PARAMS = 32,
+    MAX_DEPTH = 8,
+    MAX_TEXT_BYTES = 4096,
+    MAX_STEPS = 1 << 24
+};
 
 /* The compiler's messages name an instance by this file name, which ends in the template's name. */
 #define LABEL "#line 1 \"<launch "
 #define NAME_IT "name an instance, as in %.*s<...>, in the compile's instances or with --name"
 
-static const char helpers[] = PS_VALUE_DECLARATION
-    "template <class T> __device__ T penstock_copy(T);\n"
-    "template <class T> __device__ T penstock_element(const volatile T *);\n";
+static const char helpers[] =
+    PS_VALUE_DECLARATION "template <class T> __device__ T penstock_copy(T);\n"
+                         "template <class T> __device__ T penstock_element(const volatile T *);\n";
 
 /* A declaration or a #define. */
 struct place {
@@ -42,12 +48,14 @@ struct binding {
 };
 
 /* Splits the list in the brackets at `opener`, if there are any. Returns the number of items. */
-static size_t split(struct ps_token *opener, const struct ps_token *end, struct ps_span items[MAX_PARAMS])
+static size_t split(struct ps_token *opener, const struct ps_token *end,
+                    struct ps_span items[MAX_PARAMS])
 {
     bool is_list = opener && ps_token_is_among(opener, "( <") && !ps_is_launch(opener);
     struct ps_token *closer = is_list ? ps_find_closer(opener, end) : NULL;
     size_t count = 0;
-    for (struct ps_token *token = opener; closer && token + 1 < closer && count < MAX_PARAMS; count++) {
+    for (struct ps_token *token = opener; closer && token + 1 < closer && count < MAX_PARAMS;
+         count++) {
         items[count].first = token + 1;
         token = items[count].end = ps_end_of_argument(token + 1, closer);
     }
@@ -60,7 +68,9 @@ static struct ps_token *find_call(struct ps_token *token, const struct ps_token 
     if (ps_token_is(++token, "<") && !ps_is_launch(token) && (token = ps_find_closer(token, end)))
         token++;
     if (token && ps_is_launch(token))
-        while (token < end && !ps_token_is(token, ";") && !(ps_token_is(token, "(") && ps_token_is(token - 1, ">") && ps_token_is(token - 2, ">")))
+        while (token < end && !ps_token_is(token, ";") &&
+               !(ps_token_is(token, "(") && ps_token_is(token - 1, ">") &&
+                 ps_token_is(token - 2, ">")))
             token++;
     return token && ps_token_is(token, "(") ? token : NULL;
 }
@@ -77,7 +87,8 @@ static const struct ps_token *name_of(struct ps_span param, bool is_macro)
 }
 
 /* Returns how many of the names were replaced, or -1 if one has no value. */
-static int substitute(struct ps_bytes *out, struct ps_span text, const struct binding *bindings, size_t count)
+static int substitute(struct ps_bytes *out, struct ps_span text, const struct binding *bindings,
+                      size_t count)
 {
     int replaced = 0;
     for (const struct ps_token *token = text.first; token < text.end; token++) {
@@ -93,7 +104,8 @@ static int substitute(struct ps_bytes *out, struct ps_span text, const struct bi
         if (!bindings[i].value.data)
             return -1;
         const char *value = bindings[i].value.data;
-        ps_bytes_printf(out, "%s%s", ps_token_is(token - 1, "#") ? "" : " ", value + strspn(value, " "));
+        ps_bytes_printf(out, "%s%s", ps_token_is(token - 1, "#") ? "" : " ",
+                        value + strspn(value, " "));
         replaced++;
     }
     return replaced;
@@ -105,7 +117,8 @@ static void put_span(struct ps_bytes *out, struct ps_span span)
 }
 
 /* The compiler works out the type, from the first parameter that is a T or a pointer to one. */
-static void deduce(struct binding *binding, const struct place *callee, struct ps_token *use, const struct ps_token *end)
+static void deduce(struct binding *binding, const struct place *callee, struct ps_token *use,
+                   const struct ps_token *end)
 {
     struct ps_span params[MAX_PARAMS];
     struct ps_span arguments[MAX_PARAMS];
@@ -131,25 +144,30 @@ static void deduce(struct binding *binding, const struct place *callee, struct p
 
 /* Appends `text` with the parameters of `callee` replaced by what `use` gives them. Without a use,
  * it only tells whether the text has any. Returns as substitute() does. */
-static int bind(struct ps_bytes *out, struct ps_span text, const struct place *callee, struct ps_token *use, const struct ps_token *end)
+static int bind(struct ps_bytes *out, struct ps_span text, const struct place *callee,
+                struct ps_token *use, const struct ps_token *end)
 {
     struct ps_span params[MAX_PARAMS];
     struct ps_span arguments[MAX_PARAMS];
     struct binding bindings[MAX_PARAMS] = {0};
     bool is_macro = callee->name->in_directive;
     size_t count = split(callee->params, callee->all.end, params);
-    size_t given = use && ps_token_is(use + 1, is_macro ? "(" : "<") ? split(use + 1, end, arguments) : 0;
+    size_t given =
+        use && ps_token_is(use + 1, is_macro ? "(" : "<") ? split(use + 1, end, arguments) : 0;
     for (size_t i = 0; i < count; i++) {
         bindings[i] = (struct binding){name_of(params[i], is_macro), .is_macros = is_macro};
         if (i < given)
-            put_span(&bindings[i].value, (struct ps_span){arguments[i].first, arguments[i + 1 == count ? given - 1 : i].end});
+            put_span(&bindings[i].value,
+                     (struct ps_span){arguments[i].first,
+                                      arguments[i + 1 == count ? given - 1 : i].end});
         else if (use && !is_macro)
             deduce(&bindings[i], callee, use, end);
         struct ps_token *equals = params[i].first;
         while (equals < params[i].end && !ps_token_is(equals, "="))
             equals++;
         if (use && !bindings[i].value.data && equals < params[i].end &&
-            substitute(&bindings[i].value, (struct ps_span){equals + 1, params[i].end}, bindings, i) < 0)
+            substitute(&bindings[i].value, (struct ps_span){equals + 1, params[i].end}, bindings,
+                       i) < 0)
             ps_bytes_free(&bindings[i].value);
     }
     int replaced = substitute(out, text, bindings, count);
@@ -164,19 +182,23 @@ static bool add_instance(struct search *search, const struct place *place, const
 {
     struct ps_bytes body = {0};
     if (place->scope[0])
-        ps_bytes_printf(&body, "using namespace %.*s; ", (int)strlen(place->scope) - 2, place->scope);
+        ps_bytes_printf(&body, "using namespace %.*s; ", (int)strlen(place->scope) - 2,
+                        place->scope);
     ps_bytes_printf(&body, "(void)&%s; }\n", text);
     bool is_new = !strstr(ps_bytes_text(search->code), ps_bytes_text(&body));
     if (is_new && ++search->count <= MAX_INSTANCES)
-        ps_bytes_printf(search->code, "%s" LABEL "%zu of %s>\"\ninline void penstock_launch_%zu() { %s",
-                        search->count == 1 ? helpers : "", search->count, search->kernel, search->count, ps_bytes_text(&body));
+        ps_bytes_printf(search->code,
+                        "%s" LABEL "%zu of %s>\"\ninline void penstock_launch_%zu() { %s",
+                        search->count == 1 ? helpers : "", search->count, search->kernel,
+                        search->count, ps_bytes_text(&body));
     search->failed |= body.failed;
     ps_bytes_free(&body);
     return !is_new || search->count <= MAX_INSTANCES;
 }
 
 /* Afterwards the caller frees `tokens`. */
-static struct ps_span read_text(struct search *search, struct ps_bytes *text, struct ps_tokens *tokens)
+static struct ps_span read_text(struct search *search, struct ps_bytes *text,
+                                struct ps_tokens *tokens)
 {
     ps_bytes_put(text, "", 0);
     search->failed |= text->failed || !ps_tokens_read(tokens, text->data);
@@ -184,22 +206,27 @@ static struct ps_span read_text(struct search *search, struct ps_bytes *text, st
     return (struct ps_span){tokens->first, tokens->end};
 }
 
-static bool follow_uses(struct search *search, const struct place *callee, struct ps_span text, int depth);
+static bool follow_uses(struct search *search, const struct place *callee, struct ps_span text,
+                        int depth);
 
 /* `text` names an instance in terms of the parameters of `callee`. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool follow_use(struct search *search, const struct place *callee, struct ps_span text, const struct ps_entry *use, int depth)
+static bool follow_use(struct search *search, const struct place *callee, struct ps_span text,
+                       const struct ps_entry *use, int depth)
 {
     const struct place *place = (const struct place *)search->places.data + use->value;
     struct ps_bytes texts[3] = {0};
     struct ps_tokens tokens[2] = {0};
-    bool is_known = bind(&texts[0], text, callee, use->name, place->all.end) >= 0 && texts[0].size < MAX_TEXT_BYTES;
+    bool is_known = bind(&texts[0], text, callee, use->name, place->all.end) >= 0 &&
+                    texts[0].size < MAX_TEXT_BYTES;
     if (is_known) {
-        ps_put_without_locals(&texts[1], read_text(search, &texts[0], &tokens[0]), (struct ps_span){place->all.first, use->name}, &search->steps);
+        ps_put_without_locals(&texts[1], read_text(search, &texts[0], &tokens[0]),
+                              (struct ps_span){place->all.first, use->name}, &search->steps);
         text = read_text(search, &texts[1], &tokens[1]);
         is_known = search->steps > 0 && texts[1].size < MAX_TEXT_BYTES;
     }
-    if (is_known && place->name && (place->name->in_directive || bind(&texts[2], text, place, NULL, NULL) < 0))
+    if (is_known && place->name &&
+        (place->name->in_directive || bind(&texts[2], text, place, NULL, NULL) < 0))
         is_known = depth < MAX_DEPTH && follow_uses(search, place, text, depth + 1);
     else if (is_known)
         is_known = add_instance(search, place, ps_bytes_text(&texts[1]));
@@ -214,11 +241,12 @@ static bool follow_use(struct search *search, const struct place *callee, struct
 
 /* Returns whether the arguments of every use were found. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool follow_uses(struct search *search, const struct place *callee, struct ps_span text, int depth)
+static bool follow_uses(struct search *search, const struct place *callee, struct ps_span text,
+                        int depth)
 {
     bool is_known = true;
-    for (struct ps_entry *use = ps_index_find(&search->uses, callee->name); use && (search->steps > 0 || is_known);
-         use = ps_index_next(&search->uses, use)) {
+    for (struct ps_entry *use = ps_index_find(&search->uses, callee->name);
+         use && (search->steps > 0 || is_known); use = ps_index_next(&search->uses, use)) {
         const struct place *place = (const struct place *)search->places.data + use->value;
         bool is_launched = ps_token_is(use->name + 1, "<") && use->name != place->name;
         bool is_own = place->name && ps_tokens_match(place->name, callee->name) && place->params;
@@ -231,24 +259,33 @@ static bool follow_uses(struct search *search, const struct place *callee, struc
 
 static void add_place(struct search *search, struct place place)
 {
-    for (struct ps_token *token = place.all.first; !place.is_device_code && token < place.all.end; token++)
-        if (token->kind == PS_TOKEN_WORD && !token->is_disabled && token->in_directive == place.all.first->in_directive &&
+    for (struct ps_token *token = place.all.first; !place.is_device_code && token < place.all.end;
+         token++)
+        if (token->kind == PS_TOKEN_WORD && !token->is_disabled &&
+            token->in_directive == place.all.first->in_directive &&
             (token->traits & PS_IS_MACRO || ps_token_is_among(token + 1, "< (")))
-            ps_index_add(&search->uses, (struct ps_entry){token, search->places.size / sizeof place});
+            ps_index_add(&search->uses,
+                         (struct ps_entry){token, search->places.size / sizeof place});
     ps_bytes_put(&search->places, &place, sizeof place);
 }
 
 static struct place place_of(const struct ps_unit *unit, const struct ps_declaration *item)
 {
-    struct place place = {unit, item->scope, {item->first, item->last + 1},
-                          .is_device_code = item->is_function && ps_declaration_traits(item) & (PS_HAS_GLOBAL | PS_HAS_DEVICE)};
+    struct place place = {unit,
+                          item->scope,
+                          {item->first, item->last + 1},
+                          .is_device_code =
+                              item->is_function &&
+                              ps_declaration_traits(item) & (PS_HAS_GLOBAL | PS_HAS_DEVICE)};
     struct ps_token *token = item->first;
-    if (!ps_token_is(token, "template") || !ps_token_is(token + 1, "<") || ps_token_is(token + 2, ">"))
+    if (!ps_token_is(token, "template") || !ps_token_is(token + 1, "<") ||
+        ps_token_is(token + 2, ">"))
         return place;
     place.params = token + 1;
     /* The parameters of `template <class T> void A<T>::f()` are those of A. */
     for (; token < item->body && !place.name; token++) {
-        const struct ps_token *closer = ps_token_is(token + 1, "<") ? ps_find_closer(token + 1, item->body) : NULL;
+        const struct ps_token *closer =
+            ps_token_is(token + 1, "<") ? ps_find_closer(token + 1, item->body) : NULL;
         bool is_class = closer && ps_token_spells(closer + 1, "::") && closer[3].is_declared;
         place.name = is_class || (token->is_declared && !token->traits) ? token : NULL;
     }
@@ -265,7 +302,12 @@ static void add_places(struct search *search, const struct ps_unit *unit)
         struct ps_token *name = token + 2;
         bool has_params = name->text[name->length] == '(';
         struct ps_token *end = ps_directive_end(name);
-        add_place(search, (struct place){unit, "", {name, end}, name, has_params ? name + 1 : NULL, name->traits & PS_HAS_GLOBAL});
+        add_place(search, (struct place){unit,
+                                         "",
+                                         {name, end},
+                                         name,
+                                         has_params ? name + 1 : NULL,
+                                         name->traits & PS_HAS_GLOBAL});
     }
 }
 
@@ -274,7 +316,8 @@ static bool is_named(struct ps_strings named, const struct ps_token *name)
     for (size_t i = 0; i < named.count; i++) {
         size_t length = strcspn(named.items[i], "< ");
         const char *start = named.items[i] + length - name->length;
-        if (length >= name->length && memcmp(start, name->text, name->length) == 0 && (length == name->length || start[-1] == ':'))
+        if (length >= name->length && memcmp(start, name->text, name->length) == 0 &&
+            (length == name->length || start[-1] == ':'))
             return true;
     }
     return false;
@@ -283,13 +326,15 @@ static bool is_named(struct ps_strings named, const struct ps_token *name)
 static void follow_kernel(struct search *search, const struct place *kernel, struct ps_bytes *notes)
 {
     char name[PS_MAX_SCOPE_BYTES * 2];
-    ps_format(name, sizeof name, "%s%.*s", kernel->scope, (int)kernel->name->length, kernel->name->text);
+    ps_format(name, sizeof name, "%s%.*s", kernel->scope, (int)kernel->name->length,
+              kernel->name->text);
     struct ps_span params[MAX_PARAMS];
     size_t count = split(kernel->params, kernel->all.end, params);
     struct ps_bytes text = {0};
     ps_bytes_printf(&text, "::%s<", name);
     for (size_t i = 0; i < count && name_of(params[i], false); i++)
-        ps_bytes_printf(&text, "%s%.*s", i ? ", " : "", (int)name_of(params[i], false)->length, name_of(params[i], false)->text);
+        ps_bytes_printf(&text, "%s%.*s", i ? ", " : "", (int)name_of(params[i], false)->length,
+                        name_of(params[i], false)->text);
     ps_bytes_printf(&text, " >");
     struct ps_tokens tokens = {0};
     search->kernel = name;
@@ -297,9 +342,14 @@ static void follow_kernel(struct search *search, const struct place *kernel, str
     follow_uses(search, kernel, read_text(search, &text, &tokens), 0);
     search->kernel = NULL;
     if (search->unknown.unit)
-        ps_bytes_printf(notes, "%s:%u: warning: this launch of the template %s is passed over, since %s: " NAME_IT "\n",
-                        search->unknown.unit->name, search->unknown.token->line, name,
-                        search->count > MAX_INSTANCES ? "there are too many instances" : "its arguments are not known", (int)strlen(name), name);
+        ps_bytes_printf(
+            notes,
+            "%s:%u: warning: this launch of the template %s is passed over, since %s: " NAME_IT
+            "\n",
+            search->unknown.unit->name, search->unknown.token->line, name,
+            search->count > MAX_INSTANCES ? "there are too many instances"
+                                          : "its arguments are not known",
+            (int)strlen(name), name);
     ps_tokens_free(&tokens);
     ps_bytes_free(&text);
 }
@@ -307,7 +357,8 @@ static void follow_kernel(struct search *search, const struct place *kernel, str
 /* Only a template's first declaration has its default arguments. */
 static bool is_first_kernel_template(struct search *search, const struct place *place)
 {
-    if (!place->name || place->name->in_directive || !(ps_traits_of(place->all.first, place->name) & PS_HAS_GLOBAL))
+    if (!place->name || place->name->in_directive ||
+        !(ps_traits_of(place->all.first, place->name) & PS_HAS_GLOBAL))
         return false;
     struct ps_entry *entry = ps_index_find(&search->uses, place->name);
     bool is_first = entry && (!entry->is_visited || place->scope[0]);
@@ -322,7 +373,8 @@ bool ps_instantiate_launches(struct ps_unit *units, const struct ps_tokens *defi
     if (!ps_units_find(units, "template").unit)
         return true;
     struct ps_bytes macros = {0};
-    struct search search = {.code = code, .steps = MAX_STEPS, .failed = !ps_mark_traits(units, defines, &macros)};
+    struct search search = {
+        .code = code, .steps = MAX_STEPS, .failed = !ps_mark_traits(units, defines, &macros)};
     ps_bytes_free(&macros);
     for (const struct ps_unit *unit = units; unit; unit = unit->next)
         add_places(&search, unit);
@@ -338,7 +390,8 @@ bool ps_instantiate_launches(struct ps_unit *units, const struct ps_tokens *defi
     return !search.failed && !code->failed;
 }
 
-void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const char *error, struct ps_bytes *notes)
+void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const char *error,
+                             struct ps_bytes *notes)
 {
     char warned[PS_MAX_SCOPE_BYTES * 2] = "";
     for (char *line = code->data; line && (line = strstr(line, LABEL)); line++) {
@@ -347,12 +400,15 @@ void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const ch
         const char *mention = output ? memmem(output, strlen(output), label, length) : NULL;
         if (output && !mention)
             continue;
-        bool has_own_error = mention && memmem(mention, strcspn(mention, "\n"), "error: ", strlen("error: "));
+        bool has_own_error =
+            mention && memmem(mention, strcspn(mention, "\n"), "error: ", strlen("error: "));
         const char *cause = has_own_error ? strstr(mention, "error: ") + strlen("error: ") : error;
         const char *name = strstr(label, " of ") + strlen(" of ");
         int name_length = (int)(label + length - name);
         if (!ps_is_listed(warned, name, (size_t)name_length))
-            ps_bytes_printf(notes, "%.*s: warning: a launch of this template is passed over, since it does not compile (%.*s): " NAME_IT "\n",
+            ps_bytes_printf(notes,
+                            "%.*s: warning: a launch of this template is passed over, since it "
+                            "does not compile (%.*s): " NAME_IT "\n",
                             name_length, name, (int)strcspn(cause, "\n"), cause, name_length, name);
         ps_format(warned, sizeof warned, "%.*s", name_length, name);
         char *body = strchr(line, '\n') + 1;

@@ -12,10 +12,12 @@
  * template that the caller has `named` an instance of. Appends a warning to `notes` for a template
  * whose arguments are not found. Returns false if memory runs out. */
 bool ps_instantiate_launches(struct ps_unit *units, const struct ps_tokens *defines,
-                             struct ps_strings named, struct ps_bytes *code, struct ps_bytes *notes);
+                             struct ps_strings named, struct ps_bytes *code,
+                             struct ps_bytes *notes);
 
-/* Removes from `code` the instances that the compiler's `output` mentions, or all if it is NULL. For
- * each template, it appends a warning that quotes the line `error`. */
-void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const char *error, struct ps_bytes *notes);
+/* Removes from `code` the instances that the compiler's `output` mentions, or all if it is NULL.
+ * For each template, it appends a warning that quotes the line `error`. */
+void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const char *error,
+                             struct ps_bytes *notes);
 
 #endif

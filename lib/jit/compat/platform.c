@@ -1,13 +1,15 @@
 #include "jit/compat/platform.h"
 
-const char ps_platform_macros[] = "#define __linux__ 1\n#define __linux 1\n#define __gnu_linux__ 1\n"
-                                  "#define __unix__ 1\n#define __unix 1\n";
+const char ps_platform_macros[] =
+    "#define __linux__ 1\n#define __linux 1\n#define __gnu_linux__ 1\n"
+    "#define __unix__ 1\n#define __unix 1\n";
 
 /* The names that compilers predefine start with an underscore. */
 static bool is_about_host(const struct ps_token *word)
 {
     return ps_token_is_among(word, "defined linux unix WIN32 WIN64") ||
-           (*word->text == '_' && !(word->traits & PS_IS_MACRO) && !ps_starts_with_listed(word->text, "__CUDA __cplusplus __cpp"));
+           (*word->text == '_' && !(word->traits & PS_IS_MACRO) &&
+            !ps_starts_with_listed(word->text, "__CUDA __cplusplus __cpp"));
 }
 
 /* Returns the #endif of the #if at `token` if it is such a check, or else NULL. */
@@ -22,8 +24,9 @@ static const struct ps_token *find_end_of_check(struct ps_token *token)
                     return NULL;
                 tests_host |= token->kind == PS_TOKEN_WORD;
             }
-        } else if (token->starts_directive ? !ps_token_is_among(token + 1, "else error warning include")
-                                           : !token->replacement) {
+        } else if (token->starts_directive
+                       ? !ps_token_is_among(token + 1, "else error warning include")
+                       : !token->replacement) {
             return NULL;
         }
         token = end;

@@ -6,6 +6,7 @@
 
 /* `error` is the first error's line of the log, and `loc` is the first token of its line of source,
  * if it has one. Returns the explanation, or NULL if the error has another cause. */
-const char *ps_explain_unsupported(const struct ps_unit *units, struct ps_source_loc loc, const char *error);
+const char *ps_explain_unsupported(const struct ps_unit *units, struct ps_source_loc loc,
+                                   const char *error);
 
 #endif

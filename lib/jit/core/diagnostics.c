@@ -17,7 +17,8 @@ static const struct ps_token *first_on_line(const struct ps_tokens *tokens, uint
 }
 
 /* Reads "name(12): " or "name:12:5: ". Returns the rest of the line, or NULL. */
-static const char *read_place(const struct ps_unit *units, const char *text, struct ps_diagnostic *error)
+static const char *read_place(const struct ps_unit *units, const char *text,
+                              struct ps_diagnostic *error)
 {
     for (; units; units = units->next) {
         const char *rest = ps_starts_with(text, units->name) ? text + strlen(units->name) : "";

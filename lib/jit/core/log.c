@@ -39,7 +39,8 @@ static const char *find_line(const char *log, const char *words)
         while (line > log && line[-1] != '\n')
             line--;
         size_t length = (size_t)(found - line);
-        if (*line != ' ' && !memmem(line, length, ": note: ", strlen(": note: ")) && !memmem(line, length, ": warning: ", strlen(": warning: ")))
+        if (*line != ' ' && !memmem(line, length, ": note: ", strlen(": note: ")) &&
+            !memmem(line, length, ": warning: ", strlen(": warning: ")))
             return line;
     }
     return NULL;
@@ -96,7 +97,8 @@ int ps_log_finish(struct ps_jit *jit, int status)
     struct ps_diagnostic diagnostic;
     const char *rest = line;
     bool is_located = ps_next_error(jit->units, &rest, &diagnostic) && diagnostic.text == line;
-    const char *unsupported = ps_explain_unsupported(jit->units, is_located ? diagnostic.loc : (struct ps_source_loc){0}, first);
+    const char *unsupported = ps_explain_unsupported(
+        jit->units, is_located ? diagnostic.loc : (struct ps_source_loc){0}, first);
     if (unsupported)
         ps_format(hint, sizeof hint, "%s", unsupported);
     else

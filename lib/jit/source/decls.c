@@ -48,7 +48,8 @@ struct ps_token *ps_find_closer(struct ps_token *opener, const struct ps_token *
         if (*pair == '<' && (ps_token_spells(token, "<<") || ps_token_spells(token, "<=") ||
                              ps_token_spells(token, "->")))
             token++;
-        else if (parentheses == 0 && (depth += (*token->text == pair[0]) - (*token->text == pair[1])) == 0)
+        else if (parentheses == 0 &&
+                 (depth += (*token->text == pair[0]) - (*token->text == pair[1])) == 0)
             return token;
     }
     return NULL;
@@ -63,7 +64,8 @@ static struct ps_token *read_parentheses(struct reader *reader, struct ps_token 
     /* The name of a pointer to a function or to an array is inside the parentheses. */
     if (ps_token_is_among(closer + 1, "( [") && !ps_token_spells(closer + 1, "[[")) {
         for (struct ps_token *token = opener; token < closer; token++)
-            token->is_declared = token->kind == PS_TOKEN_WORD && ps_token_is_among(token + 1, ") [ (");
+            token->is_declared =
+                token->kind == PS_TOKEN_WORD && ps_token_is_among(token + 1, ") [ (");
         return closer;
     }
     word->is_declared = reader->item->is_function = true;
@@ -100,7 +102,8 @@ static struct ps_token *read_word(struct reader *reader, struct ps_token *token)
     struct ps_declaration *item = reader->item;
     if (!reader->tail && item->is_function && ps_token_is(token, "requires"))
         reader->tail = token;
-    if (reader->tail || (item->is_function && token->traits & PS_IS_MACRO && !ps_token_is(token + 1, "(")))
+    if (reader->tail ||
+        (item->is_function && token->traits & PS_IS_MACRO && !ps_token_is(token + 1, "(")))
         return token;
     if (ps_token_is_among(token, attributes))
         return ps_token_is(token + 1, "(") ? ps_find_closer(token + 1, reader->end) : token;
@@ -189,7 +192,8 @@ static struct ps_token *read_item(struct ps_declaration *item, const struct ps_t
             item->last = token;
     }
     item->body = item->body ? item->body : item->last;
-    item->is_function &= !reader.has_value && !ps_head_has(item, "typedef") && ps_token_is_among(item->last, "; }");
+    item->is_function &=
+        !reader.has_value && !ps_head_has(item, "typedef") && ps_token_is_among(item->last, "; }");
     item->name = item->is_function ? item->name : NULL;
     return item->last;
 }
@@ -214,7 +218,8 @@ bool ps_decls_read(struct ps_decls *decls, struct ps_token *first, const struct 
             ps_bytes_put(&found, &item, sizeof item);
     }
     bool is_valid = token && depth == 0;
-    *decls = (struct ps_decls){(void *)found.data, is_valid ? found.size / sizeof item : 0, !is_valid};
+    *decls =
+        (struct ps_decls){(void *)found.data, is_valid ? found.size / sizeof item : 0, !is_valid};
     return !found.failed;
 }
 

@@ -12,7 +12,8 @@ enum { PS_MAX_SCOPE_BYTES = 256 };
 struct ps_declaration {
     struct ps_token *first;
     struct ps_token *name; /* NULL for an operator, a qualified name, or anything but a function */
-    /* The opening brace of a function or type, or the colon before it. Without one, it is `last`. */
+    /* The opening brace of a function or type, or the colon before it. Without one, it is `last`.
+     */
     struct ps_token *body;
     struct ps_token *last;
     bool is_function;
@@ -27,7 +28,8 @@ struct ps_decls {
     bool is_unreadable; /* the brackets do not balance, so the list is empty */
 };
 
-/* Sets `is_declared` in each name that is declared, or in the word "operator". Returns false if memory runs out. */
+/* Sets `is_declared` in each name that is declared, or in the word "operator". Returns false if
+ * memory runs out. */
 bool ps_decls_read(struct ps_decls *decls, struct ps_token *first, const struct ps_token *end);
 void ps_decls_free(struct ps_decls *decls);
 

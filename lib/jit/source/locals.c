@@ -18,7 +18,9 @@ struct rewrite {
 struct ps_token *ps_end_of_argument(struct ps_token *token, const struct ps_token *end)
 {
     for (; token < end && !ps_token_is_among(token, ", ;"); token++) {
-        bool opens = ps_token_is_among(token, "( [ {") || (ps_token_is(token, "<") && token[-1].kind == PS_TOKEN_WORD && !ps_token_spells(token, "<<"));
+        bool opens = ps_token_is_among(token, "( [ {") ||
+                     (ps_token_is(token, "<") && token[-1].kind == PS_TOKEN_WORD &&
+                      !ps_token_spells(token, "<<"));
         struct ps_token *closer = opens ? ps_find_closer(token, end) : NULL;
         token = closer ? closer : token;
     }
@@ -27,8 +29,9 @@ struct ps_token *ps_end_of_argument(struct ps_token *token, const struct ps_toke
 
 void ps_put_token(struct ps_bytes *out, const struct ps_token *token)
 {
-    bool is_joined = token[-1].text + token[-1].length == token->text || ps_token_is(token - 1, "#") || ps_token_is(token, "#");
-        ps_bytes_printf(out, "%s%.*s", is_joined ? "" : " ", (int)token->length, token->text);
+    bool is_joined = token[-1].text + token[-1].length == token->text ||
+                     ps_token_is(token - 1, "#") || ps_token_is(token, "#");
+    ps_bytes_printf(out, "%s%.*s", is_joined ? "" : " ", (int)token->length, token->text);
 }
 
 /* Returns the first token of the statement or parameter around `name`. */
@@ -37,12 +40,15 @@ static struct ps_token *find_start(const struct rewrite *rewrite, struct ps_toke
     struct ps_token *start = name;
     struct ps_token *after_comma = NULL;
     long depth = 0;
-    for (long angles = 0; start > rewrite->function && start[-1].in_directive == name->in_directive &&
-                          !ps_token_is_among(start - 1, "; { }") && --*rewrite->steps > 0;
+    for (long angles = 0;
+         start > rewrite->function && start[-1].in_directive == name->in_directive &&
+         !ps_token_is_among(start - 1, "; { }") && --*rewrite->steps > 0;
          start--) {
         /* A label, or a macro's call that needs no semicolon, comes before the statement. */
-        bool is_label = ps_token_is(start - 1, ":") && !ps_token_is(start - 2, ":") && !ps_token_is(start, ":");
-        if (depth == 0 && (is_label || (ps_token_is(start - 1, ")") && start->kind == PS_TOKEN_WORD)))
+        bool is_label =
+            ps_token_is(start - 1, ":") && !ps_token_is(start - 2, ":") && !ps_token_is(start, ":");
+        if (depth == 0 &&
+            (is_label || (ps_token_is(start - 1, ")") && start->kind == PS_TOKEN_WORD)))
             break;
         depth += ps_token_is_among(start - 1, ") ]") - ps_token_is_among(start - 1, "( [");
         angles += ps_token_is(start - 1, ">") - ps_token_is(start - 1, "<");
@@ -59,7 +65,8 @@ static bool read_local(const struct rewrite *rewrite, struct ps_token *name, str
     if (!ps_token_is_among(name + 1, "= ; , [ ) ( { :"))
         return false;
     struct ps_token *stars = name;
-    while (ps_token_is_among(stars - 1, "* & __restrict__") || (ps_token_is(stars - 1, "const") && ps_token_is(stars - 2, "*")))
+    while (ps_token_is_among(stars - 1, "* & __restrict__") ||
+           (ps_token_is(stars - 1, "const") && ps_token_is(stars - 2, "*")))
         stars--;
     struct ps_token *start = find_start(rewrite, name);
     struct ps_token *end = start;
@@ -70,32 +77,39 @@ static bool read_local(const struct rewrite *rewrite, struct ps_token *name, str
         return false;
     end -= end < name && !ps_token_is_among(end, "* &");
     *local = (struct local){{start, end}, stars, name};
-    return end > start && !ps_token_is(end - 1, ":") && (stars == end || ps_token_is(stars - 1, ","));
+    return end > start && !ps_token_is(end - 1, ":") &&
+           (stars == end || ps_token_is(stars - 1, ","));
 }
 
 /* Searches backwards from `token`, past the blocks that have ended. */
-static bool find_local(const struct rewrite *rewrite, const struct ps_token *name, struct ps_token *token, struct local *local)
+static bool find_local(const struct rewrite *rewrite, const struct ps_token *name,
+                       struct ps_token *token, struct local *local)
 {
     for (long depth = 0; --token >= rewrite->function && --*rewrite->steps > 0;) {
         depth += ps_token_is(token, "}") - (depth > 0 && ps_token_is(token, "{"));
-        if (depth == 0 && !token->is_disabled && !token->is_declared && ps_tokens_match(token, name) && read_local(rewrite, token, local))
+        if (depth == 0 && !token->is_disabled && !token->is_declared &&
+            ps_tokens_match(token, name) && read_local(rewrite, token, local))
             return true;
     }
     return false;
 }
 
-static void put_text(struct rewrite rewrite, struct ps_span text, struct ps_token *place, bool needs_value);
+static void put_text(struct rewrite rewrite, struct ps_span text, struct ps_token *place,
+                     bool needs_value);
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static void put_local(struct rewrite rewrite, struct local local, struct ps_token *place, bool needs_value)
+static void put_local(struct rewrite rewrite, struct local local, struct ps_token *place,
+                      bool needs_value)
 {
     rewrite.depth++;
     struct ps_span value = {local.name + 2, ps_end_of_argument(local.name + 2, place)};
     bool has_value = ps_token_is(local.name + 1, "=");
     bool is_alias = ps_token_is_among(local.type.first, "typedef using");
-    bool is_constant = needs_value && ps_has_word(local.type.first, local.type.end, "const constexpr");
+    bool is_constant =
+        needs_value && ps_has_word(local.type.first, local.type.end, "const constexpr");
     ps_bytes_printf(rewrite.out, " ");
-    if (has_value && (is_alias || is_constant || ps_has_word(local.type.first, local.type.end, "auto"))) {
+    if (has_value &&
+        (is_alias || is_constant || ps_has_word(local.type.first, local.type.end, "auto"))) {
         ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : "(");
         put_text(rewrite, value, local.name, needs_value);
         ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : ")");
@@ -106,28 +120,33 @@ static void put_local(struct rewrite rewrite, struct local local, struct ps_toke
         local.type.first++;
     put_text(rewrite, local.type, local.type.first, true);
     put_text(rewrite, (struct ps_span){local.stars, local.name}, rewrite.function, true);
-    ps_bytes_printf(rewrite.out, "%s%s", ps_token_is(local.name + 1, "[") ? "*" : "", is_alias ? "" : ">()");
+    ps_bytes_printf(rewrite.out, "%s%s", ps_token_is(local.name + 1, "[") ? "*" : "",
+                    is_alias ? "" : ">()");
 }
 
 /* Within decltype only a variable's type matters, which its initialiser may not have. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static void put_text(struct rewrite rewrite, struct ps_span text, struct ps_token *place, bool needs_value)
+static void put_text(struct rewrite rewrite, struct ps_span text, struct ps_token *place,
+                     bool needs_value)
 {
     const struct ps_token *end_of_decltype = NULL;
     for (struct ps_token *token = text.first; token < text.end; token++) {
         if (!end_of_decltype && ps_token_is(token, "decltype") && ps_token_is(token + 1, "("))
             end_of_decltype = ps_find_closer(token + 1, text.end);
         end_of_decltype = token == end_of_decltype ? NULL : end_of_decltype;
-        bool is_selected = ps_token_is(token - 1, ".") || ps_token_spells(token - 2, "->") || ps_token_spells(token - 2, "::");
+        bool is_selected = ps_token_is(token - 1, ".") || ps_token_spells(token - 2, "->") ||
+                           ps_token_spells(token - 2, "::");
         struct local local;
-        if (token->kind == PS_TOKEN_WORD && !is_selected && rewrite.depth < MAX_DEPTH && find_local(&rewrite, token, place, &local))
+        if (token->kind == PS_TOKEN_WORD && !is_selected && rewrite.depth < MAX_DEPTH &&
+            find_local(&rewrite, token, place, &local))
             put_local(rewrite, local, place, needs_value && !end_of_decltype);
         else
             ps_put_token(rewrite.out, token);
     }
 }
 
-void ps_put_without_locals(struct ps_bytes *out, struct ps_span text, struct ps_span before, long *steps)
+void ps_put_without_locals(struct ps_bytes *out, struct ps_span text, struct ps_span before,
+                           long *steps)
 {
     put_text((struct rewrite){out, before.first, steps}, text, before.end, true);
 }

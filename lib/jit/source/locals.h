@@ -18,9 +18,11 @@ struct ps_token *ps_end_of_argument(struct ps_token *token, const struct ps_toke
 /* Appends the token, with a space if it had one, except beside a ##. */
 void ps_put_token(struct ps_bytes *out, const struct ps_token *token);
 
-/* Appends `text`. A name that `before` declares is replaced: a type or a constant by its definition,
- * and a variable by a value of its type. `before` is the function up to the place of the text. Each
- * token that is read counts against `steps`, and nothing is replaced once they are spent. */
-void ps_put_without_locals(struct ps_bytes *out, struct ps_span text, struct ps_span before, long *steps);
+/* Appends `text`. A name that `before` declares is replaced: a type or a constant by its
+ * definition, and a variable by a value of its type. `before` is the function up to the place of
+ * the text. Each token that is read counts against `steps`, and nothing is replaced once they are
+ * spent. */
+void ps_put_without_locals(struct ps_bytes *out, struct ps_span text, struct ps_span before,
+                           long *steps);
 
 #endif

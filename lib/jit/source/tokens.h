@@ -114,9 +114,12 @@ static inline bool ps_is_launch(const struct ps_token *token)
 static inline bool ps_is_runtime_name(const struct ps_token *token)
 {
     const char *end = token->text + token->length;
-    size_t prefix = ps_starts_with(token->text, "cuda") ? 4 : ps_starts_with(token->text, "cublas") ? 6 : 0;
+    size_t prefix = ps_starts_with(token->text, "cuda")     ? 4
+                    : ps_starts_with(token->text, "cublas") ? 6
+                                                            : 0;
     return prefix > 0 && token->text[prefix] >= 'A' && token->text[prefix] <= 'Z' &&
-           (ps_token_is(token + 1, "(") || ps_starts_with(end - 2, "_t") || ps_token_is(token, "cudaDeviceProp"));
+           (ps_token_is(token + 1, "(") || ps_starts_with(end - 2, "_t") ||
+            ps_token_is(token, "cudaDeviceProp"));
 }
 
 /* Spaces separate the list's entries. */

@@ -8,11 +8,15 @@ enum { MAX_MACRO_DEPTH = 200 };
 static unsigned own_traits(const struct ps_token *token)
 {
     if (token->kind == PS_TOKEN_PUNCT)
-        return ps_is_launch(token) ? PS_HAS_LAUNCH : strchr(";{}", *token->text) ? PS_HAS_STATEMENT : 0;
+        return ps_is_launch(token)           ? PS_HAS_LAUNCH
+               : strchr(";{}", *token->text) ? PS_HAS_STATEMENT
+                                             : 0;
     if (*token->text != '_')
-        return ps_token_is_among(token, "struct class typedef using constexpr") * PS_HAS_COMPILE_TIME;
+        return ps_token_is_among(token, "struct class typedef using constexpr") *
+               PS_HAS_COMPILE_TIME;
     return ps_token_is(token, "__global__") * PS_HAS_GLOBAL |
-           ps_token_is_among(token, "__device__ __constant__ __managed__ __shared__") * PS_HAS_DEVICE |
+           ps_token_is_among(token, "__device__ __constant__ __managed__ __shared__") *
+               PS_HAS_DEVICE |
            ps_token_is(token, "__host__") * PS_HAS_HOST;
 }
 
@@ -41,11 +45,13 @@ static unsigned find_traits(const struct ps_bytes *macros, const struct ps_token
 }
 
 /* A function is often followed by a macro of its name, which adds arguments. */
-static bool is_defined_later(const struct ps_bytes *macros, const struct ps_token *name, const struct ps_tokens *tokens)
+static bool is_defined_later(const struct ps_bytes *macros, const struct ps_token *name,
+                             const struct ps_tokens *tokens)
 {
     struct ps_entry *only = ps_index_find(macros, name);
     uintptr_t place = (uintptr_t)only->name;
-    return !name->in_directive && !ps_index_next(macros, only) && place > (uintptr_t)name && place < (uintptr_t)tokens->end;
+    return !name->in_directive && !ps_index_next(macros, only) && place > (uintptr_t)name &&
+           place < (uintptr_t)tokens->end;
 }
 
 bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, struct ps_bytes *macros)

@@ -92,9 +92,11 @@ static enum effect effect_of_use(struct search *search, const struct ps_token *n
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool macro_writes(struct search *search, const struct ps_token *macro, size_t index)
 {
-    for (struct ps_entry *each = ps_index_find(&search->macros, macro); each; each = ps_index_next(&search->macros, each)) {
+    for (struct ps_entry *each = ps_index_find(&search->macros, macro); each;
+         each = ps_index_next(&search->macros, each)) {
         const struct ps_token *end = ps_directive_end(each->name);
-        const struct ps_token *parameter = each->name + ps_min(2 + 2 * index, (size_t)(end - each->name));
+        const struct ps_token *parameter =
+            each->name + ps_min(2 + 2 * index, (size_t)(end - each->name));
         /* Each parameter is followed once, since macros can refer to each other. */
         size_t bit = index < MAX_PARAMETERS ? (size_t)1 << index : 0;
         if (!bit || each->value & bit || search->depth == MAX_MACRO_DEPTH)
@@ -119,7 +121,8 @@ static enum effect effect_of_call(struct search *search, struct ps_argument argu
     const struct ps_token *after = skip_selectors(name);
     if (ps_token_is_among(callee, UPLOADS))
         return argument.index == 0 ? WRITES : READS;
-    if (ps_token_is_among(callee, ps_bytes_text(&search->uploads)) || macro_writes(search, callee, argument.index))
+    if (ps_token_is_among(callee, ps_bytes_text(&search->uploads)) ||
+        macro_writes(search, callee, argument.index))
         return WRITES;
     if (ps_token_is(callee, "cudaGetSymbolAddress"))
         return !search->target.is_written_by_kernels || is_copied_to(name - 2) ? WRITES : READS;
@@ -144,7 +147,9 @@ static enum effect effect_of_use(struct search *search, const struct ps_token *n
         first -= first[-3].kind == PS_TOKEN_WORD ? 3 : 2;
     const struct ps_token *after = skip_selectors(name);
     /* Macros put their parameters in parentheses. */
-    while (ps_token_is(first - 1, "(") && ps_token_is(after, ")") && (first[-2].kind != PS_TOKEN_WORD || ps_token_is_among(first - 2, "do else")) && !ps_token_is(first - 2, ">")) {
+    while (ps_token_is(first - 1, "(") && ps_token_is(after, ")") &&
+           (first[-2].kind != PS_TOKEN_WORD || ps_token_is_among(first - 2, "do else")) &&
+           !ps_token_is(first - 2, ">")) {
         first--;
         after = skip_selectors(after);
     }
@@ -230,7 +235,8 @@ static struct ps_token *skip_device_function(struct ps_token *token, const struc
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool expands_to_write(struct search *search, const struct ps_token *token, int depth)
 {
-    for (struct ps_entry *each = ps_index_find(&search->macros, token); each && !each->is_visited && depth < MAX_MACRO_DEPTH;
+    for (struct ps_entry *each = ps_index_find(&search->macros, token);
+         each && !each->is_visited && depth < MAX_MACRO_DEPTH;
          each = ps_index_next(&search->macros, each)) {
         each->is_visited = true;
         const struct ps_token *end = ps_directive_end(each->name);
@@ -244,7 +250,8 @@ static bool expands_to_write(struct search *search, const struct ps_token *token
     return false;
 }
 
-static const struct ps_token *search_declaration(struct search *search, const struct ps_declaration *item)
+static const struct ps_token *search_declaration(struct search *search,
+                                                 const struct ps_declaration *item)
 {
     long depth = 0;
     long hidden_from = LONG_MAX; /* the depth of the block in which another variable has the name */
@@ -255,7 +262,8 @@ static const struct ps_token *search_declaration(struct search *search, const st
         if (ps_token_is(token, "}") && depth < hidden_from)
             hidden_from = LONG_MAX;
         token = skip_device_function(token, item->last);
-        if (token->traits & PS_IS_MACRO && is_left_out(token) && !token->is_disabled && hidden_from == LONG_MAX && expands_to_write(search, token, 0))
+        if (token->traits & PS_IS_MACRO && is_left_out(token) && !token->is_disabled &&
+            hidden_from == LONG_MAX && expands_to_write(search, token, 0))
             return token;
         if (!is_use(search, token))
             continue;
