@@ -20,7 +20,8 @@
 #define PENSTOCK_CPU_ALIGNING_HOOKS "__ubsan_handle_type_mismatch_v1_abort penstock_check_atomic"
 
 /* The mangled names are those of new and delete. */
-#define PENSTOCK_CPU_HEAP_HOOKS "malloc calloc free _Znwm _Znam _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm"
+#define PENSTOCK_CPU_HEAP_HOOKS                                                                    \
+    "malloc calloc free _Znwm _ZnwmRKSt9nothrow_t _Znam _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm"
 
 #define PENSTOCK_CPU_OTHER_HOOKS                                                                   \
     "__asan_handle_no_return __asan_before_dynamic_init __asan_after_dynamic_init "                \

@@ -158,6 +158,13 @@ PENSTOCK_ARITHMETIC(__d, , double)
 PENSTOCK_DEFINE(float, __frsqrt_rn, (float x), 1 / __builtin_sqrt(x))
 #undef PENSTOCK_ARITHMETIC
 
+// The exact difference between x + y and its rounded value, unless that overflows.
+template <class T> inline T penstock_lost_in_sum(T x, T y)
+{
+    T sum = x + y, of_y = sum - x;
+    return (x - (sum - of_y)) + (y - of_y);
+}
+
 // A value out of range saturates. NaN becomes 0 between 32-bit types, and otherwise the top bit.
 #define PENSTOCK_TO_INTEGER(name, From, f, To, lowest, highest)                                    \
     inline To name##_rz(From x)                                                                    \

@@ -13,6 +13,14 @@
 #define select penstock_libc_select
 #define significand penstock_libc_significand
 
+// std::equal() and its kin would otherwise call the host's memcmp(), which the guard cannot check.
+// See library/c_library.cuh.
+template <class> int penstock_memcmp(const void *, const void *, decltype(sizeof 0));
+#define __builtin_memcmp penstock_memcmp<void>
+
+// libstdc++'s special functions, which a GPU lacks, would take half the time of parsing this file.
+#define _GLIBCXX_BITS_SPECFUN_H
+
 #include <float.h>
 #include <limits.h>
 #include <math.h>
@@ -50,10 +58,12 @@
 #endif
 #define __device__
 #define __host__
+#define __managed__
 #define __constant__
 #define __grid_constant__
 #define __noinline__
 #define __forceinline__ inline
+#define __builtin_align__(bytes) __align__(bytes)
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))

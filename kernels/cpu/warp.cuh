@@ -9,14 +9,20 @@ inline unsigned long long penstock_warp_call(penstock_cpu_warp_call call, unsign
     return result;
 }
 
+inline unsigned penstock_thread_rank()
+{
+    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
+
 inline unsigned penstock_lane()
 {
-    return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize;
+    return penstock_thread_rank() % warpSize;
 }
 
 // CUDA has overloads for the promoted arithmetic types and none for structs. Unary `+` accepts the
 // same types.
-template <class T> using penstock_promoted = decltype(+std::declval<T>());
+template <class T, class Promoted = decltype(+std::declval<T>())>
+using penstock_promoted = std::enable_if_t<std::is_arithmetic<Promoted>::value, Promoted>;
 
 template <class T> inline unsigned long long penstock_bits_of(T value)
 {
@@ -28,8 +34,11 @@ template <class T> inline unsigned long long penstock_bits_of(T value)
 
 template <class T> inline T penstock_shuffle(unsigned mask, T value, unsigned source)
 {
-    auto bits = penstock_warp_call(PENSTOCK_CPU_SHUFFLE, mask, penstock_bits_of(value), source);
-    __builtin_memcpy(&value, &bits, sizeof value);
+    unsigned long long words[(sizeof value + 7) / 8] = {};
+    __builtin_memcpy(words, &value, sizeof value);
+    for (unsigned long long &word : words)
+        word = penstock_warp_call(PENSTOCK_CPU_SHUFFLE, mask, word, source);
+    __builtin_memcpy((void *)&value, words, sizeof value);
     return value;
 }
 

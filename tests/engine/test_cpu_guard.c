@@ -343,7 +343,7 @@ TEST(a_kernel_is_unguarded_if_it_opts_out_or_calls_a_library_function_that_has_n
     rig_open(&rig, (penstock_options){0},
              "#include <errno.h>\n"
              "__global__ void k(int *y) { printf(\"%f\", tanf(*y)); *y = __popc(*y); }\n"
-             "__global__ void reads(int *y) { *y = strlen((char *)y); }\n"
+             "__global__ void reads(int *y) { *y = !getenv((char *)y); }\n"
              "__global__ void shares(int *y) { errno = 7; __syncwarp(1); *y = errno; }\n"
              "__global__ void traps(int *y) { errno = 7; __trap(); }\n"
              "__global__ void asserts(int *y) { errno = 7; assert(*y); }\n"
@@ -351,7 +351,7 @@ TEST(a_kernel_is_unguarded_if_it_opts_out_or_calls_a_library_function_that_has_n
     assert_true(is_guarded("k"));
     assert_false(is_guarded("reads"));
     assert_contains(penstock_program_log(rig.program),
-                    "the kernel reads is unguarded, because it uses strlen");
+                    "the kernel reads is unguarded, because it uses getenv");
     int answer;
     penstock_shape shape = {{1}, {1}};
     assert_ok(rig_ask(&rig, "shares", shape, &answer));

@@ -186,7 +186,7 @@ MATH_HOOKS(float, f)
 HEAP_HOOKS(malloc, free)
 HEAP_HOOKS(_Znwm, _ZdlPv)
 HEAP_HOOKS(_Znam, _ZdaPv)
-FREEING_HOOK(_ZdlPvm)
+HEAP_HOOKS(_ZnwmRKSt9nothrow_t, _ZdlPvm)
 FREEING_HOOK(_ZdaPvm)
 
 /* The compiler makes this of a malloc() and a memset(). */

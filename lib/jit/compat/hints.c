@@ -1,6 +1,7 @@
 #include "jit/compat/hints.h"
 
 #include "base/numbers.h"
+#include "jit/compat/header_kinds.h"
 #include "jit/compat/lookalikes.h"
 
 static bool says_any(const char *error, const char *const *phrases)
@@ -12,6 +13,14 @@ static bool says_any(const char *error, const char *const *phrases)
 
 #define SAYS(error, ...) says_any(error, (const char *const[]){__VA_ARGS__, NULL})
 
+static bool is_about_unknown_name(const char *error)
+{
+    return SAYS(error, "undefined", "undeclared", "not declared", "unknown type", "incomplete type",
+                "been declared", "member", "does not name", "namespace", "__host__",
+                "not a template", "not a class", "no template named", "not a type",
+                "before '(' token");
+}
+
 static const char *explain_missing_header(const struct ps_failed_compile *compile,
                                           const char *error)
 {
@@ -19,10 +28,24 @@ static const char *explain_missing_header(const struct ps_failed_compile *compil
         return "if it is the toolkit's, its headers were not found: install them, or set CUDA_HOME";
     if (strstr(error, "cupy/"))
         return "CuPy's own headers need its include folder; or use <cuda/std/complex>";
-    return compile->for_gpu
-               ? "give its folder with -I or include_folders; if it is for the host, such as "
-                 "<vector>, remove it"
-               : "give its folder with -I or include_folders";
+    return "give its folder with -I or include_folders";
+}
+
+/* Finds the first #include that was given this replacement, and that a kernel may have needed. */
+static bool find_replaced_header(const struct ps_unit *unit, const char *replacement,
+                                 char name[PATH_MAX])
+{
+    for (; unit; unit = unit->next) {
+        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
+            if (token->kind != PS_TOKEN_HEADER || token->is_disabled || !token->replacement ||
+                strcmp(token->replacement, replacement) != 0)
+                continue;
+            ps_header_name(token, name);
+            if (!ps_header_is_optional(name))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* Returns the feature that the name in g++'s or clang's quotes belongs to, or NULL. */
@@ -30,18 +53,15 @@ static const char *find_missing_cpu_feature(const struct ps_failed_compile *comp
                                             const char *error)
 {
     static const char *const features[][2] = {
-        {"'tex", "textures"},
-        {"'cudaTexture", "textures"},
-        {"'surf", "surfaces"},
-        {"'cudaSurface", "surfaces"},
-        {"'half", "half precision"},
-        {"'__half", "half precision"},
-        {"'__managed__", "managed memory"},
-        {"'__cluster", "clusters"},
-        {"asm", "inline PTX"},
-        {"no such instruction", "inline PTX"},
-        {"invalid instruction", "inline PTX"},
-        {"invalid register name", "inline PTX"},
+        {"'tex1D 'tex2D 'tex3D 'texCubemap 'cudaTexture 'CUtexObject", "textures"},
+        {"'surf1D 'surf2D 'surf3D 'surfCubemap 'cudaSurface 'CUsurfObject", "surfaces"},
+        {"'__cluster 'this_cluster 'cluster_group", "clusters"},
+        {"'__nv_fp", "floats of fewer than 16 bits"},
+        {"'cub' 'cub::", "CUB"},
+        {"'cuda' 'cuda::", "libcu++"},
+        {"'nvcuda 'wmma", "tensor cores"},
+        {"'curand", "cuRAND"},
+        {"'__pipeline_", "asynchronous copies"},
         {"'__", "such intrinsic"},
     };
     /* For a parameter of unknown type, g++ first says "declared void". The next error names the
@@ -51,10 +71,18 @@ static const char *find_missing_cpu_feature(const struct ps_failed_compile *comp
     char cause[PS_MESSAGE_BYTES];
     ps_format(cause, sizeof cause, "%.*s", (int)strcspn(later ? later : error, "\n"),
               later ? later : error);
+    if (SAYS(cause, "asm", "no such instruction", "invalid instruction", "invalid register name"))
+        return "inline PTX";
+    if (!is_about_unknown_name(cause))
+        return NULL;
     for (size_t i = 0; i < PS_LENGTH(features); i++)
-        if (strstr(cause, features[i][0]))
-            return features[i][1];
-    return NULL;
+        for (const char *quote = cause; (quote = strchr(quote, '\'')); quote++)
+            if (ps_starts_with_listed(quote, features[i][0]))
+                return features[i][1];
+    char header[PATH_MAX];
+    return find_replaced_header(compile->units, "<" PS_LACKING_HEADER ">", header)
+               ? ps_header_missing_cpu_feature(header)
+               : NULL;
 }
 
 static bool names_instance(const struct ps_failed_compile *compile, const char *error)
@@ -67,13 +95,6 @@ static bool names_old_warp_call(const char *error)
     const char *name = strstr(error, "__");
     return name && ps_is_listed("__shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all",
                                 name, strcspn(name, "'\""));
-}
-
-static bool is_about_unknown_name(const char *error)
-{
-    return SAYS(error, "undefined", "undeclared", "not declared", "unknown type", "incomplete type",
-                "been declared", "member", "does not name", "namespace", "__host__",
-                "not a template", "not a class");
 }
 
 void ps_find_hint(const struct ps_failed_compile *compile, const char *error, char *hint,
@@ -89,7 +110,8 @@ void ps_find_hint(const struct ps_failed_compile *compile, const char *error, ch
     }
     const char *missing_feature =
         compile->for_gpu ? NULL : find_missing_cpu_feature(compile, error);
-    if (SAYS(error, "the cpu device", "there is no kernel"))
+    char header[PATH_MAX];
+    if (SAYS(error, "the cpu device", "there is no kernel", "a GPU does not have"))
         return;
     if (SAYS(error, "open source file", "No such file", "file not found"))
         ps_format(hint, capacity, "%s", explain_missing_header(compile, error));
@@ -100,6 +122,9 @@ void ps_find_hint(const struct ps_failed_compile *compile, const char *error, ch
         ps_format(hint, capacity,
                   "warp calls without a mask are gone from CUDA: use the one that ends in _sync, "
                   "with 0xffffffff first");
+    else if (is_about_unknown_name(error) &&
+             SAYS(error, "'__half' ", "'half' ", "'__nv_bfloat16' "))
+        ps_format(hint, capacity, "half precision needs <cuda_fp16.h> or <cuda_bf16.h>");
     else if (missing_feature)
         ps_format(hint, capacity, "the cpu device has no %s: see docs/cpu-device.md, or use a GPU",
                   missing_feature);
@@ -108,6 +133,9 @@ void ps_find_hint(const struct ps_failed_compile *compile, const char *error, ch
                   "if that is host code, as in line %u of %s, remove it: keep only the kernels and "
                   "what they use",
                   compile->host_code.token->line, compile->host_code.unit->name);
+    else if (is_about_unknown_name(error) && find_replaced_header(compile->units, "", header))
+        ps_format(hint, capacity,
+                  "<%s> is for the host and was left out, so a kernel cannot use it", header);
     else if (strstr(error, "__host__ function"))
         ps_format(hint, capacity, "remove that function or its header, or mark it __device__");
 }

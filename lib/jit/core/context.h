@@ -29,6 +29,8 @@ struct ps_jit {
     bool includes_files;             /* the result depends on files besides the standard headers */
     bool has_computed_include;       /* the compiler must search the include directories itself */
     struct ps_bytes dropped_headers; /* the names of removed #includes, for the log */
+    struct ps_bytes supplied;        /* what the source uses without including it, as code */
+    bool may_use_host;               /* the source is knowingly written for the cpu device */
 
     struct ps_error error;
     char compiler[128];

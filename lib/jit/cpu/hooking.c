@@ -3,13 +3,13 @@
 #include "base/failure.h"
 #include "cpu/hooks.h"
 #include "jit/cpu/object_globals.h"
+#include "jit/headers/c_library.h"
 
-/* These take and give only numbers. Each also has a form that ends in f, and one in l. */
-#define MATH_FUNCTIONS                                                                             \
-    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 "  \
-    "expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb j0 j1 jn ldexp lgamma llrint llround "   \
-    "log log10 log1p log2 logb lrint lround nan nearbyint nextafter pow remainder rint round "     \
-    "roundeven scalbln scalbn sin sinh sqrt tan tanh tgamma trunc y0 y1 yn"
+/* The host's std::complex calls these, which also have forms that end in f and l. */
+#define COMPLEX_FUNCTIONS                                                                          \
+    "cabs cacos cacosh carg casin casinh catan catanh ccos ccosh cexp clog cpow cproj csin csinh " \
+    "csqrt ctan ctanh"
+#define MATH_FUNCTIONS PS_MATH_FUNCTIONS " " COMPLEX_FUNCTIONS
 
 static bool is_hooked(const char *name)
 {
@@ -99,6 +99,34 @@ static bool is_harmless(const char *name)
 {
     return is_hooked(name) || is_math_function(name) || is_compilers_own(name) ||
            ps_starts_with(name, "penstock_");
+}
+
+/* Other names that start with an underscore are the C++ library's or the compiler's own, and a
+ * compiler can make these calls out of loops. The prelude traps with raise(). */
+static bool is_lacking_on_gpu(const char *name)
+{
+    if (is_harmless(name) ||
+        ps_is_listed("abort bcmp memchr memcmp raise strlen", name, strlen(name)))
+        return false;
+    return name[0] != '_' || ps_starts_with_listed(name, "__ctype __errno __isoc _Exit _exit") ||
+           (strstr(name, "printf_chk") && strcmp(name, "__printf_chk") != 0);
+}
+
+int ps_refuse_host_calls(struct ps_jit *jit, const struct ps_elf *object,
+                         const struct ps_kernel *kernel)
+{
+    struct ps_strlist imports = {0};
+    ps_find_object_imports(object, kernel->symbol, &imports);
+    int status = imports.failed ? ps_fail_no_memory(&jit->error) : 0;
+    for (size_t i = 0; status == 0 && i < imports.count; i++)
+        if (is_lacking_on_gpu(imports.items[i]))
+            status =
+                PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
+                        "%s: error: the kernel %s uses %s of the host's libraries, which a GPU "
+                        "does not have: remove that, or put #ifdef PENSTOCK_CPU around it",
+                        jit->inputs.name, kernel->public.name, imports.items[i]);
+    ps_strlist_free(&imports);
+    return status;
 }
 
 int ps_describe_hooked_kernel(struct ps_jit *jit, const struct ps_elf *object,

@@ -12,6 +12,7 @@
 #include "jit/cpu/hooking.h"
 #include "jit/cpu/object_globals.h"
 #include "jit/cpu/usage.h"
+#include "jit/headers/header_shims.h"
 #include "jit/util/preludes.h"
 
 #include <dlfcn.h>
@@ -183,10 +184,12 @@ static struct ps_strlist source_compile_args(const struct ps_jit *jit, const cha
                                              const char *output)
 {
     struct ps_strlist args = compile_args(jit, flags, output);
+    ps_strlist_add(&args, "-isystem%s/shims", jit->dir);
+    ps_strlist_add(&args, "-include%s/supplied.h", jit->dir);
     ps_strlist_add(&args, "-include%s/defines.h", jit->dir);
     for (size_t i = 0; jit->has_computed_include && i < jit->settings.include_dirs.count; i++)
         ps_strlist_add(&args, "-I%s/", jit->settings.include_dirs.items[i]);
-    /* The toolkit's CUDA headers were removed or rejected earlier, but it can hold other
+    /* The toolkit's CUDA headers were replaced or left out earlier, but it can hold other
      * headers. */
     for (size_t i = 0; i < jit->settings.toolkit_dirs.count; i++)
         ps_strlist_add(&args, "-idirafter%s/", jit->settings.toolkit_dirs.items[i]);
@@ -198,9 +201,11 @@ static int compile(struct ps_jit *jit, const char *flags, struct ps_bytes *file,
 {
     struct ps_bytes output = {0};
     int status = run(jit, source_compile_args(jit, flags, "object.o"), &output);
+    bool is_about_source = strstr(ps_bytes_text(&output), units_dir) != NULL &&
+                           !strstr(ps_bytes_text(&output), "<penstock prelude>");
     ps_log_set_output(jit, ps_bytes_text(&output), units_dir);
     ps_bytes_free(&output);
-    if (status == PENSTOCK_ECOMPILE)
+    if (status == PENSTOCK_ECOMPILE && !is_about_source)
         return blame_source_or_compiler(jit, flags);
     return status == 0 ? read_elf(jit, "object.o", file, elf) : status;
 }
@@ -212,10 +217,25 @@ static struct ps_bytes join(const char *text, const char *more)
     return joined;
 }
 
+static int write_shims(struct ps_jit *jit)
+{
+    const char *dir = path_of(jit->dir, "shims");
+    int status = mkdir(dir, S_IRWXU) == 0 ? ps_write_header_shims(dir, true) : -errno;
+    return status == 0 || status == -EEXIST
+               ? 0
+               : ps_fail_system(&jit->error, status, "write the toolkit's headers");
+}
+
 static int write_files(struct ps_jit *jit)
 {
     int status = write_file(jit, path_of(jit->dir, "prelude.h"),
                             join("#line 1 \"<penstock prelude>\"\n", ps_host_prelude));
+    if (status == 0)
+        status =
+            write_file(jit, path_of(jit->dir, "supplied.h"),
+                       join("#line 1 \"<penstock library>\"\n", ps_bytes_text(&jit->supplied)));
+    if (status == 0 && (jit->replacements.count > 0 || jit->has_computed_include))
+        status = write_shims(jit);
     /* <assert.h> reads NDEBUG, so it follows the defines. */
     if (status == 0)
         status = write_file(jit, path_of(jit->dir, "defines.h"),
@@ -316,11 +336,12 @@ static int run_linker(struct ps_jit *jit, struct ps_strlist args)
     return status;
 }
 
-/* With -z defs, a function that is never defined fails here and not in the worker. */
+/* With -z defs, a function that is never defined fails here and not in the worker. As on a
+ * GPU, that holds only if a kernel can reach the call. */
 static int link_image(struct ps_jit *jit, const struct ps_elf *object)
 {
     struct ps_strlist args = {0};
-    add_flags(&args, "-shared -fPIC -Wl,-z,defs -Wl,-Bsymbolic");
+    add_flags(&args, "-shared -fPIC -Wl,-z,defs -Wl,-Bsymbolic -Wl,--gc-sections");
     ps_strlist_add(&args, "-o%s/image.so", jit->dir);
     ps_strlist_add(&args, "%s/%s", jit->dir, has_checks ? "hooked.o" : "object.o");
     int status = add_dynamic_shared(jit, object, &args);
@@ -386,7 +407,8 @@ static bool may_use_y_or_z(const struct ps_unit *units)
 {
     for (; units; units = units->next)
         for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
-            if (ps_token_is_among(token, "threadIdx blockIdx") && !ps_token_is(token + 2, "x"))
+            if (ps_token_is_among(token, "block_index group_index thread_index") ||
+                (ps_token_is_among(token, "threadIdx blockIdx") && !ps_token_is(token + 2, "x")))
                 return true;
     return false;
 }
@@ -420,7 +442,11 @@ static int read_optimised_code(struct ps_jit *jit)
 
 static int read_usage(struct ps_jit *jit)
 {
-    int status = read_optimised_code(jit);
+    int status = 0;
+    for (size_t i = 0; status == 0 && !jit->may_use_host && i < jit->kernel_count; i++)
+        status = ps_refuse_host_calls(jit, &built, &jit->kernels[i]);
+    if (status == 0)
+        status = read_optimised_code(jit);
     for (size_t i = 0; status == 0 && i < jit->kernel_count; i++) {
         if (has_checks)
             status = ps_describe_hooked_kernel(jit, &built, &jit->kernels[i]);

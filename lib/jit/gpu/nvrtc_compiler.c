@@ -144,7 +144,8 @@ static int create(struct ps_jit *jit, struct pass pass, nvrtcProgram *program)
     struct ps_strlist names = {0};
     struct ps_strlist texts = {0};
     ps_strlist_add(&names, PRELUDE_NAME);
-    ps_strlist_add(&texts, "%s%s%s", ps_nvrtc_prelude, pass.before, jit->settings.defines.data);
+    ps_strlist_add(&texts, "%s%s%s%s", ps_nvrtc_prelude, pass.before, ps_bytes_text(&jit->supplied),
+                   jit->settings.defines.data);
     add_wrappers(jit, &names, &texts);
     for (const struct ps_unit *unit = jit->units->next; unit; unit = unit->next) {
         ps_strlist_add(&names, "./%s", unit->label);
@@ -186,7 +187,7 @@ static int write_shims(struct ps_jit *jit)
         jit->error = jit->folder_error;
         return jit->error.code;
     }
-    int status = ps_write_header_shims(jit->dir);
+    int status = ps_write_header_shims(jit->dir, false);
     return status == 0 ? 0 : ps_fail_system(&jit->error, status, "write the standard headers");
 }
 
@@ -199,6 +200,7 @@ static void choose_options(const struct ps_jit *jit, bool for_cubin, struct ps_s
     add_unless_given(options, "generate-line-info lineinfo device-debug G", "-lineinfo");
     add_unless_given(options, "device-as-default-execution-space default-device",
                      "-default-device");
+    add_unless_given(options, "device-int128", "--device-int128");
     /* From 12.9 on, NVRTC has a cache of its own, and initialises the driver to reach it. */
     if (jit->nvrtc_version >= 1209)
         add_unless_given(options, "no-cache", "--no-cache");

@@ -1,4 +1,5 @@
-/* Shims for the standard headers, which NVRTC lacks, and lists of headers that get special care. */
+/* Shims: Penstock's own versions of the standard headers that NVRTC lacks, and of the toolkit's
+ * headers for the cpu device. */
 #ifndef PS_JIT_HEADERS_HEADER_SHIMS_H
 #define PS_JIT_HEADERS_HEADER_SHIMS_H
 
@@ -10,23 +11,20 @@ struct ps_header_shim {
     const char *text;
 };
 
-/* Returns NULL if Penstock has no shim of that name. */
+/* Returns a GPU's shim of that name, or NULL. The cpu device has each of these headers too, as a
+ * shim or from the host. */
 const struct ps_header_shim *ps_find_header_shim(const char *name);
 
-/* Writes every shim into `dir`. The shims must be files: headers in memory would take priority over
- * those of the same names that CUDA 12's libcu++ includes from its own directory. Returns 0 or a
- * negative errno. */
-int ps_write_header_shims(const char *dir);
+/* Whether the cpu device has the header, as a shim or in place of a GPU's shim. */
+bool ps_cpu_has_header(const char *name);
 
-/* Whether the header declares nothing that a kernel needs beyond the prelude, so it may be
- * missing. */
-bool ps_header_is_optional(const char *name);
+/* Returns the shim that source gets in place of a header of the toolkit, or else `name`. The
+ * toolkit's own headers still get the original. */
+const char *ps_substitute_header(const char *name, bool for_cpu);
 
-/* Whether the header belongs to a toolkit library for host code, such as cuBLAS. */
-bool ps_header_is_for_host(const char *name);
-
-/* Returns the feature that the header needs and the cpu device lacks, such as "half precision", or
- * NULL. */
-const char *ps_header_missing_cpu_feature(const char *name);
+/* Writes a device's shims into `dir`. The shims must be files: headers in memory would take
+ * priority over those of the same names that CUDA 12's libcu++ includes from its own directory.
+ * Returns 0 or a negative errno. */
+int ps_write_header_shims(const char *dir, bool for_cpu);
 
 #endif

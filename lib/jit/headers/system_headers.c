@@ -2,30 +2,55 @@
 
 #include "base/failure.h"
 #include "base/numbers.h"
+#include "jit/compat/header_kinds.h"
+#include "jit/headers/c_library.h"
 #include "jit/headers/header_shims.h"
+#include "jit/headers/implied_headers.h"
 #include "jit/headers/toolkit_headers.h"
+#include "jit/util/preludes.h"
 
 #include <stdlib.h>
 
-static void drop_directive(struct ps_token *header)
+/* What the source's live code names. */
+struct mentions {
+    bool cpu_device;
+    bool std;
+    bool bfloat16;
+    bool cublas;
+    bool cufft;
+    bool thrust;
+};
+
+static struct mentions find_mentions(const struct ps_unit *unit)
 {
-    header[-2].replacement = header[-1].replacement = header->replacement = "";
+    struct mentions found = {0};
+    for (; unit; unit = unit->next) {
+        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
+            if (token->kind != PS_TOKEN_WORD || token->replacement || token->is_disabled)
+                continue;
+            found.cpu_device |= ps_token_is(token, "PENSTOCK_CPU");
+            found.std |= ps_token_is(token, "std");
+            found.bfloat16 |= ps_starts_with_listed(token->text, "__nv_bfloat16 nv_bfloat16");
+            found.cublas |= !token->in_directive && ps_starts_with(token->text, "cublas");
+            found.cufft |=
+                ps_starts_with_listed(token->text, "cufftComplex cufftDouble cufftReal") ||
+                (!token->in_directive && ps_starts_with(token->text, "cufft"));
+            found.thrust |= ps_token_is(token, "thrust");
+        }
+    }
+    return found;
 }
 
-/* Some host libraries also have types for kernels, such as cufftComplex. A library counts as used
- * if any identifier starts like its header's name. */
-static bool is_unused_library(const struct ps_jit *jit, const char *name)
+static bool is_for_cpu(const struct ps_jit *jit)
 {
-    enum { PREFIX_LETTERS = 6 };
-    if (!ps_header_is_for_host(name))
-        return false;
-    size_t length = ps_min(strcspn(name, "./"), PREFIX_LETTERS);
-    for (const struct ps_unit *unit = jit->units; unit; unit = unit->next)
-        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
-            if (token->kind == PS_TOKEN_WORD && !token->in_directive && !token->replacement &&
-                strncmp(token->text, name, length) == 0)
-                return false;
-    return true;
+    return jit->inputs.target.kind == PS_DEVICE_CPU;
+}
+
+static bool is_unused_library(const char *name, struct mentions mentions)
+{
+    return ps_header_has_kernel_types(name) && !(ps_starts_with(name, "cublas")  ? mentions.cublas
+                                                 : ps_starts_with(name, "cufft") ? mentions.cufft
+                                                                                 : mentions.thrust);
 }
 
 /* The host's compiler reports the headers that it read, but not the paths that it tried in vain. */
@@ -39,60 +64,115 @@ static void add_host_search_deps(struct ps_jit *jit, const char *name)
         ps_deps_add_search_path(&jit->deps, jit->settings.toolkit_dirs.items[i], name);
 }
 
-static int resolve_include(struct ps_jit *jit, struct ps_token *token)
+static bool is_available(struct ps_jit *jit, const char *name)
 {
-    char name[PATH_MAX];
-    ps_header_name(token, name);
-    bool on_cpu = jit->inputs.target.kind == PS_DEVICE_CPU;
-    bool is_directive = token[-1].kind == PS_TOKEN_WORD;
-    if (is_directive && is_unused_library(jit, name)) {
+    return is_for_cpu(jit) ? ps_cpu_has_header(name) : ps_find_toolkit_header(jit, name);
+}
+
+/* Returns what to write after #include, or NULL if memory runs out. With quotes, NVRTC would search
+ * the working directory, which the cache does not track. */
+static const char *spell(struct ps_jit *jit, const char *name, bool wraps)
+{
+    ps_strlist_add(&jit->replacements, "<%s%s>", wraps && !is_for_cpu(jit) ? PS_WRAPPER_PREFIX : "",
+                   name);
+    return jit->replacements.failed ? NULL : jit->replacements.items[jit->replacements.count - 1];
+}
+
+static void leave_out(struct ps_jit *jit, struct ps_token *header, const char *name)
+{
+    if (!ps_header_is_optional(name))
         ps_bytes_printf(&jit->dropped_headers, " <%s>", name);
-        drop_directive(token);
-        return 0;
+    header[-2].replacement = header[-1].replacement = header->replacement = "";
+}
+
+/* Whether an #include of a header that the device does not have is left to the compiler. An unknown
+ * header that is missing stays an error, since its macros could change a kernel. */
+static bool is_left_to_compiler(const struct ps_jit *jit, const struct ps_token *header,
+                                const char *name)
+{
+    if (ps_header_is_optional(name))
+        return false;
+    if (ps_header_is_standard(name))
+        return is_for_cpu(jit) && !jit->host_code.unit && header->text[0] == '<';
+    return !jit->host_code.unit || header->text[0] != '<';
+}
+
+static void note_host_header(struct ps_jit *jit, const struct ps_unit *unit,
+                             const struct ps_token *header, const char *name)
+{
+    add_host_search_deps(jit, name);
+    if (jit->may_use_host || header->is_conditional || header->text[0] != '<')
+        return;
+    jit->may_use_host = true;
+    ps_bytes_printf(&jit->notes,
+                    "%s:%u: warning: <%s> is the host's, so a kernel that uses it does not compile "
+                    "for a GPU\n",
+                    unit->name, header->line, name);
+}
+
+static void resolve_include(struct ps_jit *jit, const struct ps_unit *unit, struct ps_token *header,
+                            struct mentions mentions)
+{
+    char written[PATH_MAX];
+    ps_header_name(header, written);
+    bool is_directive = header[-1].kind == PS_TOKEN_WORD;
+    if (is_directive && (ps_header_is_for_host(written) || is_unused_library(written, mentions))) {
+        leave_out(jit, header, written);
+        return;
     }
-    bool is_found = on_cpu ? ps_find_header_shim(name) && !ps_header_is_optional(name)
-                           : ps_find_toolkit_header(jit, name);
-    const char *missing_feature = on_cpu ? ps_header_missing_cpu_feature(name) : NULL;
-    bool is_for_host = jit->host_code.unit && token->text[0] == '<';
-    if (is_directive && missing_feature) {
-        token[-1].replacement = "error ";
-        ps_strlist_add(&jit->replacements, "\"the cpu device has no %s: use a GPU\"",
-                       missing_feature);
-    } else if (is_directive && !is_found && (is_for_host || ps_header_is_optional(name))) {
-        if (!ps_header_is_optional(name))
-            ps_bytes_printf(&jit->dropped_headers, " <%s>", name);
-        drop_directive(token);
-        return 0;
+    const char *name = ps_substitute_header(written, is_for_cpu(jit));
+    if (is_available(jit, name)) {
+        header->replacement = spell(jit, name, is_directive);
+    } else if (is_directive && is_for_cpu(jit) && ps_header_missing_cpu_feature(name)) {
+        ps_bytes_printf(&jit->dropped_headers, " <%s>", name);
+        header->replacement = spell(jit, PS_LACKING_HEADER, false);
+    } else if (is_directive && !is_left_to_compiler(jit, header, name)) {
+        leave_out(jit, header, name);
     } else {
-        /* Use angle brackets: with quotes, NVRTC would search the working directory, which the
-         * cache does not track. */
-        ps_strlist_add(&jit->replacements, "<%s%s>",
-                       is_directive && is_found && !on_cpu ? PS_WRAPPER_PREFIX : "", name);
-        jit->includes_files |= !is_found;
-        if (on_cpu && !is_found)
-            add_host_search_deps(jit, name);
+        header->replacement = spell(jit, name, false);
+        jit->includes_files = true;
+        if (is_for_cpu(jit))
+            note_host_header(jit, unit, header, name);
     }
-    if (jit->replacements.failed)
-        return ps_fail_no_memory(&jit->error);
-    token->replacement = jit->replacements.items[jit->replacements.count - 1];
-    return 0;
+}
+
+static void supply(struct ps_jit *jit, struct mentions mentions)
+{
+    ps_bytes_free(&jit->supplied);
+    /* Kernels put bfloat16 behind a test for the first architecture that has it. */
+    if (is_for_cpu(jit) && mentions.bfloat16 && !mentions.cpu_device)
+        ps_bytes_printf(&jit->supplied, "#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ 800\n");
+    /* On the cpu device, the host's C++ library calls memcmp() too. */
+    if (ps_use_c_library(jit->units, is_for_cpu(jit)) ||
+        (is_for_cpu(jit) && (mentions.std || jit->includes_files || jit->has_computed_include)))
+        ps_bytes_printf(&jit->supplied, "%s", ps_library_c);
+
+    struct ps_strlist implied = {0};
+    ps_find_implied_headers(jit->units, is_for_cpu(jit),
+                            jit->host_code.unit || jit->dropped_headers.size > 0, &implied);
+    for (size_t i = 0; i < implied.count; i++) {
+        const char *name = ps_substitute_header(implied.items[i], is_for_cpu(jit));
+        const char *spelling = is_available(jit, name) ? spell(jit, name, true) : NULL;
+        if (spelling)
+            ps_bytes_printf(&jit->supplied, "#include %s\n", spelling);
+    }
+    jit->supplied.failed |= implied.failed;
+    ps_strlist_free(&implied);
 }
 
 int ps_resolve_system_headers(struct ps_jit *jit)
 {
-    int status = 0;
-    for (struct ps_unit *unit = jit->units; unit; unit = unit->next) {
-        for (struct ps_token *token = unit->tokens.first; status == 0 && token < unit->tokens.end;
-             token++) {
-            if (token->kind != PS_TOKEN_HEADER || token->replacement)
-                continue;
-            status = resolve_include(jit, token);
-        }
-    }
+    struct mentions mentions = find_mentions(jit->units);
+    jit->may_use_host = mentions.cpu_device;
+    for (struct ps_unit *unit = jit->units; unit; unit = unit->next)
+        for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+            if (token->kind == PS_TOKEN_HEADER && !token->replacement)
+                resolve_include(jit, unit, token, mentions);
+    supply(jit, mentions);
     if (jit->dropped_headers.size > 0)
         ps_bytes_printf(
             &jit->notes,
             "%s: note: these headers are left out as the host's, or for want of their folders:%s\n",
             jit->inputs.name, jit->dropped_headers.data);
-    return status;
+    return jit->replacements.failed || jit->supplied.failed ? ps_fail_no_memory(&jit->error) : 0;
 }

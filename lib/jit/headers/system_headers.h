@@ -1,4 +1,5 @@
-/* Handles the #includes that are not of the user's headers: each is kept, dropped or an #error. */
+/* Handles the #includes that are not of the user's headers: each is kept, replaced by a shim or
+ * left out. */
 #ifndef PS_JIT_HEADERS_SYSTEM_HEADERS_H
 #define PS_JIT_HEADERS_SYSTEM_HEADERS_H
 
@@ -8,7 +9,8 @@
  * this prefix, which NVRTC must then be given. See kernels/gpu/constants.cuh. */
 #define PS_WRAPPER_PREFIX "penstock/"
 
-/* Call this after the user's headers are resolved and `jit->host_code` is set. */
+/* Call this after the user's headers are resolved and `jit->host_code` is set. Also sets
+ * `jit->supplied` and `jit->may_use_host`. */
 int ps_resolve_system_headers(struct ps_jit *jit);
 
 #endif

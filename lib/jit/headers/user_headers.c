@@ -3,7 +3,6 @@
 #include "base/failure.h"
 #include "base/io.h"
 #include "jit/headers/header_shims.h"
-#include "jit/util/preludes.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -158,11 +157,6 @@ static int resolve(struct ps_jit *jit, struct include *include)
     const struct ps_strlist *dirs = &jit->settings.include_dirs;
     for (size_t i = 0; status == 0 && !include->found && i < dirs->count; i++)
         status = try_file(jit, include, dirs->items[i], (int)strlen(dirs->items[i]));
-    if (status == 0 && !include->found && jit->inputs.target.kind == PS_DEVICE_CPU &&
-        strcmp(include->name, "math_constants.h") == 0)
-        status = use_text(jit, include,
-                          &(penstock_header){include->name, ps_host_math_constants,
-                                             strlen(ps_host_math_constants)});
     return status;
 }
 
