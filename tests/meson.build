@@ -62,8 +62,8 @@ both = ['cpu', 'cuda']
 # The settings are 'devices' (both), 'links' (the public library) and 'env' (nothing).
 c_tests = {}
 foreach directory : ['api', 'bench', 'cli', 'compile', 'docs', 'engine', 'examples', 'faults',
-                     'fuzz', 'guard', 'interop', 'jetstream', 'kernels', 'ops', 'packaging', 'ptx',
-                     'service', 'telemetry', 'unit', 'unloading']
+                     'fuzz', 'guard', 'headers', 'interop', 'jetstream', 'kernels', 'ops',
+                     'packaging', 'ptx', 'service', 'telemetry', 'unit', 'unloading']
   subdir(directory)
 endforeach
 

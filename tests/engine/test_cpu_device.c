@@ -97,22 +97,24 @@ TEST(blocks_run_on_several_cores_and_a_sleeping_thread_lets_others_run)
 TEST(unsupported_features_are_named_in_the_error)
 {
     static const char *const sources[][2] = {
-        {"#include <cuda_fp16.h>\n", "has no half precision"},
-        {"#include <cooperative_groups.h>\n", "has no cooperative groups"},
-        {"#include <cub/cub.cuh>\n", "has no CUB"},
-        {"#include <cuda/std/array>\n", "has no libcu++"},
+        {"#include <cuda_fp8.h>\n__global__ void k(__nv_fp8_e4m3 *y) {}", "has no floats of fewer"},
+        {"#include <cub/cub.cuh>\nusing namespace cub;\n" GIVES("Sum()(1, 2)"), "has no CUB"},
+        {"#include <mma.h>\n#include <cuda/atomic>\n" GIVES("cuda::atomic_ref<int>(*y)"),
+         "has no libcu++"},
+        {"#include <cooperative_groups.h>\n" GIVES("(cooperative_groups::this_grid().sync(), 1)"),
+         "has no grid-wide sync()"},
+        {"#include <cuda.h>\n__global__ void k(CUtexObject t) {}", "has no textures"},
         {"__global__ void k(cudaTextureObject_t t) {}", "has no textures"},
         {"__global__ void k(int *y) { asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*y)); }",
          "has no inline PTX"},
-
-        {GIVES("__vadd4(1, 1)"), "__vadd4"},
+        {GIVES("__fns(1, 1, 1)"), "has no such intrinsic"},
         {".version 8.0\n", "cannot run PTX"},
     };
     rig_open(&rig, (penstock_options){0}, NULL);
     for (size_t i = 0; i < LENGTH(sources); i++)
         assert_refused(BUILD(&rig, .source = sources[i][0]), PENSTOCK_ECOMPILE, sources[i][1]);
-    assert_ok(BUILD(&rig, .source = "#ifndef PENSTOCK_CPU\n#include <cuda_fp16.h>\n#endif\n" GIVES(
-                              "PENSTOCK_CPU")));
+    assert_ok(BUILD(&rig, .source = "#ifndef PENSTOCK_CPU\n#include <cuda_fp16.h>\n#else\nstruct "
+                                    "__half {};\n#endif\n" GIVES("PENSTOCK_CPU")));
     rig_close(&rig);
 }
 

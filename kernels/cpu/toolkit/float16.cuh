@@ -31,6 +31,10 @@ struct alignas(2) PENSTOCK_ONE {
     {
         return {penstock_bits};
     }
+    template <class = void> PENSTOCK_INLINE PENSTOCK_ONE &operator=(const penstock_raw &raw)
+    {
+        return *this = PENSTOCK_ONE(raw);
+    }
     template <class = void> PENSTOCK_INLINE void operator=(const penstock_raw &raw) volatile
     {
         penstock_bits = raw.x;
@@ -326,9 +330,9 @@ PENSTOCK_OPERATORS(PENSTOCK_TWO, 2, __hb, __h2div, PENSTOCK_DOUBLED(PENSTOCK_ROU
 
 // Shuffles and atomics.
 #define PENSTOCK_SHUFFLE(name, Type, Bits)                                                         \
-    PENSTOCK_DEFINE(                                                                               \
-        Type, name, (unsigned mask, Type one, int operand, int width = 32),                        \
-        __builtin_bit_cast(Type, (Bits)(name(mask, __builtin_bit_cast(Bits, one), operand, width))))
+    PENSTOCK_DEFINE(Type, name, (unsigned mask, Type one, unsigned operand, int width = 32),       \
+                    __builtin_bit_cast(                                                            \
+                        Type, (Bits)(name(mask, __builtin_bit_cast(Bits, one), operand, width))))
 #define PENSTOCK_EXCHANGES(Type, Bits, add)                                                        \
     PENSTOCK_SHUFFLE(__shfl_sync, Type, Bits)                                                      \
     PENSTOCK_SHUFFLE(__shfl_up_sync, Type, Bits)                                                   \

@@ -90,8 +90,9 @@ static bool is_math_function(const char *name)
  * operands, as __popcountdi2 does. */
 static bool is_compilers_own(const char *name)
 {
-    return ps_starts_with_listed(name, "_GLOBAL_OFFSET_TABLE_ _ZTH _ZTV __aarch64_ __cxa_ "
-                                       "__dso_handle __fix __float __stack_chk_ __tls_get_addr") ||
+    return ps_starts_with_listed(name,
+                                 "_GLOBAL_OFFSET_TABLE_ _ZSt7nothrow _ZTH _ZTV __aarch64_ __cxa_ "
+                                 "__dso_handle __fix __float __stack_chk_ __tls_get_addr") ||
            (ps_starts_with(name, "__") && strchr("234", name[strlen(name) - 1]));
 }
 
