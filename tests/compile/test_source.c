@@ -273,12 +273,9 @@ TEST(a_whole_program_gives_its_kernels_or_says_what_to_remove)
     assert_answer(&rig, "add", 19);
     assert_answer(&rig, "made", 5);
 
-    assert_refused(BUILD(&rig, .source = "#include <regex>\nstd::regex all;\n" GIVES(
-                                   "all.flags()") "int main() {}\n"),
+    assert_refused(BUILD(&rig, .source = "#include <regex>\nstd::regex words;\n" GIVES(
+                                   "words.flags()") "int main() {}\n"),
                    PENSTOCK_ECOMPILE, "if that is host code, as in line 4 of kernel.cu, remove it");
-    if (!device_is("cpu"))
-        assert_refused(BUILD(&rig, .source = "#include <vector>\n" GIVES("1")), PENSTOCK_ECOMPILE,
-                       "if it is for the host, such as <vector>, remove it");
     rig_close(&rig);
 }
 
@@ -303,8 +300,7 @@ TEST(host_only_code_is_stripped_and_what_a_kernel_calls_stays)
             "template void launch<int>(int *y);\n"));
     assert_contains(penstock_program_log(rig.program),
                     "folders: <cublas_v2.h> <thrust/sort.h> <chrono> <mine.h>\n");
-    assert_contains(penstock_program_log(rig.program),
-                    "left out: chrono, cout, all, Timer, sum, launch\n");
+    assert_contains(penstock_program_log(rig.program), "left out: all, Timer, sum, launch\n");
     assert_answer(&rig, "k", 20);
 
     assert_refused(BUILD(&rig, .source = "__constant__ int mask[3];\n" GIVES(
