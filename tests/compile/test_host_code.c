@@ -160,11 +160,48 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
     rig_close(&rig);
 }
 
+TEST(a_write_by_the_host_is_found_in_whatever_is_left_out)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "__constant__ int by_method = 1, by_constructor = 1, by_initialiser = 1, spare = 1;\n"
+            "__managed__ int by_parameter = 1, by_macro = 1, after_local = 1, by_device = 1;\n"
+            "#define SET_TWICE(x) SET(2, x)\n#define SET(value, x) do { (x) = (value); } while "
+            "(0)\n"
+            "#define OUTER INNER\n#define INNER by_macro++\n"
+            "struct Filter {\n    void other(int by_method) {}\n"
+            "    void upload() { cudaMemcpyToSymbol(by_method, this, 4); }\n"
+            "    Filter() { cudaMemcpyToSymbol(by_constructor, this, 4); }\n};\n"
+            "static int status = cudaMemcpyToSymbol(by_initialiser, table, 4);\n"
+            "__device__ void unused() { by_device = 2; }\n" GIVES(
+                "sizeof(Filter) + by_method + by_constructor + by_initialiser + spare + "
+                "by_parameter + by_macro + after_local + by_device") "int main() { "
+                                                                     "SET_TWICE(by_parameter); "
+                                                                     "OUTER; { int after_local; } "
+                                                                     "after_local = 2;\n"
+                                                                     "    int n; SET(spare, "
+                                                                     "n);\n#if "
+                                                                     "0\ncudaMemcpyToSymbol(spare, "
+                                                                     "0, 4);\n#endif\n}\n"));
+    const char *log = penstock_program_log(rig.program);
+    static const char *const written[] = {"variable by_method",      "variable by_constructor",
+                                          "variable by_initialiser", "variable by_parameter",
+                                          "variable by_macro",       "variable after_local"};
+    for (size_t i = 0; i < LENGTH(written); i++)
+        assert_contains(log, written[i]);
+    assert_null(strstr(log, "variable spare"));
+    assert_null(strstr(log, "variable by_device"));
+    rig_close(&rig);
+}
+
 TEST(source_that_compiles_as_it_is_stays_untouched)
 {
     open_without_caches();
     assert_ok(BUILD(&rig, .source = "template <class T> __global__ void other(T *y) {}\n"
-                                    "int unused() { return 1; }\n" GIVES(
+                                    "__global__ void elsewhere(volatile int *flag);\n"
+                                    "int unused() { __shared__ int s; return s = 1; }\n" GIVES(
                                         "3") "#ifndef __CUDACC_RTC__\n"
                                              "int main() { other<int><<<1, 1>>>(0); }\n#endif\n"));
     assert_answer(&rig, "k", 3);

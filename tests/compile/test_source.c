@@ -303,15 +303,6 @@ TEST(host_only_code_is_stripped_and_what_a_kernel_calls_stays)
     assert_contains(penstock_program_log(rig.program), "left out: all, Timer, sum, launch\n");
     assert_answer(&rig, "k", 20);
 
-    assert_refused(BUILD(&rig, .source = "__constant__ int mask[3];\n" GIVES(
-                                   "*mask") "int main() { cudaMemcpyToSymbol(mask, 0, 12); }"),
-                   PENSTOCK_ECOMPILE,
-                   "kernel.cu:3: error: host code is not run, so this line would "
-                   "leave mask unfilled");
-    assert_refused(BUILD(&rig, .source = "__constant__ int mask[3], spare;\n" GIVES(
-                                   "*mask") "int main() {\n#if 0\ncudaMemcpyToSymbol(spare, 0, "
-                                            "4);\n#endif\ncudaMemcpyToSymbol(mask, 0, 12); }"),
-                   PENSTOCK_ECOMPILE, "would leave mask unfilled");
     assert_refused(BUILD(&rig, .source = GIVES("__shfl_down(1, 1)") "int main() {}"),
                    PENSTOCK_ECOMPILE, "use the one that ends in _sync");
     rig_close(&rig);

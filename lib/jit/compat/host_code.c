@@ -135,8 +135,7 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
         node.may_be_used_unseen = (depth == 0 ? item->is_function && node.traits & PS_HAS_DEVICE
                                               : !item->is_function && node.needs > 1) &&
                                   !item->first->has_failed && node.name;
-        node.is_listed = node.name && depth == 0 && !ps_token_is(node.name, "operator") &&
-                         (!item->is_function || item->body != item->last);
+        node.is_listed = depth == 0 && (!item->is_function || item->body != item->last);
         node.descendants = graph->nodes.size / sizeof node - number - 1;
         has_blamed |= is_members_fault || node.extent != before;
         if (!graph->nodes.failed)
@@ -240,8 +239,8 @@ static void strip(const struct graph *graph, struct ps_bytes *names)
             if ((token->traits & (PS_HAS_HOST | PS_HAS_DEVICE)) == PS_HAS_HOST &&
                 !token->in_directive)
                 token->replacement = "";
-        if (node->is_listed && !ps_token_spells(node->name - 2, "::") &&
-            !ps_token_is(node->name - 1, "~"))
+        if (node->name && node->is_listed && !ps_token_is_among(node->name - 1, ": ~") &&
+            !ps_token_is(node->name, "operator"))
             ps_bytes_printf(names, "%s%.*s", names->size ? ", " : "", (int)node->name->length,
                             node->name->text);
         i += node->descendants;

@@ -12,8 +12,7 @@ static bool is_in_device_code(struct ps_source_loc loc)
     for (size_t i = 0; i < loc.unit->decls.count; i++) {
         const struct ps_declaration *item = &loc.unit->decls.items[i];
         if (item->first <= loc.token && loc.token <= item->last)
-            return item->is_function &&
-                   ps_declaration_traits(item) & (PS_HAS_GLOBAL | PS_HAS_DEVICE);
+            return ps_declaration_traits(item) & (PS_HAS_GLOBAL | PS_HAS_DEVICE);
     }
     return false;
 }
