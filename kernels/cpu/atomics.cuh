@@ -59,3 +59,15 @@ PENSTOCK_COMPARE_AND_SWAP(atomicCAS_system)
 #undef PENSTOCK_COMPARE_AND_SWAP
 #undef PENSTOCK_TAKES
 #undef PENSTOCK_WORDS
+
+// As on a GPU, each part of a vector is added by itself.
+template <class = void> PENSTOCK_INLINE float2 atomicAdd(float2 *address, float2 value)
+{
+    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
+}
+
+template <class = void> PENSTOCK_INLINE float4 atomicAdd(float4 *address, float4 value)
+{
+    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y),
+            atomicAdd(&address->z, value.z), atomicAdd(&address->w, value.w)};
+}

@@ -160,7 +160,8 @@ PENSTOCK_FUNCTION Integer penstock_parse(const char *text, char **end, int base)
     }
     base = base != 0 ? base : *next == '0' ? 8 : 10;
 
-    unsigned long long limit = Integer(~0ull) < Integer(1) ? (~0ull >> 1) + is_negative : ~0ull, size = 0;
+    unsigned long long limit = Integer(~0ull) < Integer(1) ? (~0ull >> 1) + is_negative : ~0ull,
+                       size = 0;
     bool overflows = false;
     for (; base >= 2 && base <= 36 && penstock_isalnum(*next); text = ++next) {
         int digit = *next <= '9' ? *next - '0' : (*next | 32) - 'a' + 10;
@@ -230,6 +231,7 @@ PENSTOCK_FUNCTION void penstock_qsort(void *items, size_t count, size_t size, Or
         });
 }
 
+PENSTOCK_DEFINE(int, putchar, (int letter), printf("%c", letter), (unsigned char)letter)
 PENSTOCK_DEFINE(void, abort, (), __trap())
 PENSTOCK_DEFINE(size_t, __builtin_strlen, (const char *text), penstock_strlen(text))
 PENSTOCK_DEFINE(int, __builtin_memcmp, (const void *one, const void *other, size_t size),
@@ -253,7 +255,6 @@ template <class = void> PENSTOCK_FUNCTION void *penstock_calloc(size_t count, si
     return memory ? memset(memory, 0, count * size) : nullptr;
 }
 PENSTOCK_DEFINE(int, puts, (const char *text), printf("%s\n", text))
-PENSTOCK_DEFINE(int, putchar, (int letter), printf("%c", letter), (unsigned char)letter)
 
 #ifndef FP_NAN
 #define FP_NAN 0

@@ -55,7 +55,7 @@ __device__ void compute()
     assert(__hcmadd(pair, turned, pair) == make_half2(1, 7));
     assert(++pair * turned == make_half2(4, 3));
     one = __half_raw{0x4000};
-    assert(int(one) == 2);
+    assert(int(one) == 2 && fmax(fabs(-one), 1.f) == 2);
 }
 
 __device__ void use_the_rest()

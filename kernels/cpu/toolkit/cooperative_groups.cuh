@@ -58,6 +58,15 @@ inline thread_block this_thread_block()
     return {};
 }
 
+// Only tiles of several warps need this memory.
+template <unsigned BlockSize = 1024> struct block_tile_memory {
+};
+
+template <unsigned BlockSize> inline thread_block this_thread_block(block_tile_memory<BlockSize> &)
+{
+    return {};
+}
+
 struct grid_group {
     using penstock_count = unsigned long long;
     PENSTOCK_STATIC_GETTER(penstock_count, num_blocks, penstock_volume<penstock_count>(gridDim))

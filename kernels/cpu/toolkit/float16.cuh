@@ -279,6 +279,37 @@ PENSTOCK_DEFINE(int, __hisinf, (PENSTOCK_ONE one),
                 (one.penstock_value() == __builtin_inff()) -
                     (one.penstock_value() == -__builtin_inff()))
 
+// A GPU takes these as functions of floats. Here the forms for long double would be as good a
+// match. They are templates, so that a source's own overloads are preferred.
+#ifdef PENSTOCK_HAS_CONVERSIONS
+#define PENSTOCK_AS_FLOAT(name)                                                                    \
+    template <class = void> PENSTOCK_DEFINE(float, name, (PENSTOCK_ONE one), name##f(one))
+#define PENSTOCK_OF_TYPES(name, First, Second)                                                     \
+    template <class = void>                                                                        \
+    PENSTOCK_DEFINE(float, name, (First one, Second other), name##f(one, other))
+#define PENSTOCK_AS_FLOATS(name)                                                                   \
+    PENSTOCK_OF_TYPES(name, PENSTOCK_ONE, PENSTOCK_ONE)                                            \
+    PENSTOCK_OF_TYPES(name, PENSTOCK_ONE, float)                                                   \
+    PENSTOCK_OF_TYPES(name, float, PENSTOCK_ONE)
+PENSTOCK_AS_FLOAT(ceil)
+PENSTOCK_AS_FLOAT(cos)
+PENSTOCK_AS_FLOAT(erf)
+PENSTOCK_AS_FLOAT(exp)
+PENSTOCK_AS_FLOAT(fabs)
+PENSTOCK_AS_FLOAT(floor)
+PENSTOCK_AS_FLOAT(log)
+PENSTOCK_AS_FLOAT(round)
+PENSTOCK_AS_FLOAT(sin)
+PENSTOCK_AS_FLOAT(sqrt)
+PENSTOCK_AS_FLOAT(tanh)
+PENSTOCK_AS_FLOATS(fmax)
+PENSTOCK_AS_FLOATS(fmin)
+PENSTOCK_AS_FLOATS(pow)
+#undef PENSTOCK_AS_FLOATS
+#undef PENSTOCK_OF_TYPES
+#undef PENSTOCK_AS_FLOAT
+#endif
+
 // Operators.
 #define PENSTOCK_OPERATOR(Result, Type, sign, function)                                            \
     PENSTOCK_INLINE Result operator sign(const Type &one, const Type &other)                       \

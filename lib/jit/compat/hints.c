@@ -125,6 +125,9 @@ void ps_find_hint(const struct ps_failed_compile *compile, const char *error, ch
     else if (is_about_unknown_name(error) &&
              SAYS(error, "'__half' ", "'half' ", "'__nv_bfloat16' "))
         ps_format(hint, capacity, "half precision needs <cuda_fp16.h> or <cuda_bf16.h>");
+    else if (is_about_unknown_name(error) && SAYS(error, "'thrust'", "\"thrust\""))
+        ps_format(hint, capacity,
+                  "a kernel has only the parts of Thrust that docs/compiling.md lists");
     else if (missing_feature)
         ps_format(hint, capacity, "the cpu device has no %s: see docs/cpu-device.md, or use a GPU",
                   missing_feature);

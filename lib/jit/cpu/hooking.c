@@ -103,11 +103,11 @@ static bool is_harmless(const char *name)
 }
 
 /* Other names that start with an underscore are the C++ library's or the compiler's own, and a
- * compiler can make these calls out of loops. The prelude traps with raise(). */
+ * compiler can make these calls out of loops and printf(). The prelude traps with raise(). */
 static bool is_lacking_on_gpu(const char *name)
 {
     if (is_harmless(name) ||
-        ps_is_listed("abort bcmp memchr memcmp raise strlen", name, strlen(name)))
+        ps_is_listed("abort bcmp memchr memcmp putc raise stdout strlen", name, strlen(name)))
         return false;
     return name[0] != '_' || ps_starts_with_listed(name, "__ctype __errno __isoc _Exit _exit") ||
            (strstr(name, "printf_chk") && strcmp(name, "__printf_chk") != 0);

@@ -7,9 +7,9 @@
     "isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper "     \
     "isxdigit tolower toupper memchr memcmp strcasecmp strcat strchr strcmp strcpy strcspn "       \
     "strlen strncasecmp strncat strncmp strncpy strnlen strpbrk strrchr strspn strstr "            \
-    "__builtin_memcmp __builtin_strlen "
+    "putchar __builtin_memcmp __builtin_strlen "
 #define FOR_GPU                                                                                    \
-    "calloc memmove putchar puts fpclassify isgreater isgreaterequal isless islessequal "          \
+    "calloc memmove puts fpclassify isgreater isgreaterequal isless islessequal "                  \
     "islessgreater isnormal isunordered __builtin_bswap16 __builtin_bswap32 __builtin_bswap64 "    \
     "__builtin_clz __builtin_clzl __builtin_clzll __builtin_ctz __builtin_ctzl __builtin_ctzll "   \
     "__builtin_ffs __builtin_ffsl __builtin_ffsll __builtin_memcpy __builtin_popcount "            \

@@ -61,13 +61,13 @@ static bool applies(enum condition condition, const struct ps_token *token, bool
     return condition == FOR_NVCC ? was_for_nvcc : for_cpu && *token->text == '_';
 }
 
-/* Whether the token is the name in `namespace x {`, `struct x {`, `typedef ... x;` or `using x =`.
- */
+/* Whether the token is the name in `struct x`, `typedef ... x;` or `using x =`. */
 static bool is_declared(const struct ps_token *token)
 {
-    return ps_token_is(token + 1, "{") ||
-           (ps_token_is(token - 1, "using") && ps_token_is(token + 1, "=")) ||
-           ps_token_is(token + 1, ";");
+    if (ps_token_is(token + 1, ";"))
+        return token[-1].kind == PS_TOKEN_WORD || ps_token_is_among(token - 1, "} *");
+    return ps_token_is_among(token - 1, "class enum struct union using") &&
+           ps_token_is_among(token + 1, "{ : =");
 }
 
 /* Sets a bit of `used` for each entry that the token needs, and of `own` for each that would clash

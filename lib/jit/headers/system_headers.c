@@ -16,7 +16,6 @@ struct mentions {
     bool cpu_device;
     bool std;
     bool bfloat16;
-    bool cublas;
     bool cufft;
     bool thrust;
 };
@@ -31,10 +30,7 @@ static struct mentions find_mentions(const struct ps_unit *unit)
             found.cpu_device |= ps_token_is(token, "PENSTOCK_CPU");
             found.std |= ps_token_is(token, "std");
             found.bfloat16 |= ps_starts_with_listed(token->text, "__nv_bfloat16 nv_bfloat16");
-            found.cublas |= !token->in_directive && ps_starts_with(token->text, "cublas");
-            found.cufft |=
-                ps_starts_with_listed(token->text, "cufftComplex cufftDouble cufftReal") ||
-                (!token->in_directive && ps_starts_with(token->text, "cufft"));
+            found.cufft |= ps_starts_with_listed(token->text, "cufftComplex cufftDouble cufftReal");
             found.thrust |= ps_token_is(token, "thrust");
         }
     }
@@ -48,9 +44,8 @@ static bool is_for_cpu(const struct ps_jit *jit)
 
 static bool is_unused_library(const char *name, struct mentions mentions)
 {
-    return ps_header_has_kernel_types(name) && !(ps_starts_with(name, "cublas")  ? mentions.cublas
-                                                 : ps_starts_with(name, "cufft") ? mentions.cufft
-                                                                                 : mentions.thrust);
+    return ps_header_has_kernel_types(name) &&
+           !(ps_starts_with(name, "cufft") ? mentions.cufft : mentions.thrust);
 }
 
 /* The host's compiler reports the headers that it read, but not the paths that it tried in vain. */
