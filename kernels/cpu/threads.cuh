@@ -51,7 +51,6 @@ struct penstock_time {
 };
 extern "C" int penstock_clock_gettime(int, penstock_time *) __asm__("clock_gettime");
 extern "C" int penstock_raise(int) __asm__("raise");
-extern "C" long clock() noexcept;
 
 inline long long clock64()
 {
@@ -61,11 +60,11 @@ inline long long clock64()
     return now.seconds * 1000000000LL + now.nanoseconds;
 }
 
-extern "C" inline long penstock_clock() noexcept
+// This is no macro, because <ctime> would undefine it.
+extern "C" inline long clock() noexcept
 {
     return clock64();
 }
-#define clock(...) penstock_clock(__VA_ARGS__)
 
 [[noreturn]] PENSTOCK_INLINE void __trap()
 {
