@@ -7,6 +7,7 @@ using ::abs, ::labs, ::llabs, ::isfinite, ::isinf, ::isnan, ::signbit;
 using ::acos, ::acosf, ::acosh, ::acoshf, ::asin, ::asinf;
 using ::asinh, ::asinhf, ::atan, ::atanf, ::atan2, ::atan2f;
 using ::atanh, ::atanhf, ::cbrt, ::cbrtf, ::ceil, ::ceilf;
+using ::clock, ::clock_t;
 using ::copysign, ::copysignf, ::cos, ::cosf, ::cosh, ::coshf;
 using ::erf, ::erff, ::erfc, ::erfcf, ::exp, ::expf;
 using ::exp2, ::exp2f, ::expm1, ::expm1f, ::fabs, ::fabsf;
@@ -25,6 +26,7 @@ using ::round, ::roundf, ::scalbn, ::scalbnf, ::sin, ::sinf;
 using ::sinh, ::sinhf, ::sqrt, ::sqrtf, ::tan, ::tanf;
 using ::tanh, ::tanhf, ::tgamma, ::tgammaf, ::trunc, ::truncf;
 using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintptr_t, ::uintmax_t;
+typedef decltype(nullptr) nullptr_t;
 
 template <class T> __device__ constexpr const T &min(const T &a, const T &b)
 {

@@ -73,6 +73,7 @@ TEST(overruns_of_shared_memory_and_stacks_are_faults)
 TEST(blocks_run_on_several_cores_and_a_sleeping_thread_lets_others_run)
 {
     rig_open(&rig, (penstock_options){0},
+             "#include <ctime>\n"
              "__device__ int arrived;\n"
              "__global__ void meet(int *y) {\n"
              "    atomicAdd(&arrived, 1);\n"
