@@ -34,7 +34,18 @@ void ps_put_token(struct ps_bytes *out, const struct ps_token *token)
     ps_bytes_printf(out, "%s%.*s", is_joined ? "" : " ", (int)token->length, token->text);
 }
 
-/* Returns the first token of the statement or parameter around `name`. */
+/* In any other parentheses, a * b is a product. */
+static bool holds_declarations(const struct ps_token *token)
+{
+    if (ps_token_is_among(token - 1, "for if while switch"))
+        return ps_token_is(token - 1, "for");
+    for (long depth = 1; depth > 0 && (++token)->kind != PS_TOKEN_END;)
+        depth += ps_token_is_among(token, "( [") - ps_token_is_among(token, ") ]");
+    return ps_token_is_among(token + 1, "{ const noexcept") ||
+           (ps_token_is(token + 1, ":") && ps_token_is_among(token + 3, "( {"));
+}
+
+/* Returns the first token of the statement or parameter around `name`, or NULL. */
 static struct ps_token *find_start(const struct rewrite *rewrite, struct ps_token *name)
 {
     struct ps_token *start = name;
@@ -52,6 +63,8 @@ static struct ps_token *find_start(const struct rewrite *rewrite, struct ps_toke
             break;
         depth += ps_token_is_among(start - 1, ") ]") - ps_token_is_among(start - 1, "( [");
         angles += ps_token_is(start - 1, ">") - ps_token_is(start - 1, "<");
+        if (depth < 0 && !holds_declarations(start - 1))
+            return NULL;
         if (depth < 0)
             return after_comma ? after_comma : start;
         if (depth == 0 && angles == 0 && !after_comma && ps_token_is(start - 1, ","))
