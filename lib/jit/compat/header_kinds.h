@@ -14,9 +14,6 @@ bool ps_header_is_standard(const char *name);
 /* Whether it belongs to a library for host code, such as OpenGL or PyTorch. */
 bool ps_header_is_for_host(const char *name);
 
-/* Whether it belongs to a library for host code that has types for kernels too, such as cuFFT. */
-bool ps_header_has_kernel_types(const char *name);
-
 /* Replaces a header that the cpu device lacks. */
 #define PS_LACKING_HEADER "penstock-lacking.cuh"
 

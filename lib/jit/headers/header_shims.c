@@ -142,18 +142,19 @@ bool ps_cpu_has_header(const char *name)
            (ps_find_header_shim(name) && !ps_is_listed("iostream cub/cub.cuh", name, strlen(name)));
 }
 
-const char *ps_substitute_header(const char *name, bool for_cpu)
+const char *ps_substitute_header(const char *name, unsigned nvrtc_version)
 {
     if (!ps_starts_with(name, "thrust/"))
         return name;
     const char *part = name + strlen("thrust/");
     if (strcmp(part, "complex.h") == 0)
         return "penstock-thrust-complex.cuh";
-    bool works_with_nvrtc =
+    /* NVRTC compiles these as they are, and the cpu device has no substitute for the first. */
+    bool stays =
         ps_starts_with_listed(part, "iterator/ tuple.h type_traits/ zip_function.h") ||
-        (!for_cpu && ps_starts_with_listed(part, "advance.h detail/ distance.h functional.h pair.h "
-                                                 "version.h"));
-    return works_with_nvrtc ? name : "penstock-thrust.cuh";
+        (nvrtc_version > 0 && ps_starts_with_listed(part, "detail/ pair.h version.h")) ||
+        (nvrtc_version >= 1300 && ps_starts_with_listed(part, "advance.h distance.h functional.h"));
+    return stays ? name : "penstock-thrust.cuh";
 }
 
 static int write_shim(const char *dir, const struct ps_header_shim *shim)

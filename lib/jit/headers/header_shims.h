@@ -19,8 +19,8 @@ const struct ps_header_shim *ps_find_header_shim(const char *name);
 bool ps_cpu_has_header(const char *name);
 
 /* Returns the shim that source gets in place of a header of the toolkit, or else `name`. The
- * toolkit's own headers still get the original. */
-const char *ps_substitute_header(const char *name, bool for_cpu);
+ * toolkit's own headers still get the original. `nvrtc_version` is 0 for the cpu device. */
+const char *ps_substitute_header(const char *name, unsigned nvrtc_version);
 
 /* Writes a device's shims into `dir`. The shims must be files: headers in memory would take
  * priority over those of the same names that CUDA 12's libcu++ includes from its own directory.

@@ -11,29 +11,43 @@
 
 #include <stdlib.h>
 
-/* What the source's live code names. */
+/* Libraries that kernels use a part of, such as a type. Each list has the starts of names. */
+static const struct {
+    const char *headers;
+    const char *names;
+} libraries[] = {
+    {"cublas", "cublasOperation_t cublasFillMode_t cublasSideMode_t cublasDiagType_t"},
+    {"cudnn", "cudnn CUDNN_"},
+    {"cufft.h", "cufftComplex cufftDouble cufftReal"},
+    {"curand.h", "curandDirectionVectors"},
+    {"nccl.h", "nccl"},
+    {"thrust/", "thrust"},
+};
+
+/* What the source names, apart from the code that is left out. */
 struct mentions {
     bool cpu_device;
     bool std;
     bool bfloat16;
-    bool cufft;
-    bool thrust;
+    bool libraries[PS_LENGTH(libraries)];
 };
+
+static void note_mention(struct mentions *found, const struct ps_token *token)
+{
+    found->cpu_device |= ps_token_is(token, "PENSTOCK_CPU");
+    found->std |= ps_token_is(token, "std");
+    found->bfloat16 |= ps_starts_with_listed(token->text, "__nv_bfloat16 nv_bfloat16");
+    for (size_t i = 0; i < PS_LENGTH(libraries); i++)
+        found->libraries[i] |= ps_starts_with_listed(token->text, libraries[i].names);
+}
 
 static struct mentions find_mentions(const struct ps_unit *unit)
 {
     struct mentions found = {0};
-    for (; unit; unit = unit->next) {
-        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
-            if (token->kind != PS_TOKEN_WORD || token->replacement || token->is_disabled)
-                continue;
-            found.cpu_device |= ps_token_is(token, "PENSTOCK_CPU");
-            found.std |= ps_token_is(token, "std");
-            found.bfloat16 |= ps_starts_with_listed(token->text, "__nv_bfloat16 nv_bfloat16");
-            found.cufft |= ps_starts_with_listed(token->text, "cufftComplex cufftDouble cufftReal");
-            found.thrust |= ps_token_is(token, "thrust");
-        }
-    }
+    for (; unit; unit = unit->next)
+        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
+            if (token->kind == PS_TOKEN_WORD && !token->replacement && !token->is_disabled)
+                note_mention(&found, token);
     return found;
 }
 
@@ -42,10 +56,12 @@ static bool is_for_cpu(const struct ps_jit *jit)
     return jit->inputs.target.kind == PS_DEVICE_CPU;
 }
 
-static bool is_unused_library(const char *name, struct mentions mentions)
+static bool is_only_for_host(const char *name, struct mentions mentions)
 {
-    return ps_header_has_kernel_types(name) &&
-           !(ps_starts_with(name, "cufft") ? mentions.cufft : mentions.thrust);
+    for (size_t i = 0; i < PS_LENGTH(libraries); i++)
+        if (ps_starts_with_listed(name, libraries[i].headers))
+            return !mentions.libraries[i];
+    return ps_header_is_for_host(name);
 }
 
 /* The host's compiler reports the headers that it read, but not the paths that it tried in vain. */
@@ -85,7 +101,7 @@ static void leave_out(struct ps_jit *jit, struct ps_token *header, const char *n
 static bool is_left_to_compiler(const struct ps_jit *jit, const struct ps_token *header,
                                 const char *name)
 {
-    if (ps_header_is_optional(name))
+    if (ps_header_is_optional(name) || ps_header_is_for_host(name))
         return false;
     if (ps_header_is_standard(name))
         return is_for_cpu(jit) && !jit->host_code.unit && header->text[0] == '<';
@@ -111,11 +127,11 @@ static void resolve_include(struct ps_jit *jit, const struct ps_unit *unit, stru
     char written[PATH_MAX];
     ps_header_name(header, written);
     bool is_directive = header[-1].kind == PS_TOKEN_WORD;
-    if (is_directive && (ps_header_is_for_host(written) || is_unused_library(written, mentions))) {
+    if (is_directive && is_only_for_host(written, mentions)) {
         leave_out(jit, header, written);
         return;
     }
-    const char *name = ps_substitute_header(written, is_for_cpu(jit));
+    const char *name = ps_substitute_header(written, jit->nvrtc_version);
     if (is_available(jit, name)) {
         header->replacement = spell(jit, name, is_directive);
     } else if (is_directive && is_for_cpu(jit) && ps_header_missing_cpu_feature(name)) {
@@ -146,7 +162,7 @@ static void supply(struct ps_jit *jit, struct mentions mentions)
     ps_find_implied_headers(jit->units, is_for_cpu(jit),
                             jit->host_code.unit || jit->dropped_headers.size > 0, &implied);
     for (size_t i = 0; i < implied.count; i++) {
-        const char *name = ps_substitute_header(implied.items[i], is_for_cpu(jit));
+        const char *name = ps_substitute_header(implied.items[i], jit->nvrtc_version);
         const char *spelling = is_available(jit, name) ? spell(jit, name, true) : NULL;
         if (spelling)
             ps_bytes_printf(&jit->supplied, "#include %s\n", spelling);
