@@ -37,6 +37,7 @@ PENSTOCK_EXTREME(min, <, false)
 PENSTOCK_EXTREME(max, >, true)
 #undef PENSTOCK_EXTREME
 
+// The shims use this too.
 #define PENSTOCK_DEFINE(Result, name, parameters, ...)                                             \
     inline Result name parameters                                                                  \
     {                                                                                              \
@@ -215,4 +216,3 @@ PENSTOCK_DEFINE(int, __double2hiint, (double x), __double_as_longlong(x) >> 32)
 PENSTOCK_DEFINE(int, __double2loint, (double x), __double_as_longlong(x))
 PENSTOCK_DEFINE(double, __hiloint2double, (int high, int low),
                 __longlong_as_double((unsigned long long)high << 32 | (unsigned)low))
-#undef PENSTOCK_DEFINE

@@ -1,11 +1,7 @@
 // Intrinsics that few kernels use, for the cpu device. They are compiled only with source that
 // names one. They are templates, so that a source's own fallback is preferred and does not clash.
 
-#define PENSTOCK_DEFINE(Result, name, parameters, ...)                                             \
-    template <class = void> inline Result name parameters                                          \
-    {                                                                                              \
-        return __VA_ARGS__;                                                                        \
-    }
+#define PENSTOCK_TEMPLATE(...) template <class = void> PENSTOCK_DEFINE(__VA_ARGS__)
 
 // Directed rounding. The processor's rounding mode is left alone, since a kernel can be stopped at
 // any instruction. Each result is rounded to nearest, and moved if the exact one lies beyond it.
@@ -43,9 +39,9 @@ template <class T> inline T penstock_root_toward(T sign, T x)
 }
 
 #define PENSTOCK_DIRECTED(T, name, parameters, up, down)                                           \
-    PENSTOCK_DEFINE(T, name##_ru, parameters, up)                                                  \
-    PENSTOCK_DEFINE(T, name##_rd, parameters, down)                                                \
-    PENSTOCK_DEFINE(T, name##_rz, parameters, std::signbit(up) ? up : std::fabs(down))
+    PENSTOCK_TEMPLATE(T, name##_ru, parameters, up)                                                \
+    PENSTOCK_TEMPLATE(T, name##_rd, parameters, down)                                              \
+    PENSTOCK_TEMPLATE(T, name##_rz, parameters, std::signbit(up) ? up : std::fabs(down))
 #define PENSTOCK_FUSED(T, name, parameters, x, y, z)                                               \
     PENSTOCK_DIRECTED(T, name, parameters, penstock_fma_up<T>(x, y, z),                            \
                       -penstock_fma_up<T>(-(x), y, -(z)))
@@ -62,7 +58,7 @@ template <class T> inline T penstock_root_toward(T sign, T x)
 PENSTOCK_ARITHMETIC(__f, f, float)
 PENSTOCK_ARITHMETIC(__d, , double)
 PENSTOCK_FUSED(float, __fmaf_ieee, (float x, float y, float z), x, y, z)
-PENSTOCK_DEFINE(float, __fmaf_ieee_rn, (float x, float y, float z), __fmaf_rn(x, y, z))
+PENSTOCK_TEMPLATE(float, __fmaf_ieee_rn, (float x, float y, float z), __fmaf_rn(x, y, z))
 #undef PENSTOCK_ARITHMETIC
 #undef PENSTOCK_FUSED
 #undef PENSTOCK_DIRECTED
@@ -101,8 +97,8 @@ template <class Part> inline int penstock_saturate(int value)
     PENSTOCK_EITHER_SIGN(__vset##name, , false, x sign y)                                          \
     PENSTOCK_EITHER_SIGN(__vcmp##name, , false, -(x sign y))
 #define PENSTOCK_FROM_ZERO(name, binary)                                                           \
-    PENSTOCK_DEFINE(unsigned, name##2, (unsigned one), binary##2(0, one))                          \
-    PENSTOCK_DEFINE(unsigned, name##4, (unsigned one), binary##4(0, one))
+    PENSTOCK_TEMPLATE(unsigned, name##2, (unsigned one), binary##2(0, one))                        \
+    PENSTOCK_TEMPLATE(unsigned, name##4, (unsigned one), binary##4(0, one))
 PENSTOCK_SIMD(__vadd, unsigned, false, x + y)
 PENSTOCK_SIMD(__vsub, unsigned, false, x - y)
 PENSTOCK_SIMD(__vhaddu, unsigned, false, (x + y) / 2)
@@ -131,4 +127,4 @@ PENSTOCK_FROM_ZERO(__vabsss, penstock_distance)
 #undef PENSTOCK_EITHER_SIGN
 #undef PENSTOCK_SIMD
 #undef PENSTOCK_SIMD_OF
-#undef PENSTOCK_DEFINE
+#undef PENSTOCK_TEMPLATE

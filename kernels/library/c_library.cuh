@@ -7,7 +7,7 @@
 #else
 #define PENSTOCK_FUNCTION __device__ __forceinline__
 #endif
-#define PENSTOCK_DEFINE(Result, name, parameters, ...)                                             \
+#define PENSTOCK_SUPPLY(Result, name, parameters, ...)                                             \
     template <class = void> PENSTOCK_FUNCTION Result penstock_##name parameters                    \
     {                                                                                              \
         return __VA_ARGS__;                                                                        \
@@ -15,7 +15,7 @@
 
 // <ctype.h>, in the C locale.
 #define PENSTOCK_WITHIN(low, high) (unsigned(letter) - (low) <= unsigned((high) - (low)))
-#define PENSTOCK_CLASS(name, ...) PENSTOCK_DEFINE(int, name, (int letter), __VA_ARGS__)
+#define PENSTOCK_CLASS(name, ...) PENSTOCK_SUPPLY(int, name, (int letter), __VA_ARGS__)
 PENSTOCK_CLASS(isascii, PENSTOCK_WITHIN(0, 127))
 PENSTOCK_CLASS(isdigit, PENSTOCK_WITHIN('0', '9'))
 PENSTOCK_CLASS(islower, PENSTOCK_WITHIN('a', 'z'))
@@ -47,12 +47,12 @@ PENSTOCK_FUNCTION int penstock_compare(const void *one, const void *other, size_
     }
     return 0;
 }
-PENSTOCK_DEFINE(int, memcmp, (const void *one, const void *other, size_t size),
+PENSTOCK_SUPPLY(int, memcmp, (const void *one, const void *other, size_t size),
                 penstock_compare<false>(one, other, size))
 #define PENSTOCK_COMPARISONS(infix, ignores_case)                                                  \
-    PENSTOCK_DEFINE(int, str##infix##cmp, (const char *one, const char *other),                    \
+    PENSTOCK_SUPPLY(int, str##infix##cmp, (const char *one, const char *other),                    \
                     penstock_compare<true, ignores_case>(one, other))                              \
-    PENSTOCK_DEFINE(int, strn##infix##cmp, (const char *one, const char *other, size_t size),      \
+    PENSTOCK_SUPPLY(int, strn##infix##cmp, (const char *one, const char *other, size_t size),      \
                     penstock_compare<true, ignores_case>(one, other, size))
 PENSTOCK_COMPARISONS(, false)
 PENSTOCK_COMPARISONS(case, true)
@@ -67,8 +67,8 @@ PENSTOCK_FUNCTION size_t penstock_find_byte(const void *bytes, int wanted, size_
         at++;
     return at;
 }
-PENSTOCK_DEFINE(size_t, strnlen, (const char *text, size_t size), penstock_find_byte(text, 0, size))
-PENSTOCK_DEFINE(size_t, strlen, (const char *text), penstock_strnlen(text, ~0ul))
+PENSTOCK_SUPPLY(size_t, strnlen, (const char *text, size_t size), penstock_find_byte(text, 0, size))
+PENSTOCK_SUPPLY(size_t, strlen, (const char *text), penstock_strnlen(text, ~0ul))
 
 template <class = void>
 PENSTOCK_FUNCTION void *penstock_memchr(const void *bytes, int wanted, size_t size)
@@ -109,10 +109,10 @@ template <bool IsInside> PENSTOCK_FUNCTION size_t penstock_span(const char *text
         length++;
     return length;
 }
-PENSTOCK_DEFINE(size_t, strspn, (const char *text, const char *set), penstock_span<true>(text, set))
-PENSTOCK_DEFINE(size_t, strcspn, (const char *text, const char *set),
+PENSTOCK_SUPPLY(size_t, strspn, (const char *text, const char *set), penstock_span<true>(text, set))
+PENSTOCK_SUPPLY(size_t, strcspn, (const char *text, const char *set),
                 penstock_span<false>(text, set))
-PENSTOCK_DEFINE(char *, strpbrk, (const char *text, const char *set),
+PENSTOCK_SUPPLY(char *, strpbrk, (const char *text, const char *set),
                 *(text += penstock_strcspn(text, set)) ? (char *)text : nullptr)
 
 // Copies at most `size` letters and no terminator, and returns how many.
@@ -140,8 +140,8 @@ PENSTOCK_FUNCTION char *penstock_strncat(char *to, const char *from, size_t size
     end[penstock_copy_letters(end, from, size)] = 0;
     return to;
 }
-PENSTOCK_DEFINE(char *, strcat, (char *to, const char *from), penstock_strncat(to, from, ~0ul))
-PENSTOCK_DEFINE(char *, strcpy, (char *to, const char *from),
+PENSTOCK_SUPPLY(char *, strcat, (char *to, const char *from), penstock_strncat(to, from, ~0ul))
+PENSTOCK_SUPPLY(char *, strcpy, (char *to, const char *from),
                 to[penstock_copy_letters(to, from, ~0ul)] = 0, to)
 
 // <stdlib.h>. A number that is out of range gives the nearest limit, and there is no errno.
@@ -175,28 +175,28 @@ PENSTOCK_FUNCTION Integer penstock_parse(const char *text, char **end, int base)
     return overflows ? limit : is_negative ? 0 - size : size;
 }
 #define PENSTOCK_INTEGERS(l, Signed)                                                               \
-    PENSTOCK_DEFINE(Signed, ato##l, (const char *text), penstock_parse<Signed>(text, nullptr, 10)) \
-    PENSTOCK_DEFINE(Signed, strto##l, (const char *text, char **end, int base),                    \
+    PENSTOCK_SUPPLY(Signed, ato##l, (const char *text), penstock_parse<Signed>(text, nullptr, 10)) \
+    PENSTOCK_SUPPLY(Signed, strto##l, (const char *text, char **end, int base),                    \
                     penstock_parse<Signed>(text, end, base))                                       \
-    PENSTOCK_DEFINE(unsigned Signed, strtou##l, (const char *text, char **end, int base),          \
+    PENSTOCK_SUPPLY(unsigned Signed, strtou##l, (const char *text, char **end, int base),          \
                     penstock_parse<unsigned Signed>(text, end, base))
 PENSTOCK_INTEGERS(l, long)
 PENSTOCK_INTEGERS(ll, long long)
-PENSTOCK_DEFINE(int, atoi, (const char *text), penstock_atol(text))
+PENSTOCK_SUPPLY(int, atoi, (const char *text), penstock_atol(text))
 #undef PENSTOCK_INTEGERS
 
 #define PENSTOCK_DIVISION(name, Integer)                                                           \
     struct penstock_##name##_t {                                                                   \
         Integer quot, rem;                                                                         \
     };                                                                                             \
-    PENSTOCK_DEFINE(penstock_##name##_t, name, (Integer top, Integer bottom),                      \
+    PENSTOCK_SUPPLY(penstock_##name##_t, name, (Integer top, Integer bottom),                      \
                     {top / bottom, top % bottom})
 PENSTOCK_DIVISION(div, int)
 PENSTOCK_DIVISION(ldiv, long)
 PENSTOCK_DIVISION(lldiv, long long)
 #undef PENSTOCK_DIVISION
 #define PENSTOCK_WIDER_DIVISION(name, Integer)                                                     \
-    PENSTOCK_DEFINE(penstock_##name##_t, div, (Integer top, Integer bottom),                       \
+    PENSTOCK_SUPPLY(penstock_##name##_t, div, (Integer top, Integer bottom),                       \
                     penstock_##name(top, bottom))
 PENSTOCK_WIDER_DIVISION(ldiv, long)
 PENSTOCK_WIDER_DIVISION(lldiv, long long)
@@ -231,10 +231,10 @@ PENSTOCK_FUNCTION void penstock_qsort(void *items, size_t count, size_t size, Or
         });
 }
 
-PENSTOCK_DEFINE(int, putchar, (int letter), printf("%c", letter), (unsigned char)letter)
-PENSTOCK_DEFINE(void, abort, (), __trap())
-PENSTOCK_DEFINE(size_t, __builtin_strlen, (const char *text), penstock_strlen(text))
-PENSTOCK_DEFINE(int, __builtin_memcmp, (const void *one, const void *other, size_t size),
+PENSTOCK_SUPPLY(int, putchar, (int letter), printf("%c", letter), (unsigned char)letter)
+PENSTOCK_SUPPLY(void, abort, (), __trap())
+PENSTOCK_SUPPLY(size_t, __builtin_strlen, (const char *text), penstock_strlen(text))
+PENSTOCK_SUPPLY(int, __builtin_memcmp, (const void *one, const void *other, size_t size),
                 penstock_memcmp(one, other, size))
 
 // The cpu device has the rest from its compiler, or as hooks of the guard.
@@ -254,7 +254,7 @@ template <class = void> PENSTOCK_FUNCTION void *penstock_calloc(size_t count, si
     void *memory = __umul64hi(count, size) == 0 ? malloc(count * size) : nullptr;
     return memory ? memset(memory, 0, count * size) : nullptr;
 }
-PENSTOCK_DEFINE(int, puts, (const char *text), printf("%s\n", text))
+PENSTOCK_SUPPLY(int, puts, (const char *text), printf("%s\n", text))
 
 #ifndef FP_NAN
 #define FP_NAN 0
@@ -264,17 +264,17 @@ PENSTOCK_DEFINE(int, puts, (const char *text), printf("%s\n", text))
 #define FP_NORMAL 4
 #endif
 #define PENSTOCK_CLASSES(Real, least)                                                              \
-    PENSTOCK_DEFINE(int, fpclassify, (Real x),                                                     \
+    PENSTOCK_SUPPLY(int, fpclassify, (Real x),                                                     \
                     x != x            ? FP_NAN                                                     \
                     : isinf(x)        ? FP_INFINITE                                                \
                     : x == 0          ? FP_ZERO                                                    \
                     : fabs(x) < least ? FP_SUBNORMAL                                               \
                                       : FP_NORMAL)                                                 \
-    PENSTOCK_DEFINE(bool, isnormal, (Real x), penstock_fpclassify(x) == FP_NORMAL)
+    PENSTOCK_SUPPLY(bool, isnormal, (Real x), penstock_fpclassify(x) == FP_NORMAL)
 PENSTOCK_CLASSES(float, FLT_MIN)
 PENSTOCK_CLASSES(double, DBL_MIN)
 #undef PENSTOCK_CLASSES
-#define PENSTOCK_ORDER(name, ...) PENSTOCK_DEFINE(bool, name, (double x, double y), __VA_ARGS__)
+#define PENSTOCK_ORDER(name, ...) PENSTOCK_SUPPLY(bool, name, (double x, double y), __VA_ARGS__)
 PENSTOCK_ORDER(isless, x < y)
 PENSTOCK_ORDER(islessequal, x <= y)
 PENSTOCK_ORDER(isgreater, x > y)
@@ -284,22 +284,22 @@ PENSTOCK_ORDER(isunordered, x != x || y != y)
 #undef PENSTOCK_ORDER
 
 #define PENSTOCK_BITS(l, Unsigned)                                                                 \
-    PENSTOCK_DEFINE(int, __builtin_popcount##l, (Unsigned x), __popcll(x))                         \
-    PENSTOCK_DEFINE(int, __builtin_clz##l, (Unsigned x), __clzll(x) - 64 + 8 * sizeof x)           \
-    PENSTOCK_DEFINE(int, __builtin_ffs##l, (Unsigned x), __ffsll(x))                               \
-    PENSTOCK_DEFINE(int, __builtin_ctz##l, (Unsigned x), __ffsll(x) - 1)
+    PENSTOCK_SUPPLY(int, __builtin_popcount##l, (Unsigned x), __popcll(x))                         \
+    PENSTOCK_SUPPLY(int, __builtin_clz##l, (Unsigned x), __clzll(x) - 64 + 8 * sizeof x)           \
+    PENSTOCK_SUPPLY(int, __builtin_ffs##l, (Unsigned x), __ffsll(x))                               \
+    PENSTOCK_SUPPLY(int, __builtin_ctz##l, (Unsigned x), __ffsll(x) - 1)
 PENSTOCK_BITS(, unsigned)
 PENSTOCK_BITS(l, unsigned long)
 PENSTOCK_BITS(ll, unsigned long long)
 #undef PENSTOCK_BITS
-PENSTOCK_DEFINE(uint16_t, __builtin_bswap16, (uint16_t x), x << 8 | x >> 8)
-PENSTOCK_DEFINE(uint32_t, __builtin_bswap32, (uint32_t x), __byte_perm(x, 0, 0x123))
-PENSTOCK_DEFINE(uint64_t, __builtin_bswap64, (uint64_t x),
+PENSTOCK_SUPPLY(uint16_t, __builtin_bswap16, (uint16_t x), x << 8 | x >> 8)
+PENSTOCK_SUPPLY(uint32_t, __builtin_bswap32, (uint32_t x), __byte_perm(x, 0, 0x123))
+PENSTOCK_SUPPLY(uint64_t, __builtin_bswap64, (uint64_t x),
                 uint64_t(__byte_perm(x, 0, 0x123)) << 32 | __byte_perm(x >> 32, 0, 0x123))
-PENSTOCK_DEFINE(void *, __builtin_memcpy, (void *to, const void *from, size_t size),
+PENSTOCK_SUPPLY(void *, __builtin_memcpy, (void *to, const void *from, size_t size),
                 memcpy(to, from, size))
-PENSTOCK_DEFINE(void, __builtin_trap, (), __trap())
+PENSTOCK_SUPPLY(void, __builtin_trap, (), __trap())
 #endif
 
-#undef PENSTOCK_DEFINE
+#undef PENSTOCK_SUPPLY
 #undef PENSTOCK_FUNCTION

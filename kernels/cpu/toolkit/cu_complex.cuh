@@ -21,11 +21,6 @@ template <class Real> inline Real penstock_modulus(Real x, Real y)
     return longer == 0 || isinf(x) || isinf(y) ? x + y : longer * sqrt(1 + ratio * ratio);
 }
 
-#define PENSTOCK_DEFINE(Result, name, parameters, ...)                                             \
-    inline Result name parameters                                                                  \
-    {                                                                                              \
-        return __VA_ARGS__;                                                                        \
-    }
 #define PENSTOCK_COMPLEX(Complex, Real, f)                                                         \
     PENSTOCK_DEFINE(Complex, make_##Complex, (Real x, Real y), {x, y})                             \
     PENSTOCK_DEFINE(Real, cuCreal##f, (Complex z), z.x)                                            \
@@ -45,4 +40,3 @@ PENSTOCK_DEFINE(cuComplex, make_cuComplex, (float x, float y), {x, y})
 PENSTOCK_DEFINE(cuDoubleComplex, cuComplexFloatToDouble, (cuComplex z), {z.x, z.y})
 PENSTOCK_DEFINE(cuComplex, cuComplexDoubleToFloat, (cuDoubleComplex z), {float(z.x), float(z.y)})
 #undef PENSTOCK_COMPLEX
-#undef PENSTOCK_DEFINE

@@ -4,11 +4,6 @@
 
 #define PENSTOCK_ONE PENSTOCK_TYPE()
 #define PENSTOCK_TWO PENSTOCK_TYPE(2)
-#define PENSTOCK_DEFINE(Result, name, parameters, ...)                                             \
-    inline Result name parameters                                                                  \
-    {                                                                                              \
-        return __VA_ARGS__;                                                                        \
-    }
 
 struct alignas(2) PENSTOCK_TYPE(_raw) {
     unsigned short x;
@@ -382,7 +377,6 @@ PENSTOCK_EXCHANGES(PENSTOCK_TWO, unsigned, __hadd2)
 #undef PENSTOCK_SHUFFLE
 
 #undef PENSTOCK_BINARY
-#undef PENSTOCK_DEFINE
 #undef PENSTOCK_DOUBLED
 #undef PENSTOCK_FRACTION
 #undef PENSTOCK_HAS_CONVERSIONS
