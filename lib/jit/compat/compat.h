@@ -8,6 +8,9 @@
 /* C++17 removed `register`, but nvcc still accepts it. */
 void ps_drop_register(struct ps_unit *unit);
 
+/* NVRTC takes the word in extern "C"__global__ for a literal's suffix, and nvcc does not. */
+void ps_separate_linkage(struct ps_unit *unit);
+
 /* Source for bare NVRTC can declare a variable named M_PI or FLT_MAX, which the prelude defines as
  * macros. Appends an #undef for each such name. */
 void ps_undefine_redeclared_constants(const struct ps_unit *unit, struct ps_bytes *directives);
@@ -27,7 +30,7 @@ void ps_mark_kernel_ends(struct ps_unit *unit, const char *qualifiers);
  * relies on a warp's lanes running in lockstep, which they do not on the cpu device. */
 struct ps_source_loc ps_find_volatile_sharing(const struct ps_unit *units);
 
-#define PS_FENCES "__syncwarp __threadfence"
+#define PS_FENCES "__syncwarp __threadfence sync"
 
 /* Finds the first such pointer or array that is not const, in a function that reaches none of
  * PS_FENCES. Returns false if memory runs out. */
