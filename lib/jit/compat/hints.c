@@ -64,10 +64,11 @@ static const char *find_missing_cpu_feature(const struct ps_failed_compile *comp
         {"'__pipeline_", "asynchronous copies"},
         {"'__", "such intrinsic"},
     };
-    /* For a parameter of unknown type, g++ first says "declared void". The next error names the
-     * type. */
-    const char *output = strstr(compile->output, "declared void");
-    const char *later = strstr(error, "declared void") && output ? strstr(output, "error: ") : NULL;
+    /* For a parameter of unknown type, g++ first says "declared void", and clang++ takes an unknown
+     * template for a cast. The next error has the name. */
+    const char *vague = strstr(error, "declared void") ? "declared void" : "function-style cast";
+    const char *output = strstr(compile->output, vague);
+    const char *later = strstr(error, vague) && output ? strstr(output, "error: ") : NULL;
     char cause[PS_MESSAGE_BYTES];
     ps_format(cause, sizeof cause, "%.*s", (int)strcspn(later ? later : error, "\n"),
               later ? later : error);
