@@ -227,7 +227,7 @@ static void assert_unfilled(const char *source, const char *words)
             PENSTOCK_EINVAL, "which k uses: name it as the variable of a slot");
 }
 
-static void assert_variables_without_values_are_refused(void)
+static void assert_variables_without_values_need_slots(void)
 {
     static const char *const sources[] = {
         "__constant__ float gain;\n" GIVES("*y * gain"),
@@ -253,14 +253,14 @@ static void assert_variables_without_values_are_refused(void)
         "#ifndef A\n__constant__ int gain;\n#else\n__constant__ int gain = 0;\n#endif\n" GIVES(
             "gain"),
         "kernel.cu:2: note");
+    assert_unfilled("static __device__ int gain;\n" GIVES("gain"), "fills the variable gain");
+    assert_unfilled("static __constant__ int gain;\n" GIVES("gain"), "fills the variable gain");
 }
 
 TEST(a_variable_that_nothing_fills_needs_a_slot)
 {
     open_rig();
-    assert_variables_without_values_are_refused();
-    assert_unfilled("static __device__ int gain;\n" GIVES("gain"), "fills the variable gain");
-    assert_unfilled("static __constant__ int gain;\n" GIVES("gain"), "fills the variable gain");
+    assert_variables_without_values_need_slots();
     assert_unfilled("__device__ int gain; void never_called() { gain = 2; }\n" GIVES("gain"),
                     "fills the variable gain");
     rig_close(&rig);
@@ -269,8 +269,54 @@ TEST(a_variable_that_nothing_fills_needs_a_slot)
 TEST(clang_finds_the_variables_that_nothing_fills)
 {
     open_rig_for_clang();
-    assert_variables_without_values_are_refused();
+    assert_variables_without_values_need_slots();
     rig_close(&rig);
+}
+
+static void assert_every_form_is_listed(void)
+{
+    static const struct {
+        const char *name;
+        const char *elements;
+        uint64_t size;
+    } forms[] = {{"plain", "short*", 2}, {"local", "float*", 4},       {"n::grid", "double*", 48},
+                 {"hidden", "Pair*", 8}, {"each<char>", "char*", 1},   {"managed", "int*", 4},
+                 {"flag", "int*", 4},    {"shaky", "int volatile*", 4}};
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "short plain = 1; static __constant__ float local = 2; __managed__ int managed = 3;\n"
+            "namespace n { static __device__ double grid[2][3] = {{4}}; } static __device__ int "
+            "flag;\n"
+            "struct Pair { int a, b; }; namespace { __constant__ Pair hidden = {5, 6}; }\n"
+            "template <class T> __constant__ T each = 7; __device__ volatile int shaky = 8;\n"
+            "__constant__ const int fixed[2] = {9}; __device__ short *pointer = &plain;\n"
+            "__global__ void raise_flag() { flag = 5; }\n" GIVES(
+                "plain + local + managed + **n::grid + flag + hidden.b + each<char> + shaky + "
+                "fixed[gridDim.x] + *pointer")));
+    const penstock_kernel *kernel = penstock_program_kernel(rig.program, 0);
+    assert_int_equal(kernel->global_count, LENGTH(forms));
+    for (size_t i = 0; i < LENGTH(forms); i++) {
+        size_t at = 0;
+        while (at + 1 < LENGTH(forms) && strcmp(kernel->globals[at]->name, forms[i].name) != 0)
+            at++;
+        assert_string_equal(kernel->globals[at]->name, forms[i].name);
+        assert_string_equal(kernel->globals[at]->elements->spelling, forms[i].elements);
+        assert_int_equal(kernel->globals[at]->size, forms[i].size);
+    }
+    rig_close(&rig);
+}
+
+TEST(every_form_of_variable_is_listed_with_its_type)
+{
+    open_rig();
+    assert_every_form_is_listed();
+}
+
+TEST(clang_lists_the_same_variables)
+{
+    open_rig_for_clang();
+    assert_every_form_is_listed();
 }
 
 TEST(a_variable_that_has_its_value_is_accepted)

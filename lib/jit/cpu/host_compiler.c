@@ -54,6 +54,13 @@ enum { KERNEL_ALIGNMENT = 2048 };
 #define CLANG_INLINING_FLAGS "-mllvm -inline-threshold=10000"
 #define GCC_INLINING_FLAGS "-finline-limit=10000 --param=large-stack-frame=1000000"
 
+/* Otherwise clang++ folds, splits or narrows a static variable, which a slot then cannot fill. */
+#define CLANG_KEEP_VARIABLES                                                                       \
+    "#pragma clang diagnostic ignored \"-Wpragma-clang-attribute\"\n"                              \
+    "#pragma clang attribute penstock.push(__attribute__((annotate(\"\"))), apply_to = "           \
+    "variable(is_global))\n"
+#define CLANG_END_OF_SOURCE "\n\n#pragma clang attribute penstock.pop\n"
+
 static struct ps_cxx cxx;
 static char units_dir[PATH_MAX];
 
@@ -226,6 +233,11 @@ static int write_shims(struct ps_jit *jit)
                : ps_fail_system(&jit->error, status, "write the toolkit's headers");
 }
 
+static struct ps_bytes text_of(const struct ps_jit *jit, const struct ps_unit *unit)
+{
+    return join(unit->edited.data, cxx.is_clang && unit == jit->units ? CLANG_END_OF_SOURCE : "");
+}
+
 static int write_files(struct ps_jit *jit)
 {
     int status = write_file(jit, path_of(jit->dir, "prelude.h"),
@@ -239,9 +251,11 @@ static int write_files(struct ps_jit *jit)
     /* <assert.h> reads NDEBUG, so it follows the defines. */
     if (status == 0)
         status = write_file(jit, path_of(jit->dir, "defines.h"),
-                            join(jit->settings.defines.data, "#include <assert.h>\n"));
+                            join(jit->settings.defines.data,
+                                 cxx.is_clang ? "#include <assert.h>\n" CLANG_KEEP_VARIABLES
+                                              : "#include <assert.h>\n"));
     for (const struct ps_unit *unit = jit->units; status == 0 && unit; unit = unit->next)
-        status = write_file(jit, path_of(units_dir, unit->label), join(unit->edited.data, ""));
+        status = write_file(jit, path_of(units_dir, unit->label), text_of(jit, unit));
     return status;
 }
 
@@ -268,7 +282,8 @@ static int list(struct ps_jit *jit, struct ps_strlist *symbols)
 static int write_source_with_entries(struct ps_jit *jit, const struct ps_strlist *expressions,
                                      struct ps_strlist *symbols)
 {
-    struct ps_bytes text = join(jit->units->edited.data, "\n#line 1 \"<entry points>\"\n");
+    struct ps_bytes text = text_of(jit, jit->units);
+    ps_bytes_printf(&text, "\n#line 1 \"<entry points>\"\n");
     for (size_t i = 0; i < expressions->count; i++) {
         ps_strlist_add(symbols, "penstock_entry_%zu", i);
         ps_bytes_printf(&text,
