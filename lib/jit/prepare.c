@@ -34,6 +34,8 @@ static int strip_host_code(struct ps_jit *jit, const struct ps_round *round)
                     ps_bytes_text(&round->wanted), ps_bytes_text(&round->launches));
     for (size_t i = 0; i < jit->inputs.instances.count; i++)
         ps_bytes_printf(&outside, "%s\n", jit->inputs.instances.items[i]);
+    /* A header that Penstock does not read can use any name, as a macro that pastes can. */
+    ps_bytes_printf(&outside, "%s", jit->has_computed_include ? "##" : "");
     struct ps_tokens also_used = {0};
     struct ps_bytes names = {0};
     bool has_memory = !outside.failed && ps_tokens_read(&also_used, outside.data) &&

@@ -89,7 +89,14 @@ TEST(what_a_kernel_reaches_in_any_way_stays)
             "    int (*step)(int); int last; operator int() const; };\n"
             "Range::operator int() const { return sizeof(Range) == 24; }\n"
             "#define GLUE(a, b) a##b\nconst int glued_1 = 1;\n"
-            "int from_body() { return 6; }\n"
+            "int from_body() {\n#ifdef ON_HOST\nk<<<1, 1>>>(0);\n#endif\nreturn 6; }\n"
+            "namespace far { int near(int) { return 1; } template <class T> const int tag = 0; }\n"
+            "namespace by = far; using by::near; int near(long) { return 0; }\n"
+            "template <> const int by::tag<int> = 1; using namespace far;\n"
+            "#define PACKED _Pragma(\"pack(push, 1)\")\nPACKED struct Idle {};\n"
+            "struct Tight { char a; int b; };\n#pragma pack(pop)\n"
+            "__global__ void others(int *y) { *y = near(0) + 10 * tag<int> + 100 * sizeof(Tight); "
+            "}\n"
             "__global__ void included(int *y) {\n#include \"body.inc\"\n}\n"
             "template <class T> __global__ void listed(T *y) { *y = 4; }\n"
             "template __global__ void listed(int *);\n"
@@ -98,6 +105,7 @@ TEST(what_a_kernel_reaches_in_any_way_stays)
             "    *y = sum + p[0] + (V{0} + V{1}).x + Width<V *>::n + code<V>() + pick(0) +\n"
             "        inner::level() + GLUE(glued_, 1); }\n" MAIN));
     assert_answer(&rig, "k", 9);
+    assert_answer(&rig, "others", 511);
     assert_answer(&rig, "included", 7);
     assert_answer(&rig, "opened", 9);
     assert_answer(&rig, "listed", 4);

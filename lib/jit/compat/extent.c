@@ -27,9 +27,12 @@ enum ps_extent ps_choose_extent(const struct ps_declaration *item, int failures,
     if (traits & (PS_HAS_GLOBAL | PS_HAS_DEVICE) &&
         (traits & PS_HAS_GLOBAL || !item->is_function || !(traits & PS_HAS_HOST)))
         return PS_KEEP_ALL;
-    /* A function that launches a kernel often has the kernel's name, and would overload it. */
+    /* A launch behind an #if may be compiled out, so it counts only after an error. */
     bool launches = !item->is_class && !(traits & PS_HAS_DEVICE) &&
                     ps_traits_of(item->first, item->last + 1) & PS_HAS_LAUNCH;
+    for (const struct ps_token *token = item->first; failures == 0 && token < item->last; token++)
+        launches &= !token->starts_directive;
+    /* A function that launches a kernel often has the kernel's name, and would overload it. */
     for (const struct ps_token *token = item->body; launches && token <= item->last; token++)
         if (!item->is_function || (item->name && ps_tokens_match(token, item->name)))
             return PS_KEEP_NOTHING;

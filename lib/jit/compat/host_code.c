@@ -24,8 +24,8 @@ struct graph {
     struct ps_bytes nodes;
     struct ps_bytes names; /* an index of the nodes' numbers */
     struct node *to_visit;
-    bool hides_uses; /* a library's template or a pasted name may use any device function or static
-                        member */
+    /* A library's template or a pasted name may use any device function or static member. */
+    bool hides_uses;
 };
 
 struct ps_source_loc ps_find_host_code(const struct ps_unit *units, bool *is_certain)
@@ -81,6 +81,8 @@ static void add_names(struct graph *graph, const struct ps_declaration *item, st
         : node->traits & PS_HAS_GLOBAL ? !is_template || is_instance
         : node->traits & PS_HAS_DEVICE ? !item->is_function && !item->is_class
                                        : ps_token_is(start + 1, "namespace");
+    /* A pragma in front, such as pack, also applies to later declarations. */
+    is_root |= ps_traits_of(item->first, item->body) & PS_HAS_PRAGMA;
     /* What a macro declares cannot be seen. The toolkit's macros start with an underscore. */
     for (const struct ps_token *token = item->first; token <= item->last; token++) {
         is_root |= token->is_declared &&
@@ -91,7 +93,9 @@ static void add_names(struct graph *graph, const struct ps_declaration *item, st
     for (struct ps_token *token = item->first; token <= item->last; token++) {
         if (is_root || !token->is_declared)
             continue;
-        struct ps_token *qualifier = token == node->name ? find_qualifier(item, token) : NULL;
+        struct ps_token *qualifier = token == node->name && !ps_token_is(start, "using")
+                                         ? find_qualifier(item, token)
+                                         : NULL;
         ps_index_add(&graph->names,
                      (struct ps_entry){token, number, is_instance || ps_token_is(token + 1, "<")});
         if (qualifier)
@@ -191,12 +195,15 @@ static void reach(struct graph *graph, const struct ps_tokens *also_used)
     for (size_t i = 0; i < PS_LENGTH(implicit); i++)
         use(graph, &(struct ps_token){implicit[i], .length = (uint32_t)strlen(implicit[i]),
                                       .kind = PS_TOKEN_WORD});
-    /* A name with only secondary entries is a namespace or a library's template. */
+    /* Nothing need mention a library's template that the source specialises, a kernel that it
+     * instantiates, or a qualifier that is not a class. */
     for (size_t i = 0; i < graph->names.size / sizeof(struct ps_entry); i++) {
         const struct ps_entry *entry = (struct ps_entry *)graph->names.data + i;
         const struct ps_entry *first =
             entry->is_secondary ? ps_index_find(&graph->names, entry->name) : NULL;
-        if (first && (first == entry || node_at(graph, first->value)->traits & PS_HAS_GLOBAL))
+        if (first && (first == entry || node_at(graph, first->value)->traits & PS_HAS_GLOBAL ||
+                      (ps_token_spells(entry->name + 1, "::") &&
+                       !ps_token_is_among(first->name - 1, "struct class union"))))
             use(graph, entry->name);
     }
     for (const struct ps_token *token = also_used->first; token != also_used->end; token++)

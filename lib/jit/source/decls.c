@@ -155,7 +155,7 @@ static struct ps_token *read_macro_call(struct ps_token *name, const struct ps_t
     const struct ps_token *next = next_in_code(last);
     bool looks_whole = last != name && next->line > last->line && !name->traits &&
                        next->kind == PS_TOKEN_WORD && !ps_token_is_among(next, attributes) &&
-                       !ps_token_is_among(name, attributes);
+                       *name->text != '_' && !ps_token_is_among(name, attributes);
     bool is_whole = name->traits & PS_HAS_STATEMENT && !ps_token_is(next, "{");
     name->is_declared = is_whole || looks_whole;
     return name->is_declared ? last : NULL;

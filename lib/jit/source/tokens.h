@@ -28,7 +28,8 @@ enum ps_trait {
     PS_HAS_DEVICE = 16, /* __device__, or another qualifier of device memory */
     PS_HAS_HOST = 32,
     PS_HAS_LAUNCH = 64,
-    PS_HAS_COMPILE_TIME = 128 /* a type's definition, or constexpr */
+    PS_HAS_COMPILE_TIME = 128, /* a type's definition, or constexpr */
+    PS_HAS_PRAGMA = 256
 };
 
 struct ps_token {
@@ -45,7 +46,7 @@ struct ps_token {
     bool has_error : 1;      /* see host_code.h */
     bool has_failed : 1;     /* the declaration that starts here has had an error */
     uint8_t failures;        /* of the declaration that starts here: see host_code.h */
-    uint8_t traits;          /* see traits.h */
+    uint16_t traits;         /* see traits.h */
 };
 
 /* A zeroed struct may be freed. */

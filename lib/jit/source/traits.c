@@ -17,7 +17,8 @@ static unsigned own_traits(const struct ps_token *token)
     return ps_token_is(token, "__global__") * PS_HAS_GLOBAL |
            ps_token_is_among(token, "__device__ __constant__ __managed__ __shared__") *
                PS_HAS_DEVICE |
-           ps_token_is(token, "__host__") * PS_HAS_HOST;
+           ps_token_is(token, "__host__") * PS_HAS_HOST |
+           ps_token_is(token, "_Pragma") * PS_HAS_PRAGMA;
 }
 
 /* The first entry of a macro's name holds the result. */
@@ -28,7 +29,7 @@ static unsigned find_traits(const struct ps_bytes *macros, const struct ps_token
     if (!first || first->is_visited)
         return first ? (unsigned)first->value : own_traits(name);
     if (depth == MAX_MACRO_DEPTH)
-        return UINT8_MAX;
+        return UINT16_MAX;
     first->is_visited = true;
     first->value = PS_IS_MACRO | own_traits(name);
     for (struct ps_entry *each = first; each; each = ps_index_next(macros, each)) {
@@ -63,9 +64,9 @@ bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, stru
     bool has_memory = !macros->failed;
     for (; has_memory && units; units = units->next) {
         for (struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
-            token->traits = (uint8_t)find_traits(macros, token, 0);
+            token->traits = (uint16_t)find_traits(macros, token, 0);
             if (token->traits & PS_IS_MACRO && is_defined_later(macros, token, &units->tokens))
-                token->traits = (uint8_t)own_traits(token);
+                token->traits = (uint16_t)own_traits(token);
             token->is_declared = false;
         }
         ps_decls_free(&units->decls);
