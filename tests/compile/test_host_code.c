@@ -72,9 +72,9 @@ TEST(what_a_kernel_reaches_in_any_way_stays)
     assert_ok(BUILD(
         &rig, DEFINES("ENTRY=KERNEL void"),
         HEADERS({"late.h", "#define KERNEL __global__\n"},
-                {"body.inc", "*y = 1; *y += from_body();"},
-                {"open.h", "#define OPEN(name) __global__ void name(int *y) { *y = 1;\n"
-                           "#define CLOSE }\nOPEN(opened) *y = 9; CLOSE\n"}),
+                {"body.inc", "atomicMax(y, 1 + from_body());"},
+                {"open.h", "#define OPEN(name) __global__ void name(int *y) {\n"
+                           "#define CLOSE }\nOPEN(opened) atomicOr(y, 9); CLOSE\n"}),
         .source =
             "#include \"late.h\"\n#include \"open.h\"\n#include <type_traits>\n"
             "struct V { int x; };\nV operator+(V a, V b) { return {a.x + b.x}; }\n"
