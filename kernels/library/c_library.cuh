@@ -1,6 +1,6 @@
 // The functions of C's library that need no operating system and that CUDA lacks, for both devices.
 // A source's calls are renamed to these: see lib/jit/headers/c_library.c. They are templates, so
-// that a source's own definition under an #if is preferred and does not clash.
+// that only those in use are compiled.
 
 #ifdef PENSTOCK_CPU
 #define PENSTOCK_FUNCTION PENSTOCK_INLINE

@@ -144,6 +144,30 @@ TEST(what_a_header_of_the_host_would_have_brought_is_there)
     rig_close(&rig);
 }
 
+TEST(the_sources_own_names_keep_their_meaning)
+{
+    open_rig();
+    assert_ok(BUILD(&rig,
+                    .source = "#ifdef __CUDACC__\n"
+                              "__device__ int isalpha(char) { return 7; }\n"
+                              "template <class T> __device__ T div(T a, T b) { return a / b; }\n"
+                              "#else\n"
+                              "int strlen(const char *) { return 0; }\n"
+                              "#endif\n"
+                              "static_assert(__LINE__ == 7);\n"
+                              "__device__ int tolower(int) { return 4000; }\n"
+                              "const float half = 0.5f;\n"
+                              "__global__ void __launch_bounds__(32) toupper(int *y) {\n"
+                              "    *y = isalpha(95) + div(60, 3) + isdigit(1) + LOWER(65) +\n"
+                              "         half * 100000 * strlen(\"a\");\n"
+                              "}\n"
+                              "int main() {}\n",
+                    .defines = (const char *[]){"isdigit(c)=300", "LOWER=tolower"},
+                    .define_count = 2));
+    assert_answer(&rig, "toupper", 54327);
+    rig_close(&rig);
+}
+
 TEST(what_only_the_host_has_is_refused_on_both_devices)
 {
     open_rig();

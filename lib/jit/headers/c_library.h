@@ -2,7 +2,7 @@
 #ifndef PS_JIT_HEADERS_C_LIBRARY_H
 #define PS_JIT_HEADERS_C_LIBRARY_H
 
-#include "jit/source/unit.h"
+#include "jit/core/context.h"
 
 /* These take and give only numbers. Each also has a form that ends in f, and one in l. */
 #define PS_MATH_FUNCTIONS                                                                          \
@@ -13,7 +13,7 @@
 
 /* Renames the source's calls to the functions of kernels/library/c_library.cuh, and returns whether
  * there are any. The usual names cannot be used: the host's headers have them on the cpu device,
- * and source may define them for itself. */
-bool ps_use_c_library(struct ps_unit *units, bool for_cpu);
+ * and source may define them for itself. It can add macros to `jit->supplied`. */
+bool ps_use_c_library(struct ps_jit *jit);
 
 #endif

@@ -28,7 +28,7 @@ static const struct {
     {IN_THRUST, "thrust/pair.h", "make_pair pair"},
     {IN_THRUST, "thrust/tuple.h", "make_tuple tie tuple"},
     {IN_THRUST, "thrust/swap.h", "max min swap"},
-    {FOR_NVCC, "cuda_fp16.h", "__float2half __half half2"},
+    {FOR_NVCC, "cuda_fp16.h", "__float2half __half __half2 half2"},
     {FOR_NVCC, "cuda_bf16.h", "__bfloat16 __float2bfloat16 __nv_bfloat16 nv_bfloat16"},
     {FOR_NVCC, "cuComplex.h", "cuComplex cuDoubleComplex cuFloatComplex"},
     {FOR_NVCC, "penstock-host-types.cuh", "CUdeviceptr FILE cudaError_t cudaEvent_t cudaStream_t"},
@@ -61,9 +61,11 @@ static bool applies(enum condition condition, const struct ps_token *token, bool
     return condition == FOR_NVCC ? was_for_nvcc : for_cpu && *token->text == '_';
 }
 
-/* Whether the token is the name in `struct x`, `typedef ... x;` or `using x =`. */
+/* Inside a function or a class, this knows only `struct x`, `typedef ... x;` and `using x =`. */
 static bool is_declared(const struct ps_token *token)
 {
+    if (token->is_declared)
+        return true;
     if (ps_token_is(token + 1, ";"))
         return token[-1].kind == PS_TOKEN_WORD || ps_token_is_among(token - 1, "} *");
     return ps_token_is_among(token - 1, "class enum struct union using") &&
@@ -87,7 +89,10 @@ static void read_word(const struct ps_token *token, bool for_cpu, bool was_for_n
              !ps_starts_with_listed(is_half ? "half2" : token->text, implied[i].names)) ||
             needs_no_header(token))
             continue;
-        *(implied[i].condition == FOR_NVCC && is_declared(token) ? own : used) |= 1U << i;
+        if (implied[i].condition != FOR_NVCC || !is_declared(token))
+            *used |= 1U << i;
+        else if (is_half || ps_token_is_among(token, implied[i].names))
+            *own |= 1U << i;
     }
 }
 

@@ -154,7 +154,7 @@ static void supply(struct ps_jit *jit, struct mentions mentions)
     if (is_for_cpu(jit) && mentions.bfloat16 && !mentions.cpu_device)
         ps_bytes_printf(&jit->supplied, "#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ 800\n");
     /* On the cpu device, the host's C++ library calls memcmp() too. */
-    if (ps_use_c_library(jit->units, is_for_cpu(jit)) ||
+    if (ps_use_c_library(jit) ||
         (is_for_cpu(jit) && (mentions.std || jit->includes_files || jit->has_computed_include)))
         ps_bytes_printf(&jit->supplied, "%s", ps_library_c);
 
