@@ -79,9 +79,32 @@ using penstock_param_of =
 template <class... T>
 __device__ penstock_params<penstock_param_of<T>...> penstock_describe(void (*)(T...));
 
+// This replaces a struct, a union or an enum, which may have no name.
+template <long Size> struct penstock_bytes {
+    char bytes[Size];
+};
+template <class T, bool = __is_class(T) || __is_union(T), bool = __is_enum(T)>
+struct penstock_nameless {
+    using type = T;
+};
+template <class T> struct penstock_nameless<T, true, false> {
+    using type = penstock_bytes<sizeof(T)>;
+};
+template <class T> struct penstock_nameless<const T, true, false> {
+    using type = const penstock_bytes<sizeof(T)>;
+};
+template <class T> struct penstock_nameless<T, false, true> {
+    using type = __underlying_type(T);
+};
+template <class T> struct penstock_nameless<const T, false, true> {
+    using type = const __underlying_type(T);
+};
+
 // A variable is described as a pointer to its elements, or to void if those are pointers.
 template <class T> struct penstock_elements {
     using params = penstock_params<penstock_param_of<T *>>;
+    using nameless_params =
+        penstock_params<penstock_param_of<typename penstock_nameless<T>::type *>>;
 };
 template <class T> struct penstock_elements<T &> : penstock_elements<T> {
 };

@@ -203,7 +203,7 @@ typedef struct penstock_kernel {
 
     uint32_t flags; /* PENSTOCK_KERNEL_* */
 
-    /* The variables that it uses, except static ones of functions, const ones and pointers. */
+    /* The variables that it uses and that a slot can name: see docs/pipelines.md. */
     const penstock_global *const *globals;
     size_t global_count;
 } penstock_kernel;

@@ -479,3 +479,22 @@ TEST(ptx_and_cubins_need_their_variables_filled)
     assert_ok(build_from_own_cubin());
     rig_close(&rig);
 }
+
+TEST(a_variable_is_listed_with_its_type_only_if_the_image_has_its_initialiser)
+{
+    open_rig();
+    assert_ok(BUILD(&rig, .source =
+                              "__device__ struct Text { const char *at; int n; } text = {\"ab\"};\n"
+                              "#ifdef PENSTOCK_CPU\n"
+                              "int constructed = clock();\n"
+                              "#else\n"
+                              "#define constructed *y\n"
+                              "#endif\n"
+                              "__constant__ struct { int a, b; } nameless = {1, 2};\n" GIVES(
+                                  "text.at[text.n++] + ++constructed + nameless.b")));
+    const penstock_kernel *kernel = penstock_program_kernel(rig.program, 0);
+    assert_int_equal(kernel->global_count, 1);
+    assert_string_equal(kernel->globals[0]->name, "nameless");
+    assert_int_equal(kernel->globals[0]->elements->element_size, 2 * sizeof(int));
+    rig_close(&rig);
+}

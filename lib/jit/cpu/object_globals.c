@@ -101,6 +101,21 @@ static struct section *read_sections(const struct ps_elf *object)
     return sections;
 }
 
+static void mark_constructed(const struct ps_elf *object, struct section *sections,
+                             size_t constructors, struct ps_global_list *globals)
+{
+    reach_from(object, sections, constructors, NULL);
+    for (size_t i = 0; i < object->symbol_count; i++) {
+        Elf64_Sym symbol = ps_elf_symbol(object, i);
+        if (!is_writable_variable(object, symbol) || !sections[symbol.st_shndx].is_reached)
+            continue;
+        const char *name = ps_elf_symbol_name(object, symbol);
+        struct ps_global *global = ps_global_list_find(globals, name, strcspn(name, "."));
+        if (global)
+            global->is_constructed = true;
+    }
+}
+
 void ps_find_object_globals(const struct ps_elf *object, const struct ps_strlist *entries,
                             struct ps_global_list *globals)
 {
@@ -110,6 +125,9 @@ void ps_find_object_globals(const struct ps_elf *object, const struct ps_strlist
         reach_from(object, sections, section_of(object, entries->items[i]), NULL);
         list_reached(object, sections, i, entries->count, globals);
     }
+    for (size_t i = 0; sections && i < object->header.e_shnum; i++)
+        if (ps_elf_section(object, i).sh_type == SHT_INIT_ARRAY)
+            mark_constructed(object, sections, i, globals);
     free(sections);
 }
 

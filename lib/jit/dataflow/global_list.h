@@ -8,8 +8,9 @@ struct ps_global {
     char *symbol;
     bool *is_used_by; /* indexed by kernel */
     bool starts_as_zero;
-    bool is_read;    /* or may be */
-    bool is_written; /* or may be */
+    bool is_constructed; /* code that runs at the load uses it, which only the cpu device allows */
+    bool is_read;        /* or may be */
+    bool is_written;     /* or may be */
 
     /* jit/variables sets these. */
     char *name;            /* as C++ spells it, or NULL if no slot can name the variable */

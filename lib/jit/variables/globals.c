@@ -123,8 +123,10 @@ static int check_global(struct ps_jit *jit, struct ps_global *global, const char
     global->is_written &= !declared.loc.unit || declared.is_writable;
     if (global->is_written && jit->units)
         deny_coalescing(jit, global, identifier, declared.loc);
-    /* The compiler may have put the value of a const variable into the code. */
-    if (!ps_is_const(declared) && !is_in_function(global) && !(global->name = strdup(name)))
+    /* The compiler may have put the value of a const variable into the code. State starts from the
+     * image, which lacks what a constructor writes. */
+    if (!ps_is_const(declared) && !(global->is_constructed && global->is_written) &&
+        !is_in_function(global) && !(global->name = strdup(name)))
         return ps_fail_no_memory(&jit->error);
     return check_is_filled(jit, global, identifier, declared);
 }

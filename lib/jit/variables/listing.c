@@ -12,6 +12,25 @@ static const struct ps_param untyped = {
     {"void*", PENSTOCK_TYPE_OPAQUE, PENSTOCK_PARAM_POINTER | PENSTOCK_PARAM_UNTYPED, 1},
     sizeof(uint64_t)};
 
+/* The loader writes such an address, so the image lacks it, and it differs between workers. */
+static bool starts_with_an_address(const struct ps_elf *image, Elf64_Sym variable)
+{
+    for (size_t i = 0; i < image->header.e_shnum; i++) {
+        Elf64_Shdr section = ps_elf_section(image, i);
+        if ((section.sh_type != SHT_RELA && section.sh_type != SHT_REL) ||
+            (section.sh_info != variable.st_shndx && section.sh_info != 0))
+            continue;
+        size_t size = section.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+        for (struct ps_reader entries = ps_elf_contents(image, section); entries.left >= size;) {
+            Elf64_Rela entry;
+            ps_read(&entries, &entry, size);
+            if (entry.r_offset - variable.st_value < variable.st_size)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A variable that the optimiser has split or removed has no symbol of its own, and gets no size. */
 static void locate(const struct ps_jit *jit, struct ps_kernel_global *listed)
 {
@@ -30,7 +49,8 @@ static void locate(const struct ps_jit *jit, struct ps_kernel_global *listed)
          */
         uint64_t offset =
             symbol.st_value - (jit->inputs.target.kind == PS_DEVICE_CPU ? section.sh_addr : 0);
-        if (!ps_range_fits(offset, symbol.st_size, section.sh_size))
+        if (!ps_range_fits(offset, symbol.st_size, section.sh_size) ||
+            starts_with_an_address(&image, symbol))
             continue;
         listed[global - jit->globals.items] = (struct ps_kernel_global){
             .public = {.name = global->name,
@@ -47,7 +67,7 @@ static void locate(const struct ps_jit *jit, struct ps_kernel_global *listed)
 /* Returns whether there is any variable to describe. CUDA refuses the decltype of a __managed__
  * variable without the inner parentheses. */
 static bool append_descriptions(const struct ps_kernel_global *listed, size_t count,
-                                struct ps_bytes *source)
+                                const char *description, struct ps_bytes *source)
 {
     ps_bytes_printf(source, "\ntemplate <int, class> __global__ void " DESCRIPTION "() {}\n");
     size_t before = source->size;
@@ -55,8 +75,8 @@ static bool append_descriptions(const struct ps_kernel_global *listed, size_t co
         if (listed[i].public.size > 0)
             ps_bytes_printf(source,
                             "template __global__ void " DESCRIPTION
-                            "<%zu, penstock_elements<decltype((::%s))>::params>();\n",
-                            i, listed[i].public.name);
+                            "<%zu, penstock_elements<decltype((::%s))>::%s>();\n",
+                            i, listed[i].public.name, description);
     return source->size > before;
 }
 
@@ -80,28 +100,42 @@ static int read_description(struct ps_jit *jit, const char *symbol, struct ps_ke
 }
 
 /* An image does not record types, so the source is compiled once more, with a kernel whose name
- * spells out each. If that fails, as for C linkage inside a namespace, they all stay untyped. */
-static int find_types(struct ps_jit *jit, const struct ps_compiler *compiler,
-                      struct ps_kernel_global *listed)
+ * spells out each. `description` is a member of penstock_elements. */
+static int describe(struct ps_jit *jit, const struct ps_compiler *compiler,
+                    struct ps_kernel_global *listed, const char *description)
 {
-    if (!append_descriptions(listed, jit->globals.count, &jit->units->edited))
-        return 0;
+    struct ps_bytes source = jit->units->edited;
     struct ps_bytes output = jit->output;
-    jit->output = (struct ps_bytes){0};
+    jit->output = jit->units->edited = (struct ps_bytes){0};
+    ps_bytes_put(&jit->units->edited, source.data, source.size);
     struct ps_strlist symbols = {0};
-    int status =
-        jit->units->edited.failed ? ps_fail_no_memory(&jit->error) : compiler->list(jit, &symbols);
-    ps_bytes_free(&jit->output);
-    jit->output = output;
-    if (symbols.failed)
+    int status = 0;
+    if (append_descriptions(listed, jit->globals.count, description, &jit->units->edited) &&
+        !jit->units->edited.failed)
+        status = compiler->list(jit, &symbols);
+    if (symbols.failed || jit->units->edited.failed)
         status = ps_fail_no_memory(&jit->error);
+    ps_bytes_free(&jit->output);
+    ps_bytes_free(&jit->units->edited);
+    jit->output = output;
+    jit->units->edited = source;
     for (size_t i = 0; status == 0 && i < symbols.count; i++)
         status = read_description(jit, symbols.items[i], listed);
     ps_strlist_free(&symbols);
-    if (status != PENSTOCK_ECOMPILE)
-        return status;
-    jit->error = (struct ps_error){0};
-    return 0;
+    if (status == PENSTOCK_ECOMPILE)
+        jit->error = (struct ps_error){0};
+    return status;
+}
+
+/* CUDA refuses a struct with no name in the name of a kernel. If the second try fails too, as for C
+ * linkage inside a namespace, all the variables stay untyped. */
+static int find_types(struct ps_jit *jit, const struct ps_compiler *compiler,
+                      struct ps_kernel_global *listed)
+{
+    int status = describe(jit, compiler, listed, "params");
+    if (status == PENSTOCK_ECOMPILE)
+        status = describe(jit, compiler, listed, "nameless_params");
+    return status == PENSTOCK_ECOMPILE ? 0 : status;
 }
 
 static int report_unfilled(struct ps_jit *jit, const struct ps_global *global, bool is_listed)
