@@ -44,8 +44,39 @@ static bool is_clash(const struct ps_diagnostic *error)
     return false;
 }
 
+static bool has_name(const char *line, const struct ps_token *name)
+{
+    const char *end = line + strcspn(line, "\n");
+    for (const char *at = line + 1;
+         at < end && (at = memmem(at, (size_t)(end - at), name->text, name->length)); at++)
+        if (isdigit((unsigned char)at[-1]) ||
+            (strchr("\"'`: ", at[-1]) && strchr("\"'(<:", at[name->length])))
+            return true;
+    return false;
+}
+
+/* The cpu device constructs global objects, and the linker does not say which of them needs a
+ * constructor that was left out. It names the class. */
+static void mark_unconstructed(const struct ps_unit *unit, const char *error)
+{
+    for (size_t i = 0; i < unit->decls.count; i++) {
+        const struct ps_declaration *item = &unit->decls.items[i];
+        struct ps_token *name = item->first;
+        while (name < item->body && !name->is_declared)
+            name++;
+        /* An object with arguments looks like a prototype, whose parameters would be words. */
+        bool is_object = !item->is_function || name[2].kind == PS_TOKEN_LITERAL;
+        if (is_object && item->body == item->last && name[-1].kind == PS_TOKEN_WORD &&
+            !name->replacement && has_name(error, name - 1))
+            name->has_error = true;
+    }
+}
+
 static void mark_errors(const struct ps_jit *jit, const char *output)
 {
+    const char *link_error = strstr(output, "undefined reference to ");
+    for (const struct ps_unit *unit = jit->units; link_error && unit; unit = unit->next)
+        mark_unconstructed(unit, link_error + strlen("undefined reference to"));
     for (struct ps_diagnostic error; ps_next_error(jit->units, &output, &error);) {
         struct ps_token *token = (struct ps_token *)error.loc.token;
         for (; token->line == error.line && !token->has_error && !is_clash(&error); token++)
@@ -78,17 +109,6 @@ static void want_quoted_names(const char *output, struct ps_bytes *wanted)
     }
 }
 
-static bool has_name(const char *line, const struct ps_token *name)
-{
-    const char *end = line + strcspn(line, "\n");
-    for (const char *at = line + 1;
-         at < end && (at = memmem(at, (size_t)(end - at), name->text, name->length)); at++)
-        if (isdigit((unsigned char)at[-1]) ||
-            (strchr("\"'`: ", at[-1]) && strchr("\"'(<:", at[name->length])))
-            return true;
-    return false;
-}
-
 /* Returns the start of a declaration that `error` names and that was left out for an error of its
  * own. */
 static struct ps_source_loc find_missed(const struct ps_unit *units, const char *error)
@@ -110,7 +130,9 @@ static struct ps_source_loc find_missed(const struct ps_unit *units, const char 
 static void report_cause(struct ps_jit *jit, const struct ps_retry *retry)
 {
     const char *rest = ps_bytes_text(&retry->earlier_output);
-    const char *cause = jit->error.code != 0 && retry->round.launches.data ? rest : NULL;
+    const char *cause =
+        jit->error.code != 0 && retry->round.launches.data ? strrchr(rest, '\f') : NULL;
+    cause = cause ? cause + strspn(cause, "\f\n") : NULL;
     struct ps_source_loc missed =
         find_missed(jit->units, ps_log_first_error(ps_bytes_text(&jit->output)));
     uint32_t nearest = UINT32_MAX;
@@ -123,7 +145,7 @@ static void report_cause(struct ps_jit *jit, const struct ps_retry *retry)
     }
     if (cause && *cause) {
         ps_bytes_free(&jit->output);
-        ps_bytes_printf(&jit->output, "%s", cause);
+        ps_bytes_printf(&jit->output, "%.*s", (int)strcspn(cause, "\f"), cause);
     }
 }
 
@@ -171,7 +193,7 @@ bool ps_prepare_retry(struct ps_jit *jit, struct ps_retry *retry, int *status)
             (prepared == 0 || prepared == PENSTOCK_ECOMPILE))
             continue;
         if (step != STRIP)
-            ps_bytes_printf(&retry->earlier_output, "%s", ps_bytes_text(&jit->output));
+            ps_bytes_printf(&retry->earlier_output, "\f\n%s", ps_bytes_text(&jit->output));
         ps_bytes_free(&jit->output);
         if (prepared == 0 || prepared == PENSTOCK_ECOMPILE)
             jit->error = (struct ps_error){0};

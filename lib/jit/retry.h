@@ -11,7 +11,8 @@
 struct ps_retry {
     struct ps_round round;
     unsigned count;
-    struct ps_bytes earlier_output; /* of the rounds that left out host code */
+    struct ps_bytes
+        earlier_output; /* of the rounds that left out host code, each after a form feed */
 };
 
 /* Returns true if it has prepared a different text. Then `status` is that of the preparation.

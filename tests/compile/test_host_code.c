@@ -125,11 +125,12 @@ TEST(host_code_that_shares_a_name_with_a_kernels_code_is_left_out)
                   "__host__ int sum(int n) { return host_sum(n); }\n"
                   "struct Buffer {\n    int *at;\n"
                   "    Buffer(int n) : at(nullptr) { cudaMalloc(&at, n); }\n"
-                  "    Buffer(const std::string &path);\n"
+                  "    Buffer(const std::string &path);\n    Buffer();\n"
                   "    ~Buffer() { cudaFree(at); }\n"
                   "    static std::mutex lock; static const Format format = RGB;\n"
                   "    __device__ int size() const { return sizeof *this; }\n};\n"
                   "Buffer::Buffer(const std::string &path) { load(path); }\n"
+                  "Buffer::Buffer() { cudaMalloc(&at, 4); }\nBuffer y;\n"
                   "std::ostream &operator<<(std::ostream &out, const Buffer &b) { return out; }\n"
                   "__global__ void by_value(Buffer b) { *b.at = b.size(); }\n"
                   "extern \"C\" __global__ void k(int *y) {\n"
@@ -153,6 +154,8 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
         "template <class T> struct Of { enum { n = 1 }; };\n"
         "#define OF(T) template <> struct Of<T> { enum { n = culprit }; };\nOF(int)\n" GIVES(
             "Of<int>::n") MAIN,
+        "template <class T> struct Of { static int n() { return 1; } };\n"
+        "template <> int Of<int>::n() { return culprit; }\n" GIVES("Of<int>::n()") MAIN,
         "const int n = 1; namespace a {\nconst int n = culprit;\n" GIVES("n") "}\n" MAIN,
         "struct S { int a;\nculprit *b; };\n" GIVES("sizeof(S)") MAIN,
         "const int TILE = 64;\nstatic_assert(TILE < 64, \"culprit\");\n" GIVES("TILE") MAIN,

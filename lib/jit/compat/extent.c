@@ -39,5 +39,18 @@ enum ps_extent ps_choose_extent(const struct ps_declaration *item, int failures,
     failures += launches;
     if (failures > has_body && may_go_whole(item, traits, is_member))
         return PS_KEEP_NOTHING;
-    return failures > 0 && has_body ? PS_KEEP_HEAD : PS_KEEP_ALL;
+    if (failures == 0 || !has_body)
+        return PS_KEEP_ALL;
+    const struct ps_token *name = item->first;
+    while (name < item->body && !name->is_declared)
+        name++;
+    /* A kernel's copy of an argument must not free what the host allocated. */
+    if (ps_token_is(name - 1, "~") &&
+        ps_has_word(item->body, item->last, "cudaFree cudaFreeHost cudaFreeAsync"))
+        return PS_KEEP_EMPTY_BODY;
+    /* A qualified name is declared elsewhere, and only a specialisation may be declared again. */
+    bool is_qualified = ps_token_spells(name - 2 - ps_token_is(name - 1, "~"), "::");
+    bool is_specialisation =
+        ps_token_is(item->first, "template") && ps_token_is(item->first + 2, ">");
+    return item->is_function && is_qualified && !is_specialisation ? PS_KEEP_NOTHING : PS_KEEP_HEAD;
 }

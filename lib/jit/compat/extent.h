@@ -7,7 +7,7 @@
 
 #include "jit/source/decls.h"
 
-enum ps_extent { PS_KEEP_ALL, PS_KEEP_HEAD, PS_KEEP_NOTHING };
+enum ps_extent { PS_KEEP_ALL, PS_KEEP_EMPTY_BODY, PS_KEEP_HEAD, PS_KEEP_NOTHING };
 
 /* `failures` counts the rounds in which the compiler found an error in what had stayed. */
 enum ps_extent ps_choose_extent(const struct ps_declaration *item, int failures, bool is_member);

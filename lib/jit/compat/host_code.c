@@ -97,7 +97,8 @@ static void add_names(struct graph *graph, const struct ps_declaration *item, st
                                          ? find_qualifier(item, token)
                                          : NULL;
         ps_index_add(&graph->names,
-                     (struct ps_entry){token, number, is_instance || ps_token_is(token + 1, "<")});
+                     (struct ps_entry){token, number,
+                                       qualifier || is_instance || ps_token_is(token + 1, "<")});
         if (qualifier)
             ps_index_add(&graph->names, (struct ps_entry){qualifier, number, true});
         node->needs += qualifier != NULL;
@@ -237,11 +238,9 @@ static void strip(const struct graph *graph, struct ps_bytes *names)
         enum ps_extent extent = node->needs > 0 ? PS_KEEP_NOTHING : node->extent;
         if (extent == PS_KEEP_ALL || node->first->in_directive)
             continue;
-        blank(extent == PS_KEEP_HEAD ? node->body : node->first, node->last);
-        /* A kernel's copy of an argument must not free what the host allocated. */
-        bool frees = extent == PS_KEEP_HEAD && node->name && ps_token_is(node->name - 1, "~") &&
-                     ps_has_word(node->body, node->last, "cudaFree cudaFreeHost cudaFreeAsync");
-        node->last->replacement = frees ? "{}" : extent == PS_KEEP_HEAD ? ";" : "";
+        blank(extent == PS_KEEP_NOTHING ? node->first : node->body, node->last);
+        if (extent != PS_KEEP_NOTHING)
+            node->last->replacement = extent == PS_KEEP_HEAD ? ";" : "{}";
         for (struct ps_token *token = node->first; token < node->body; token++)
             if ((token->traits & (PS_HAS_HOST | PS_HAS_DEVICE)) == PS_HAS_HOST &&
                 !token->in_directive)
