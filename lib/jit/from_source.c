@@ -75,6 +75,8 @@ static int compile_round(struct ps_jit *jit, const struct ps_compiler *compiler,
     ps_kernel_names_free(&found->kernel_names);
     ps_strlist_free(&found->symbols);
     ps_strlist_free(&found->signatures);
+    ps_global_list_free(&jit->globals);
+    ps_bytes_free(&jit->sites);
     int status = find_kernels(jit, compiler, &found->kernel_names);
     return status == 0 ? compiler->build(jit, &found->kernel_names.expressions, &found->symbols,
                                          &found->signatures)

@@ -178,6 +178,8 @@ static int blame_source_or_compiler(struct ps_jit *jit, const char *flags)
 
 static int read_elf(struct ps_jit *jit, const char *name, struct ps_bytes *file, struct ps_elf *elf)
 {
+    /* An earlier round may have filled it. */
+    ps_bytes_free(file);
     int status = ps_read_file(path_of(jit->dir, name), PS_MAX_IMAGE_BYTES, file);
     if (status == -EFBIG)
         return ps_fail_image_too_large(&jit->error);
