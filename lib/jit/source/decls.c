@@ -68,7 +68,8 @@ static struct ps_token *read_parentheses(struct reader *reader, struct ps_token 
                 token->kind == PS_TOKEN_WORD && ps_token_is_among(token + 1, ") [ (");
         return closer;
     }
-    word->is_declared = reader->item->is_function = true;
+    word->is_declared = true;
+    reader->item->is_function = !reader->item->body;
     bool is_plain = word != reader->item->first && !ps_token_is_among(word - 1, ": ~") &&
                     !ps_token_is(word, "operator");
     reader->item->name = is_plain ? word : NULL;

@@ -144,9 +144,10 @@ static void put_text(struct rewrite rewrite, struct ps_span text, struct ps_toke
 {
     const struct ps_token *end_of_decltype = NULL;
     for (struct ps_token *token = text.first; token < text.end; token++) {
+        if (end_of_decltype && token > end_of_decltype)
+            end_of_decltype = NULL;
         if (!end_of_decltype && ps_token_is(token, "decltype") && ps_token_is(token + 1, "("))
             end_of_decltype = ps_find_closer(token + 1, text.end);
-        end_of_decltype = token == end_of_decltype ? NULL : end_of_decltype;
         bool is_selected = ps_token_is(token - 1, ".") || ps_token_spells(token - 2, "->") ||
                            ps_token_spells(token - 2, "::");
         struct local local;
