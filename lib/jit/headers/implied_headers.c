@@ -91,7 +91,7 @@ static void read_word(const struct ps_token *token, bool for_cpu, bool was_for_n
             continue;
         if (implied[i].condition != FOR_NVCC || !is_declared(token))
             *used |= 1U << i;
-        else if (is_half || ps_token_is_among(token, implied[i].names))
+        else if (is_half || !implied[i].names || ps_token_is_among(token, implied[i].names))
             *own |= 1U << i;
     }
 }
