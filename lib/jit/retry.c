@@ -133,6 +133,9 @@ static void report_cause(struct ps_jit *jit, const struct ps_retry *retry)
     const char *cause =
         jit->error.code != 0 && retry->round.launches.data ? strrchr(rest, '\f') : NULL;
     cause = cause ? cause + strspn(cause, "\f\n") : NULL;
+    /* Naming an instance helps if the launch's arguments failed, and not if the kernel did. */
+    if (cause && ps_starts_with(ps_log_first_error(cause), "<launch "))
+        cause = NULL;
     struct ps_source_loc missed =
         find_missed(jit->units, ps_log_first_error(ps_bytes_text(&jit->output)));
     uint32_t nearest = UINT32_MAX;
@@ -144,6 +147,7 @@ static void report_cause(struct ps_jit *jit, const struct ps_retry *retry)
         }
     }
     if (cause && *cause) {
+        jit->error = (struct ps_error){0};
         ps_bytes_free(&jit->output);
         ps_bytes_printf(&jit->output, "%.*s", (int)strcspn(cause, "\f"), cause);
     }

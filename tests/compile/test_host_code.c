@@ -265,6 +265,9 @@ TEST(templates_that_host_code_launches_are_instantiated)
                                    "template <class T> __global__ void only(T y) { culprit(y); }\n"
                                    "int main() { only<int><<<1, 1>>>(1); }"),
                    PENSTOCK_ECOMPILE, "culprit");
+    assert_refused(BUILD(&rig, .source = "template <class T> __global__ void only(T y) {}\n"
+                                         "int main() { only<<<1, 1>>>(from_host()); }"),
+                   PENSTOCK_ECOMPILE, "name an instance, as in only<...>");
     assert_refused(BUILD(&rig, .source = "template <class T> struct Box {};\n"
                                          "template <class T> __global__ void only(Box<T> y) {}\n"
                                          "int main() { only<<<1, 1>>>(make_box()); }"),
