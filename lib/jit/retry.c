@@ -61,9 +61,7 @@ static void mark_unconstructed(const struct ps_unit *unit, const char *error)
 {
     for (size_t i = 0; i < unit->decls.count; i++) {
         const struct ps_declaration *item = &unit->decls.items[i];
-        struct ps_token *name = item->first;
-        while (name < item->body && !name->is_declared)
-            name++;
+        struct ps_token *name = ps_first_declared(item);
         /* An object with arguments looks like a prototype, whose parameters would be words. */
         bool is_object = !item->is_function || name[2].kind == PS_TOKEN_LITERAL;
         if (is_object && item->body == item->last && name[-1].kind == PS_TOKEN_WORD &&
@@ -72,16 +70,29 @@ static void mark_unconstructed(const struct ps_unit *unit, const char *error)
     }
 }
 
+/* Declarations can share a line, and a sound one must not go with its neighbour. So the whole line
+ * is marked only if no error on it names one of its words. */
+static void mark_line(const struct ps_diagnostic *error)
+{
+    struct ps_token *first = (struct ps_token *)error->loc.token;
+    bool is_placed = false;
+    for (struct ps_token *token = first; token->line == error->line; token++) {
+        token->has_error |= token->kind == PS_TOKEN_WORD && !token->replacement &&
+                            !ps_token_is(token, "std") && has_name(error->text, token);
+        is_placed |= token->has_error;
+    }
+    for (; !is_placed && first->line == error->line; first++)
+        first->has_error = !first->replacement;
+}
+
 static void mark_errors(const struct ps_jit *jit, const char *output)
 {
     const char *link_error = strstr(output, "undefined reference to ");
     for (const struct ps_unit *unit = jit->units; link_error && unit; unit = unit->next)
         mark_unconstructed(unit, link_error + strlen("undefined reference to"));
-    for (struct ps_diagnostic error; ps_next_error(jit->units, &output, &error);) {
-        struct ps_token *token = (struct ps_token *)error.loc.token;
-        for (; token->line == error.line && !token->has_error && !is_clash(&error); token++)
-            token->has_error = !token->replacement;
-    }
+    for (struct ps_diagnostic error; ps_next_error(jit->units, &output, &error);)
+        if (!is_clash(&error))
+            mark_line(&error);
 }
 
 static void clear_errors(const struct ps_jit *jit)

@@ -142,6 +142,22 @@ TEST(host_code_that_shares_a_name_with_a_kernels_code_is_left_out)
     rig_close(&rig);
 }
 
+TEST(a_declaration_stays_if_only_its_neighbour_on_the_line_fails)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig, .source =
+                  "#include <type_traits>\nint pick(long) { return 0; }\n"
+                  "int pick(const int &) { return 1; } int pick(std::string s) { return 0; }\n"
+                  "namespace a { int near(int) { return 10; } } int near(long) { return 0; }\n"
+                  "using std::cout; using a::near;\n"
+                  "struct Yes : std::false_type { static constexpr bool value = true; };\n"
+                  "__global__ void k(int *y) { int cout = std::negation<Yes>() ? 0 : 100;\n"
+                  "    *y = pick(0) + near(0) + cout; }\n" MAIN));
+    assert_answer(&rig, "k", 111);
+    rig_close(&rig);
+}
+
 TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
 {
     static const char *const sources[] = {
@@ -160,6 +176,11 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
         "struct S { int a;\nculprit *b; };\n" GIVES("sizeof(S)") MAIN,
         "const int TILE = 64;\nstatic_assert(TILE < 64, \"culprit\");\n" GIVES("TILE") MAIN,
         "#if TILE < 64\n#error culprit\n#endif\n" GIVES("1") MAIN,
+        "int pick(long) { return 1; }\n"
+        "__host__ __device__ int pick(int, host::culprit *log = 0) { return 2; }\n" GIVES("pick(0)")
+            MAIN,
+        "struct S { int *p; __host__ __device__ ~S() { ++*p; culprit(cudaFree(p)); } };\n" GIVES(
+            "*S{y}.p") MAIN,
         /* With no sign of a host, nothing is left out. */
         "int unused() { return culprit; }\n" GIVES("1"),
     };
@@ -204,6 +225,32 @@ TEST(a_write_by_the_host_is_found_in_whatever_is_left_out)
         assert_contains(log, written[i]);
     assert_null(strstr(log, "variable spare"));
     assert_null(strstr(log, "variable by_device"));
+    rig_close(&rig);
+}
+
+TEST(a_write_by_the_host_is_found_through_references_and_in_functions_that_stay)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig, .source =
+                  "struct P { int a; void set(int v) { a = v; } }; __managed__ P by_method = {1};\n"
+                  "__managed__ int by_loop[1] = {1}, by_alias = 1, by_swap = 1, by_kept = 1, "
+                  "by_both = 1;\n"
+                  "__managed__ int spare[1] = {1};\n"
+                  "void init() { by_kept = 2; }\n__host__ __device__ void both() { by_both = 2; }\n"
+                  "__global__ void k(int *init) { *init = by_method.a + by_loop[0] + by_alias + "
+                  "by_swap +\n"
+                  "    by_kept + by_both + spare[0]; }\n"
+                  "int main() { init(); both(); by_method.set(2); for (auto &v : by_loop) v = 2;\n"
+                  "    int &r = by_alias; std::swap(by_swap, r); for (const int &v : spare) r += "
+                  "v; }\n"));
+    const char *log = penstock_program_log(rig.program);
+    static const char *const written[] = {"variable by_method", "variable by_loop",
+                                          "variable by_alias",  "variable by_swap",
+                                          "variable by_kept",   "variable by_both"};
+    for (size_t i = 0; i < LENGTH(written); i++)
+        assert_contains(log, written[i]);
+    assert_null(strstr(log, "variable spare"));
     rig_close(&rig);
 }
 
@@ -272,6 +319,30 @@ TEST(templates_that_host_code_launches_are_instantiated)
                                          "template <class T> __global__ void only(Box<T> y) {}\n"
                                          "int main() { only<<<1, 1>>>(make_box()); }"),
                    PENSTOCK_ECOMPILE, "name an instance, as in only<...>");
+    rig_close(&rig);
+}
+
+TEST(a_launch_gives_its_own_instance_or_none)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig, .source =
+                  "template <int N> __global__ void sum(int *y) { int unused; *y = N; }\n"
+                  "template <class T> __global__ void broken(T *y) { *y = T::none; }\n"
+                  "template <int N> __global__ void typed(int *y) { *y = N; }\n"
+                  "template <int N> __global__ void stale(int *y) {}\n"
+                  "template <int N> __global__ void either(int *y) {}\n"
+                  "template <int M> void twice() { sum<M * 2><<<1, 1>>>(0); }\n#define TILE 16\n"
+                  "int main() { twice<1 + 2>(); stale<TILE><<<1, 1>>>(0);\n"
+                  "    constexpr float s = 3; const static int n = s / 2 * 4;\n"
+                  "    broken<int><<<1, 1>>>(0); typed<n><<<1, 1>>>(0);\n"
+                  "#ifndef WIDE\n    const int w = 1;\n#else\n    const int w = 2;\n#endif\n"
+                  "    either<w><<<1, 1>>>(0); }\n#undef TILE\n#define TILE 32\n"));
+    assert_answer(&rig, "sum", 6);
+    assert_answer(&rig, "typed", 6);
+    assert_kernel_count(2);
+    assert_contains(penstock_program_log(rig.program), "name an instance, as in stale<...>");
+    assert_contains(penstock_program_log(rig.program), "name an instance, as in either<...>");
     rig_close(&rig);
 }
 

@@ -8,6 +8,11 @@ static bool may_go_whole(const struct ps_declaration *item, unsigned traits, boo
     for (const struct ps_token *token = item->first; token < item->body && !ps_token_is(token, "=");
          token++)
         may_be_host_type |= ps_token_is_among(token, ": < & * struct") || ps_is_runtime_name(token);
+    /* A kernel needs no host type to call a function whose parameter of that type has a default. */
+    if (item->is_function && traits & PS_HAS_DEVICE)
+        for (const struct ps_token *token = ps_first_declared(item) + 3; token < item->body;
+             token++)
+            may_be_host_type &= !ps_token_is(token, "=");
     if (item->is_function)
         return may_be_host_type && !ps_head_has(item, "virtual");
     if (is_member)
@@ -41,11 +46,9 @@ enum ps_extent ps_choose_extent(const struct ps_declaration *item, int failures,
         return PS_KEEP_NOTHING;
     if (failures == 0 || !has_body)
         return PS_KEEP_ALL;
-    const struct ps_token *name = item->first;
-    while (name < item->body && !name->is_declared)
-        name++;
+    const struct ps_token *name = ps_first_declared(item);
     /* A kernel's copy of an argument must not free what the host allocated. */
-    if (ps_token_is(name - 1, "~") &&
+    if (ps_token_is(name - 1, "~") && !(traits & PS_HAS_DEVICE) &&
         ps_has_word(item->body, item->last, "cudaFree cudaFreeHost cudaFreeAsync"))
         return PS_KEEP_EMPTY_BODY;
     /* A qualified name is declared elsewhere, and only a specialisation may be declared again. */

@@ -192,7 +192,7 @@ static void reach(struct graph *graph, const struct ps_tokens *also_used)
     for (size_t i = 0; i < count; i++)
         satisfy(graph, node_at(graph, i), 0);
     /* The compiler and the libraries use these names unseen. */
-    static const char *const implicit[] = {"operator", "begin", "end", "get", "swap"};
+    static const char *const implicit[] = {"operator", "begin", "end", "get", "swap", "value"};
     for (size_t i = 0; i < PS_LENGTH(implicit); i++)
         use(graph, &(struct ps_token){implicit[i], .length = (uint32_t)strlen(implicit[i]),
                                       .kind = PS_TOKEN_WORD});

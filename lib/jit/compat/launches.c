@@ -17,8 +17,8 @@ enum {
 #define NAME_IT "name an instance, as in %.*s<...>, in the compile's instances or with --name"
 
 static const char helpers[] =
-    PS_VALUE_DECLARATION "template <class T> __device__ T penstock_copy(T);\n"
-                         "template <class T> __device__ T penstock_element(const volatile T *);\n";
+    PS_VALUE_DECLARATIONS "template <class T> __device__ T penstock_copy(T);\n"
+                          "template <class T> __device__ T penstock_element(const volatile T *);\n";
 
 /* A declaration or a #define. */
 struct place {
@@ -32,7 +32,8 @@ struct place {
 
 struct search {
     struct ps_bytes places;
-    struct ps_bytes uses; /* an index of names that arguments may follow, with their places */
+    struct ps_bytes uses;   /* an index of names that arguments may follow, with their places */
+    struct ps_bytes undefs; /* an index of the name in each #undef */
     struct ps_bytes *code;
     const char *kernel;
     size_t count;
@@ -45,6 +46,7 @@ struct binding {
     const struct ps_token *name; /* or NULL */
     struct ps_bytes value;       /* it has no data if the value is unknown */
     bool is_macros;              /* so a ## beside it is carried out */
+    bool is_value;               /* so it needs parentheses within an expression */
 };
 
 /* Splits the list in the brackets at `opener`, if there are any. Returns the number of items. */
@@ -104,7 +106,9 @@ static int substitute(struct ps_bytes *out, struct ps_span text, const struct bi
         if (!bindings[i].value.data)
             return -1;
         const char *value = bindings[i].value.data;
-        ps_bytes_printf(out, "%s%s", ps_token_is(token - 1, "#") ? "" : " ",
+        bool is_operand = bindings[i].is_value && !(ps_token_is_among(token - 1, "< ,") &&
+                                                    ps_token_is_among(token + 1, ", > ."));
+        ps_bytes_printf(out, is_operand ? "%s(%s)" : "%s%s", ps_token_is(token - 1, "#") ? "" : " ",
                         value + strspn(value, " "));
         replaced++;
     }
@@ -156,6 +160,8 @@ static int bind(struct ps_bytes *out, struct ps_span text, const struct place *c
         use && ps_token_is(use + 1, is_macro ? "(" : "<") ? split(use + 1, end, arguments) : 0;
     for (size_t i = 0; i < count; i++) {
         bindings[i] = (struct binding){name_of(params[i], is_macro), .is_macros = is_macro};
+        bindings[i].is_value =
+            !is_macro && !ps_token_is_among(params[i].first, "class typename template");
         if (i < given)
             put_span(&bindings[i].value,
                      (struct ps_span){arguments[i].first,
@@ -206,6 +212,19 @@ static struct ps_span read_text(struct search *search, struct ps_bytes *text,
     return (struct ps_span){tokens->first, tokens->end};
 }
 
+/* Instances follow the source, where a macro may no longer mean what it did at `use`. */
+static bool has_stale_macro(struct search *search, struct ps_span text, const struct place *place,
+                            const struct ps_token *use)
+{
+    for (const struct ps_token *token = text.first; token < text.end; token++)
+        for (struct ps_entry *undef = ps_index_find(&search->undefs, token); undef;
+             undef = ps_index_next(&search->undefs, undef))
+            if (--search->steps < 0 || (uintptr_t)undef->name > (uintptr_t)use ||
+                (uintptr_t)undef->name < (uintptr_t)place->unit->tokens.first)
+                return true;
+    return false;
+}
+
 static bool follow_uses(struct search *search, const struct place *callee, struct ps_span text,
                         int depth);
 
@@ -220,16 +239,18 @@ static bool follow_use(struct search *search, const struct place *callee, struct
     bool is_known = bind(&texts[0], text, callee, use->name, place->all.end) >= 0 &&
                     texts[0].size < MAX_TEXT_BYTES;
     if (is_known) {
-        ps_put_without_locals(&texts[1], read_text(search, &texts[0], &tokens[0]),
-                              (struct ps_span){place->all.first, use->name}, &search->steps);
+        is_known =
+            ps_put_without_locals(&texts[1], read_text(search, &texts[0], &tokens[0]),
+                                  (struct ps_span){place->all.first, use->name}, &search->steps);
         text = read_text(search, &texts[1], &tokens[1]);
-        is_known = search->steps > 0 && texts[1].size < MAX_TEXT_BYTES;
+        is_known &= search->steps > 0 && texts[1].size < MAX_TEXT_BYTES;
     }
     if (is_known && place->name &&
         (place->name->in_directive || bind(&texts[2], text, place, NULL, NULL) < 0))
         is_known = depth < MAX_DEPTH && follow_uses(search, place, text, depth + 1);
     else if (is_known)
-        is_known = add_instance(search, place, ps_bytes_text(&texts[1]));
+        is_known = !has_stale_macro(search, text, place, use->name) &&
+                   add_instance(search, place, ps_bytes_text(&texts[1]));
     if (!is_known && depth == 0 && !search->unknown.unit)
         search->unknown = (struct ps_source_loc){place->unit, use->name};
     for (size_t i = 0; i < 3; i++)
@@ -297,6 +318,8 @@ static void add_places(struct search *search, const struct ps_unit *unit)
     for (size_t i = 0; i < unit->decls.count; i++)
         add_place(search, place_of(unit, &unit->decls.items[i]));
     for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
+        if (ps_token_starts(token, "undef"))
+            ps_index_add(&search->undefs, (struct ps_entry){token + 2});
         if (!ps_token_starts(token, "define") || !token[2].in_directive)
             continue;
         struct ps_token *name = token + 2;
@@ -379,7 +402,8 @@ bool ps_instantiate_launches(struct ps_unit *units, const struct ps_tokens *defi
     for (const struct ps_unit *unit = units; unit; unit = unit->next)
         add_places(&search, unit);
     ps_index_sort(&search.uses);
-    search.failed |= search.places.failed || search.uses.failed;
+    ps_index_sort(&search.undefs);
+    search.failed |= search.places.failed || search.uses.failed || search.undefs.failed;
     for (size_t i = 0; !search.failed && i < search.places.size / sizeof(struct place); i++) {
         const struct place *place = (const struct place *)search.places.data + i;
         if (is_first_kernel_template(&search, place) && !is_named(named, place->name))
@@ -387,7 +411,23 @@ bool ps_instantiate_launches(struct ps_unit *units, const struct ps_tokens *defi
     }
     ps_bytes_free(&search.places);
     ps_bytes_free(&search.uses);
+    ps_bytes_free(&search.undefs);
     return !search.failed && !code->failed;
+}
+
+/* A warning also names the instance that it arises in, on its own line or on an indented one. */
+static const char *find_in_errors(const char *line, const char *label, size_t length)
+{
+    for (bool is_warning = false; *line; line += *line == '\n') {
+        size_t size = strcspn(line, "\n");
+        if (*line != ' ')
+            is_warning = memmem(line, size, ": warning", strlen(": warning"));
+        const char *mention = is_warning ? NULL : memmem(line, size, label, length);
+        if (mention)
+            return mention;
+        line += size;
+    }
+    return NULL;
 }
 
 void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const char *error,
@@ -397,7 +437,7 @@ void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const ch
     for (char *line = code->data; line && (line = strstr(line, LABEL)); line++) {
         char *label = strchr(line, '<');
         size_t length = strcspn(label, ">");
-        const char *mention = output ? memmem(output, strlen(output), label, length) : NULL;
+        const char *mention = output ? find_in_errors(output, label, length) : NULL;
         if (output && !mention)
             continue;
         bool has_own_error =

@@ -42,6 +42,15 @@ static inline unsigned ps_declaration_traits(const struct ps_declaration *item)
     return ps_traits_of(item->first, item->is_function ? item->body : item->last + 1);
 }
 
+/* Returns the first name that is declared, or `body` if there is none before it. */
+static inline struct ps_token *ps_first_declared(const struct ps_declaration *item)
+{
+    struct ps_token *name = item->first;
+    while (name < item->body && !name->is_declared)
+        name++;
+    return name;
+}
+
 /* Whether any word in `list` appears before the function's body. */
 bool ps_head_has(const struct ps_declaration *function, const char *list);
 

@@ -12,6 +12,7 @@ struct rewrite {
     struct ps_bytes *out;
     struct ps_token *function;
     long *steps;
+    bool *is_certain;
     int depth;
 };
 
@@ -98,11 +99,15 @@ static bool read_local(const struct rewrite *rewrite, struct ps_token *name, str
 static bool find_local(const struct rewrite *rewrite, const struct ps_token *name,
                        struct ps_token *token, struct local *local)
 {
-    for (long depth = 0; --token >= rewrite->function && --*rewrite->steps > 0;) {
+    for (long depth = 0, ifs = 0; --token >= rewrite->function && --*rewrite->steps > 0;) {
+        ifs += ps_token_starts(token, "endif") -
+               (ifs > 0 && token->starts_directive && ps_starts_with(token[1].text, "if"));
         depth += ps_token_is(token, "}") - (depth > 0 && ps_token_is(token, "{"));
         if (depth == 0 && !token->is_disabled && !token->is_declared &&
-            ps_tokens_match(token, name) && read_local(rewrite, token, local))
+            ps_tokens_match(token, name) && read_local(rewrite, token, local)) {
+            *rewrite->is_certain &= ifs == 0;
             return true;
+        }
     }
     return false;
 }
@@ -118,23 +123,26 @@ static void put_local(struct rewrite rewrite, struct local local, struct ps_toke
     struct ps_span value = {local.name + 2, ps_end_of_argument(local.name + 2, place)};
     bool has_value = ps_token_is(local.name + 1, "=");
     bool is_alias = ps_token_is_among(local.type.first, "typedef using");
-    bool is_constant =
-        needs_value && ps_has_word(local.type.first, local.type.end, "const constexpr");
+    bool is_constant = needs_value && has_value &&
+                       ps_has_word(local.type.first, local.type.end, "const constexpr");
     ps_bytes_printf(rewrite.out, " ");
-    if (has_value &&
-        (is_alias || is_constant || ps_has_word(local.type.first, local.type.end, "auto"))) {
+    if (has_value && (is_alias || ps_has_word(local.type.first, local.type.end, "auto"))) {
         ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : "(");
         put_text(rewrite, value, local.name, needs_value);
         ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : ")");
         return;
     }
-    ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : "penstock_value<");
-    while (ps_token_is_among(local.type.first, "typedef static constexpr register"))
-        local.type.first++;
+    ps_bytes_printf(rewrite.out, "%s",
+                    is_alias      ? ""
+                    : is_constant ? "penstock_constant<"
+                                  : "penstock_value<");
     put_text(rewrite, local.type, local.type.first, true);
     put_text(rewrite, (struct ps_span){local.stars, local.name}, rewrite.function, true);
     ps_bytes_printf(rewrite.out, "%s%s", ps_token_is(local.name + 1, "[") ? "*" : "",
-                    is_alias ? "" : ">()");
+                    is_alias ? "" : ">(");
+    if (is_constant)
+        put_text(rewrite, value, local.name, true);
+    ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : ")");
 }
 
 /* Within decltype only a variable's type matters, which its initialiser may not have. */
@@ -154,13 +162,15 @@ static void put_text(struct rewrite rewrite, struct ps_span text, struct ps_toke
         if (token->kind == PS_TOKEN_WORD && !is_selected && rewrite.depth < MAX_DEPTH &&
             find_local(&rewrite, token, place, &local))
             put_local(rewrite, local, place, needs_value && !end_of_decltype);
-        else
+        else if (!ps_token_is_among(token, "typedef static constexpr register"))
             ps_put_token(rewrite.out, token);
     }
 }
 
-void ps_put_without_locals(struct ps_bytes *out, struct ps_span text, struct ps_span before,
+bool ps_put_without_locals(struct ps_bytes *out, struct ps_span text, struct ps_span before,
                            long *steps)
 {
-    put_text((struct rewrite){out, before.first, steps}, text, before.end, true);
+    bool is_certain = true;
+    put_text((struct rewrite){out, before.first, steps, &is_certain}, text, before.end, true);
+    return is_certain;
 }

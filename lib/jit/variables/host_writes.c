@@ -136,7 +136,7 @@ static enum effect effect_of_call(struct search *search, struct ps_argument argu
     const struct ps_declaration *function = ps_units_find_function(search->units, callee);
     if (function && (is_address || ps_token_is_among(after, ", )")))
         return effect_of_function(search, function, argument.index);
-    return is_address ? MAY_WRITE : READS;
+    return is_address || ps_token_is(callee, "swap") ? MAY_WRITE : READS;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -158,6 +158,12 @@ static enum effect effect_of_use(struct search *search, const struct ps_token *n
     if (is_assignment(after) || is_step(after) || is_step(first - 2) ||
         (ps_token_spells(first - 2, ">>") && ps_token_is(first - 3, "cin")))
         return WRITES;
+
+    /* A method can write to its object, and so can whoever has a reference that is not const. */
+    if ((ps_token_is(after, "(") && ps_token_is(after - 2, ".")) ||
+        (ps_token_is_among(first - 1, "= :") && ps_token_is(first - 3, "&") &&
+         !ps_has_word(first - 4 - (first[-4].kind == PS_TOKEN_WORD), first, "const")))
+        return MAY_WRITE;
 
     bool is_address = ps_token_is(first - 1, "&") && ps_token_is_among(first - 2, "( ) , =");
     is_address |= search->target.is_array && !ps_has_word(name, after, "[ .");
@@ -220,6 +226,15 @@ static bool is_left_out(const struct ps_token *token)
     return token->replacement && token->replacement[0] == '\0';
 }
 
+/* A host function stays if a kernel uses its name. Its write is the host's if no kernel makes one.
+ * The tokens have traits only if host code was left out. */
+static bool is_kept_write(struct search *search, const struct ps_declaration *item,
+                          const struct ps_token *token)
+{
+    return !search->target.is_written_by_kernels && item->last->traits && token > item->body &&
+           !token->is_declared && effect_of_use(search, token) == WRITES;
+}
+
 /* Device functions that no kernel calls are left out too, but no host would have run them. */
 static struct ps_token *skip_device_function(struct ps_token *token, const struct ps_token *last)
 {
@@ -261,7 +276,9 @@ static const struct ps_token *search_declaration(struct search *search,
         depth += ps_token_is(token, "{") - ps_token_is(token, "}");
         if (ps_token_is(token, "}") && depth < hidden_from)
             hidden_from = LONG_MAX;
-        token = skip_device_function(token, item->last);
+        if (search->target.is_written_by_kernels ||
+            !(ps_traits_of(token - 1, token + 2) & PS_HAS_HOST))
+            token = skip_device_function(token, item->last);
         if (token->traits & PS_IS_MACRO && is_left_out(token) && !token->is_disabled &&
             hidden_from == LONG_MAX && expands_to_write(search, token, 0))
             return token;
@@ -269,8 +286,9 @@ static const struct ps_token *search_declaration(struct search *search,
             continue;
         if (hidden_from == LONG_MAX && is_declaration(item, token))
             hidden_from = depth + (ps_find_argument(token).bracket != NULL);
-        if ((hidden_from == LONG_MAX || ps_token_spells(token - 2, "::")) && is_left_out(token) &&
-            counts_as_write(search, token, item->last))
+        if ((hidden_from == LONG_MAX || ps_token_spells(token - 2, "::")) &&
+            (is_left_out(token) ? counts_as_write(search, token, item->last)
+                                : is_kept_write(search, item, token)))
             return token;
     }
     return NULL;
