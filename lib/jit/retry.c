@@ -137,6 +137,18 @@ static struct ps_source_loc find_missed(const struct ps_unit *units, const char 
     return (struct ps_source_loc){0};
 }
 
+/* Returns the error in `earlier` that removed what `error` misses, or NULL. */
+static const char *find_cause(const struct ps_unit *units, const char *error, const char *earlier)
+{
+    struct ps_source_loc missed = find_missed(units, error);
+    struct ps_diagnostic cause = {.line = UINT32_MAX};
+    for (struct ps_diagnostic each; missed.unit && ps_next_error(units, &earlier, &each);)
+        if (each.loc.unit == missed.unit && each.line >= missed.token->line &&
+            each.line < cause.line)
+            cause = each;
+    return cause.text;
+}
+
 /* The last round's error can be the mere result of what an earlier round's error left out. */
 static void report_cause(struct ps_jit *jit, const struct ps_retry *retry)
 {
@@ -147,16 +159,9 @@ static void report_cause(struct ps_jit *jit, const struct ps_retry *retry)
     /* Naming an instance helps if the launch's arguments failed, and not if the kernel did. */
     if (cause && ps_starts_with(ps_log_first_error(cause), "<launch "))
         cause = NULL;
-    struct ps_source_loc missed =
-        find_missed(jit->units, ps_log_first_error(ps_bytes_text(&jit->output)));
-    uint32_t nearest = UINT32_MAX;
-    for (struct ps_diagnostic error; missed.unit && ps_next_error(jit->units, &rest, &error);) {
-        if (error.loc.unit == missed.unit && error.line >= missed.token->line &&
-            error.line < nearest) {
-            nearest = error.line;
-            cause = error.text;
-        }
-    }
+    const char *error = ps_log_first_error(ps_bytes_text(&jit->output));
+    for (unsigned i = 0; i < retry->count && (error = find_cause(jit->units, error, rest)); i++)
+        cause = error;
     if (cause && *cause) {
         jit->error = (struct ps_error){0};
         ps_bytes_free(&jit->output);

@@ -181,6 +181,7 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
             MAIN,
         "struct S { int *p; __host__ __device__ ~S() { ++*p; culprit(cudaFree(p)); } };\n" GIVES(
             "*S{y}.p") MAIN,
+        "const int A = culprit;\nconst int B = A;\nconst int C = B;\n" GIVES("C") MAIN,
         /* With no sign of a host, nothing is left out. */
         "int unused() { return culprit; }\n" GIVES("1"),
     };
@@ -335,6 +336,7 @@ TEST(a_launch_gives_its_own_instance_or_none)
                   "template <int M> void twice() { sum<M * 2><<<1, 1>>>(0); }\n#define TILE 16\n"
                   "int main() { twice<1 + 2>(); stale<TILE><<<1, 1>>>(0);\n"
                   "    constexpr float s = 3; const static int n = s / 2 * 4;\n"
+                  "    for (const int n : {1}) {}\n"
                   "    broken<int><<<1, 1>>>(0); typed<n><<<1, 1>>>(0);\n"
                   "#ifndef WIDE\n    const int w = 1;\n#else\n    const int w = 2;\n#endif\n"
                   "    either<w><<<1, 1>>>(0); }\n#undef TILE\n#define TILE 32\n"));

@@ -95,15 +95,22 @@ static bool read_local(const struct rewrite *rewrite, struct ps_token *name, str
            (stars == end || ps_token_is(stars - 1, ","));
 }
 
-/* Searches backwards from `token`, past the blocks that have ended. */
+/* Searches backwards from `token`, past the blocks that have ended and the parentheses before them,
+ * whose variables have ended too. */
 static bool find_local(const struct rewrite *rewrite, const struct ps_token *name,
                        struct ps_token *token, struct local *local)
 {
-    for (long depth = 0, ifs = 0; --token >= rewrite->function && --*rewrite->steps > 0;) {
+    bool is_in_head = false;
+    for (long depth = 0, ifs = 0, parentheses = 0;
+         --token >= rewrite->function && --*rewrite->steps > 0;) {
         ifs += ps_token_starts(token, "endif") -
                (ifs > 0 && token->starts_directive && ps_starts_with(token[1].text, "if"));
+        if (parentheses == 0 && ps_token_is_among(token, "; {"))
+            is_in_head = depth == 1 && ps_token_is(token, "{");
         depth += ps_token_is(token, "}") - (depth > 0 && ps_token_is(token, "{"));
-        if (depth == 0 && !token->is_disabled && !token->is_declared &&
+        parentheses +=
+            is_in_head * (ps_token_is(token, ")") - (parentheses > 0 && ps_token_is(token, "(")));
+        if (depth == 0 && parentheses == 0 && !token->is_disabled && !token->is_declared &&
             ps_tokens_match(token, name) && read_local(rewrite, token, local)) {
             *rewrite->is_certain &= ifs == 0;
             return true;
