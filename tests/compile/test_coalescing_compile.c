@@ -242,6 +242,7 @@ TEST(only_the_kernels_that_could_see_the_group_are_left_out)
         "__global__ void laned(int *y) { READ(\"laneid\"); asm(\"// %gridid\"); *y = r; }\n"
         "__global__ void blend(float *y, float a, float b) { *y = a * blockIdx.x + b * y[1]; }\n"
         "__global__ void numbered(int *y) { *y = grid(); }\n"
+        "__global__ void placed(int *y) { READ(\"clusterid.x\"); *y = r; }\n"
         "__global__ void ranked(int *y) { READ(\"cluster_ctarank\"); *y = r; }\n"
         "__global__ void __cluster_dims__(2) paired(int *y) { *y = 1; }\n"
         "__global__ void kept() { asm(\"{ .global .u32 n; red.global.add.u32 [n], 1; }\"); }\n"
@@ -250,12 +251,12 @@ TEST(only_the_kernels_that_could_see_the_group_are_left_out)
         "__global__ void indexed(Taps t, int *y) { *y = t.v[*y]; }\n"
         "__global__ void spread(Taps t, Wide w, int *y) { *y = t.v[*y] + w.v[1]; }\n"
         "__global__ void wide(Wide w, int *y) { *y = w.v[1]; }\n";
-    static const char *const served[] = {"helped", "sized", "full",   "laned",
-                                         "blend",  "wide",  "indexed"};
+    static const char *const served[] = {"helped", "sized", "full",    "laned",
+                                         "blend",  "wide",  "indexed", "ranked"};
     static const char *const warnings[][2] = {
         {"numbered", "kernel.cu: warning: batches of numbered will not coalesce: its PTX has "
                      "%gridid, which needs a launch of its own"},
-        {"ranked", "ranked will not coalesce: its PTX has %cluster_ctarank"},
+        {"placed", "placed will not coalesce: its PTX has %clusterid.x"},
         {"paired", "paired will not coalesce: its PTX has .reqnctapercluster"},
         {"kept", "kept will not coalesce: its PTX has .global"},
         {"pointed", "pointed will not coalesce: it passes on the address of a __grid_constant__"},

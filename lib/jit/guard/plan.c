@@ -14,8 +14,9 @@
 
 static const char known_externs[] = "malloc free vprintf __assertfail";
 
-/* These tell a block about its launch in ways that the table does not cover. */
-static const char launch_registers[] = "%envreg %gridid %cluster %ncluster %is_explicit_cluster";
+/* These tell a block about its launch in ways that the table does not cover. Without a
+ * directive, each block is a cluster of its own, so its place within that is always the same. */
+static const char launch_registers[] = "%envreg %gridid %clusterid %nclusterid";
 static const char cluster_directives[] = ".explicitcluster .reqnctapercluster .blocksareclusters";
 
 enum { MAX_QUOTED_BYTES = 80 };
