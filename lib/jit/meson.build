@@ -47,6 +47,7 @@ jit_sources = files(
   'guard/locals.c',
   'guard/lookup.c',
   'guard/loops.c',
+  'guard/matrices.c',
   'guard/optimise.c',
   'guard/origins.c',
   'guard/parameters.c',

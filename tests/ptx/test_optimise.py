@@ -98,6 +98,20 @@ __global__ void count(int *y)
                  "add.s32 %0, %0, 1; setp.lt.s32 p, %0, 9; @p bra L; }" : "+r"(*y));
 }
 """
+MATRIX = """
+#include <mma.h>
+using namespace nvcuda::wmma;
+extern "C" __global__ void staged(const double *x, double *y, int at)
+{
+    __shared__ double tile[96];
+    for (int i = threadIdx.x; i < 96; i += 32)
+        tile[i] = x[i];
+    __syncthreads();
+    fragment<accumulator, 8, 8, 4, double> part;
+    load_matrix_sync(part, tile + at + 8, 8, mem_row_major);
+    store_matrix_sync(y, part, 8, mem_row_major);
+}
+"""
 
 
 def numbers(count):
@@ -134,6 +148,17 @@ class Inlining(unittest.TestCase):
             self.assertEqual(
                 (found.line, found.origin, found.offset), (self.program.line_of(text), 0, 32)
             )
+
+
+class SharedMatrix(unittest.TestCase):
+    def test_a_tile_in_shared_memory_needs_no_check_and_one_in_a_slot_does(self):
+        program = compile_text("matrix.cu", MATRIX)
+        self.assertRegex(program.guarded_text, r"wmma.load\S*shared")
+        self.assertNotIn("isspacep", program.guarded_text)
+        self.assertEqual(check_kernel(program.guarded, program.kernels["staged"])[1], [])
+        check_same_results(program, "staged", [numbers(192), Slot(bytes(512)), 16], block=32)
+        found = run(program, "staged", [numbers(192), Slot(bytes(504)), 16], block=32).violation
+        self.assertEqual(found.origin, 1)
 
 
 class OtherEdits(unittest.TestCase):

@@ -4,6 +4,7 @@
 #include "guard.h"
 #include "jit/guard/failures.h"
 #include "jit/guard/lookup.h"
+#include "jit/guard/matrices.h"
 #include "jit/guard/parameters.h"
 
 /* An inexact address is compared with so many of its origins before its range is looked up. */
@@ -22,7 +23,8 @@ bool ps_needs_check(struct ps_function *function, const struct ps_ptx_statement 
                     struct ps_check *check)
 {
     struct ps_access access;
-    if (!function->own->has_checks || ps_read_access(statement, &access) != PS_KNOWN_ACCESS)
+    if (!function->own->has_checks || ps_read_access(statement, &access) != PS_KNOWN_ACCESS ||
+        ps_shared_matrix_address(function, statement))
         return false;
     *check = (struct ps_check){.first = access,
                                .statement = statement,

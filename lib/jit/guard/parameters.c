@@ -4,6 +4,7 @@
 #include "group.h"
 #include "guard.h"
 #include "jit/guard/accesses.h"
+#include "jit/guard/matrices.h"
 
 /* With `index` past the last parameter, this is where they end. */
 static uint64_t param_offset(const struct ps_ptx_item *kernel, size_t index)
@@ -190,6 +191,11 @@ static bool reuse_pointer(struct ps_function *function, const struct ps_ptx_stat
 
 void ps_emit_statement(struct ps_function *function, const struct ps_ptx_statement *statement)
 {
+    const struct ps_ptx_operand *matrix = ps_shared_matrix_address(function, statement);
+    if (matrix) {
+        ps_emit_shared_matrix(function, statement, matrix);
+        return;
+    }
     bool coalesces = function->own->coalesces;
     bool loads_param = coalesces && ps_is_kernel(function) && ps_ptx_loads_param(statement);
     if (loads_param && reuse_pointer(function, statement))
