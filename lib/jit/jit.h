@@ -16,7 +16,7 @@
  *   cpu/, gpu/  drive the host's C++ compiler and NVRTC, and read what they produce
  *   stacks/     sizes each kernel's stack
  *   coalesce/   decides which kernels can share a launch
- *   variables/  checks the global and static variables that kernels use
+ *   variables/  checks and lists the global and static variables that kernels use
  *   guard/      rewrites PTX to confine kernels to their batches and to share launches
  */
 #ifndef PS_JIT_JIT_H
