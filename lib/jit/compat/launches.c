@@ -434,10 +434,14 @@ void ps_drop_failed_launches(struct ps_bytes *code, const char *output, const ch
                              struct ps_bytes *notes)
 {
     char warned[PS_MAX_SCOPE_BYTES * 2] = "";
+    /* The assembler's errors name no instance, but a warning often names the one at fault. */
+    bool has_error = output && find_in_errors(output, "<launch ", strlen("<launch "));
     for (char *line = code->data; line && (line = strstr(line, LABEL)); line++) {
         char *label = strchr(line, '<');
         size_t length = strcspn(label, ">");
-        const char *mention = output ? find_in_errors(output, label, length) : NULL;
+        const char *mention = has_error ? find_in_errors(output, label, length)
+                              : output  ? memmem(output, strlen(output), label, length)
+                                        : NULL;
         if (output && !mention)
             continue;
         bool has_own_error =
