@@ -148,7 +148,7 @@ enum {
      * seldom right. It cannot be combined with NO_REPLAY. */
     PENSTOCK_PIPELINE_SKIP_FAILED = 1 << 3,
     /* A launch waits for an earlier one only if they share a slot that either takes through a
-     * non-const pointer, or a variable that kernels write. Other launches run side by side, on
+     * non-const pointer, or that names a written variable. Other launches run side by side, on
      * separate streams. If one of those costs a worker, it costs one more, since the batch is run
      * again to find the kernel. */
     PENSTOCK_PIPELINE_CONCURRENT = 1 << 4,

@@ -24,7 +24,7 @@ static bool need_an_order(const struct ps_plan *plan, const struct ps_plan_launc
         if (by_b && (by_a | by_b) & WRITES)
             return true;
     }
-    return ps_share_written_variable(a, b);
+    return ps_share_written_variable(plan, a, b);
 }
 
 void ps_assign_steps(struct ps_plan *plan)

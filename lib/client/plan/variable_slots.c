@@ -238,13 +238,22 @@ int ps_read_initialiser(const struct ps_plan *plan, size_t slot, void **data,
                : ps_fail_system(error, errno, "read a variable's initialiser");
 }
 
-bool ps_share_written_variable(const struct ps_plan_launch *a, const struct ps_plan_launch *b)
+static bool uses(const struct ps_plan_launch *launch, const struct ps_plan_variable *variable)
 {
-    const struct ps_kernel_global *of_a;
-    const struct ps_kernel_global *of_b;
-    for (size_t i = 0; a->program == b->program && (of_a = global_at(a, i)); i++)
-        for (size_t j = 0; is_written(of_a) && (of_b = global_at(b, j)); j++)
-            if (strcmp(of_a->symbol, of_b->symbol) == 0)
-                return true;
+    const struct ps_kernel_global *global;
+    for (size_t at = 0; launch->program == variable->program && (global = global_at(launch, at));
+         at++)
+        if (strcmp(global->symbol, variable->global->symbol) == 0)
+            return true;
+    return false;
+}
+
+bool ps_share_written_variable(const struct ps_plan *plan, const struct ps_plan_launch *a,
+                               const struct ps_plan_launch *b)
+{
+    for (size_t i = 0; i < plan->variable_count; i++)
+        if (plan->variables[i].layout.is_written && uses(a, &plan->variables[i]) &&
+            uses(b, &plan->variables[i]))
+            return true;
     return false;
 }

@@ -16,8 +16,9 @@ const struct ps_plan_variable *ps_variable_of_slot(const struct ps_plan *plan, s
 int ps_read_initialiser(const struct ps_plan *plan, size_t slot, void **data,
                         struct ps_error *error);
 
-/* Whether both launches use a variable that kernels may write. */
-bool ps_share_written_variable(const struct ps_plan_launch *a, const struct ps_plan_launch *b);
+/* Whether both launches use a variable that a slot names, and that kernels may write. */
+bool ps_share_written_variable(const struct ps_plan *plan, const struct ps_plan_launch *a,
+                               const struct ps_plan_launch *b);
 
 /* Puts "the variable gain, slot "g": " before the message, and returns its code. */
 int ps_blame_variable(const struct ps_plan *plan, const struct ps_plan_variable *variable,
