@@ -1,5 +1,6 @@
 #include "jit/compat/launches.h"
 
+#include "base/numbers.h"
 #include "jit/source/index.h"
 #include "jit/source/locals.h"
 #include "jit/source/traits.h"
@@ -9,6 +10,9 @@ enum {
     MAX_PARAMS = 32,
     MAX_DEPTH = 8,
     MAX_TEXT_BYTES = 4096,
+    /* The search gives up after a number of steps that grows with the source, up to a limit. */
+    MIN_STEPS = 1 << 18,
+    STEPS_PER_BYTE = 512,
     MAX_STEPS = 1 << 24
 };
 
@@ -28,6 +32,7 @@ struct place {
     struct ps_token *name;
     struct ps_token *params; /* the bracket before a template's or a macro's parameters, or NULL */
     bool is_device_code;
+    bool is_open; /* its uses are being followed, so reaching it again is a cycle */
 };
 
 struct search {
@@ -233,7 +238,9 @@ static bool follow_uses(struct search *search, const struct place *callee, struc
 static bool follow_use(struct search *search, const struct place *callee, struct ps_span text,
                        const struct ps_entry *use, int depth)
 {
-    const struct place *place = (const struct place *)search->places.data + use->value;
+    struct place *place = (struct place *)search->places.data + use->value;
+    if (place->is_open)
+        return false;
     struct ps_bytes texts[3] = {0};
     struct ps_tokens tokens[2] = {0};
     bool is_known = bind(&texts[0], text, callee, use->name, place->all.end) >= 0 &&
@@ -245,12 +252,14 @@ static bool follow_use(struct search *search, const struct place *callee, struct
         text = read_text(search, &texts[1], &tokens[1]);
         is_known &= search->steps > 0 && texts[1].size < MAX_TEXT_BYTES;
     }
+    place->is_open = true;
     if (is_known && place->name &&
         (place->name->in_directive || bind(&texts[2], text, place, NULL, NULL) < 0))
         is_known = depth < MAX_DEPTH && follow_uses(search, place, text, depth + 1);
     else if (is_known)
         is_known = !has_stale_macro(search, text, place, use->name) &&
                    add_instance(search, place, ps_bytes_text(&texts[1]));
+    place->is_open = false;
     if (!is_known && depth == 0 && !search->unknown.unit)
         search->unknown = (struct ps_source_loc){place->unit, use->name};
     for (size_t i = 0; i < 3; i++)
@@ -397,10 +406,13 @@ bool ps_instantiate_launches(struct ps_unit *units, const struct ps_tokens *defi
         return true;
     struct ps_bytes macros = {0};
     struct search search = {
-        .code = code, .steps = MAX_STEPS, .failed = !ps_mark_traits(units, defines, &macros)};
+        .code = code, .steps = MIN_STEPS, .failed = !ps_mark_traits(units, defines, &macros)};
     ps_bytes_free(&macros);
-    for (const struct ps_unit *unit = units; unit; unit = unit->next)
+    for (const struct ps_unit *unit = units; unit; unit = unit->next) {
         add_places(&search, unit);
+        search.steps =
+            (long)ps_min((size_t)search.steps + STEPS_PER_BYTE * unit->text.size, MAX_STEPS);
+    }
     ps_index_sort(&search.uses);
     ps_index_sort(&search.undefs);
     search.failed |= search.places.failed || search.uses.failed || search.undefs.failed;

@@ -93,7 +93,7 @@ static uint32_t read_function(const struct ps_ptx_item *function, struct ps_glob
         /* Inline PTX can declare a variable inside a function. */
         if (ps_ptx_word_is(statement->opcode, ".global"))
             flags |= PENSTOCK_KERNEL_KEEPS_VARIABLES;
-        else if (statement->kind == PS_PTX_INSTRUCTION)
+        else if (statement->kind == PS_PTX_INSTRUCTION && statement->opcode.text < statement->end)
             read_instruction(&flow, statement->opcode, statement->end - 1);
     }
     globals->failed |= !ps_find_needed_axes(&flow, &flags);
