@@ -113,7 +113,7 @@ static struct ps_token *read_word(struct reader *reader, struct ps_token *token)
     bool is_key = ps_token_is_among(token, "struct class union enum");
     reader->key = is_key ? token : reader->key;
     reader->word = is_key ? NULL : token;
-    if (ps_token_is(token, "operator"))
+    if (ps_token_is(token, "operator") && token + 1 < reader->end)
         for (token++; token + 1 < reader->end && !ps_token_is_among(token + 1, "( ;");)
             token++;
     return token;
