@@ -22,7 +22,7 @@ static void emit_register(struct ps_bytes *out, struct ps_ptx_word type, struct 
     unsigned lanes = 0;
     PS_PTX_EACH_WORD (word, type.text, type.text + type.length) {
         bits = (unsigned)ps_max(bits, ps_ptx_widest_type(word));
-        lanes += ps_ptx_has_modifier(word, "v2") ? 2 : ps_ptx_has_modifier(word, "v4") ? 4 : 0;
+        lanes = ps_ptx_has_modifier(word, "v2") ? 2 : ps_ptx_has_modifier(word, "v4") ? 4 : lanes;
     }
     for (unsigned lane = 0; lane < ps_max(lanes, 1); lane++) {
         if (bits < 8)
