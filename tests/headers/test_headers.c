@@ -157,7 +157,7 @@ TEST(the_sources_own_names_keep_their_meaning)
                               "static_assert(__LINE__ == 7);\n"
                               "__device__ int tolower(int) { return 4000; }\n"
                               "const float half = 0.5f;\n"
-                              "__global__ void __launch_bounds__(32) toupper(int *y) {\n"
+                              "__global__ void __launch_bounds__(64) toupper(int *y) {\n"
                               "    *y = isalpha(95) + div(60, 3) + isdigit(1) + LOWER(65) +\n"
                               "         half * 100000 * strlen(\"a\");\n"
                               "}\n"
