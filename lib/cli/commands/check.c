@@ -93,8 +93,7 @@ static void print_kernel(const struct check *check, const penstock_kernel *kerne
         printf("%s%s", i > 0 ? ", " : "", kernel->params[i]->spelling);
     puts(is_whole ? "" : ")");
     printf("  guarded    %s\n", kernel->flags & PENSTOCK_KERNEL_GUARDED ? "yes" : "no");
-    if (check->source.coalesce)
-        printf("  coalesces  %s\n", kernel->flags & PENSTOCK_KERNEL_COALESCES ? "yes" : "no");
+    printf("  coalesces  %s\n", kernel->flags & PENSTOCK_KERNEL_COALESCES ? "yes" : "no");
     if (kernel->flags & (PENSTOCK_KERNEL_NEEDS_Y | PENSTOCK_KERNEL_NEEDS_Z))
         printf("  needs      --grid, with a %c\n",
                kernel->flags & PENSTOCK_KERNEL_NEEDS_Z ? 'z' : 'y');

@@ -38,7 +38,8 @@ static bool could_coalesce(const penstock_pipeline *pipeline)
          launch < plan->launches + plan->launch_count; launch++) {
         if (launch->kernel->public.flags & PENSTOCK_KERNEL_COALESCES)
             continue;
-        if (launch->operation || launch->program->has_opted_in)
+        bool needs_flag = !ps_launch_is_guarded(launch) || launch->kernel->features & PS_USES_HEAP;
+        if (launch->operation || launch->program->has_opted_in || !needs_flag)
             return false;
         any_is_left = true;
     }

@@ -16,6 +16,13 @@ bool ps_any_coalesces(const struct ps_jit *jit)
     return false;
 }
 
+void ps_limit_default_coalescing(const struct ps_jit *jit, struct ps_kernel *kernel, bool uses_heap)
+{
+    if (!jit->inputs.coalesces_all && jit->inputs.operation[0] == '\0' &&
+        (uses_heap || !(kernel->public.flags & PENSTOCK_KERNEL_GUARDED)))
+        kernel->public.flags &= ~(uint32_t)PENSTOCK_KERNEL_COALESCES;
+}
+
 void ps_deny_coalescing(struct ps_jit *jit, struct ps_kernel *kernel, struct ps_source_line line,
                         const char *format, ...)
 {
@@ -25,7 +32,7 @@ void ps_deny_coalescing(struct ps_jit *jit, struct ps_kernel *kernel, struct ps_
             each->public.flags &= ~(uint32_t)PENSTOCK_KERNEL_COALESCES;
         }
     }
-    if (!is_news || (!jit->inputs.coalesces_all && !line.unit))
+    if (!is_news || !(jit->inputs.coalesces_all || (line.unit && jit->inputs.operation_coalesces)))
         return;
 
     char reason[2 * PS_MESSAGE_BYTES];

@@ -4,7 +4,7 @@
 
 #include "jit/core/context.h"
 
-/* Marks the kernels that the caller wants to coalesce. Later checks can take the mark away. */
+/* Marks the kernels that coalesce by default or on request. Later checks can take the mark away. */
 void ps_ask_for_coalescing(struct ps_jit *jit);
 
 #endif

@@ -151,11 +151,15 @@ static void emit_body(struct ps_function *function)
     struct ps_item_plan *own = function->own;
     struct ps_bytes head = {0};
     struct ps_bytes rest = {0};
+    struct ps_bytes entry_loads = {0};
     function->out = &head;
+    function->entry_loads = &entry_loads;
+    function->after_prologue = &rest;
     bool owes_flag_test = own->has_checks && ps_is_kernel(function);
     PS_PTX_EACH_STATEMENT (statement, item) {
         if (function->out == &head && !belongs_to_head(function, statement)) {
             function->out = &rest;
+            function->entry_loads = function->after_prologue = NULL;
             if (owes_flag_test)
                 ps_emit_shared_zeroing(function, statement);
             ps_emit_local_zeroing(function, statement);
@@ -167,6 +171,7 @@ static void emit_body(struct ps_function *function)
         statement = emit_from(function, statement);
     }
     function->out = &own->body;
+    function->entry_loads = &entry_loads;
     PS_EMIT(function, PS_REGISTERS);
     if (own->coalesces)
         PS_EMIT(function, ".reg .b32 $ps_ctaid_x, $ps_ctaid_y, $ps_ctaid_z, "
@@ -177,13 +182,15 @@ static void emit_body(struct ps_function *function)
     if (own->has_checks && ps_is_kernel(function))
         ps_emit_flag_address(function);
     PS_EMIT(function, "%s", ps_bytes_text(&head));
+    function->entry_loads = function->after_prologue = NULL;
     if (own->coalesces && (ps_is_kernel(function) || reads_block_indices(item)))
-        ps_emit_block_indices(function);
+        ps_emit_block_indices(function, ps_bytes_text(&entry_loads));
     if (own->has_checks)
         ps_emit_entry_poll(function);
     PS_EMIT(function, "%s", ps_bytes_text(&rest));
     ps_emit_failures(function);
-    own->body.failed |= head.failed || rest.failed;
+    own->body.failed |= head.failed || rest.failed || entry_loads.failed;
+    ps_bytes_free(&entry_loads);
     ps_bytes_free(&head);
     ps_bytes_free(&rest);
 }

@@ -43,6 +43,10 @@ struct ps_function {
 
     struct ps_bytes *out; /* where code goes now */
     struct ps_bytes cold; /* code for failures, which follows the body */
+    /* Both are NULL outside a kernel's prologue. Within it, the loads from a group's table are
+     * collected, so that a single batch skips them all with one branch. */
+    struct ps_bytes *entry_loads;
+    struct ps_bytes *after_prologue;
     uint32_t label_count;
     bool polls;
     const struct ps_ptx_statement *short_loop_end; /* the branch of the latest short loop */

@@ -48,8 +48,8 @@ static void emit_member(struct ps_function *function)
 {
     PS_EMIT(function,
             "ld.param.u64 $ps_a, [$ps_hidden+%zu];\n"
-            "setp.ne.u64 $ps_grouped, $ps_a, 0;\n"
             "{ .reg .b32 $ps_stride; ld.param.u32 $ps_stride, [$ps_hidden+%zu];\n"
+            "setp.ne.u32 $ps_grouped, $ps_stride, 0;\n"
             "mov.u32 $ps_r, %%ctaid.y;\n"
             "mad.wide.u32 $ps_member, $ps_r, $ps_stride, $ps_a; }\n",
             offsetof(struct penstock_table, address), offsetof(struct penstock_table, stride));
@@ -85,10 +85,19 @@ void ps_emit_context(struct ps_function *function)
         emit_member(function);
 }
 
+static struct ps_bytes *begin_entry_load(struct ps_function *function, bool may_move)
+{
+    if (may_move && function->entry_loads)
+        return function->entry_loads;
+    PS_EMIT(function, "@$ps_grouped ");
+    return function->out;
+}
+
 static void emit_entry_load(struct ps_function *function, const char *to, uintmax_t offset)
 {
     if (function->own->coalesces)
-        PS_EMIT(function, "@$ps_grouped ld.global.nc.u64 %s, [$ps_member+%ju];\n", to, offset);
+        ps_bytes_printf(begin_entry_load(function, true),
+                        "ld.global.nc.u64 %s, [$ps_member+%ju];\n", to, offset);
 }
 
 void ps_emit_param_load(struct ps_function *function, const char *to, size_t param)
@@ -105,18 +114,22 @@ void ps_emit_guard_load(struct ps_function *function, const char *to, size_t off
     emit_entry_load(function, to, guard_offset_in_entry(function->item) + offset);
 }
 
-void ps_emit_block_indices(struct ps_function *function)
+void ps_emit_block_indices(struct ps_function *function, const char *entry_loads)
 {
     for (const char *axis = "xyz"; *axis; axis++)
         PS_EMIT(function,
                 "mov.u32 $ps_ctaid_%c, %%ctaid.%c;\nmov.u32 $ps_nctaid_%c, %%nctaid.%c;\n", *axis,
                 *axis, *axis, *axis);
+    /* A surplus block leaves only at the end, or ptxas would make the loads wait for that test. */
+    PS_EMIT(function, ".reg .pred $ps_surplus;\nmov.pred $ps_surplus, 0;\n"
+                      "@!$ps_grouped bra.uni $ps_indexed;\n");
+    if (ps_is_kernel(function))
+        emit_member(function);
+    PS_EMIT(function, "%s", entry_loads);
     /* A grid with only an x axis needs no division. */
     PS_EMIT(function,
-            "@!$ps_grouped bra.uni $ps_indexed;\n"
             "ld.global.nc.v4.u32 {$ps_nctaid_x, $ps_nctaid_y, $ps_nctaid_z, $ps_r}, [$ps_member];\n"
-            "setp.ge.u32 $ps_p, $ps_ctaid_x, $ps_r;\n"
-            "@$ps_p exit;\n"
+            "setp.ge.u32 $ps_surplus, $ps_ctaid_x, $ps_r;\n"
             "mov.u32 $ps_ctaid_y, 0;\n"
             "setp.eq.u32 $ps_p, $ps_nctaid_x, $ps_r;\n"
             "@$ps_p bra.uni $ps_indexed;\n"
@@ -124,7 +137,7 @@ void ps_emit_block_indices(struct ps_function *function)
             "rem.u32 $ps_ctaid_x, $ps_ctaid_x, $ps_nctaid_x;\n"
             "div.u32 $ps_ctaid_z, $ps_r, $ps_nctaid_y;\n"
             "rem.u32 $ps_ctaid_y, $ps_r, $ps_nctaid_y;\n"
-            "$ps_indexed:\n");
+            "$ps_indexed:\n@$ps_surplus exit;\n");
 }
 
 /* Sets $ps_a to the entry plus the offset in the arguments that a register addresses. An index that
@@ -168,12 +181,13 @@ static void emit_shared_load(struct ps_function *function, const struct ps_ptx_s
         offset += param_offset(kernel, param) + (uint64_t)address->number;
     else if (!is_indexed(function, load))
         return;
-    PS_EMIT(function, "@$ps_grouped ld.global.nc");
+    struct ps_bytes *out = begin_entry_load(function, param < kernel->param_count);
+    ps_bytes_printf(out, "ld.global.nc");
     struct ps_ptx_word opcode = load->opcode;
     for (struct ps_ptx_word part = ps_ptx_stem(opcode); ps_ptx_next_modifier(opcode, &part);)
         if (ps_ptx_type_bits(part) || ps_ptx_word_is(part, "v2 v4"))
-            PS_EMIT(function, ".%.*s", PS_PTX_TEXT(part));
-    PS_EMIT(function, " %.*s, [%s+%ju];\n", PS_PTX_TEXT(load->operands[0].whole),
+            ps_bytes_printf(out, ".%.*s", PS_PTX_TEXT(part));
+    ps_bytes_printf(out, " %.*s, [%s+%ju];\n", PS_PTX_TEXT(load->operands[0].whole),
             param < kernel->param_count ? "$ps_member" : "$ps_a", offset);
 }
 
@@ -184,8 +198,9 @@ static bool reuse_pointer(struct ps_function *function, const struct ps_ptx_stat
     const struct ps_origin *origin = ps_loaded_origin(&function->origins, load);
     if (!origin || !function->own->has_checks || load->operands[0].form != PS_PTX_VALUE)
         return false;
-    PS_EMIT(function, "mov.b64 %.*s, $ps_start%td;\n", PS_PTX_TEXT(load->operands[0].whole),
-            origin - function->origins.items);
+    ps_bytes_printf(function->after_prologue ? function->after_prologue : function->out,
+                    "mov.b64 %.*s, $ps_start%td;\n", PS_PTX_TEXT(load->operands[0].whole),
+                    origin - function->origins.items);
     return true;
 }
 

@@ -32,8 +32,9 @@ void ps_emit_param_load(struct ps_function *function, const char *to, size_t par
 void ps_emit_guard_load(struct ps_function *function, const char *to, size_t offset);
 
 /* For a function that coalesces: sets the registers that replace %ctaid and %nctaid, such as
- * $ps_ctaid_x. A block that its member does not need leaves. */
-void ps_emit_block_indices(struct ps_function *function);
+ * $ps_ctaid_x. A block that its member does not need leaves. `entry_loads` is code that only a
+ * group runs. */
+void ps_emit_block_indices(struct ps_function *function, const char *entry_loads);
 
 /* Copies a statement, with what it takes to share a launch if the function coalesces. */
 void ps_emit_statement(struct ps_function *function, const struct ps_ptx_statement *statement);

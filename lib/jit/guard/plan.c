@@ -161,6 +161,14 @@ static bool allows_checks(struct ps_plan *plan, const struct ps_kernel *kernel,
     return !reason[0];
 }
 
+static bool uses_heap(const struct ps_ptx_item *reached)
+{
+    for (const struct ps_ptx_item *item = reached; item; item = item->next_reached)
+        if (item->kind == PS_PTX_EXTERN && ps_ptx_word_is(item->declared.name, "malloc free"))
+            return true;
+    return false;
+}
+
 static bool plan_kernel(struct ps_plan *plan, struct ps_kernel *kernel)
 {
     const struct ps_ptx_item *reached = ps_ptx_reach(&plan->ptx, kernel->symbol);
@@ -188,6 +196,7 @@ static bool plan_kernel(struct ps_plan *plan, struct ps_kernel *kernel)
     bool has_checks = ps_needs_checks(plan->jit) && allows_checks(plan, kernel, reached);
     if (has_checks)
         kernel->public.flags |= PENSTOCK_KERNEL_GUARDED;
+    ps_limit_default_coalescing(plan->jit, kernel, uses_heap(reached));
     bool coalesces = kernel->public.flags & PENSTOCK_KERNEL_COALESCES;
     ps_plan_of(plan, reached)->kernel = kernel;
     plan->rewrites |= has_checks || coalesces;
