@@ -122,9 +122,9 @@ static bool run_service_parts(void)
 {
     if (!is_any_service_part_selected())
         return true;
-    bool succeeded =
-        measure_service(&(struct service_settings){is_selected, repeats_up_to(MAX_SERVICE_REPEATS),
-                                                   !options->without_peers, options->is_quick});
+    bool succeeded = measure_service(&(struct service_settings){
+        is_selected, repeats_up_to(MAX_SERVICE_REPEATS), !options->without_peers, options->is_quick,
+        options->has_equal_lengths});
     (void)fflush(stdout);
     save_partial_report(&report);
     return succeeded;

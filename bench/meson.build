@@ -31,6 +31,7 @@ if have_cuda and cc.links('int main(void) { return 0; }', args: toolkit_links, n
   foreach name, source : {'chain_kernels': 'suites/chain/kernels.cu',
                           'operation_kernels': 'suites/operations/kernels.cu',
                           'block_sum_source': 'suites/service/block_sum.cu',
+                          'shapes_source': 'suites/service/shapes.cu',
                           'map_table_source': 'suites/service/map_table.cu'}
     bench_kernels += custom_target(
       input: source, output: name + '.c', command: [embed, name, '@INPUT@'], capture: true)
@@ -42,8 +43,8 @@ if have_cuda and cc.links('int main(void) { return 0; }', args: toolkit_links, n
     'operations': ['arrays', 'fixture', 'operations', 'references', 'tiled'],
     'recovery': ['recovery'],
     'service': ['driver_fixture', 'feed', 'fixture', 'hand_coalesced', 'hand_written', 'idle',
-                'latency', 'messages', 'pageable', 'peers', 'priority', 'reduction', 'region',
-                'run_data', 'scaling', 'service', 'size_table', 'sizes', 'usage'],
+                'kernels', 'latency', 'messages', 'neighbour', 'pageable', 'peers', 'priority',
+                'region', 'run_data', 'scaling', 'service', 'shapes', 'size_table', 'sizes', 'usage'],
     'throughput': ['hand_written', 'through_penstock', 'throughput'],
   }
     foreach name : names

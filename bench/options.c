@@ -13,9 +13,9 @@
 enum { MIN_REPEATS = 5, DEFAULT_REPEATS = 51 };
 
 static const char *const part_names[] = {
-    "throughput", "recovery",   "operations", "chain",     "guard", "cache",
-    "cpu",        "statistics", "verdicts",   "timelines", "sizes", "reduction",
-    "plain",      "latency",    "messages",   "priority",  "idle",  "scaling"};
+    "throughput", "recovery", "operations", "chain",    "guard",  "cache",     "cpu",
+    "statistics", "verdicts", "timelines",  "sizes",    "shapes", "neighbour", "reduction",
+    "plain",      "latency",  "messages",   "priority", "idle",   "scaling"};
 
 enum { PART_COUNT = sizeof part_names / sizeof *part_names, FIRST_SERVICE_PART = 10 };
 
@@ -29,7 +29,7 @@ static _Noreturn void die_of_usage(void)
         (void)fprintf(stderr, " %s,", part_names[i]);
     (void)fprintf(stderr, " and service for those from %s on\n", part_names[FIRST_SERVICE_PART]);
     die("usage: bench/run [--quick] [--json FILE] [--repeats N] [--depths N,N,...] "
-        "[--only PART,PART,...] [--no-peers] [--traces DIRECTORY]");
+        "[--only PART,PART,...] [--no-peers] [--equal-lengths] [--traces DIRECTORY]");
 }
 
 static size_t find_part(const char *name)
@@ -104,6 +104,9 @@ static void parse_option(int letter)
     case 'n':
         options.without_peers = true;
         break;
+    case 'e':
+        options.has_equal_lengths = true;
+        break;
     case 't':
         options.trace_directory = optarg;
         break;
@@ -130,11 +133,15 @@ static void apply_defaults(void)
 
 const struct bench_options *parse_options(int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"json", required_argument, NULL, 'j'},   {"repeats", required_argument, NULL, 'r'},
-        {"depths", required_argument, NULL, 'd'}, {"only", required_argument, NULL, 'o'},
-        {"no-peers", no_argument, NULL, 'n'},     {"traces", required_argument, NULL, 't'},
-        {"quick", no_argument, NULL, 'q'},        {0}};
+    static const struct option known[] = {{"json", required_argument, NULL, 'j'},
+                                          {"repeats", required_argument, NULL, 'r'},
+                                          {"depths", required_argument, NULL, 'd'},
+                                          {"only", required_argument, NULL, 'o'},
+                                          {"no-peers", no_argument, NULL, 'n'},
+                                          {"traces", required_argument, NULL, 't'},
+                                          {"quick", no_argument, NULL, 'q'},
+                                          {"equal-lengths", no_argument, NULL, 'e'},
+                                          {0}};
     options = (struct bench_options){0};
     memset(selected, 0, sizeof selected);
     for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;)

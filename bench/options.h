@@ -13,6 +13,7 @@ struct bench_options {
     bool has_only;
     bool is_quick;
     bool without_peers;
+    bool has_equal_lengths;
     bool depths[PENSTOCK_MAX_DEPTH + 1]; /* indexed by depth */
 };
 

@@ -39,11 +39,14 @@ static void collect_replies(penstock_runtime *runtime, struct ps_device_ctx *dev
 
 static void watch_over(penstock_runtime *runtime, struct ps_worker *worker)
 {
-    struct ps_progress progress = ps_progress_of(worker);
-    enum ps_verdict verdict = ps_watchdog_tick(worker, progress);
-    if (verdict == PS_STOP_KERNELS)
-        ps_stop_overdue(worker, progress.marker);
-    else if (verdict == PS_GIVE_UP)
+    struct ps_progress progress;
+    ps_read_progress(worker, &progress);
+    struct ps_verdict verdict = ps_watchdog_tick(worker, &progress);
+    for (uint32_t i = 0; i < progress.frame_count; i++)
+        if (verdict.to_stop >> i & 1 && progress.frames[i].can_stop &&
+            !progress.frames[i].is_overdue)
+            ps_stop_overdue(worker, progress.frames[i].marker, verdict.unclear >> i & 1);
+    if (verdict.gives_up)
         ps_fail_over(runtime, worker);
 }
 

@@ -108,7 +108,8 @@ struct ps_device_ops {
     int (*find_variable)(struct ps_device *device, struct ps_module *module, const char *symbol,
                          uint64_t *address, uint64_t *size);
 
-    int (*create_stream)(struct ps_device *device, struct ps_stream **stream);
+    /* The waiting blocks of an urgent stream start before those of other streams. */
+    int (*create_stream)(struct ps_device *device, bool is_urgent, struct ps_stream **stream);
     int (*create_event)(struct ps_device *device, struct ps_event **event);
     int (*synchronize)(struct ps_device *device, struct ps_stream *stream);
     /* EPENDING, with no message, until the work before the event's last record has ended. By then,

@@ -17,18 +17,24 @@ enum {
     PS_MAX_OPEN_BYTES = 32 << 20
 };
 
-/* A flight is what a worker submits to the device at once: a batch, or a group. Flights are
- * numbered from 1, in the order of their kernels. */
+/* A flight's share of the device's multiprocessors is counted in these parts. A wide flight has
+ * all of them, and can keep another flight's blocks from starting. The narrow flights together have
+ * at most three quarters, so they never do that to each other. */
+enum { PS_WIDE = 256, PS_NARROW_TOGETHER = PS_WIDE / 4 * 3 };
+
+/* A flight is what a worker submits to the device at once: a batch, or a group. */
 struct ps_flight_info {
     _Atomic uint64_t tag; /* of its first batch */
-    _Atomic uint64_t batch_count;
+    _Atomic uint32_t batch_count;
+    _Atomic uint32_t share;
 };
 
 struct ps_channel_memory {
     /* This is the only part that is pinned, which keeps stray writes away from the rings on a GPU
      * that cannot address pageable memory. */
     union {
-        _Atomic uint32_t latest; /* written before each launch, and after a batch's last */
+        /* Each is written before a launch of its frame's flight, and after the last. */
+        _Atomic uint32_t of_frame[PENSTOCK_MAX_DEPTH];
         unsigned char page[PS_MARKER_PAGE_BYTES];
     } markers;
     struct ps_ring_memory requests;
@@ -126,8 +132,20 @@ enum {
     PS_MARKERS_PER_FLIGHT = 2 * PENSTOCK_MAX_LAUNCHES
 };
 
-/* A progress marker keeps the low bits of a flight's number, which are enough to tell the
- * outstanding flights apart. */
+/* A flight's number is its frame's index, plus PENSTOCK_MAX_DEPTH for each use of that frame. It
+ * wraps around so that it fits in a marker, which leaves PS_NO_FLIGHT for a batch with no frame. */
+#define PS_NO_FLIGHT UINT32_MAX
+
+static inline uint32_t ps_next_flight(uint32_t flight)
+{
+    return (flight + PENSTOCK_MAX_DEPTH) & UINT32_MAX / PS_MARKERS_PER_FLIGHT;
+}
+
+static inline uint32_t ps_frame_of(uint32_t flight)
+{
+    return flight % PENSTOCK_MAX_DEPTH;
+}
+
 static inline uint32_t ps_marker(uint32_t flight, uint32_t launch)
 {
     return flight * PS_MARKERS_PER_FLIGHT + launch;
@@ -138,22 +156,16 @@ static inline uint32_t ps_marker_launch(uint32_t marker)
     return marker % PS_MARKERS_PER_FLIGHT;
 }
 
-/* Returns a placeholder number for a flight that has none yet, which no marker reaches
- * meanwhile. */
-static inline uint32_t ps_far_ahead_of(uint32_t flight)
+static inline uint32_t ps_marker_flight(uint32_t marker)
 {
-    return flight + UINT32_MAX / PS_MARKERS_PER_FLIGHT / 4;
+    return marker / PS_MARKERS_PER_FLIGHT;
 }
 
 /* Whether the device has reached the first launch of this outstanding flight. */
-static inline bool ps_marker_has_reached(uint32_t marker, uint32_t flight)
+static inline bool ps_flight_has_started(const struct ps_channel_memory *channel, uint32_t flight)
 {
-    return marker - ps_marker(flight, 0) < UINT32_MAX / 2;
-}
-
-static inline bool ps_marker_is_of(uint32_t marker, uint32_t flight)
-{
-    return ps_marker(flight, ps_marker_launch(marker)) == marker;
+    return flight != PS_NO_FLIGHT &&
+           channel->markers.of_frame[ps_frame_of(flight)] - ps_marker(flight, 0) < UINT32_MAX / 2;
 }
 
 #endif

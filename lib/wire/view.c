@@ -31,10 +31,11 @@ struct side {
     uint64_t step;
 };
 
-/* Large views use non-temporal stores, since they would not stay in a core's cache anyway. */
+/* Large views use non-temporal stores. Other threads copy them than the one that reads them, so
+ * they would be in the wrong core's cache anyway. */
 static void copy_piece(const struct ps_view *view, char *to, const char *from, uint64_t size)
 {
-    enum { LARGE_VIEW_BYTES = 2 << 20, LONG_PIECE_BYTES = 16 << 10 };
+    enum { LARGE_VIEW_BYTES = 256 << 10, LONG_PIECE_BYTES = 16 << 10 };
     if (size >= LONG_PIECE_BYTES && view->size >= LARGE_VIEW_BYTES)
         ps_copy_past_caches(to, from, size);
     else

@@ -21,6 +21,7 @@ engine_sources = files(
   'engine/job.c',
   'engine/layout.c',
   'engine/nvtx.c',
+  'engine/ordering.c',
   'engine/redzones.c',
   'engine/sampling.c',
   'engine/single.c',

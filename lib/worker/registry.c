@@ -166,10 +166,12 @@ static int load_pipeline(struct ps_registry *registry, uint32_t id, struct ps_re
     struct ps_loaded_pipeline *pipeline = &registered->loaded;
     pipeline->slot_count = slot_count;
     pipeline->checked = ps_read_u64(body) != 0;
+    pipeline->replays = ps_read_u64(body) != 0;
     uint32_t priority = (uint32_t)ps_read_at_most(body, PS_PRIORITY_COUNT - 1);
     registered->group_limit = (uint32_t)ps_max(ps_read_at_most(body, PENSTOCK_MAX_GROUP_LIMIT), 1);
     uint64_t delay = ps_read_at_most(body, PENSTOCK_MAX_GROUP_DELAY_US * PS_MICROSECOND);
-    registered->time_limit = ps_read_u64(body);
+    pipeline->time_limit = ps_read_u64(body);
+    pipeline->is_urgent = priority == 0;
     registered->queue = (struct ps_run_queue){.priority = priority, .delay = delay};
     registry->pipelines_by_priority[priority]++;
     pipeline->queued_count = &registered->queue.count;
@@ -322,7 +324,8 @@ static bool can_be_serial(const struct ps_registered_pipeline *pipeline,
             return false;
         bytes += ps_min(pipeline->loaded.states[i].size, PS_GROUP_ARENA_BYTES);
     }
-    return !version->traps && pipeline->group_limit > 1 && bytes <= PS_MAX_MEMBER_BYTES;
+    return !version->traps && pipeline->loaded.replays && pipeline->group_limit > 1 &&
+           bytes <= PS_MAX_MEMBER_BYTES;
 }
 
 /* Pipelines with redzones or branches cannot be grouped, and always use single.c. */
@@ -335,7 +338,9 @@ static int find_gather_scatter(struct ps_registry *registry,
     if ((version->is_serial && !can_be_serial(pipeline, version)) || pipeline->loaded.checked ||
         version->launch_count == 0 || version->step_count != version->launch_count)
         return 0;
-    version->coalesces = pipeline->group_limit > 1 && !version->variables.overwrites_values;
+    /* Without stop flags, only a second attempt can tell which batch of a group faulted. */
+    version->coalesces = pipeline->group_limit > 1 && !version->variables.overwrites_values &&
+                         (pipeline->loaded.replays || !version->traps);
     for (uint32_t i = 0; !version->is_serial && i < version->launch_count; i++)
         version->coalesces &= (version->launches[i].layout.flags & PENSTOCK_KERNEL_COALESCES) != 0;
     if (!version->coalesces && !device->facts.has_graphs)

@@ -21,7 +21,6 @@
 struct ps_registered_pipeline {
     struct ps_loaded_pipeline loaded;
     uint32_t group_limit;
-    uint64_t time_limit;
     struct ps_run_queue queue;
     struct ps_transfer_policy policy;
 };

@@ -111,11 +111,21 @@ void ps_backlog_clear(struct ps_backlog *backlog, struct ps_run_queue *queue)
     ps_backlog_requeue(backlog, queue);
 }
 
+static struct ps_run_queue *if_due(struct ps_node *node, uint64_t now)
+{
+    struct ps_run_queue *queue = queue_at(node);
+    return queue && (!waits_for_group(queue) || queue->due <= now) ? queue : NULL;
+}
+
 struct ps_run_queue *ps_backlog_due(const struct ps_backlog *backlog, uint32_t priority,
                                     uint64_t now)
 {
-    struct ps_run_queue *queue = queue_at(backlog->queues[priority].first);
-    return queue && (!waits_for_group(queue) || queue->due <= now) ? queue : NULL;
+    return if_due(backlog->queues[priority].first, now);
+}
+
+struct ps_run_queue *ps_backlog_due_after(const struct ps_run_queue *queue, uint64_t now)
+{
+    return if_due(queue->node.next, now);
 }
 
 uint64_t ps_backlog_next_due(const struct ps_backlog *backlog, uint64_t now)

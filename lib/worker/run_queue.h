@@ -70,6 +70,9 @@ void ps_backlog_clear(struct ps_backlog *backlog, struct ps_run_queue *queue);
 struct ps_run_queue *ps_backlog_due(const struct ps_backlog *backlog, uint32_t priority,
                                     uint64_t now);
 
+/* The queue that should run if this one cannot, or NULL. */
+struct ps_run_queue *ps_backlog_due_after(const struct ps_run_queue *queue, uint64_t now);
+
 /* When the next queue stops waiting for more batches, or PS_NEVER. */
 uint64_t ps_backlog_next_due(const struct ps_backlog *backlog, uint64_t now);
 

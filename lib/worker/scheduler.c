@@ -5,7 +5,7 @@
 #include "worker/engine/grouped.h"
 #include "worker/engine/single.h"
 
-enum { MAX_TIMES_PASSED = 8, GROUPS_PER_TIME_LIMIT = 8 };
+enum { MIN_DEPTH_FOR_SPARE_FRAME = 3, MAX_TIMES_PASSED = 8, GROUPS_PER_TIME_LIMIT = 8 };
 
 /* A launch call blocks once its stream holds too many, and the worker can then stop no kernel. */
 enum { MAX_QUEUED_LAUNCHES = 512 };
@@ -43,7 +43,8 @@ static uint32_t weigh(const struct ps_scheduler *scheduler, const struct ps_job 
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++)
         bytes += ps_min(job->bindings[i].view.size, PS_GROUP_ARENA_BYTES);
-    if (!job->version->coalesces || job->alone || job->items == 0 || bytes > PS_MAX_MEMBER_BYTES ||
+    if (!job->version->coalesces || ps_job_is_replayed(job) || job->items == 0 ||
+        bytes > PS_MAX_MEMBER_BYTES ||
         job->deadline < now + 2 * ps_registration_of(job->pipeline)->queue.delay + PS_MILLISECOND)
         return PS_FULL_WEIGHT;
     return (uint32_t)ps_max(ps_divide_up(PS_FULL_WEIGHT, group_limit_of(scheduler, job)),
@@ -114,32 +115,44 @@ static uint64_t bytes_of(const struct ps_job *job)
     return bytes;
 }
 
-/* A zero-copy kernel occupies the compute stream while it waits for PCIe, so long ranges are
- * zero-copy only if no other pipeline wants the device. For a single batch on an idle device
- * zero-copy always wins, because its upload and download then overlap. */
+/* Whether a kernel could move the job's long ranges: a map itself, or else the gather/scatter
+ * kernel. With state, that could not overlap with the kernels of the flight before. */
+static bool has_choice_of_route(const struct ps_job *job)
+{
+    const struct ps_loaded_version *version = job->version;
+    if (!version->coalesces || version->is_serial || version->traps)
+        return false;
+    return version->is_all_zero_copy ? job->pipeline->time_limit >= MIN_TIME_LIMIT_FOR_ZERO_COPY &&
+                                           bytes_of(job) <= PS_MAX_ZERO_COPY_BYTES
+                                     : bytes_of(job) <= PS_MAX_LONE_BYTES / 2;
+}
+
+/* A kernel occupies multiprocessors while it waits for PCIe, so it moves long ranges only if no
+ * other pipeline wants the device. For a single batch on an idle device zero-copy always wins,
+ * because its upload and download then overlap. */
 static void choose_transfer_rules(struct ps_scheduler *scheduler, const struct ps_run_queue *queue)
 {
     const struct ps_job *job = &scheduler->job;
     const struct ps_engine *engine = scheduler->engine;
-    scheduler->rules = (struct ps_transfer_rules){.long_bytes = engine->device->facts.mapped_bytes};
-    uint64_t bytes = bytes_of(job);
-    scheduler->follows_policy =
-        job->version->is_all_zero_copy && job->version->coalesces &&
-        bytes >= scheduler->rules.long_bytes && bytes <= PS_MAX_ZERO_COPY_BYTES &&
-        ps_registration_of(job->pipeline)->time_limit >= MIN_TIME_LIMIT_FOR_ZERO_COPY &&
-        queue->count == scheduler->backlog->count && !is_outranked(scheduler, queue->priority) &&
-        ps_engine_has_only(engine, job->pipeline);
-    scheduler->rules.is_only_batch = engine->flight_count == 0 && queue->count == 1;
-    scheduler->rules.zero_copy_if_long =
+    uint64_t long_bytes = engine->device->facts.mapped_bytes;
+    bool is_only_batch = engine->flight_count == 0 && queue->count == 1;
+    scheduler->follows_policy = bytes_of(job) >= long_bytes && has_choice_of_route(job) &&
+                                queue->count == scheduler->backlog->count &&
+                                !is_outranked(scheduler, queue->priority) &&
+                                ps_engine_flights_of(engine, job->pipeline) == engine->flight_count;
+    bool uses_kernel =
         scheduler->follows_policy &&
-        (scheduler->rules.is_only_batch ||
-         ps_transfer_policy_uses_zero_copy(&ps_registration_of(job->pipeline)->policy));
+        (is_only_batch
+             ? job->version->is_all_zero_copy
+             : ps_transfer_policy_uses_kernel(&ps_registration_of(job->pipeline)->policy));
+    scheduler->rules =
+        (struct ps_transfer_rules){uses_kernel ? UINT64_MAX : long_bytes, is_only_batch};
 }
 
 static void begin_sample(struct ps_scheduler *scheduler, const struct ps_flight *flight)
 {
     scheduler->samples[flight->frame] = (struct ps_policy_sample){
-        .is_zero_copy = scheduler->rules.zero_copy_if_long && flight->is_group};
+        .uses_kernel = ps_kernels_move_all(scheduler->rules) && flight->is_group};
 }
 
 static void add_to_sample(struct ps_scheduler *scheduler, const struct ps_flight *flight,
@@ -153,8 +166,8 @@ void ps_scheduler_note_retired(struct ps_scheduler *scheduler, const struct ps_f
 {
     struct ps_policy_sample sample = scheduler->samples[flight->frame];
     if (sample.bytes > 0)
-        ps_transfer_policy_update(&ps_registration_of(flight->pipeline)->policy,
-                                  sample.is_zero_copy, sample.bytes, flight->interval);
+        ps_transfer_policy_update(&ps_registration_of(flight->pipeline)->policy, sample.uses_kernel,
+                                  sample.bytes, flight->interval);
 }
 
 /* If the result has no arena_bytes, the job has to take the single path, if only to fail there. */
@@ -179,6 +192,18 @@ static uint32_t choose_capacity(const struct ps_scheduler *scheduler, const stru
     return may_share ? (uint32_t)ps_min(group_limit_of(scheduler, first), queue->count) : 1;
 }
 
+/* Whether a flight of so many of the version's batches is expected to stay within a group's time.
+ */
+static bool is_short(const struct ps_scheduler *scheduler, const struct ps_flight *flight,
+                     uint64_t batch_count, uint64_t items)
+{
+    uint32_t priority = ps_registration_of(flight->pipeline)->queue.priority;
+    uint64_t time = is_outranked(scheduler, priority) ? LONGEST_GROUP_IF_OUTRANKED : LONGEST_GROUP;
+    return ps_cost_model_allows(flight->cost,
+                                ps_min(time, flight->pipeline->time_limit / GROUPS_PER_TIME_LIMIT),
+                                batch_count, items);
+}
+
 /* Claims batches for the begun group while they fit. A batch with a deadline joins only if the
  * group can start at once, which `is_compute_idle` tells. */
 static int fill_group(struct ps_scheduler *scheduler, struct ps_run_queue *queue,
@@ -187,12 +212,9 @@ static int fill_group(struct ps_scheduler *scheduler, struct ps_run_queue *queue
     struct ps_engine *engine = scheduler->engine;
     struct ps_job *job = &scheduler->job;
     const struct ps_flight *flight = engine->begun_group;
-    uint64_t time = ps_min(is_outranked(scheduler, queue->priority) ? LONGEST_GROUP_IF_OUTRANKED
-                                                                    : LONGEST_GROUP,
-                           ps_registration_of(job->pipeline)->time_limit / GROUPS_PER_TIME_LIMIT);
     begin_sample(scheduler, flight);
     for (;;) {
-        if (ps_claim(engine->channel, job->tag, engine->next_number)) {
+        if (ps_claim(engine->channel, job->tag, flight->compute.flight)) {
             ps_engine_add_to_group(engine, job);
             add_to_sample(scheduler, flight, job);
         }
@@ -202,8 +224,8 @@ static int fill_group(struct ps_scheduler *scheduler, struct ps_run_queue *queue
         if (!decode(scheduler, job, queue->first))
             return fail_malformed(scheduler);
         if ((!is_compute_idle && job->deadline != PS_NEVER) ||
-            !ps_cost_model_allows(flight->cost, time, flight->batch_count + 1,
-                                  ps_later(flight->items, job->items)))
+            !is_short(scheduler, flight, flight->batch_count + 1,
+                      ps_later(flight->items, job->items)))
             return 0;
         struct ps_group_load load = measure(scheduler, now);
         if (load.arena_bytes == 0 || !ps_group_admits(&engine->group, job, load))
@@ -216,14 +238,19 @@ static int start_group(struct ps_scheduler *scheduler, struct ps_run_queue *queu
 {
     struct ps_engine *engine = scheduler->engine;
     bool has_deadline = scheduler->job.deadline != PS_NEVER;
-    int status = has_deadline ? ps_engine_query_compute(engine) : 0;
+    int status = has_deadline ? ps_engine_query_compute(engine, &scheduler->job) : 0;
     if (status == 0)
         status = ps_engine_begin_group(engine, &scheduler->job, scheduler->rules,
                                        choose_capacity(scheduler, &scheduler->job, queue), bytes);
     if (status == 0)
         status = fill_group(scheduler, queue, has_deadline || engine->flight_count == 0, now);
-    return status == 0 ? ps_engine_submit_group(engine, is_outranked(scheduler, queue->priority))
-                       : status;
+    if (status != 0)
+        return status;
+    const struct ps_flight *flight = engine->begun_group;
+    return ps_engine_submit_group(
+        engine, is_outranked(scheduler, queue->priority),
+        ps_cost_model_is_known(flight->cost) &&
+            is_short(scheduler, flight, flight->batch_count, flight->items));
 }
 
 static int advance_single(struct ps_scheduler *scheduler, const struct ps_flight **ended)
@@ -264,8 +291,7 @@ static int start(struct ps_scheduler *scheduler, struct ps_run_queue *queue, uin
         return status;
     if (scheduler->stage != PS_NO_SINGLE)
         return PENSTOCK_EPENDING;
-    if (!ps_claim(scheduler->engine->channel, job->tag,
-                  ps_far_ahead_of(scheduler->engine->next_number)))
+    if (!ps_claim(scheduler->engine->channel, job->tag, PS_NO_FLIGHT))
         return 0;
     /* Decode it again, because measuring has resolved the shapes of `job`. */
     scheduler->single_entry = ps_run_queue_pop(scheduler->backlog, queue);
@@ -275,16 +301,34 @@ static int start(struct ps_scheduler *scheduler, struct ps_run_queue *queue, uin
                : fail_malformed(scheduler);
 }
 
+/* A pipeline's long kernels could otherwise take every frame, and hold up the other pipelines
+ * although the device has room for them. */
+static bool must_leave_last_frame(const struct ps_scheduler *scheduler, struct ps_run_queue *queue)
+{
+    const struct ps_engine *engine = scheduler->engine;
+    uint32_t peers = scheduler->registry->pipelines_by_priority[queue->priority];
+    return ps_engine_free_frames(engine) == 1 && engine->depth >= MIN_DEPTH_FOR_SPARE_FRAME &&
+           peers > 1 &&
+           ps_engine_flights_of(
+               engine, &PS_CONTAINER(queue, struct ps_registered_pipeline, queue)->loaded) > 0;
+}
+
 /* The queue of this priority that has a batch to start, or NULL. */
 static struct ps_run_queue *find_due(struct ps_scheduler *scheduler, uint32_t priority,
                                      uint64_t now)
 {
     struct ps_backlog *backlog = scheduler->backlog;
-    struct ps_run_queue *queue;
-    while ((queue = ps_backlog_due(backlog, priority, now)) &&
-           !ps_is_on_offer(scheduler->engine->channel, ps_queue_entry_tag(queue->first))) {
-        find_offer(scheduler, queue);
-        ps_backlog_requeue(backlog, queue);
+    struct ps_run_queue *queue = ps_backlog_due(backlog, priority, now);
+    while (queue) {
+        if (!ps_is_on_offer(scheduler->engine->channel, ps_queue_entry_tag(queue->first))) {
+            find_offer(scheduler, queue);
+            ps_backlog_requeue(backlog, queue);
+            queue = ps_backlog_due(backlog, priority, now);
+        } else if (must_leave_last_frame(scheduler, queue)) {
+            queue = ps_backlog_due_after(queue, now);
+        } else {
+            break;
+        }
     }
     return queue;
 }
@@ -320,7 +364,7 @@ static void note_passed(struct ps_scheduler *scheduler, uint32_t by, uint64_t no
             scheduler->times_passed[priority]++;
 }
 
-/* A single batch with a deadline waits for the compute stream to be idle, so it would starve if
+/* A single batch with a deadline waits until no kernel is in its way, so it would starve if
  * groups could overtake it. */
 static bool may_be_passed(const struct ps_scheduler *scheduler)
 {

@@ -20,7 +20,7 @@ struct ps_scheduler {
     /* For each of the engine's frames, what to tell the transfer policy when the flight ends. */
     struct ps_policy_sample {
         uint64_t bytes; /* 0 if the policy did not apply */
-        bool is_zero_copy;
+        bool uses_kernel;
     } samples[PENSTOCK_MAX_DEPTH];
 
     /* The single batch that has been claimed but not yet submitted. It can have to wait at either

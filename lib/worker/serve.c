@@ -206,21 +206,24 @@ static int obey_stops(struct server *server)
     return ps_engine_obey_stops(&server->engine);
 }
 
-/* A failure here is sticky, so the call that follows reports it. */
+/* A failure here is sticky, so the call that follows reports it. A flight's own events will not do,
+ * because the newest may still be being queued. */
 static void await_kernels(void *user)
 {
     struct server *server = user;
     struct ps_device *device = server->device;
-    if (server->engine.flight_count == 0 ||
-        device->ops->record(device, server->engine.compute.stream, server->kernels_ended) != 0)
-        return;
     uint64_t start = ps_now();
-    while (device->ops->query(device, server->kernels_ended) == PENSTOCK_EPENDING &&
-           obey_stops(server) == 0)
-        ps_idle((struct ps_idle){.waiting = PENSTOCK_WAIT_ADAPTIVE,
-                                 .waited = ps_now() - start,
-                                 .longest = PS_NEVER,
-                                 .polls = true});
+    for (struct ps_node *node = server->engine.in_flight.first; node; node = node->next) {
+        struct ps_stream *stream = ps_flight_at(node)->compute.stream;
+        if (device->ops->record(device, stream, server->kernels_ended) != 0)
+            return;
+        while (device->ops->query(device, server->kernels_ended) == PENSTOCK_EPENDING &&
+               obey_stops(server) == 0)
+            ps_idle((struct ps_idle){.waiting = PENSTOCK_WAIT_ADAPTIVE,
+                                     .waited = ps_now() - start,
+                                     .longest = PS_NEVER,
+                                     .polls = true});
+    }
 }
 
 static int retire_one(struct server *server)
@@ -312,7 +315,7 @@ static int read_one(struct server *server)
         return ps_scheduler_add(&server->scheduler, entry, server->now);
     }
     /* The client withdraws a load that nothing needs any more, and then expects no reply. */
-    if (!ps_claim(server->channel, header->tag, 0)) {
+    if (!ps_claim(server->channel, header->tag, PS_NO_FLIGHT)) {
         server->control_request = NULL;
         ps_queue_entry_free(&server->backlog, entry);
     }

@@ -12,7 +12,7 @@ enum {
 #define TIME_BETWEEN_TRIALS (250 * PS_MILLISECOND)
 
 /* The copy engines leave the multiprocessors free for other work, so they win a tie. */
-#define ZERO_COPY_HANDICAP 1.03
+#define KERNEL_HANDICAP 1.03
 
 static void judge(struct ps_transfer_policy *policy, double rate, uint64_t time)
 {
@@ -23,16 +23,16 @@ static void judge(struct ps_transfer_policy *policy, double rate, uint64_t time)
         return;
     }
     bool wins = rate > policy->usual_rate;
-    policy->prefers_zero_copy ^= wins;
+    policy->prefers_kernel ^= wins;
     policy->is_on_trial = false;
     policy->trials_lost = wins ? 0 : (uint32_t)ps_min(policy->trials_lost + 1, MAX_DOUBLINGS);
     policy->time_until_trial = TIME_BETWEEN_TRIALS << policy->trials_lost;
 }
 
-void ps_transfer_policy_update(struct ps_transfer_policy *policy, bool was_zero_copy,
-                               uint64_t bytes, uint64_t interval)
+void ps_transfer_policy_update(struct ps_transfer_policy *policy, bool used_kernel, uint64_t bytes,
+                               uint64_t interval)
 {
-    bool counts = was_zero_copy == ps_transfer_policy_uses_zero_copy(policy);
+    bool counts = used_kernel == ps_transfer_policy_uses_kernel(policy);
     policy->run =
         counts && interval > 0 ? (uint32_t)ps_min(policy->run + 1, SETTLING_FLIGHTS + 1) : counts;
     if (policy->run <= SETTLING_FLIGHTS)
@@ -42,7 +42,7 @@ void ps_transfer_policy_update(struct ps_transfer_policy *policy, bool was_zero_
     if (++policy->flights < MIN_FLIGHTS || policy->time < MIN_TIME)
         return;
     judge(policy,
-          (double)policy->bytes / (double)policy->time / (was_zero_copy ? ZERO_COPY_HANDICAP : 1),
+          (double)policy->bytes / (double)policy->time / (used_kernel ? KERNEL_HANDICAP : 1),
           policy->time);
     policy->bytes = policy->time = policy->flights = 0;
 }

@@ -96,7 +96,8 @@ TEST(results_are_right_in_any_order_that_the_events_allow)
 
 TEST(the_reordering_exposes_a_branch_that_does_not_wait)
 {
-    give_orders("TEST_SEED=1 TEST_STREAM_WITHOUT_WAITS=6");
+    /* The worker opens three streams and one for each of six frames, before any branch's. */
+    give_orders("TEST_SEED=1 TEST_STREAM_WITHOUT_WAITS=10");
     assert_true(count_wrong_in_diamond() > 0);
 }
 

@@ -248,7 +248,7 @@ TEST(batches_that_wait_for_their_group_meet_on_one_device)
 TEST(a_group_delay_does_not_gather_batches_that_cannot_share_a_launch)
 {
     static struct probe probes[6];
-    rig_open_for_probes(&rig, (penstock_options){.device = several_devices(2)});
+    rig_open_for_faults(&rig, (penstock_options){.device = several_devices(2)});
     assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.group_delay_us = 1000000}));
     for (size_t i = 0; i < LENGTH(probes); i++)
         probe_start(&probes[i], &rig, 10, DAWDLE);

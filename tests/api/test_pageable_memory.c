@@ -299,6 +299,31 @@ TEST(urgent_copies_go_first_but_do_not_starve_others)
     close_rig();
 }
 
+/* The threads share the small copies of a run, which a large one interrupts. */
+TEST(many_small_batches_are_copied_together_in_both_directions)
+{
+    enum { COUNT = 600 };
+    static struct job jobs[COUNT];
+    static penstock_binding bindings[COUNT][2];
+    static penstock_batch batches[COUNT];
+    open_rig((penstock_options){.staging_threads = 3});
+    for (unsigned i = 0; i < COUNT; i++) {
+        jobs[i] = make_job(i == 400 ? LARGE : 1 + i * 37 % (i < 300 ? 2000 : 9), i);
+        bindings[i][0] = x_of(&jobs[i]);
+        bindings[i][1] = y_of(&jobs[i]);
+        batches[i] =
+            (penstock_batch){PENSTOCK_BATCH_INIT, .items = jobs[i].items, .bindings = bindings[i],
+                             .binding_count = 2,  .on_done = keep_result, .user = &jobs[i]};
+    }
+    size_t accepted;
+    assert_ok(penstock_submit_many(rig.pipeline, batches, COUNT, NULL, &accepted));
+    for (unsigned i = 0; i < COUNT; i++) {
+        finish_add(&jobs[i]);
+        assert_int_equal(jobs[i].place, i);
+    }
+    close_rig();
+}
+
 TEST(one_thread_is_enough_and_with_none_the_batch_is_refused)
 {
     open_rig((penstock_options){0});

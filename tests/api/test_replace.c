@@ -210,9 +210,9 @@ TEST(a_constant_is_not_uploaded_again)
     rig_close(&rig);
 }
 
-static void crash_at_the_second(const char *call)
+static void crash_in_the_second_program(const char *call, unsigned calls_before)
 {
-    give_orders("TEST_CALL=2 TEST_POINT=before-%s TEST_MISHAP=kill", call);
+    give_orders("TEST_CALL=%u TEST_POINT=before-%s TEST_MISHAP=kill", calls_before + 1, call);
     open_with_launches(
         1, (penstock_options){.worker_path = TEST_WORKER_PATH, .restart_delay_ms = PENSTOCK_OFF});
     assert_int_equal(run_one(), 1000);
@@ -232,11 +232,12 @@ static void crash_at_the_second(const char *call)
 
 TEST(a_program_that_crashes_workers_as_it_loads_fails_only_its_own_batches)
 {
-    crash_at_the_second("load");
+    crash_in_the_second_program("load", 1);
 }
 
 /* A driver can defer most of the loading until the kernel is looked up. */
 TEST(a_program_that_crashes_workers_at_kernel_lookup_fails_only_its_own_batches)
 {
-    crash_at_the_second("find");
+    /* The first program's lookups are of its kernel and of the gather/scatter kernel. */
+    crash_in_the_second_program("find", 2);
 }

@@ -22,9 +22,9 @@ static const struct bench_options *parse(const char *arguments)
 static const char *selected_parts(void)
 {
     static const char *const parts[] = {
-        "throughput", "recovery",   "operations", "chain",     "guard", "cache",
-        "cpu",        "statistics", "verdicts",   "timelines", "sizes", "reduction",
-        "plain",      "latency",    "messages",   "priority",  "idle",  "scaling"};
+        "throughput", "recovery", "operations", "chain",    "guard",  "cache",     "cpu",
+        "statistics", "verdicts", "timelines",  "sizes",    "shapes", "neighbour", "reduction",
+        "plain",      "latency",  "messages",   "priority", "idle",   "scaling"};
     static char text[256];
     size_t length = 0;
     text[0] = '\0';
@@ -41,10 +41,10 @@ TEST(without_options_every_part_runs_in_full)
     assert_int_equal(options->repeats, 51);
     assert_false(options->is_quick || options->without_peers || options->has_only);
     assert_null(options->json_path);
-    assert_string_equal(
-        selected_parts(),
-        "throughput recovery operations chain guard cache cpu statistics "
-        "verdicts timelines sizes reduction plain latency messages priority idle scaling");
+    assert_string_equal(selected_parts(),
+                        "throughput recovery operations chain guard cache cpu statistics "
+                        "verdicts timelines sizes shapes neighbour reduction plain latency "
+                        "messages priority idle scaling");
 }
 
 TEST(only_selects_the_parts_that_it_names)
@@ -54,8 +54,9 @@ TEST(only_selects_the_parts_that_it_names)
     assert_false(is_any_service_part_selected());
 
     parse("--only service");
-    assert_string_equal(selected_parts(),
-                        "sizes reduction plain latency messages priority idle scaling");
+    assert_string_equal(
+        selected_parts(),
+        "sizes shapes neighbour reduction plain latency messages priority idle scaling");
     assert_true(is_any_service_part_selected());
 }
 

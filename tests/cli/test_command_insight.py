@@ -39,7 +39,11 @@ class Insight(CommandCase):
         self.assertEqual(Path("old").read_bytes(), b"abcdefgh")
         text = Path("t.json").read_bytes()
         self.assertEqual([each["name"] for each in events_of(text, "compile")], ["k.cu"])
-        kernels = [(each["name"], each["args"]["batch"]) for each in events_of(text, "kernel")]
+        kernels = sorted(
+            (each["name"], each["args"]["batch"] + member)
+            for each in events_of(text, "kernel")
+            for member in range(each["args"]["batches"])
+        )
         self.assertEqual(kernels, [("copy", 1), ("copy", 2), ("copy", 3)])
 
     def test_a_map_can_trace_to_standard_output(self):

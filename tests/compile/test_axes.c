@@ -26,7 +26,8 @@ static void assert_flags_follow_names(size_t kernel_count)
         size_t length = strcspn(kernel->name, "_");
         uint32_t expected = (memchr(kernel->name, 'y', length) ? PENSTOCK_KERNEL_NEEDS_Y : 0) |
                             (memchr(kernel->name, 'z', length) ? PENSTOCK_KERNEL_NEEDS_Z : 0);
-        if (kernel->flags != (expected | PENSTOCK_KERNEL_GUARDED))
+        if ((kernel->flags & ~(uint32_t)PENSTOCK_KERNEL_COALESCES) !=
+            (expected | PENSTOCK_KERNEL_GUARDED))
             fail_msg("%s has the flags %u", kernel->name, kernel->flags);
     }
     assert_null(penstock_program_kernel(rig.program, kernel_count));

@@ -134,19 +134,26 @@ TEST(kernels_of_every_form_coalesce)
     rig_close(&rig);
 }
 
-TEST(the_flag_is_in_the_key)
+TEST(a_guarded_kernel_needs_no_flag_and_only_the_flag_asks_for_reasons)
 {
-    static const char source[] = GIVES("blockIdx.x + 7");
+    static const char source[] = "__device__ int seen;\n"
+                                 "__global__ void plain(int *y) { *y = blockIdx.x + 7; }\n"
+                                 "__global__ void counts(int *y) { *y = ++seen; }\n"
+                                 "__global__ void allocates(void **y) { *y = malloc(4); }\n";
     open_rig();
     assert_ok(BUILD(&rig, .source = source));
-    assert_none_coalesces(NULL);
+    assert_true(coalesces("plain") && !coalesces("counts") && !coalesces("allocates"));
+    assert_int_equal(count_in_log("coalesce"), 0);
+    assert_answer(&rig, "plain", 7);
     for (int round = 0; round < 2; round++) {
         assert_ok(BUILD_COALESCED(.source = source));
         assert_int_equal(penstock_program_about(rig.program)->origin,
                          round == 0 ? PENSTOCK_FROM_COMPILER : PENSTOCK_FROM_MEMORY);
-        assert_all_coalesce();
+        assert_true(coalesces("plain") && !coalesces("counts") && coalesces("allocates"));
+        assert_contains(LOG, "batches of counts will not coalesce");
     }
-    assert_answer(&rig, "k", 7);
+    assert_ok(BUILD(&rig, .source = GIVES("7"), .flags = PENSTOCK_COMPILE_UNGUARDED));
+    assert_none_coalesces(NULL);
     rig_close(&rig);
 }
 

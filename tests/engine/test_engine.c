@@ -18,6 +18,9 @@ static void open_altered(uint32_t depth)
     rig_open_for_probes(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH,
                                                  .depth = depth,
                                                  .pool_bytes = 64 * MIB});
+    /* Each batch is then a flight, and takes the copy engines. */
+    penstock_pipeline_release(rig.pipeline);
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.group_limit = 1}));
 }
 
 static size_t count_wrong_after_reordering(unsigned seed, uint32_t depth)
@@ -45,8 +48,8 @@ TEST(results_are_right_in_any_order_that_the_events_allow)
 
 TEST(the_reordering_exposes_each_missing_wait)
 {
-    enum { COMPUTE_STREAM = 3, DOWNLOAD_STREAM = 4 };
-    for (unsigned stream = COMPUTE_STREAM; stream <= DOWNLOAD_STREAM; stream++) {
+    enum { FIRST_FRAMES_STREAM = 4, LAST_FRAMES_STREAM = 6 };
+    for (unsigned stream = FIRST_FRAMES_STREAM; stream <= LAST_FRAMES_STREAM; stream++) {
         set_number("TEST_STREAM_WITHOUT_WAITS", stream);
         assert_true(count_wrong_after_reordering(1, 3) > 0);
     }

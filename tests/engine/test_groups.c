@@ -83,12 +83,15 @@ TEST(queued_batches_are_grouped_up_to_the_limit_and_a_single_one_does_not_wait)
     finish_probes(1);
     assert_int_equal(probes[0].group_size, 1);
 
-    static const uint32_t exclusions[] = {PENSTOCK_PIPELINE_NO_REPLAY, PENSTOCK_PIPELINE_CHECKED};
-    for (size_t i = 0; i < LENGTH(exclusions); i++) {
-        assert_ok(rig_plan_probes(
-            &rig, (penstock_pipeline_options){.flags = exclusions[i], GROUPS_AT_ONCE}));
-        assert_probes_go_alone(4);
-    }
+    assert_ok(rig_plan_probes(
+        &rig, (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_CHECKED, GROUPS_AT_ONCE}));
+    assert_probes_go_alone(4);
+    rig_close(&rig);
+
+    rig_open_for_group_faults(&rig, (penstock_options){0});
+    assert_ok(rig_plan_probes(
+        &rig, (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_NO_REPLAY, GROUPS_AT_ONCE}));
+    assert_probes_go_alone(4);
     rig_close(&rig);
 }
 
@@ -513,18 +516,93 @@ static void run_sums(penstock_slot sum, const int *expected, const uint32_t *gro
     }
 }
 
-TEST(a_group_ends_at_another_kernel_or_a_view_with_or_without_state)
+TEST(a_group_ends_at_another_kernel_and_not_at_a_view_with_or_without_state)
 {
     rig_open(&rig, (penstock_options){.depth = 1}, NULL);
     rig.compile_flags = PENSTOCK_COMPILE_COALESCE;
     rig_compile(&rig, sums_source);
     /* The second group finds the first one's counts on the device. */
     run_sums((penstock_slot){"sum", PENSTOCK_SLOT_LENGTH}, (int[]){3, 3, -3, -3, -5},
-             (uint32_t[]){2, 2, 2, 2, 1});
+             (uint32_t[]){2, 2, 3, 3, 3});
     /* The first batch puts the state on the device, and runs alone. */
     run_sums((penstock_slot){"sum", PENSTOCK_SLOT_STATE, .data_size = sizeof(int)},
-             (int[]){3, 6, 3, 0, -5}, (uint32_t[]){1, 1, 2, 2, 1});
+             (int[]){3, 6, 3, 0, -5}, (uint32_t[]){1, 1, 3, 3, 3});
     assert_int_equal(rig_health(&rig).workers_lost, 0);
+    rig_close(&rig);
+}
+
+/* Returns a table whose rows have `width` bytes of the numbers from `first` on, and then poison. */
+static penstock_buffer *make_table(size_t rows, size_t width, size_t pitch, size_t first)
+{
+    penstock_buffer *table = rig_buffer(&rig, NULL, rows * pitch);
+    for (size_t i = 0; i < rows * width; i++)
+        ((uint8_t *)penstock_buffer_data(table))[i / width * pitch + i % width] =
+            (uint8_t)((first + i) % 251);
+    return table;
+}
+
+static void assert_same_and_release(penstock_buffer *found, penstock_buffer *expected)
+{
+    assert_memory_equal(penstock_buffer_data(found), penstock_buffer_data(expected),
+                        penstock_buffer_size(expected));
+    penstock_buffer_release(found);
+    penstock_buffer_release(expected);
+}
+
+TEST(views_of_any_width_are_gathered_and_scattered)
+{
+    static const struct {
+        size_t rows, width, pitch;
+    } views[] = {{3, 1, 2},         {9000, 4, 64}, {700, 33, 35},
+                 {4, 10000, 10016}, {50, 16, 48},  {2, 16384, 16388}};
+    rig_open(&rig, (penstock_options){0},
+             "__global__ void k(const uint8_t *x, uint8_t *y, uint8_t *z, size_t n) {\n"
+             "    size_t i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+             "    if (i < n) y[i] = (x[i] + 1) % 251, z[i] = (z[i] + 2) % 251;\n"
+             "}\n");
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){
+                                 SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT},
+                                       {"z", PENSTOCK_SLOT_INOUT}, {"n", PENSTOCK_SLOT_COUNT}),
+                                 FULL_GROUPS_OF(LENGTH(views))}));
+    struct outcome outcomes[LENGTH(views)];
+    penstock_buffer *in_outs[LENGTH(views)];
+    for (size_t i = 0; i < LENGTH(views); i++) {
+        size_t rows = views[i].rows;
+        size_t width = views[i].width;
+        size_t pitch = views[i].pitch;
+        outcomes[i] =
+            (struct outcome){make_table(rows, width, pitch, i), make_table(rows, width, pitch, 99)};
+        in_outs[i] = make_table(rows, width, pitch, i);
+        submit(&outcomes[i],
+               (penstock_batch){.items = rows * width,
+                                BINDINGS(penstock_bind_view(outcomes[i].x, 0, width, pitch),
+                                         penstock_bind_view(outcomes[i].y, 0, width, pitch),
+                                         penstock_bind_view(in_outs[i], 0, width, pitch))});
+    }
+    rig_drain(&rig);
+    for (size_t i = 0; i < LENGTH(views); i++) {
+        assert_int_equal(outcomes[i].group_size, LENGTH(views));
+        assert_same_and_release(outcomes[i].y,
+                                make_table(views[i].rows, views[i].width, views[i].pitch, i + 1));
+        assert_same_and_release(in_outs[i],
+                                make_table(views[i].rows, views[i].width, views[i].pitch, i + 2));
+    }
+    rig_close(&rig);
+}
+
+/* With no range counted as long, the gather/scatter kernel moves even a batch that is too large to
+ * have company, with descriptors that are larger than usual. */
+TEST(the_gather_scatter_kernel_moves_large_batches)
+{
+    give_orders("TEST_MAPPED_BYTES=%u", UINT32_MAX);
+    rig_open_for_groups(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH,
+                                                 .pool_bytes = 64 * MIB,
+                                                 .flags = PENSTOCK_NO_STANDBY});
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){GROUPS_AT_ONCE}));
+    static const unsigned sizes[] = {2500001, 100, 700000, 300000, 7};
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        probe_start(&probes[i], &rig, sizes[i], COMPUTE);
+    finish_probes(LENGTH(sizes));
     rig_close(&rig);
 }
 

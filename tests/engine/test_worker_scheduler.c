@@ -82,10 +82,10 @@ static double run_flights(struct ps_transfer_policy *policy, uint64_t copied_rat
     enum { BYTES = 1000000 };
     uint64_t times[2] = {0, 0};
     while (times[false] + times[true] < PS_SECOND) {
-        bool is_zero_copy = ps_transfer_policy_uses_zero_copy(policy);
-        uint64_t time = BYTES / (is_zero_copy ? zero_copy_rate : copied_rate);
-        ps_transfer_policy_update(policy, is_zero_copy, BYTES, is_busy ? time : 0);
-        times[is_zero_copy] += time;
+        bool uses_kernel = ps_transfer_policy_uses_kernel(policy);
+        uint64_t time = BYTES / (uses_kernel ? zero_copy_rate : copied_rate);
+        ps_transfer_policy_update(policy, uses_kernel, BYTES, is_busy ? time : 0);
+        times[uses_kernel] += time;
     }
     return (double)times[true] / PS_SECOND;
 }

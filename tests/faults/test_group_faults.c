@@ -44,7 +44,7 @@ TEST(a_fault_fails_only_its_batch_and_costs_one_more_worker)
     assert_true(probe_is_untouched(&probes[CULPRIT]));
     assert_int_equal(rig_health(&rig).workers_lost, 2);
     const struct seen_event *lost = rig_event(&rig, PENSTOCK_EVENT_WORKER_LOST);
-    assert_contains(lost->message, "a launch that 12 batches shared");
+    assert_contains(lost->message, "one of 12 batches that ran at the same time");
     assert_true(lost->event.pipeline == rig.pipeline && lost->event.batch == 0);
     assert_int_equal(rig_event(&rig, PENSTOCK_EVENT_FAULT)->event.batch, probes[CULPRIT].id);
 

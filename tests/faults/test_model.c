@@ -249,8 +249,12 @@ static void run_model(unsigned seed)
                                                  .restart_delay_ms = PENSTOCK_OFF,
                                                  .waiting = draw(3)});
     rig.may_replay = true;
-    for (size_t i = 0; i < LANES; i++)
+    /* Guarded lanes run side by side, and take turns with the others. */
+    for (size_t i = 0; i < LANES; i++) {
+        if (i == seed % (LANES + 1))
+            rig_guard_probes(&rig);
         make_lane(&model.lanes[i]);
+    }
     for (unsigned steps = STEPS - draw(STEPS / 2); steps > 0; steps--)
         take_step();
     if (draw(2))

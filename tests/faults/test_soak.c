@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { LANES = 2, OUTSTANDING_BATCHES = 256, FAULTS_PER_KILL = 2 };
@@ -33,9 +34,9 @@ struct usage {
 
 static void check(struct probe *probe)
 {
-    int expected = probe->deed == COMPUTE ? 0
-                   : probe->deed == HANG  ? PENSTOCK_ETIMEDOUT
-                                          : PENSTOCK_EFAULT;
+    int expected = probe->deed == COMPUTE || probe->deed == DAWDLE ? 0
+                   : probe->deed == HANG                           ? PENSTOCK_ETIMEDOUT
+                                                                   : PENSTOCK_EFAULT;
     bool whole = expected == 0 ? probe->right : !probe->adds || probe_is_untouched(probe);
     bool in_order = probe->deed == HANG || probe->id > soak.last_id[probe->adds];
     if (probe->calls != 1 || probe->status != expected || !whole || !in_order)
@@ -146,6 +147,47 @@ TEST(no_batch_is_lost_doubled_misordered_wrong_or_falsely_blamed)
     assert_true(!full || late.host_kib <= early.host_kib + early.host_kib / 20);
     assert_true(late.device_mib <= early.device_mib + early.device_mib / 20);
     rig_buffer(&rig, NULL, 96 * MIB);
+    rig_close(&rig);
+}
+
+/* A hang has a pipeline of its own, so that a busy machine cannot make others reach its limit. */
+TEST(guarded_pipelines_side_by_side_fail_only_their_bad_batches)
+{
+    enum { FAILURES_PER_KILL = 20 };
+    static const enum deed deeds[] = {WRITE_BAD_ADDRESS, DAWDLE, TRAP, HANG, MISALIGN};
+    uint64_t batches = number_from_environment("TEST_SOAK_BATCHES", 10000) / 4;
+    uint64_t spacing = batches / number_from_environment("TEST_SOAK_FAULTS", 10);
+    memset(&soak, 0, sizeof soak);
+    memset(probes, 0, sizeof probes);
+    rig_open_for_groups(&rig, (penstock_options){.pool_bytes = 96 * MIB});
+    rig.may_replay = true;
+    penstock_pipeline_options plan = {.fault_limit = PENSTOCK_OFF, .max_attempts = 100};
+    for (size_t i = 0; i < LANES; i++) {
+        assert_ok((i == 1 ? rig_plan_in_out_probes : rig_plan_probes)(&rig, plan));
+        soak.pipelines[i] = rig.pipeline;
+    }
+    plan.timeout_ms = 50;
+    assert_ok(rig_plan_probes(&rig, plan));
+    soak.impatient = rig.pipeline;
+
+    unsigned seed = 2;
+    for (uint64_t i = 0; i < batches; i++) {
+        struct probe *probe = &probes[i % OUTSTANDING_BATCHES];
+        RUN_UNTIL(&rig, !probe->in);
+        enum deed deed = i % spacing == spacing / 2 ? deeds[i / spacing % LENGTH(deeds)] : COMPUTE;
+        rig.adds = deed != HANG && rand_r(&seed) % 2;
+        rig.pipeline = deed == HANG ? soak.impatient : soak.pipelines[rig.adds];
+        unsigned most = rand_r(&seed) % 100 == 0 ? 500000 : 2000;
+        assert_ok(probe_prepare(probe, &rig, 2 + (unsigned)rand_r(&seed) % most, deed));
+        probe->then = check;
+        assert_ok(probe_submit(probe));
+        if (i % (FAILURES_PER_KILL * spacing) == spacing)
+            kill_worker();
+    }
+    rig_drain(&rig);
+    assert_int_equal(rig.ended, batches);
+    assert_true(soak.grouped > 0 && soak.faults > 0);
+    assert_int_equal(rig_health(&rig).workers_lost, soak.kills);
     rig_close(&rig);
 }
 

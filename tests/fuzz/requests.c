@@ -297,7 +297,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     mock.can_pin = take_number(&input, 1) % 2 == 0;
     struct ps_device device = {
         .ops = &ops, .facts = {.memory_bytes = DEVICE_BYTES, .granule_bytes = GRANULE_BYTES}};
-    struct ps_arenas arenas = {.device = &device, .count = 2};
+    struct ps_arenas arenas = {.device = &device, .depth = 2};
     struct ps_backlog backlog = {0};
     struct ps_registry registry = {.device = &device,
                                    .backlog = &backlog,

@@ -34,8 +34,7 @@ static const char source[] =
 void open_for_jobs(penstock_options options)
 {
     rig_open(&rig, options, NULL);
-    penstock_compile_options compile = {PENSTOCK_COMPILE_INIT, .source = source, .name = "work.cu",
-                                        .flags = PENSTOCK_COMPILE_COALESCE};
+    penstock_compile_options compile = {PENSTOCK_COMPILE_INIT, .source = source, .name = "work.cu"};
     assert_ok(penstock_compile(rig.runtime, &compile, &rig.program));
     rig_await_program(&rig);
 }

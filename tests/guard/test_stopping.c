@@ -6,6 +6,9 @@
 
 enum { GROUP = 8, CULPRIT = 3, LIMIT_MS = 300 };
 
+/* Kernels of so many blocks take turns on any device. */
+enum { WIDE_ITEMS = 256 * BLOCK_THREADS };
+
 /* Lets the first worker start, so that a short wait is enough for a later batch to be running. */
 static void open_warm(penstock_pipeline_options plan, penstock_slot state)
 {
@@ -45,8 +48,8 @@ TEST(a_cancel_ends_a_claimed_batch_that_still_waits_for_the_kernel_before_it)
     open_warm((penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_UNORDERED |
                                                    PENSTOCK_PIPELINE_CHECKED},
               NO_STATE);
-    /* A batch with a deadline is uploaded, but not launched until the device is idle. */
-    struct job jobs[] = {{100, SPIN}, {100, .deadline_ms = 600000}};
+    /* A batch with a deadline is uploaded, but not launched while a kernel is in its way. */
+    struct job jobs[] = {{WIDE_ITEMS, SPIN}, {100, .deadline_ms = 600000}};
     start_together(jobs, LENGTH(jobs));
     sleep_milliseconds(300);
     cancel_on_device(&jobs[1]);
@@ -109,11 +112,11 @@ TEST(a_cancel_rolls_state_back)
 TEST(a_cancel_does_not_cost_uncommitted_state)
 {
     open_warm((penstock_pipeline_options){0}, NO_STATE);
-    struct job ahead = {1, SPIN};
+    struct job ahead = {WIDE_ITEMS, SPIN};
     start_job(&ahead);
     plan_jobs((penstock_pipeline_options){0},
               (penstock_slot){.kind = PENSTOCK_SLOT_STATE, .flags = PENSTOCK_SLOT_UNCOMMITTED});
-    struct job job = {10};
+    struct job job = {WIDE_ITEMS};
     start_job(&job);
     sleep_milliseconds(300);
     assert_refused(penstock_cancel(rig.runtime, job.id), PENSTOCK_EBUSY, "will not run again");

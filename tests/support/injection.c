@@ -63,7 +63,8 @@ WRAP(load, PENSTOCK_ELAUNCH, (DEVICE, const void *image, size_t size, struct ps_
 WRAP(find, PENSTOCK_ELAUNCH,
      (DEVICE, struct ps_module *module, const char *symbol, struct ps_function *function), module,
      symbol, function)
-WRAP(create_stream, PENSTOCK_ESYSTEM, (DEVICE, struct ps_stream **stream), stream)
+WRAP(create_stream, PENSTOCK_ESYSTEM, (DEVICE, bool is_urgent, struct ps_stream **stream),
+     is_urgent, stream)
 WRAP(create_event, PENSTOCK_ESYSTEM, (DEVICE, struct ps_event **event), event)
 WRAP(synchronize, PENSTOCK_ESYSTEM, (DEVICE, STREAM), stream)
 WRAP(record, PENSTOCK_ESYSTEM, (DEVICE, STREAM, struct ps_event *event), stream, event)

@@ -52,6 +52,12 @@ void rig_open_for_probes(struct rig *rig, penstock_options options)
     assert_ok(rig_plan_probes(rig, (penstock_pipeline_options){0}));
 }
 
+void rig_guard_probes(struct rig *rig)
+{
+    rig->compile_flags = 0;
+    rig_compile(rig, probe_source);
+}
+
 /* The cpu device would not guard a kernel that can exit, so only this one has that deed. */
 static void compile_unguarded(struct rig *rig, uint64_t flags)
 {

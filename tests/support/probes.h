@@ -47,6 +47,9 @@ void rig_open_for_faults(struct rig *rig, penstock_options options);
 void rig_open_for_groups(struct rig *rig, penstock_options options);
 void rig_open_for_group_faults(struct rig *rig, penstock_options options);
 
+/* Makes the guarded kernel the rig's, for the pipelines that are planned from now on. */
+void rig_guard_probes(struct rig *rig);
+
 /* Both functions give the rig a new pipeline. In the first, the output is an in-out, which the
  * kernel adds to. */
 int rig_plan_in_out_probes(struct rig *rig, penstock_pipeline_options plan);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_STREAMS = 9, STEPS_PER_REDRAW = 40 };
+enum { MAX_STREAMS = 64, STEPS_PER_REDRAW = 40 };
 
 struct queue {
     struct ps_stream *stream;
@@ -112,12 +112,12 @@ static int run_one_step(struct ps_device *device)
     return status == 0 ? real.synchronize(device, queue->stream) : status;
 }
 
-static int create_stream(struct ps_device *device, struct ps_stream **stream)
+static int create_stream(struct ps_device *device, bool is_urgent, struct ps_stream **stream)
 {
     if (queue_count == MAX_STREAMS)
         abort();
     *stream = (struct ps_stream *)&queues[queue_count];
-    return real.create_stream(device, &queues[queue_count++].stream);
+    return real.create_stream(device, is_urgent, &queues[queue_count++].stream);
 }
 
 static int create_event(struct ps_device *device, struct ps_event **event)

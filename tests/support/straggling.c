@@ -11,14 +11,15 @@ static uint32_t replays;
 static struct {
     struct ps_stream *stream; /* or NULL once every block has been launched */
     struct ps_launch launch;
-    uint64_t table;
+    struct penstock_move_table table;
     uint32_t late_block;
     uint64_t due;
 } scatter;
 
 static int launch_block(struct ps_device *device, uint32_t block)
 {
-    uint64_t table = scatter.table + block * sizeof(struct penstock_copy_descriptor);
+    struct penstock_move_table table = {
+        scatter.table.descriptors + block * sizeof(struct penstock_copy_descriptor), 1};
     struct ps_launch launch = scatter.launch;
     launch.arguments = (char *)&table;
     launch.shape.grid[0] = 1;
@@ -34,13 +35,13 @@ static int replay(struct ps_device *device, struct ps_stream *stream, uint32_t f
     scatter.stream = stream;
     scatter.launch = launches[count - 1];
     memcpy(&scatter.table, scatter.launch.arguments, sizeof scatter.table);
-    scatter.late_block = replays++ % scatter.launch.shape.grid[0];
+    scatter.late_block = (uint32_t)(replays++ % scatter.table.count);
     scatter.due = ps_now() + DELAY;
 
     int status = 0;
     for (uint32_t i = 0; status == 0 && i < count - 1; i++)
         status = real.launch(device, stream, &launches[i]);
-    for (uint32_t block = 0; status == 0 && block < scatter.launch.shape.grid[0]; block++)
+    for (uint32_t block = 0; status == 0 && block < scatter.table.count; block++)
         status = block == scatter.late_block ? 0 : launch_block(device, block);
     return status;
 }

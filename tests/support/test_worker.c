@@ -26,6 +26,7 @@
  *   TEST_EXCLUSIVE
  *   TEST_MPS
  *   TEST_GRAPHS
+ *   TEST_MULTIPROCESSORS
  *   TEST_MAPPED_BYTES
  *   TEST_GRANULE_BYTES
  *   TEST_ORDERS                  a file of NAME=VALUE words that replace these, if it exists; the
@@ -143,6 +144,7 @@ static void alter_facts(struct ps_device_facts *facts)
     facts->exclusive = (uint32_t)setting("TEST_EXCLUSIVE", facts->exclusive);
     facts->under_mps = (uint32_t)setting("TEST_MPS", facts->under_mps);
     facts->has_graphs = (uint32_t)setting("TEST_GRAPHS", facts->has_graphs);
+    facts->multiprocessors = (uint32_t)setting("TEST_MULTIPROCESSORS", facts->multiprocessors);
     facts->granule_bytes = setting("TEST_GRANULE_BYTES", facts->granule_bytes);
     facts->mapped_bytes = (uint32_t)setting("TEST_MAPPED_BYTES", facts->mapped_bytes);
 }

@@ -45,6 +45,7 @@ static void check_counted_already(struct probe *probe)
 TEST(batches_and_bytes_are_counted_by_the_start_of_their_callbacks)
 {
     rig_open_for_probes(&rig, (penstock_options){0});
+    assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.group_limit = 1}));
     assert_int_equal(stats_of(rig.pipeline).latency_p50_ns, 0);
     struct probe probes[20];
     uint64_t items = 0;

@@ -1,3 +1,4 @@
 c_tests += {'unit': {
   'base': {'devices': ['cpu'], 'links': client_parts},
+  'launch_clocks': {'devices': ['cpu'], 'links': client_parts},
 }}

@@ -12,6 +12,8 @@ const struct baseline_resources *open_baselines(size_t run_bytes)
     open_driver();
     CHECK(cuMemAlloc(&gpu.in, run_bytes));
     CHECK(cuMemAlloc(&gpu.out, run_bytes));
+    CHECK(cuMemAlloc(&gpu.state, STATE_BYTES));
+    CHECK(cuMemsetD8(gpu.state, 0, STATE_BYTES));
     for (size_t i = 0; i < MAX_STREAMS; i++) {
         CHECK(cuStreamCreate(&gpu.streams[i], CU_STREAM_NON_BLOCKING));
         CHECK(cuEventCreate(&uploaded[i], CU_EVENT_DISABLE_TIMING));
@@ -21,48 +23,56 @@ const struct baseline_resources *open_baselines(size_t run_bytes)
     return &gpu;
 }
 
+static const char *input_of(const struct batches *batches)
+{
+    return batches->is_in_place ? batches->data.out : batches->data.in;
+}
+
 void queue_upload(const struct baseline *baseline, size_t batch, size_t buffer, CUstream stream)
 {
     const struct batches *all = &baseline->batches;
-    CHECK(cuMemcpyHtoDAsync(gpu.in + buffer * all->bytes, all->data.in + offset_of(all, batch),
-                            all->bytes, stream));
+    size_t at = offset_of(all, batch);
+    CHECK(cuMemcpyHtoDAsync(gpu.in + buffer * all->bytes, input_of(all) + at, length_at(all, at),
+                            stream));
 }
 
-static void launch_on(const struct baseline *baseline, CUdeviceptr in, CUdeviceptr out,
-                      CUstream stream)
+static void launch_on(const struct baseline *baseline, size_t batch, CUdeviceptr in,
+                      CUdeviceptr out, CUstream stream)
 {
-    unsigned count = (unsigned)(baseline->batches.bytes / baseline->item_bytes);
+    const struct batches *all = &baseline->batches;
+    unsigned count = (unsigned)(length_at(all, offset_of(all, batch)) / baseline->item_bytes);
     unsigned threads = count < BLOCK_THREADS ? count : BLOCK_THREADS;
     unsigned rounds = baseline->rounds;
-    CHECK(cuLaunchKernel(baseline->kernel, count / threads, 1, 1, threads, 1, 1, 0, stream,
-                         (void *[]){&in, &out, &count, &rounds}, NULL));
+    CHECK(cuLaunchKernel(baseline->kernel, (count + threads - 1) / threads, 1, 1, threads, 1, 1, 0,
+                         stream, (void *[]){&in, &out, &count, &rounds, &gpu.state}, NULL));
 }
 
-void queue_launch(const struct baseline *baseline, size_t buffer, CUstream stream)
+void queue_launch(const struct baseline *baseline, size_t batch, size_t buffer, CUstream stream)
 {
     size_t at = buffer * baseline->batches.bytes;
-    launch_on(baseline, gpu.in + at, gpu.out + at, stream);
+    launch_on(baseline, batch, gpu.in + at, gpu.out + at, stream);
 }
 
 static void queue_download(const struct baseline *baseline, size_t batch, size_t buffer,
                            CUstream stream)
 {
     const struct batches *all = &baseline->batches;
-    CHECK(cuMemcpyDtoHAsync(all->data.out + offset_of(all, batch), gpu.out + buffer * all->bytes,
-                            all->out_bytes, stream));
+    size_t at = offset_of(all, batch);
+    CHECK(cuMemcpyDtoHAsync(all->data.out + at, gpu.out + buffer * all->bytes,
+                            out_length_at(all, at), stream));
 }
 
 void queue_with_copies(const struct baseline *baseline, size_t batch, size_t buffer)
 {
     queue_upload(baseline, batch, buffer, gpu.streams[buffer]);
-    queue_launch(baseline, buffer, gpu.streams[buffer]);
+    queue_launch(baseline, batch, buffer, gpu.streams[buffer]);
     queue_download(baseline, batch, buffer, gpu.streams[buffer]);
 }
 
 void queue_on_mapped_memory(const struct baseline *baseline, size_t batch, size_t buffer)
 {
     size_t at = offset_of(&baseline->batches, batch);
-    launch_on(baseline, (uintptr_t)(baseline->batches.data.in + at),
+    launch_on(baseline, batch, (uintptr_t)(input_of(&baseline->batches) + at),
               (uintptr_t)(baseline->batches.data.out + at), gpu.streams[buffer]);
 }
 
@@ -102,7 +112,7 @@ void run_stage_streams(const struct baseline *baseline)
         queue_upload(baseline, batch, buffer, up);
         CHECK(cuEventRecord(uploaded[buffer], up));
         CHECK(cuStreamWaitEvent(compute, uploaded[buffer], 0));
-        queue_launch(baseline, buffer, compute);
+        queue_launch(baseline, batch, buffer, compute);
         CHECK(cuEventRecord(computed[buffer], compute));
         CHECK(cuStreamWaitEvent(down, computed[buffer], 0));
         queue_download(baseline, batch, buffer, down);

@@ -8,11 +8,11 @@
 
 #include "suites/common/driver.h"
 
-enum { MAX_STREAMS = 16 };
+enum { MAX_STREAMS = 32 };
 
 struct baseline {
     struct batches batches;
-    CUfunction kernel; /* takes the input, the output, the count of items, and perhaps `rounds` */
+    CUfunction kernel; /* takes the input, the output, the count, and perhaps `rounds` and state */
     size_t item_bytes;
     unsigned rounds;
     unsigned depth;      /* streams; for stage streams, batches on the device at once */
@@ -22,6 +22,7 @@ struct baseline {
 struct baseline_resources {
     CUdeviceptr in;
     CUdeviceptr out;
+    CUdeviceptr state;
     CUstream streams[MAX_STREAMS];
 };
 
@@ -31,7 +32,7 @@ const struct baseline_resources *open_baselines(size_t run_bytes);
 
 /* `buffer` selects one batch's space in device memory. */
 void queue_upload(const struct baseline *baseline, size_t batch, size_t buffer, CUstream stream);
-void queue_launch(const struct baseline *baseline, size_t buffer, CUstream stream);
+void queue_launch(const struct baseline *baseline, size_t batch, size_t buffer, CUstream stream);
 
 /* Each of these queues all the work for one batch, on that buffer's stream. */
 typedef void queue_fn(const struct baseline *baseline, size_t batch, size_t buffer);

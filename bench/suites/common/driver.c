@@ -16,6 +16,9 @@ void check_driver(CUresult result, const char *call)
 void open_driver(void)
 {
     CUcontext context = NULL;
+    /* With the default of 8 work queues, more streams than that would wait for each other. */
+    if (setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0) != 0)
+        die("out of memory");
     CHECK(cuInit(0));
     CHECK(cuDeviceGet(&device, 0));
     CHECK(cuDevicePrimaryCtxRetain(&context, device));

@@ -35,24 +35,24 @@ static struct kernel_time kernels[MAX_JOBS];
 static size_t kernel_count;
 static struct suite_list suites;
 
-static double slowdown(const struct kernel_time *kernel, enum variant variant)
+static double slowdown(const struct kernel_time *kernel)
 {
-    return kernel->microseconds[variant] / kernel->microseconds[UNGUARDED];
+    return kernel->microseconds[GUARDED] / kernel->microseconds[UNGUARDED];
 }
 
-static double mean_slowdown(enum variant variant)
+static double mean_slowdown(void)
 {
     double sum = 0;
     for (size_t i = 0; i < kernel_count; i++)
-        sum += log(slowdown(&kernels[i], variant));
+        sum += log(slowdown(&kernels[i]));
     return exp(sum / (double)kernel_count);
 }
 
-static double worst_slowdown(enum variant variant)
+static double worst_slowdown(void)
 {
     double worst = 0;
     for (size_t i = 0; i < kernel_count; i++)
-        worst = fmax(worst, slowdown(&kernels[i], variant));
+        worst = fmax(worst, slowdown(&kernels[i]));
     return worst;
 }
 
@@ -70,8 +70,8 @@ bool measure_guard(const struct guard_settings *settings)
     size_t differing = 0;
     for (size_t i = 0; i < kernel_count; i++)
         differing += !kernels[i].has_same_bits;
-    figures[MEAN_KERNEL].value = mean_slowdown(GUARDED);
-    figures[WORST_KERNEL].value = worst_slowdown(GUARDED);
+    figures[MEAN_KERNEL].value = mean_slowdown();
+    figures[WORST_KERNEL].value = worst_slowdown();
     figures[DIFFERING_KERNELS].value = (double)differing;
 
     struct stream_results streams = measure_streams(settings, &suites);
@@ -85,14 +85,12 @@ bool measure_guard(const struct guard_settings *settings)
 static void print_kernels(void)
 {
     printf("\nKernel times with the data on the device: medians, and ratios to unguarded.\n");
-    printf("    %-18s%14s%10s%22s\n", "", "unguarded, us", "guarded", "guarded, coalescing");
+    printf("    %-18s%14s%10s\n", "", "unguarded, us", "guarded");
     for (const struct kernel_time *each = kernels; each < kernels + kernel_count; each++)
-        printf("    %-18s%14.1f%10.3f%22.3f%s\n", each->name, each->microseconds[UNGUARDED],
-               slowdown(each, GUARDED), slowdown(each, COALESCING),
-               each->has_same_bits ? "" : "  DIFFERENT BITS");
-    printf("    %-32s%10.3f%22.3f\n", "geometric mean", mean_slowdown(GUARDED),
-           mean_slowdown(COALESCING));
-    printf("    %-32s%10.3f%22.3f\n", "worst", worst_slowdown(GUARDED), worst_slowdown(COALESCING));
+        printf("    %-18s%14.1f%10.3f%s\n", each->name, each->microseconds[UNGUARDED],
+               slowdown(each), each->has_same_bits ? "" : "  DIFFERENT BITS");
+    printf("    %-32s%10.3f\n", "geometric mean", mean_slowdown());
+    printf("    %-32s%10.3f\n", "worst", worst_slowdown());
 }
 
 static void print_guard(void)
@@ -110,11 +108,9 @@ static void print_guard(void)
 static void write_kernel(const struct kernel_time *kernel, FILE *file)
 {
     write_string("\n  {\"name\": ", kernel->name, file);
-    (void)fprintf(file,
-                  ", \"unguarded_us\": %.2f, \"guarded\": %.4f, \"coalescing\": %.4f, "
-                  "\"same_bits\": %s}",
-                  kernel->microseconds[UNGUARDED], slowdown(kernel, GUARDED),
-                  slowdown(kernel, COALESCING), json_bool(kernel->has_same_bits));
+    (void)fprintf(file, ", \"unguarded_us\": %.2f, \"guarded\": %.4f, \"same_bits\": %s}",
+                  kernel->microseconds[UNGUARDED], slowdown(kernel),
+                  json_bool(kernel->has_same_bits));
 }
 
 static void write_guard(FILE *file)

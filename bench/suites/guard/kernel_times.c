@@ -36,7 +36,7 @@ static void check_flags(const penstock_program *program, const char *name, enum 
     check(penstock_program_find(program, name, &kernel));
     bool is_guarded = kernel->flags & PENSTOCK_KERNEL_GUARDED;
     bool coalesces = kernel->flags & PENSTOCK_KERNEL_COALESCES;
-    if (is_guarded != (variant != UNGUARDED) || coalesces != (variant == COALESCING))
+    if (is_guarded != (variant == GUARDED) || coalesces != is_guarded)
         die("%s was not compiled as asked: %s", name, penstock_program_log(program));
 }
 
@@ -94,10 +94,7 @@ static bool have_same_bits(const struct fixture *fixture, const struct trial *tr
     const char *expected = read_y(&trials[UNGUARDED], fixture->expected);
     if (expected[0] == 0 && memcmp(expected, expected + 1, fixture->bytes - 1) == 0)
         die("%s wrote nothing", trials->job->kernel);
-    bool are_same = true;
-    for (enum variant variant = GUARDED; variant < VARIANT_COUNT; variant++)
-        are_same &= memcmp(expected, read_y(&trials[variant], fixture->found), fixture->bytes) == 0;
-    return are_same;
+    return memcmp(expected, read_y(&trials[GUARDED], fixture->found), fixture->bytes) == 0;
 }
 
 static struct kernel_time measure_job(const struct fixture *fixture, const struct job *job)

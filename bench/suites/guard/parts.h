@@ -6,13 +6,11 @@
 #include "suites/guard/jobs.h"
 
 /* A way to compile a kernel. Each is compared with the first. */
-enum variant { UNGUARDED, GUARDED, COALESCING, VARIANT_COUNT };
+enum variant { UNGUARDED, GUARDED, VARIANT_COUNT };
 
 static inline uint64_t flags_of(enum variant variant)
 {
-    return variant == UNGUARDED    ? PENSTOCK_COMPILE_UNGUARDED
-           : variant == COALESCING ? PENSTOCK_COMPILE_COALESCE
-                                   : 0;
+    return variant == UNGUARDED ? PENSTOCK_COMPILE_UNGUARDED : 0;
 }
 
 struct kernel_time {

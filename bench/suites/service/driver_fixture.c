@@ -1,7 +1,5 @@
 #include "suites/service/driver_fixture.h"
 
-#include "suites/service/fixture.h"
-
 struct driver_fixture *shared_driver_fixture(void)
 {
     static struct driver_fixture driver;
@@ -11,11 +9,18 @@ struct driver_fixture *shared_driver_fixture(void)
     driver.region = make_region(
         (struct host_data){allocate_pinned(REGION_BYTES), allocate_pinned(REGION_BYTES)},
         REGION_BYTES);
-    driver.map = (struct baseline){.kernel = compile_for_driver(kernel_source, "scramble"),
-                                   .item_bytes = ITEM_BYTES,
-                                   .rounds = 1};
-    driver.block_sum =
-        (struct baseline){.kernel = compile_for_driver(block_sum_source, "block_sum"),
-                          .item_bytes = sizeof(uint32_t)};
     return &driver;
+}
+
+struct baseline baseline_for(enum kernel kernel, unsigned rounds)
+{
+    static CUfunction functions[KERNEL_COUNT];
+    shared_driver_fixture();
+    /* A baseline works in place through its addresses alone. */
+    kernel = kernel == MAP || kernel == IN_PLACE ? SCRAMBLE : kernel;
+    if (!functions[kernel])
+        functions[kernel] = compile_for_driver(source_of(kernel), name_of(kernel));
+    return (struct baseline){.kernel = functions[kernel],
+                             .item_bytes = kernel == BLOCK_SUM ? sizeof(uint32_t) : ITEM_BYTES,
+                             .rounds = rounds};
 }

@@ -3,16 +3,18 @@
 #define BENCH_SUITES_SERVICE_DRIVER_FIXTURE_H
 
 #include "suites/common/baselines.h"
+#include "suites/service/kernels.h"
 #include "suites/service/region.h"
 
 struct driver_fixture {
     const struct baseline_resources *resources;
     struct region region; /* pinned and mapped */
-    struct baseline map;  /* users of both fill in the batches and the depth */
-    struct baseline block_sum;
 };
 
 /* The first call creates a CUDA context in this process. */
 struct driver_fixture *shared_driver_fixture(void);
+
+/* Its batches and its depth are not set yet. */
+struct baseline baseline_for(enum kernel kernel, unsigned rounds);
 
 #endif

@@ -27,7 +27,7 @@ struct feed {
 /* Only one run is in progress at a time, so all feeds share this space for its batches. */
 static struct {
     penstock_batch *batches;
-    penstock_binding (*bindings)[MAP_BINDINGS];
+    penstock_binding *bindings;
     size_t capacity;
 } prepared;
 
@@ -84,12 +84,13 @@ static void reserve_batches(size_t count)
     free(prepared.bindings);
     prepared.capacity = 2 * count;
     prepared.batches = allocate(prepared.capacity * sizeof *prepared.batches);
-    prepared.bindings = allocate(prepared.capacity * sizeof *prepared.bindings);
+    prepared.bindings = allocate(prepared.capacity * SCRAMBLE_BINDINGS * sizeof *prepared.bindings);
 }
 
 static void prepare(const struct bench_case *self)
 {
     struct feed *feed = self->state;
+    enum kernel kernel = feed->data.job.kernel;
     take_batches(&feed->data, self->count);
     const struct batches *batches = &feed->data.batches;
     penstock_pipeline_options options = {PENSTOCK_PIPELINE_INIT,
@@ -97,14 +98,18 @@ static void prepare(const struct bench_case *self)
                                          .on_queue_room = on_queue_room, .user = feed};
     for (struct queue *queue = feed->queues; queue < feed->queues + feed->plan.pipelines; queue++)
         if (!queue->pipeline)
-            *queue = (struct queue){feed, make_pipeline(feed->fixture, feed->plan.kernel, options)};
+            *queue = (struct queue){feed, make_pipeline(feed->fixture, kernel, options)};
 
     reserve_batches(batches->count);
+    size_t stride = kernel == MAP || kernel == BLOCK_SUM ? MAP_BINDINGS : SCRAMBLE_BINDINGS;
     size_t next_queue = 0;
     for (size_t i = 0; i < batches->count; i++) {
         penstock_batch *batch = &prepared.batches[i];
-        *batch = describe_batch(feed->plan.kernel, feed->data.region, batches,
-                                offset_of(batches, i), prepared.bindings[i]);
+        penstock_binding *bindings = &prepared.bindings[i * stride];
+        *batch =
+            describe_batch(kernel, feed->data.region, batches, offset_of(batches, i), bindings);
+        if (stride == SCRAMBLE_BINDINGS)
+            bindings[stride - 1] = penstock_bind_uint(feed->data.job.rounds);
         batch->on_done = on_done;
         batch->user = &feed->queues[next_queue];
         if ((i + 1) % feed->per_call == 0 && ++next_queue == feed->plan.pipelines)
@@ -121,12 +126,13 @@ static void run(const struct bench_case *self)
     uv_run(&feed->fixture->loop, UV_RUN_DEFAULT);
 }
 
-struct bench_case make_feed(const char *name, struct region *region, size_t batch_bytes,
+struct bench_case make_feed(const char *name, struct region *region, struct job job,
                             struct feed_plan plan)
 {
     struct feed *feed = allocate(sizeof *feed);
-    feed->data = make_run_data(plan.kernel == MAP ? MAP_JOB : BLOCK_SUM_JOB, region, batch_bytes);
-    plan.queue_limit = plan.queue_limit ? plan.queue_limit : QUEUE_LIMIT;
+    feed->data = make_run_data(job, region);
+    if (plan.queue_limit == 0)
+        plan.queue_limit = job.kernel == MAP ? QUEUE_LIMIT : DEFAULT_QUEUE_LIMIT;
     plan.pipelines = plan.pipelines ? plan.pipelines : 1;
     feed->plan = plan;
     feed->fixture = shared_fixture();

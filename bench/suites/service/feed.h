@@ -9,13 +9,13 @@
 enum { MAX_PIPELINES = 100 };
 
 struct feed_plan {
-    enum kernel kernel;   /* any but SCRAMBLE */
-    bool one_by_one;      /* use penstock_submit() instead of penstock_submit_many() */
-    uint32_t queue_limit; /* of each pipeline; default: QUEUE_LIMIT */
-    size_t pipelines;     /* fed round-robin; default: 1 */
+    bool one_by_one; /* use penstock_submit() instead of penstock_submit_many() */
+    uint32_t
+        queue_limit; /* of each pipeline; default: QUEUE_LIMIT for the map, or else the library's */
+    size_t pipelines; /* fed round-robin; default: 1 */
 };
 
-struct bench_case make_feed(const char *name, struct region *region, size_t batch_bytes,
+struct bench_case make_feed(const char *name, struct region *region, struct job job,
                             struct feed_plan plan);
 void free_feed(const struct bench_case *self);
 

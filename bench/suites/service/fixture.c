@@ -64,16 +64,13 @@ static penstock_program *program_for(struct service_fixture *fixture, enum kerne
     if (kernel == MAP) {
         compile_map(fixture, &options);
     } else {
-        options.source = kernel == SCRAMBLE ? kernel_source : block_sum_source;
-        options.flags = kernel == BLOCK_SUM_OPTED_IN ? PENSTOCK_COMPILE_COALESCE : 0;
+        options.source = source_of(kernel);
         check(penstock_compile(fixture->runtime, &options, &fixture->programs[kernel]));
     }
     if (fixture->has_loop)
         uv_run(&fixture->loop, UV_RUN_DEFAULT);
     else
         check(penstock_program_wait(fixture->programs[kernel], -1));
-    /* If a kernel that opts in cannot be coalesced, the log says why. */
-    (void)fputs(penstock_program_log(fixture->programs[kernel]), stderr);
     return fixture->programs[kernel];
 }
 
@@ -99,15 +96,22 @@ void close_shared_fixture(void)
 penstock_pipeline *make_pipeline(struct service_fixture *fixture, enum kernel kernel,
                                  penstock_pipeline_options options)
 {
-    bool sums = kernel == BLOCK_SUM || kernel == BLOCK_SUM_OPTED_IN;
+    bool sums = kernel == BLOCK_SUM;
     penstock_slot slots[] = {{"in", PENSTOCK_SLOT_INPUT},
                              {"out", PENSTOCK_SLOT_OUTPUT, .item_group = sums ? BLOCK_THREADS : 0},
                              {"count", PENSTOCK_SLOT_COUNT},
-                             {"rounds", PENSTOCK_SLOT_SCALAR}};
+                             {"rounds", PENSTOCK_SLOT_SCALAR},
+                             {"state", PENSTOCK_SLOT_STATE, .data_size = STATE_BYTES}};
+    static const size_t slot_counts[KERNEL_COUNT] = {
+        [MAP] = 2,        [SCRAMBLE] = 4, [AFTER_WAIT] = 4,
+        [WITH_STATE] = 5, [IN_PLACE] = 2, [BLOCK_SUM] = 3};
+    if (kernel == IN_PLACE)
+        slots[1].kind = PENSTOCK_SLOT_INOUT;
     penstock_shape shape = {.block = {BLOCK_THREADS}};
-    penstock_launch launch = {program_for(fixture, kernel), .shape = kernel == MAP ? NULL : &shape};
-    options.slots = slots;
-    options.slot_count = kernel == MAP ? 2 : sums ? 3 : 4;
+    penstock_launch launch = {program_for(fixture, kernel), name_of(kernel),
+                              .shape = sums ? &shape : NULL};
+    options.slots = kernel == IN_PLACE ? slots + 1 : slots;
+    options.slot_count = slot_counts[kernel];
     options.launches = &launch;
     options.launch_count = 1;
     penstock_pipeline *pipeline = NULL;
@@ -129,21 +133,24 @@ penstock_batch describe_batch(enum kernel kernel, const struct region *region,
                               const struct batches *batches, size_t offset,
                               penstock_binding *bindings)
 {
+    size_t bytes = length_at(batches, offset);
+    size_t out_bytes = out_length_at(batches, offset);
     if (region->buffers[0]) {
         size_t at = (size_t)(batches->data.in - region->data.in) + offset;
-        bindings[0] = penstock_bind_range(region->buffers[0], at, batches->bytes);
-        bindings[1] = penstock_bind_range(region->buffers[1], at, batches->out_bytes);
+        bindings[0] = penstock_bind_range(region->buffers[0], at, bytes);
+        bindings[1] = penstock_bind_range(region->buffers[1], at, out_bytes);
     } else {
-        bindings[0] = penstock_bind_const_memory(batches->data.in + offset, batches->bytes);
-        bindings[1] = penstock_bind_memory(batches->data.out + offset, batches->out_bytes);
+        bindings[0] = penstock_bind_const_memory(batches->data.in + offset, bytes);
+        bindings[1] = penstock_bind_memory(batches->data.out + offset, out_bytes);
     }
-    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = batches->bytes / sizeof(uint32_t),
+    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = bytes / sizeof(uint32_t),
                             .bindings = bindings, .binding_count = MAP_BINDINGS};
-    if (kernel == SCRAMBLE) {
-        bindings[2] = penstock_bind_nothing();
-        bindings[3] = penstock_bind_uint(1);
-        batch.items = batches->bytes / ITEM_BYTES;
-        batch.binding_count = SCRAMBLE_BINDINGS;
-    }
+    if (kernel == MAP || kernel == BLOCK_SUM)
+        return batch;
+    bindings[2] = penstock_bind_nothing();
+    bindings[3] = penstock_bind_uint(1);
+    batch.items = bytes / ITEM_BYTES;
+    batch.bindings += kernel == IN_PLACE;
+    batch.binding_count = kernel == IN_PLACE ? 1 : SCRAMBLE_BINDINGS;
     return batch;
 }

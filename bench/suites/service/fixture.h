@@ -2,16 +2,12 @@
 #ifndef BENCH_SUITES_SERVICE_FIXTURE_H
 #define BENCH_SUITES_SERVICE_FIXTURE_H
 
+#include "suites/service/kernels.h"
 #include "suites/service/region.h"
 
 #include <uv.h>
 
-enum { QUEUE_LIMIT = 4096 };
-
-/* SCRAMBLE is a hand-written kernel that computes the same as the map. */
-enum kernel { MAP, SCRAMBLE, BLOCK_SUM, BLOCK_SUM_OPTED_IN, KERNEL_COUNT };
-
-extern const char block_sum_source[];
+enum { DEFAULT_QUEUE_LIMIT = 1024, QUEUE_LIMIT = 4096 };
 
 struct service_fixture {
     penstock_runtime *runtime;
@@ -42,8 +38,8 @@ void stop_when_drained(struct service_fixture *fixture);
 enum { MAP_BINDINGS = 2, SCRAMBLE_BINDINGS = 4 };
 
 /* Returns the batch at `offset` in `batches`, which must lie in `region`. It has no callback yet.
- * It points to `bindings`, which needs SCRAMBLE_BINDINGS entries for that kernel and MAP_BINDINGS
- * for the others. */
+ * It points to `bindings`, which needs MAP_BINDINGS entries for MAP and BLOCK_SUM, and
+ * SCRAMBLE_BINDINGS for the others. The last of those is the rounds. */
 penstock_batch describe_batch(enum kernel kernel, const struct region *region,
                               const struct batches *batches, size_t offset,
                               penstock_binding *bindings);

@@ -7,7 +7,11 @@ enum { TABLE_BATCHES = 1024, MAX_BATCHES = REGION_BYTES / KIB };
 extern const char map_table_source[];
 
 static CUfunction kernel;
-static struct host_data *entries; /* laid out like Entry in map_table.cu */
+/* This is laid out like Entry in map_table.cu. */
+static struct entry {
+    struct host_data data;
+    uint64_t count;
+} * entries;
 
 void fill_tables(const struct baseline *baseline)
 {
@@ -18,7 +22,8 @@ void fill_tables(const struct baseline *baseline)
     }
     for (size_t i = 0; i < batches->count; i++) {
         size_t at = offset_of(batches, i);
-        entries[i] = (struct host_data){batches->data.in + at, batches->data.out + at};
+        entries[i] = (struct entry){{batches->data.in + at, batches->data.out + at},
+                                    length_at(batches, at) / ITEM_BYTES};
     }
 }
 
@@ -36,8 +41,8 @@ void run_hand_coalesced(const struct baseline *baseline)
         CUstream stream = gpu->streams[first / TABLE_BATCHES % baseline->depth];
         CUdeviceptr table = gpu->in + first * sizeof *entries;
         CHECK(cuMemcpyHtoDAsync(table, entries + first, count * sizeof *entries, stream));
-        CHECK(cuLaunchKernel(kernel, items / threads, count, 1, threads, 1, 1, 0, stream,
-                             (void *[]){&table, &step.multiplier, &step.increment}, NULL));
+        CHECK(cuLaunchKernel(kernel, (items + threads - 1) / threads, count, 1, threads, 1, 1, 0,
+                             stream, (void *[]){&table, &step.multiplier, &step.increment}, NULL));
     }
     CHECK(cuCtxSynchronize());
 }

@@ -9,7 +9,10 @@
 
 #define TUNING_RUN_MS 2.5
 
-enum { DEPTH_CHOICES = 5, MAX_GRAPHS = 1024 };
+/* A graph saves only launch overhead, which larger batches hide. */
+#define LARGEST_FOR_MAPPED_GRAPHS (256 * KIB)
+
+enum { DEPTH_CHOICES = 6, MAX_GRAPHS = 1024 };
 
 static const struct {
     const char *name;
@@ -17,11 +20,11 @@ static const struct {
     unsigned depths[DEPTH_CHOICES];
     queue_fn *captured; /* what each batch's graph captures; NULL if the family has no graphs */
 } families[FAMILY_COUNT] = {
-    [STAGE_STREAMS] = {"stage streams", run_stage_streams, {3, 4, 6, 8, 16}},
-    [STREAM_PER_BATCH] = {"stream per batch", run_stream_per_batch, {1, 2, 4, 8, 16}},
-    [GRAPHS] = {"graphs", run_graphs, {1, 2, 4, 8, 16}, queue_with_copies},
-    [MAPPED] = {"mapped", run_on_mapped_memory, {1, 2, 4, 8, 16}},
-    [MAPPED_GRAPHS] = {"mapped graphs", run_graphs, {1, 2, 4, 8, 16}, queue_on_mapped_memory},
+    [STAGE_STREAMS] = {"stage streams", run_stage_streams, {3, 4, 6, 8, 16, 32}},
+    [STREAM_PER_BATCH] = {"stream per batch", run_stream_per_batch, {1, 2, 4, 8, 16, 32}},
+    [GRAPHS] = {"graphs", run_graphs, {1, 2, 4, 8, 16, 32}, queue_with_copies},
+    [MAPPED] = {"mapped", run_on_mapped_memory, {1, 2, 4, 8, 16, 32}},
+    [MAPPED_GRAPHS] = {"mapped graphs", run_graphs, {1, 2, 4, 8, 16, 32}, queue_on_mapped_memory},
     [HAND_COALESCED] = {"hand-coalesced", run_hand_coalesced, {1, 2, 4, 8}},
 };
 
@@ -62,6 +65,12 @@ static struct bench_case make_case(const char *name, struct hand_written initial
     return made;
 }
 
+/* Kernels with state have to run in order. */
+static bool needs_one_stream(const struct hand_written *state)
+{
+    return state->data.job.kernel == WITH_STATE && state->run != run_stage_streams;
+}
+
 /* A graph has its addresses built in and is slow to create, so one set of graphs serves every run
  * and every depth. */
 static void attach_graphs(struct bench_case *self, queue_fn *queue)
@@ -72,13 +81,14 @@ static void attach_graphs(struct bench_case *self, queue_fn *queue)
     if (self->max_count > MAX_GRAPHS)
         self->max_count = MAX_GRAPHS;
     state->data.region = NULL;
+    take_batches(&state->data, self->max_count);
     state->baseline.batches = state->data.batches;
-    state->baseline.batches.count = state->graph_count = self->max_count;
-    state->baseline.depth = MAX_STREAMS;
+    state->graph_count = self->max_count;
+    state->baseline.depth = needs_one_stream(state) ? 1 : MAX_STREAMS;
     build_graphs(&state->baseline, queue);
     /* A graph's first launch is slow, and would make calibration stop at too small a count. */
     run_graphs(&state->baseline);
-    state->data.check(&state->baseline.batches);
+    check_run(&state->data);
     end_step();
 }
 
@@ -89,7 +99,7 @@ static bool is_worth_trying(const struct bench_case *self, unsigned depth)
     size_t launches = self->max_count;
     if (state->run == run_hand_coalesced)
         launches = launches / PENSTOCK_MAX_GROUP_LIMIT + 1;
-    return depth > 0 && depth <= launches;
+    return depth > 0 && depth <= (needs_one_stream(state) ? 1 : launches);
 }
 
 /* Gives `self` the fastest of the depths, and that depth's results. */
@@ -111,29 +121,37 @@ static void tune_depth(struct bench_case *self, const unsigned *depths, unsigned
     }
 }
 
-struct bench_case tune_family(enum family family, enum job_kind job, size_t batch_bytes,
-                              unsigned repeats)
+struct bench_case tune_family(enum family family, struct job job, unsigned repeats)
 {
-    struct driver_fixture *driver = shared_driver_fixture();
+    struct run_data data = make_run_data(job, &shared_driver_fixture()->region);
     struct bench_case tuned =
         make_case(families[family].name,
-                  (struct hand_written){make_run_data(job, &driver->region, batch_bytes),
-                                        job == BLOCK_SUM_JOB ? driver->block_sum : driver->map,
+                  (struct hand_written){data, baseline_for(job.kernel, data.job.rounds),
                                         families[family].run});
     if (families[family].captured)
         attach_graphs(&tuned, families[family].captured);
     struct hand_written *state = tuned.state;
-    state->baseline.depth = 4;
+    state->baseline.depth = needs_one_stream(state) ? 1 : 4;
     calibrate(&tuned, TUNING_RUN_MS);
     tune_depth(&tuned, families[family].depths, repeats < 8 ? 2 : 3);
     calibrate_from_results(&tuned, MEASURED_RUN_MS);
     return tuned;
 }
 
+void add_hand_written(struct bench_suite *suite, struct job job, unsigned repeats,
+                      const struct bench_case *cases[HAND_COALESCED])
+{
+    for (enum family family = 0; family < HAND_COALESCED; family++)
+        cases[family] = family != MAPPED_GRAPHS || job.batch_bytes <= LARGEST_FOR_MAPPED_GRAPHS
+                            ? add_case(suite, tune_family(family, job, repeats))
+                            : NULL;
+}
+
 struct bench_case make_serial_case(const char *name, struct region *region, size_t batch_bytes)
 {
-    return make_case(name, (struct hand_written){make_run_data(MAP_JOB, region, batch_bytes),
-                                                 shared_driver_fixture()->map, run_serial});
+    return make_case(name,
+                     (struct hand_written){make_run_data((struct job){MAP, batch_bytes}, region),
+                                           baseline_for(MAP, 1), run_serial});
 }
 
 unsigned depth_of(const struct bench_case *self)

@@ -55,7 +55,7 @@ static void begin_block(struct region *region)
 
 static void end_block(struct latencies *latencies)
 {
-    check_map(&block.batches);
+    check_map(&block.batches, 1);
     for (size_t i = WARM_UP; i < BLOCK_BATCHES; i++)
         add_latency(latencies, block.nanoseconds[i]);
 }
@@ -63,7 +63,7 @@ static void end_block(struct latencies *latencies)
 static void time_block_by_hand(struct latencies *latencies)
 {
     struct driver_fixture *driver = shared_driver_fixture();
-    struct baseline baseline = driver->map;
+    struct baseline baseline = baseline_for(SCRAMBLE, 1);
     begin_block(&driver->region);
     baseline.batches = block.batches;
     for (size_t i = 0; i < BLOCK_BATCHES; i++) {

@@ -11,7 +11,8 @@ void measure_pageable(const struct service_settings *settings)
     struct region region = make_pageable_region(REGION_BYTES);
     struct bench_suite suite = {0};
     struct bench_case *penstock =
-        add_case(&suite, make_feed("Penstock", &region, BATCH_BYTES, (struct feed_plan){MAP}));
+        add_case(&suite, make_feed("Penstock", &region, (struct job){MAP, BATCH_BYTES},
+                                   (struct feed_plan){0}));
     penstock->count = penstock->max_count;
     const struct bench_case *serial =
         add_case(&suite, make_serial_case("serial pageable", &region, BATCH_BYTES));

@@ -9,6 +9,6 @@
 typedef void part_fn(const struct service_settings *settings);
 
 part_fn measure_messages, measure_priority, measure_scaling, measure_idle, measure_pageable,
-    measure_sizes, measure_reduction, measure_latency;
+    measure_sizes, measure_shapes, measure_neighbour, measure_reduction, measure_latency;
 
 #endif

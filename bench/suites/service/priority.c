@@ -102,8 +102,8 @@ static double run_pass(const struct bench_case *self)
     uv_run(&pass.fixture->loop, UV_RUN_DEFAULT);
     pthread_join(thread, NULL);
 
-    check_map(&bulk);
-    check_map(&pass.small);
+    check_map(&bulk, 1);
+    check_map(&pass.small, 1);
     for (size_t i = 0; i < pass.small.count; i++)
         add_latency(&scenario->latencies, pass.timings[i].end - pass.timings[i].start);
     return (double)(pass.bulk_ends[STEADY_UNTIL] - pass.bulk_ends[STEADY_FROM]) / 1e3 /

@@ -3,6 +3,7 @@
 #include "harness/parallel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct region make_region(struct host_data data, size_t bytes)
 {
@@ -31,14 +32,44 @@ struct host_data take_range(struct region *region, size_t bytes)
     return (struct host_data){region->data.in + start, region->data.out + start};
 }
 
-void check_map(const struct batches *batches)
+struct map_check {
+    const struct batches *batches;
+    unsigned rounds;
+};
+
+static bool check_each_batch(const void *context, size_t first, size_t end)
 {
-    struct workload work = {.total_bytes = batches->count * batches->bytes, .rounds = 1};
-    bool is_right = work.total_bytes <= 4 * MIB
-                        ? check_and_poison_inline(batches->data, work.total_bytes, work.rounds)
-                        : check_and_poison(batches->data, &work);
+    const struct map_check *check = context;
+    const struct batches *batches = check->batches;
+    bool is_right = true;
+    for (size_t at = first * batches->bytes; at < end * batches->bytes; at += batches->bytes)
+        is_right &= check_and_poison_inline(
+            (struct host_data){batches->data.in + at, batches->data.out + at},
+            length_at(batches, at), check->rounds);
+    return is_right;
+}
+
+void check_map(const struct batches *batches, unsigned rounds)
+{
+    struct map_check check = {batches, rounds};
+    bool is_right = batches->count * batches->bytes <= 4 * MIB
+                        ? check_each_batch(&check, 0, batches->count)
+                        : in_parallel(check_each_batch, &check, batches->count);
     if (!is_right)
         die("the map's results are wrong");
+}
+
+static bool copy_each_batch(const void *context, size_t first, size_t end)
+{
+    const struct batches *batches = context;
+    for (size_t at = first * batches->bytes; at < end * batches->bytes; at += batches->bytes)
+        memcpy(batches->data.out + at, batches->data.in + at, length_at(batches, at));
+    return true;
+}
+
+void copy_inputs_to_outputs(const struct batches *batches)
+{
+    in_parallel(copy_each_batch, batches, batches->count);
 }
 
 static bool check_sums_of(const void *context, size_t first, size_t end)

@@ -5,7 +5,7 @@
 #include "suites/common/workload.h"
 
 /* This holds a run of the largest batches, and is far larger than any cache. */
-#define REGION_BYTES (512 * MIB)
+#define REGION_BYTES (768 * MIB)
 
 /* The input is random, and between runs the output is all zeros. */
 struct region {
@@ -22,9 +22,11 @@ void free_pageable_region(struct region *region);
 /* Each range starts where the last one ended, so that even short runs rotate through the region. */
 struct host_data take_range(struct region *region, size_t bytes);
 
-/* Each dies unless every output is right, and zeroes the outputs for the next run. The map is one
- * round of the workload's kernel. */
-typedef void check_fn(const struct batches *batches);
-check_fn check_map, check_block_sums;
+void copy_inputs_to_outputs(const struct batches *batches);
+
+/* Each dies unless every output is right, and zeroes the outputs for the next run. The map is
+ * `rounds` of the workload's kernel. */
+void check_map(const struct batches *batches, unsigned rounds);
+void check_block_sums(const struct batches *batches);
 
 #endif

@@ -4,20 +4,29 @@
 #define BENCH_SUITES_SERVICE_RUN_DATA_H
 
 #include "harness/suite.h"
+#include "suites/service/kernels.h"
 #include "suites/service/region.h"
 
 /* Cases are calibrated so that a measured run takes about this long. */
 #define MEASURED_RUN_MS 12.0
 
-enum job_kind { MAP_JOB, BLOCK_SUM_JOB };
+struct job {
+    enum kernel kernel;
+    size_t batch_bytes; /* or their mean */
+    bool varies;
+    unsigned rounds; /* of SCRAMBLE, or the microseconds of AFTER_WAIT; default: 1 */
+};
 
 struct run_data {
     struct batches batches;
     struct region *region; /* gives each run new memory; if NULL, the batches stay where they are */
-    check_fn *check;
+    struct job job;
 };
 
-struct run_data make_run_data(enum job_kind job, struct region *region, size_t batch_bytes);
+struct run_data make_run_data(struct job job, struct region *region);
+
+/* Dies unless every output is right, and zeroes the outputs for the next run. */
+void check_run(const struct run_data *data);
 
 /* Returns a case in GB/s of input, with the smallest count and with `after` set. `data` must be the
  * first member of the case's state. The caller sets `before` and `run`. */

@@ -12,14 +12,15 @@ enum { BATCH_BYTES = 1024, RUN_UNIT = 800, LONGEST_RUN = 128 * RUN_UNIT, LONG_RU
 
 static struct bench_case make_load(const char *name, size_t batches, struct feed_plan plan)
 {
-    struct bench_case load = make_feed(name, &shared_fixture()->region, BATCH_BYTES, plan);
+    struct bench_case load =
+        make_feed(name, &shared_fixture()->region, (struct job){MAP, BATCH_BYTES}, plan);
     load.count = batches;
     return load;
 }
 
 static size_t batches_in_long_run(void)
 {
-    struct bench_case load = make_load("pacing", RUN_UNIT, (struct feed_plan){MAP});
+    struct bench_case load = make_load("pacing", RUN_UNIT, (struct feed_plan){0});
     load.max_count = LONGEST_RUN;
     calibrate(&load, LONG_RUN_MS);
     free_feed(&load);
@@ -28,7 +29,7 @@ static size_t batches_in_long_run(void)
 
 static void measure_memory(size_t batches)
 {
-    struct bench_case load = make_load("memory", batches, (struct feed_plan){MAP});
+    struct bench_case load = make_load("memory", batches, (struct feed_plan){0});
     penstock_runtime *runtime = shared_fixture()->runtime;
     if (run_once(&load) > 0) {
         await_workers(runtime, true);
@@ -52,15 +53,15 @@ static void measure_costs(uint32_t n, unsigned repeats)
         struct feed_plan plan;
         bool is_tenfold; /* compared with the previous load */
     } loads[] = {
-        {"N batches", n, {MAP}},
-        {"10 N batches", 10 * n, {MAP}, true},
-        {"N / 5 open at once", 10 * n, {MAP, .queue_limit = n / 5}},
-        {"2 N open at once", 10 * n, {MAP, .queue_limit = 2 * n}, true},
-        {"1 pipeline", 10 * n, {MAP, true, n / 20, 1}},
-        {"10 pipelines", 10 * n, {MAP, true, n / 20, 10}, true},
-        {"100 pipelines", 10 * n, {MAP, true, n / 20, MAX_PIPELINES}, true},
-        {"10 pipelines, N open in all", 10 * n, {MAP, true, n / 10, 10}},
-        {"100 pipelines, N open in all", 10 * n, {MAP, true, n / 100, MAX_PIPELINES}, true},
+        {"N batches", n, {0}},
+        {"10 N batches", 10 * n, {0}, true},
+        {"N / 5 open at once", 10 * n, {.queue_limit = n / 5}},
+        {"2 N open at once", 10 * n, {.queue_limit = 2 * n}, true},
+        {"1 pipeline", 10 * n, {true, n / 20, 1}},
+        {"10 pipelines", 10 * n, {true, n / 20, 10}, true},
+        {"100 pipelines", 10 * n, {true, n / 20, MAX_PIPELINES}, true},
+        {"10 pipelines, N open in all", 10 * n, {true, n / 10, 10}},
+        {"100 pipelines, N open in all", 10 * n, {true, n / 100, MAX_PIPELINES}, true},
     };
     struct bench_suite suite = {0};
     for (size_t i = 0; i < sizeof loads / sizeof *loads; i++)

@@ -13,7 +13,8 @@ static const struct part {
     part_fn *measure;
 } parts[] = {{"messages", measure_messages},   {"priority", measure_priority},
              {"scaling", measure_scaling},     {"idle", measure_idle},
-             {"plain", measure_pageable},      {"sizes", measure_sizes},
+             {"neighbour", measure_neighbour}, {"plain", measure_pageable},
+             {"sizes", measure_sizes},         {"shapes", measure_shapes},
              {"reduction", measure_reduction}, {"latency", measure_latency}};
 
 enum { PART_COUNT = sizeof parts / sizeof *parts };

@@ -8,8 +8,9 @@
 struct service_settings {
     bool (*is_wanted)(const char *part);
     unsigned repeats;
-    bool with_peers; /* CuPy and PyTorch */
-    bool is_quick;   /* fewer batch sizes, and fewer ways of waiting */
+    bool with_peers;        /* CuPy and PyTorch */
+    bool is_quick;          /* fewer batch sizes, and fewer ways of waiting */
+    bool has_equal_lengths; /* in "sizes" */
 };
 
 /* Measures the wanted parts and prints their figures. It forks, so this process must not have

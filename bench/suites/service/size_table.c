@@ -51,47 +51,57 @@ struct size_column *size_column(size_t index)
 
 const char *row_name(size_t row)
 {
-    static const char *const names[] = {"CuPy", "PyTorch", "Penstock", "Penstock, one by one"};
+    static const char *const names[] = {"CuPy", "PyTorch", "Penstock", "Penstock, one by one",
+                                        "Penstock's map"};
     return row < FAMILY_COUNT ? family_name((enum family)row) : names[row - FAMILY_COUNT];
 }
 
-static double against(const struct reference *reference, size_t size)
+static double against(size_t own_row, const struct reference *reference, size_t size)
 {
     const struct size_cell *cells = columns[size].cells;
     double best = 0;
     for (size_t row = reference->first; row < reference->end; row++)
         if (median(&cells[row].rates) > best)
             best = median(&cells[row].rates);
-    return ratio_of(median(&cells[SUBMIT_MANY].rates), best);
+    return ratio_of(median(&cells[own_row].rates), best);
 }
 
-static void add_figure_at(size_t batch_bytes, const struct reference *reference, double target)
+static const char *kind_of(size_t row)
+{
+    return row == READY_MADE ? "the map" : "own kernel";
+}
+
+static void add_figure_at(size_t row, size_t batch_bytes, const struct reference *reference,
+                          double target)
 {
     for (size_t size = 0; size < column_count; size++)
         if (columns[size].batch_bytes == batch_bytes)
-            add_figure(against(reference, size), "times", at_least(target), "%s, against %s",
-                       columns[size].name, reference->name);
+            add_figure(against(row, reference, size), "times", at_least(target),
+                       "%s, %s, against %s", kind_of(row), columns[size].name, reference->name);
 }
 
 /* A size that was not measured counts as the worst. */
-static void add_worst_figure(const struct reference *reference)
+static void add_worst_figure(size_t row, const struct reference *reference)
 {
-    double worst = against(reference, 0);
+    double worst = against(row, reference, 0);
     for (size_t size = 1; size < column_count; size++)
-        if (isnan(against(reference, size)) || against(reference, size) < worst)
-            worst = against(reference, size);
+        if (isnan(against(row, reference, size)) || against(row, reference, size) < worst)
+            worst = against(row, reference, size);
     add_figure(worst, "times", (struct target){AT_LEAST, EVERY_SIZE_TARGET},
-               "the worst size, against %s", reference->name);
+               "%s, the worst size, against %s", kind_of(row), reference->name);
 }
 
 void add_size_figures(void)
 {
-    add_figure_at(4 * KIB, &by_hand, 15);
-    add_figure_at(4 * KIB, &faster_peer, 50);
-    add_figure_at(64 * KIB, &by_hand, 2.5);
-    add_worst_figure(&by_hand);
-    add_worst_figure(&cupy);
-    add_worst_figure(&pytorch);
+    add_figure_at(SUBMIT_MANY, 4 * KIB, &by_hand, 10);
+    add_figure_at(SUBMIT_MANY, 64 * KIB, &limit, 0.85);
+    add_worst_figure(SUBMIT_MANY, &by_hand);
+    add_worst_figure(SUBMIT_MANY, &faster_peer);
+    add_figure_at(READY_MADE, 4 * KIB, &by_hand, 15);
+    add_figure_at(READY_MADE, 4 * KIB, &faster_peer, 50);
+    add_figure_at(READY_MADE, 64 * KIB, &by_hand, 2.5);
+    add_worst_figure(READY_MADE, &by_hand);
+    add_worst_figure(READY_MADE, &faster_peer);
 }
 
 static void print_row(size_t row)
@@ -116,7 +126,7 @@ static void print_ratios(const struct reference *reference)
 {
     printf("\nagainst %-16s", reference->name);
     for (size_t size = 0; size < column_count; size++) {
-        double ratio = against(reference, size);
+        double ratio = against(SUBMIT_MANY, reference, size);
         if (isnan(ratio))
             printf("%7s   ", "-");
         else
@@ -128,7 +138,7 @@ void print_size_table(void)
 {
     if (!columns[0].is_measured)
         return;
-    printf("\nThe map in GB/s each way, with the best depth after a slash. ! is under %.2f.\n%21s",
+    printf("\nGB/s each way, with the best depth after a slash. ! is under %.2f.\n%21s",
            EVERY_SIZE_TARGET, "");
     for (size_t size = 0; size < column_count; size++)
         printf("%10s", columns[size].name);

@@ -1,4 +1,4 @@
-/* The map's throughput for every case and batch size. */
+/* The throughput for every case and batch size. */
 #ifndef BENCH_SUITES_SERVICE_SIZE_TABLE_H
 #define BENCH_SUITES_SERVICE_SIZE_TABLE_H
 
@@ -8,8 +8,8 @@
 
 enum { MAX_SIZES = 9 };
 
-/* The rows before these are the families. */
-enum { CUPY = FAMILY_COUNT, PYTORCH, SUBMIT_MANY, SUBMIT_EACH, ROW_COUNT };
+/* The rows before these are the families. SUBMIT_MANY and SUBMIT_EACH have a user's kernel. */
+enum { CUPY = FAMILY_COUNT, PYTORCH, SUBMIT_MANY, SUBMIT_EACH, READY_MADE, ROW_COUNT };
 
 struct size_cell {
     struct sample rates; /* GB/s each way */

@@ -1,29 +1,27 @@
-/* The part "sizes": the map at each batch size, against the hand-written baselines. */
+/* The part "sizes": a light kernel and the map at each batch size, against the hand-written
+ * baselines. */
 #include "harness/isolation.h"
 #include "harness/tuning.h"
 #include "suites/service/feed.h"
 #include "suites/service/parts.h"
 #include "suites/service/size_table.h"
 
-/* A graph saves only launch overhead, which larger batches hide. */
-#define LARGEST_FOR_MAPPED_GRAPHS (256 * KIB)
-
-static void measure_size(struct size_column *column, unsigned repeats)
+static void measure_size(struct size_column *column, const struct service_settings *settings)
 {
-    size_t bytes = column->batch_bytes;
+    struct job job = {SCRAMBLE, column->batch_bytes, !settings->has_equal_lengths};
+    struct job map = {MAP, job.batch_bytes, job.varies};
     struct bench_suite suite = {0};
     const struct bench_case *rows[ROW_COUNT] = {0};
-    for (size_t row = SUBMIT_MANY; row <= SUBMIT_EACH; row++) {
+    for (size_t row = SUBMIT_MANY; row < ROW_COUNT; row++) {
         struct bench_case feed =
-            make_feed(row_name(row), &shared_fixture()->region, bytes,
-                      (struct feed_plan){MAP, .one_by_one = row == SUBMIT_EACH});
+            make_feed(row_name(row), &shared_fixture()->region, row == READY_MADE ? map : job,
+                      (struct feed_plan){.one_by_one = row == SUBMIT_EACH});
         calibrate(&feed, MEASURED_RUN_MS);
         rows[row] = add_case(&suite, feed);
     }
-    for (enum family family = 0; family < FAMILY_COUNT; family++)
-        if (family != MAPPED_GRAPHS || bytes <= LARGEST_FOR_MAPPED_GRAPHS)
-            rows[family] = add_case(&suite, tune_family(family, MAP_JOB, bytes, repeats));
-    run_suite(&suite, repeats);
+    add_hand_written(&suite, job, settings->repeats, rows);
+    rows[HAND_COALESCED] = add_case(&suite, tune_family(HAND_COALESCED, job, settings->repeats));
+    run_suite(&suite, settings->repeats);
 
     for (size_t row = 0; row < FAMILY_COUNT; row++) {
         if (!rows[row])
@@ -31,7 +29,7 @@ static void measure_size(struct size_column *column, unsigned repeats)
         column->cells[row] = (struct size_cell){rows[row]->results, depth_of(rows[row])};
         free_hand_written(rows[row]);
     }
-    for (size_t row = SUBMIT_MANY; row <= SUBMIT_EACH; row++) {
+    for (size_t row = SUBMIT_MANY; row < ROW_COUNT; row++) {
         column->cells[row] =
             (struct size_cell){rows[row]->results, .group_size = mean_group_size(rows[row])};
         free_feed(rows[row]);
@@ -46,6 +44,6 @@ void measure_sizes(const struct service_settings *settings)
         if (column->is_measured)
             continue;
         show_progress("  %zu KiB", column->batch_bytes / KIB);
-        measure_size(column, settings->repeats);
+        measure_size(column, settings);
     }
 }

@@ -43,7 +43,8 @@ static penstock_program *compile(const struct job *job)
         check(penstock_compile_map(job->runtime, &map, &options, &program));
     } else {
         options.source = telemetry_kernels;
-        options.flags = job->plan.form == OWN_KERNEL_OPTED_IN ? PENSTOCK_COMPILE_COALESCE : 0;
+        options.flags = (job->plan.form != OWN_KERNEL ? PENSTOCK_COMPILE_UNGUARDED : 0) |
+                        (job->plan.form == UNGUARDED_OPTED_IN ? PENSTOCK_COMPILE_COALESCE : 0);
         check(penstock_compile(job->runtime, &options, &program));
     }
     check(penstock_program_wait(program, -1));

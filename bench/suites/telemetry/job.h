@@ -5,7 +5,7 @@
 #include "harness/suite.h"
 #include "suites/common/workload.h"
 
-enum form { OWN_KERNEL, OWN_KERNEL_OPTED_IN, READY_MADE_MAP };
+enum form { OWN_KERNEL, UNGUARDED_KERNEL, UNGUARDED_OPTED_IN, READY_MADE_MAP };
 
 struct job_plan {
     size_t batch_items;

@@ -66,7 +66,7 @@ static void compute_results_once(const struct bench_case *self)
     for (size_t batch = 0; batch < baseline.batches.count; batch++) {
         size_t buffer = offset_of(&baseline.batches, batch) / workload->batch_bytes;
         queue_upload(&baseline, batch, buffer, gpu->streams[0]);
-        queue_launch(&baseline, buffer, gpu->streams[0]);
+        queue_launch(&baseline, batch, buffer, gpu->streams[0]);
     }
     CHECK(cuMemcpyDtoDAsync(ceiling_results, gpu->out, workload->total_bytes, gpu->streams[0]));
     CHECK(cuCtxSynchronize());
@@ -111,7 +111,7 @@ static struct bench_case *add_baseline(struct bench_suite *suite, enum role role
 static void add_family(struct bench_suite *suite, const char *name, baseline_fn *run,
                        case_fn *before)
 {
-    static const unsigned depths[] = {3, 4, 6, 8, MAX_STREAMS};
+    static const unsigned depths[] = {3, 4, 6, 8, 16};
     for (size_t i = 0; i < sizeof depths / sizeof *depths; i++) {
         struct baseline_state state = {"", pinned, run, depths[i]};
         (void)snprintf(state.name, sizeof state.name, "%.24s, depth %u", name, depths[i]);
@@ -155,7 +155,7 @@ static double microseconds_on_gpu(const struct workload *probe, bool of_kernel)
     for (size_t half = 0; half < 2; half++) {
         for (size_t batch = 0; batch < REPEATS; batch++) {
             if (of_kernel)
-                queue_launch(&baseline, batch, gpu->streams[0]);
+                queue_launch(&baseline, batch, batch, gpu->streams[0]);
             else
                 queue_upload(&baseline, batch, batch, gpu->streams[0]);
         }

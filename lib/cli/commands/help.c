@@ -160,9 +160,10 @@ static const char check_page[] =
     "\n"
     "Examples:\n"
     MAKE_KERNEL
-    "  $ penstock check scale.cu --arch cpu | tail -n 2\n"
+    "  $ penstock check scale.cu --arch cpu | tail -n 3\n"
     "  scale(float const*, float*, float, int)\n"
     "    guarded    yes\n"
+    "    coalesces  yes\n"
     "\n"
     EXIT_STATUS;
 

@@ -7,11 +7,6 @@
 /* After a longer gap this process was not running, and the worker may have been frozen with it. */
 #define LONGEST_STEP (100 * PS_MILLISECOND)
 
-/* The marker is written before the launch call returns, and a first launch may have to allocate.
- * After this long, the call is assumed to be waiting for its kernel, as it does under some
- * debugging tools. */
-#define LONGEST_LAUNCH_CALL (2 * PS_SECOND)
-
 /* A dying worker's socket closes first. Its exit status tells the cause, but a GPU can delay the
  * exit. */
 #define WAIT_FOR_CAUSE (5 * PS_MILLISECOND)
@@ -26,16 +21,6 @@
 /* A worker is killed if its kernel is still running this long after it was asked to stop. */
 enum { STOP_GRACE_MS = 500 };
 
-static uint64_t *timer_for(struct ps_worker *worker, uint32_t marker, bool in_kernel)
-{
-    struct ps_watchdog *watchdog = &worker->watchdog;
-    if (!in_kernel)
-        return &watchdog->between_kernels;
-    bool in_call = worker->channel.shared->launching == marker &&
-                   watchdog->in_launch_call < LONGEST_LAUNCH_CALL;
-    return in_call ? &watchdog->in_launch_call : &watchdog->in_kernel;
-}
-
 static void ask_for_heartbeat(struct ps_worker *worker, uint64_t now)
 {
     struct ps_watchdog *watchdog = &worker->watchdog;
@@ -48,51 +33,48 @@ static void ask_for_heartbeat(struct ps_worker *worker, uint64_t now)
 
 /* Time counts against a kernel only while its worker answers heartbeats. On the cpu device a
  * stopped worker looks just like a hung kernel, and its batch is not to blame. */
-static void add_time(struct ps_worker *worker, struct ps_progress progress)
+static void add_time(struct ps_worker *worker, const struct ps_progress *progress)
 {
     struct ps_watchdog *watchdog = &worker->watchdog;
-    uint32_t marker = progress.marker;
     uint64_t now = ps_now();
     uint64_t step = watchdog->last_tick ? ps_min(now - watchdog->last_tick, LONGEST_STEP) : 0;
     bool has_heartbeat = worker->channel.shared->heartbeat == watchdog->heartbeats_asked;
     watchdog->silent = has_heartbeat ? 0 : watchdog->silent + step;
-    if (has_heartbeat) {
-        uint64_t *timer = timer_for(worker, marker, progress.kernel_count > 0);
-        *timer += step;
-        watchdog->since_cancel += progress.is_cancelled && timer == &watchdog->in_kernel ? step : 0;
+    if (has_heartbeat)
         ask_for_heartbeat(worker, now);
-    }
-    if (marker != watchdog->marker)
-        watchdog->usual_kernel = ps_max(watchdog->in_kernel, watchdog->usual_kernel / 4 * 3);
-    if (marker != watchdog->marker || !watchdog->last_tick)
-        watchdog->in_launch_call = watchdog->in_kernel = watchdog->since_cancel =
-            watchdog->between_kernels = 0;
+    else
+        step = 0;
+    bool is_between = true;
+    for (uint32_t i = 0; i < progress->frame_count; i++)
+        is_between &= progress->frames[i].kernel_count == 0;
+    watchdog->between_kernels += is_between ? step : 0;
+    if (ps_launch_clocks_advance(&watchdog->clocks, progress, step, !watchdog->last_tick) ||
+        !watchdog->last_tick)
+        watchdog->between_kernels = 0;
     if (worker->channel.reply_count != watchdog->reply_count)
         watchdog->between_kernels = watchdog->silent = 0;
     watchdog->last_tick = now;
-    watchdog->marker = marker;
     watchdog->reply_count = worker->channel.reply_count;
 }
 
-/* Concurrent kernels may be sharing the GPU, so the time is divided among them. */
-static bool is_overdue_by(const struct ps_watchdog *watchdog, struct ps_progress progress,
-                          uint64_t time)
+/* Fails if only killing the worker can end the frame's kernels. */
+static int check_frame(const struct ps_launch_clocks *clocks, const struct ps_progress *progress,
+                       uint32_t frame, struct ps_error *error)
 {
-    return progress.kernel_count > 0 && watchdog->in_kernel >= time &&
-           (watchdog->in_kernel - time) / progress.kernel_count >= ps_limit_of(progress.timeout_ms);
+    const struct ps_running *running = &progress->frames[frame];
+    if (clocks->frames[frame].since_stop < STOP_GRACE_MS * PS_MILLISECOND)
+        return !running->can_stop && ps_is_past_limit(clocks, progress, frame)
+                   ? ps_fail_overdue(running->timeout_ms, error)
+                   : 0;
+    return running->is_overdue ? ps_fail_overdue(running->timeout_ms, error)
+                               : PS_FAIL(error, PENSTOCK_ETIMEDOUT,
+                                         "it did not stop within %d ms of a cancel", STOP_GRACE_MS);
 }
 
-static int check_limits(const struct ps_worker *worker, struct ps_progress progress,
-                        struct ps_error *error)
+static int check_worker(const struct ps_worker *worker, struct ps_error *error)
 {
     const struct ps_watchdog *watchdog = &worker->watchdog;
     const penstock_options *options = &worker->device->core->options;
-    uint64_t grace = STOP_GRACE_MS * PS_MILLISECOND;
-    if (is_overdue_by(watchdog, progress, progress.can_stop ? grace : 0))
-        return ps_fail_overdue(progress.timeout_ms, error);
-    if (watchdog->since_cancel >= grace)
-        return PS_FAIL(error, PENSTOCK_ETIMEDOUT, "it did not stop within %d ms of a cancel",
-                       STOP_GRACE_MS);
     if (watchdog->silent >= ps_limit_of(options->stall_timeout_ms))
         return PS_FAIL(error, PENSTOCK_EWORKERLOST,
                        "the worker has stopped: it gave no sign of life for %u ms",
@@ -112,27 +94,43 @@ static void add_time_hung(struct ps_device_set *set, uint64_t time)
     set->hung_until = now;
 }
 
-static enum ps_verdict judge_progress(struct ps_worker *worker, struct ps_progress progress)
+/* The loss keeps the markers of only the frames that may be to blame. */
+static struct ps_verdict give_up(struct ps_worker *worker, const struct ps_progress *progress,
+                                 uint64_t frames)
 {
-    if (ps_channel_is_idle(&worker->channel)) {
-        worker->watchdog.last_tick = worker->watchdog.silent = 0;
-        return PS_CARRY_ON;
-    }
-    add_time(worker, progress);
-    if (check_limits(worker, progress, &worker->loss.error) == 0) {
-        if (progress.is_overdue || !is_overdue_by(&worker->watchdog, progress, 0))
-            return PS_CARRY_ON;
-        add_time_hung(worker->device->set, worker->watchdog.in_kernel);
-        return PS_STOP_KERNELS;
-    }
     worker->loss.time = worker->watchdog.last_tick;
-    worker->loss.marker = progress.marker;
-    if (worker->loss.error.code == PENSTOCK_ETIMEDOUT)
-        add_time_hung(worker->device->set, worker->watchdog.in_kernel);
-    return PS_GIVE_UP;
+    for (uint32_t i = 0; i < progress->frame_count; i++)
+        worker->loss.markers[i] =
+            frames >> i & 1 ? progress->frames[i].marker : ps_marker(i, PS_NO_LAUNCH);
+    return (struct ps_verdict){.gives_up = true};
 }
 
-enum ps_verdict ps_watchdog_tick(struct ps_worker *worker, struct ps_progress progress)
+static struct ps_verdict judge_progress(struct ps_worker *worker,
+                                        const struct ps_progress *progress)
+{
+    struct ps_verdict verdict = {0};
+    if (ps_channel_is_idle(&worker->channel)) {
+        worker->watchdog.last_tick = worker->watchdog.silent = 0;
+        return verdict;
+    }
+    add_time(worker, progress);
+    const struct ps_launch_clocks *clocks = &worker->watchdog.clocks;
+    for (uint32_t i = 0; i < progress->frame_count; i++) {
+        bool is_lost = check_frame(clocks, progress, i, &worker->loss.error) != 0;
+        if (!is_lost && (progress->frames[i].is_overdue || !ps_is_past_limit(clocks, progress, i)))
+            continue;
+        add_time_hung(worker->device->set, clocks->frames[i].in_kernel);
+        uint64_t suspects = ps_find_suspects(clocks, progress, i);
+        if (is_lost)
+            return give_up(worker, progress, suspects);
+        verdict.to_stop |= suspects;
+        verdict.unclear |= suspects == UINT64_C(1) << i ? 0 : suspects;
+    }
+    return check_worker(worker, &worker->loss.error) == 0 ? verdict
+                                                          : give_up(worker, progress, UINT64_MAX);
+}
+
+struct ps_verdict ps_watchdog_tick(struct ps_worker *worker, const struct ps_progress *progress)
 {
     struct ps_error cause;
     uint64_t time = ps_now();
@@ -140,12 +138,12 @@ enum ps_verdict ps_watchdog_tick(struct ps_worker *worker, struct ps_progress pr
         ps_fail_malformed(&cause);
     } else if (worker->phase == PS_STARTING) {
         if (time < worker->deadline)
-            return PS_CARRY_ON;
+            return (struct ps_verdict){0};
         ps_fail_late_start(worker->device->core->options.worker_timeout_ms, PENSTOCK_EWORKERLOST,
                            &cause);
     } else if (worker->hung_up_at != 0) {
         if (time < worker->hung_up_at + WAIT_FOR_CAUSE)
-            return PS_CARRY_ON;
+            return (struct ps_verdict){0};
         worker->cause_unknown = true;
         time = worker->hung_up_at;
         ps_error_set(&cause, PENSTOCK_EWORKERLOST, "the worker has crashed or been killed");
@@ -153,21 +151,25 @@ enum ps_verdict ps_watchdog_tick(struct ps_worker *worker, struct ps_progress pr
         return judge_progress(worker, progress);
     }
     ps_worker_set_loss(worker, &cause, time);
-    return PS_GIVE_UP;
+    return (struct ps_verdict){.gives_up = true};
 }
 
 bool ps_watchdog_sees_progress(const struct ps_worker *worker)
 {
-    return !worker->load_failed && worker->hung_up_at == 0 &&
-           worker->channel.reply_count != worker->watchdog.reply_count &&
-           worker->channel.shared->markers.latest != worker->watchdog.marker;
+    bool has_moved_on = false;
+    for (uint32_t i = 0; i < worker->device->core->options.depth; i++)
+        has_moved_on |=
+            worker->channel.shared->markers.of_frame[i] != worker->watchdog.clocks.frames[i].marker;
+    return !worker->load_failed && worker->hung_up_at == 0 && has_moved_on &&
+           worker->channel.reply_count != worker->watchdog.reply_count;
 }
 
 void ps_watchdog_rate_device(struct ps_device_ctx *device)
 {
     const struct ps_watchdog *seen = device->active ? &device->active->watchdog : NULL;
     bool is_busy = seen && seen->last_tick != 0;
-    device->is_in_long_kernel = is_busy && seen->in_kernel >= STALLED_AFTER;
-    device->is_stalled = is_busy && (seen->silent >= STALLED_AFTER ||
-                                     seen->in_kernel >= STALLED_AFTER + 2 * seen->usual_kernel);
+    device->is_in_long_kernel = is_busy && seen->clocks.longest_kernel >= STALLED_AFTER;
+    device->is_stalled =
+        is_busy && (seen->silent >= STALLED_AFTER ||
+                    seen->clocks.longest_kernel >= STALLED_AFTER + 2 * seen->clocks.usual_kernel);
 }

@@ -5,30 +5,17 @@
 #ifndef PS_CLIENT_DEVICE_WATCHDOG_H
 #define PS_CLIENT_DEVICE_WATCHDOG_H
 
-#include "base/clock.h"
 #include "client/device/device.h"
 
-/* A time limit is noticed up to two ticks late. */
-#define PS_TICK_INTERVAL (4 * PS_MILLISECOND)
-
-/* What a worker is running, by its latest progress marker. */
-struct ps_progress {
-    uint32_t marker;
-    size_t kernel_count; /* that have started and not ended */
-    uint32_t timeout_ms; /* of their pipeline */
-    bool can_stop;       /* through their stop flags */
-    bool is_overdue;     /* they have been asked to, for their time limit */
-    bool is_cancelled;   /* they have been asked to for a cancel, and serve no other batch */
-};
-
-enum ps_verdict {
-    PS_CARRY_ON,
-    PS_STOP_KERNELS, /* those of the progress marker, which are past their time limit */
-    PS_GIVE_UP       /* the worker's `loss` is set */
+/* Each mask has a bit for a frame. */
+struct ps_verdict {
+    bool gives_up;    /* the worker's `loss` is set */
+    uint64_t to_stop; /* for a time limit */
+    uint64_t unclear; /* those of them that may only have been held up by the others */
 };
 
 /* For a worker that is on duty and whose replies have just been collected. */
-enum ps_verdict ps_watchdog_tick(struct ps_worker *worker, struct ps_progress progress);
+struct ps_verdict ps_watchdog_tick(struct ps_worker *worker, const struct ps_progress *progress);
 
 static inline int ps_fail_overdue(uint32_t timeout_ms, struct ps_error *error)
 {

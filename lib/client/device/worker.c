@@ -163,7 +163,9 @@ void ps_worker_accept(struct ps_worker *worker)
 
 void ps_worker_set_loss(struct ps_worker *worker, const struct ps_error *cause, uint64_t time)
 {
-    worker->loss = (struct ps_loss){*cause, time, worker->channel.shared->markers.latest};
+    worker->loss = (struct ps_loss){*cause, time};
+    for (size_t i = 0; i < PENSTOCK_MAX_DEPTH; i++)
+        worker->loss.markers[i] = worker->channel.shared->markers.of_frame[i];
 }
 
 void ps_worker_lose_with_device(struct ps_worker *worker)

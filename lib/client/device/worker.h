@@ -11,6 +11,7 @@
 #ifndef PS_CLIENT_DEVICE_WORKER_H
 #define PS_CLIENT_DEVICE_WORKER_H
 
+#include "client/device/launch_clocks.h"
 #include "client/process/channel.h"
 #include "client/process/child.h"
 #include "client/process/output.h"
@@ -19,23 +20,20 @@
 /* What watchdog.c has seen of a worker. The times count from the worker's last progress. */
 struct ps_watchdog {
     uint64_t last_tick; /* 0 while the worker has nothing to do */
-    uint32_t marker;
     uint64_t reply_count;
     uint64_t heartbeats_asked;
     uint64_t next_heartbeat; /* the earliest time to ask for one */
-    uint64_t in_launch_call;
-    uint64_t in_kernel;
-    uint64_t since_cancel; /* the part of `in_kernel` after its batch was cancelled */
     uint64_t between_kernels;
     uint64_t silent;
-    uint64_t usual_kernel; /* the time of the longest recent kernel, which decays */
+    struct ps_launch_clocks clocks;
 };
 
 /* Why a worker is given up. */
 struct ps_loss {
     struct ps_error error; /* EFAULT, ETIMEDOUT, EWORKERLOST, or its device's failure */
     uint64_t time;
-    uint32_t marker; /* the latest progress marker, which names the kernel that was running */
+    /* The frames' progress markers, which name the kernels that may be to blame. */
+    uint32_t markers[PENSTOCK_MAX_DEPTH];
     struct ps_violator violator; /* as in ps_report */
 };
 

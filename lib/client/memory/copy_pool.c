@@ -1,5 +1,6 @@
 #include "client/memory/copy_pool.h"
 
+#include "base/clock.h"
 #include "base/failure.h"
 #include "base/numbers.h"
 #include "base/thread.h"
@@ -10,9 +11,16 @@ enum {
     MOST_PASSES = 8
 };
 
-void ps_copy_pool_init(struct ps_copy_pool *copy_pool, uint32_t wanted)
+/* A smaller set of small copies is done before a sleeping thread has woken. */
+enum { LEAST_SHARED_BYTES = 64 << 10 };
+
+/* Under load, the next set of small copies comes within this time. */
+#define SPIN_TIME (100 * PS_MICROSECOND)
+
+void ps_copy_pool_init(struct ps_copy_pool *copy_pool, uint32_t wanted, bool may_spin)
 {
-    *copy_pool = (struct ps_copy_pool){.wanted = wanted};
+    copy_pool->wanted = wanted;
+    copy_pool->may_spin = may_spin;
     /* This fails only where there are more cores than a cpu_set_t holds. */
     bool is_known = sched_getaffinity(0, sizeof copy_pool->cores, &copy_pool->cores) == 0;
     uint64_t half = is_known ? (uint64_t)CPU_COUNT(&copy_pool->cores) / 2 : MOST_BY_DEFAULT;
@@ -56,7 +64,7 @@ static void move_chunk(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy)
         ps_list_remove(copy->queue, &copy->node);
         copy->queue = NULL;
     }
-    bool has_more = has_work(copy_pool);
+    bool has_more = copy_pool->has_large = has_work(copy_pool);
     pthread_mutex_unlock(&copy_pool->lock);
     /* Each thread wakes the next, so that the thread that adds a copy pays for one wake-up. */
     if (has_more)
@@ -70,6 +78,26 @@ static void move_chunk(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy)
     pthread_mutex_lock(&copy_pool->lock);
 }
 
+static void help_with_small(struct ps_copy_pool *copy_pool)
+{
+    bool wants_more = --copy_pool->helpers_wanted > 0;
+    pthread_mutex_unlock(&copy_pool->lock);
+    if (wants_more)
+        pthread_cond_signal(&copy_pool->has_work);
+    for (uint64_t until = 0; !copy_pool->has_large; ps_relax()) {
+        if (ps_small_copies_are_on_offer(&copy_pool->small)) {
+            ps_small_copies_help(&copy_pool->small);
+            until = 0;
+        } else if (until == 0 && copy_pool->may_spin) {
+            until = ps_now() + SPIN_TIME;
+        } else if (ps_now() >= until) {
+            break;
+        }
+    }
+    copy_pool->helpers--;
+    pthread_mutex_lock(&copy_pool->lock);
+}
+
 static void *serve(void *argument)
 {
     struct ps_copy_pool *copy_pool = argument;
@@ -80,6 +108,8 @@ static void *serve(void *argument)
     while (!copy_pool->closing) {
         if (has_work(copy_pool))
             move_chunk(copy_pool, choose_copy(copy_pool));
+        else if (copy_pool->helpers_wanted > 0)
+            help_with_small(copy_pool);
         else
             pthread_cond_wait(&copy_pool->has_work, &copy_pool->lock);
     }
@@ -105,8 +135,37 @@ void ps_copy_pool_add(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy, 
     pthread_mutex_lock(&copy_pool->lock);
     copy->queue = is_urgent ? &copy_pool->urgent : &copy_pool->bulk;
     ps_list_append(copy->queue, &copy->node);
+    copy_pool->has_large = true;
     pthread_mutex_unlock(&copy_pool->lock);
     pthread_cond_signal(&copy_pool->has_work);
+}
+
+/* If no thread can be started, the caller does all of the copies. */
+static void call_helpers(struct ps_copy_pool *copy_pool)
+{
+    struct ps_error unused;
+    if (ps_copy_pool_start(copy_pool, &unused) != 0 || copy_pool->helpers == copy_pool->count)
+        return;
+    uint32_t missing = copy_pool->count - copy_pool->helpers;
+    copy_pool->helpers += missing;
+    pthread_mutex_lock(&copy_pool->lock);
+    copy_pool->helpers_wanted += missing;
+    pthread_mutex_unlock(&copy_pool->lock);
+    pthread_cond_signal(&copy_pool->has_work);
+}
+
+void ps_copy_pool_finish_small(struct ps_copy_pool *copy_pool)
+{
+    ps_small_copies_offer(&copy_pool->small);
+    if (copy_pool->small.bytes >= LEAST_SHARED_BYTES)
+        call_helpers(copy_pool);
+    ps_small_copies_finish(&copy_pool->small);
+}
+
+void ps_copy_pool_add_small(struct ps_copy_pool *copy_pool, struct ps_small_copy copy)
+{
+    while (!ps_small_copies_add(&copy_pool->small, copy))
+        ps_copy_pool_finish_small(copy_pool);
 }
 
 void ps_copy_pool_cut_short(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy)

@@ -1,10 +1,11 @@
 /* A pool of threads for large copies. Each copy is split into chunks, so that all threads work on
- * the oldest copy. */
+ * the oldest copy. The threads also help with sets of small copies. */
 #ifndef PS_CLIENT_MEMORY_COPY_POOL_H
 #define PS_CLIENT_MEMORY_COPY_POOL_H
 
 #include "base/error.h"
 #include "base/list.h"
+#include "client/memory/small_copies.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -29,26 +30,35 @@ struct ps_copy_job {
 struct ps_copy_pool {
     uint32_t wanted;
     cpu_set_t cores; /* the affinity of the thread that opened the runtime */
-    uint32_t count;  /* the runtime's lock guards these two */
+    bool may_spin;
+    uint32_t count; /* the runtime's lock guards these two */
     pthread_t threads[PS_MAX_COPY_THREADS];
+    struct ps_small_copies small; /* the holder of the runtime's lock owns it */
+    _Atomic uint32_t helpers;     /* threads that watch `small`, or have been asked to */
+    _Atomic bool has_large;       /* a copy is in one of the queues below */
 
     pthread_mutex_t lock; /* guards all below, and may be taken inside the runtime's */
     pthread_cond_t has_work;
     struct ps_list urgent;
     struct ps_list bulk;
-    uint32_t passes; /* urgent chunks that have gone ahead of the first bulk one */
+    uint32_t passes;         /* urgent chunks that have gone ahead of the first bulk one */
+    uint32_t helpers_wanted; /* asked for, and not yet come */
     bool closing;
 };
 
-/* A `wanted` of 0 selects the default number of threads. Close the pool only when no copy is
- * left. */
-void ps_copy_pool_init(struct ps_copy_pool *copy_pool, uint32_t wanted);
+/* `copy_pool` has to be zeroed. A `wanted` of 0 selects the default number of threads. Close the
+ * pool only when no copy is left. */
+void ps_copy_pool_init(struct ps_copy_pool *copy_pool, uint32_t wanted, bool may_spin);
 void ps_copy_pool_close(struct ps_copy_pool *copy_pool);
 
 /* Starts the threads, and succeeds if at least one starts. After that it does nothing. */
 int ps_copy_pool_start(struct ps_copy_pool *copy_pool, struct ps_error *error);
 
 void ps_copy_pool_add(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy, bool is_urgent);
+
+/* Adds to the set of small copies. Finish the set before the runtime's lock is released. */
+void ps_copy_pool_add_small(struct ps_copy_pool *copy_pool, struct ps_small_copy copy);
+void ps_copy_pool_finish_small(struct ps_copy_pool *copy_pool);
 
 /* Skips the chunks that have not begun. The copy's `done` still runs, and soon. */
 void ps_copy_pool_cut_short(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy);

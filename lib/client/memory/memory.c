@@ -23,7 +23,8 @@ void ps_memory_init(struct ps_memory *memory, struct ps_core *core)
     memory->pool.space_task.run = core->options.on_pool_room ? call_on_pool_room : NULL;
     memory->staging_queue = (struct ps_waitq){memory, &memory->pool.ranges};
     memory->shadow_queue = (struct ps_waitq){memory, &memory->shadows.ranges};
-    ps_copy_pool_init(&memory->copy_pool, core->options.staging_threads);
+    ps_copy_pool_init(&memory->copy_pool, core->options.staging_threads,
+                      core->options.waiting != PENSTOCK_WAIT_SLEEP);
     ps_store_init(&memory->store);
     ps_shadow_area_init(&memory->shadows);
 }

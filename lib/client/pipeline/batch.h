@@ -57,8 +57,15 @@ struct ps_staged {
     struct ps_batch *batch;
     struct ps_range *range; /* of the pool, for all of the batch's pageable slots */
     struct ps_node in_filling;
+    struct ps_node in_run;
     struct ps_copy_job copy;
     void (*then)(struct ps_batch *batch);
+};
+
+struct ps_staging_run {
+    bool is_open;
+    struct ps_list batches;
+    uint64_t cost;
 };
 
 /* Where a batch is replayed after its worker was lost. */
@@ -93,6 +100,7 @@ struct ps_batch {
     uint32_t reruns;        /* runs on a failed batch's state, which do not count as attempts */
     uint16_t slow_group;    /* the size of a group that timed out, if this was its last batch */
     uint8_t overdue_launch; /* the marker's launch that it is being stopped in, from 1, or 0 */
+    bool may_have_waited;   /* that launch may have been held up by another flight */
     bool sent_in_recovery;  /* while a lost worker still had device memory */
     bool has_had_effect;    /* its failure, or an earlier one, has suspended its pipeline */
     bool owes_fault;        /* a fault or time-out of its launch is not counted yet */

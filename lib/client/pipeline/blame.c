@@ -18,31 +18,33 @@ static struct ps_blame *blame_of(struct ps_pipeline_set *set, const struct ps_wo
 }
 
 /* Returns how many of the batch's kernels the marker shows as started and not ended. */
-static size_t count_running(const struct ps_batch *batch, uint32_t marker)
+static uint32_t count_running(const struct ps_batch *batch, uint32_t marker)
 {
     uint32_t launch = ps_marker_launch(marker);
     if (launch >= PS_FIRST_STEP)
-        return ps_count_launches_in_step(&batch->version->plan, launch - PS_FIRST_STEP);
+        return (uint32_t)ps_count_launches_in_step(&batch->version->plan, launch - PS_FIRST_STEP);
     return ps_batch_kernel_name(batch, launch) != NULL;
 }
 
 /* Returns a batch that has such kernels, or NULL. `batch_count` gets how many batches share them.
  */
-static struct ps_batch *find_running(const struct ps_worker *worker, uint32_t marker,
-                                     uint64_t *batch_count)
+static struct ps_batch *find_running(const struct ps_worker *worker, uint32_t frame,
+                                     uint32_t marker, uint64_t *batch_count)
 {
+    /* A frame that has never been used has the marker 0. */
+    if (ps_frame_of(ps_marker_flight(marker)) != frame)
+        return NULL;
     struct ps_batch *batch =
         ps_batch_of(ps_channel_find_by_marker(&worker->channel, marker, batch_count));
     return batch && count_running(batch, marker) > 0 ? batch : NULL;
 }
 
 /* An operation that has no checks runs to its end, which is no reason to kill its worker. */
-static bool should_have_stopped(const struct ps_batch *batch, uint32_t marker)
+static bool should_have_stopped(const struct ps_batch *batch, uint32_t marked)
 {
     if (!batch->is_cancelled || !ps_cancel_stops(batch))
         return false;
     const struct ps_plan *plan = &batch->version->plan;
-    uint32_t marked = ps_marker_launch(marker);
     bool all_have_checks = true;
     for (size_t i = 0; i < plan->launch_count; i++)
         if (marked == i || marked == PS_FIRST_STEP + plan->launches[i].layout.step)
@@ -50,20 +52,45 @@ static bool should_have_stopped(const struct ps_batch *batch, uint32_t marker)
     return all_have_checks;
 }
 
-struct ps_progress ps_progress_of(const struct ps_worker *worker)
+static struct ps_running read_frame(const struct ps_worker *worker, uint32_t frame)
 {
-    uint32_t marker = worker->channel.shared->markers.latest;
+    struct ps_channel_memory *shared = worker->channel.shared;
+    uint32_t marker = shared->markers.of_frame[frame];
     uint64_t batch_count;
-    const struct ps_batch *running = find_running(worker, marker, &batch_count);
-    if (!running)
-        return (struct ps_progress){marker};
-    return (struct ps_progress){.marker = marker,
-                                .kernel_count = count_running(running, marker),
-                                .timeout_ms = running->pipeline->options.timeout_ms,
-                                .can_stop = ps_plan_can_stop(&running->version->plan),
-                                .is_overdue = running->overdue_launch != 0,
-                                .is_cancelled =
-                                    batch_count == 1 && should_have_stopped(running, marker)};
+    const struct ps_batch *batch = find_running(worker, frame, marker, &batch_count);
+    if (!batch)
+        return (struct ps_running){marker};
+    return (struct ps_running){
+        .marker = marker,
+        .kernel_count = count_running(batch, marker),
+        .share = ps_flight_info_of(shared, ps_marker_flight(marker))->share,
+        .timeout_ms = batch->pipeline->options.timeout_ms,
+        .is_in_call = shared->launching == marker,
+        .can_stop = ps_plan_can_stop(&batch->version->plan),
+        .is_overdue = batch->overdue_launch != 0,
+        .is_cancelled = batch_count == 1 && should_have_stopped(batch, ps_marker_launch(marker))};
+}
+
+void ps_read_progress(const struct ps_worker *worker, struct ps_progress *progress)
+{
+    progress->frame_count = worker->device->core->options.depth;
+    for (uint32_t i = 0; i < progress->frame_count; i++)
+        progress->frames[i] = read_frame(worker, i);
+}
+
+static void note_running(struct ps_blame *blame, const struct ps_worker *worker,
+                         const struct ps_loss *loss)
+{
+    for (uint32_t i = 0; i < worker->device->core->options.depth; i++) {
+        uint64_t batch_count;
+        struct ps_batch *batch = find_running(worker, i, loss->markers[i], &batch_count);
+        if (!batch)
+            continue;
+        blame->spans_pipelines |= blame->running && blame->running->pipeline != batch->pipeline;
+        blame->running = batch;
+        blame->running_launch = ps_marker_launch(loss->markers[i]);
+        blame->running_count += batch_count;
+    }
 }
 
 /* Whether the rest of the batch's pipeline has to stay off the device while the batch is held. That
@@ -96,9 +123,8 @@ static struct ps_batch *find_culprit(const struct ps_blame *blame, const struct 
         return find_violator(blame, loss);
     /* If several kernels or batches ran side by side, only a replay can tell which failed. */
     if (blame->running)
-        return ps_marker_launch(loss->marker) < PS_NO_LAUNCH && blame->running_count == 1
-                   ? blame->running
-                   : NULL;
+        return blame->running_launch < PS_NO_LAUNCH && blame->running_count == 1 ? blame->running
+                                                                                 : NULL;
     /* With no marker to go by, only a batch that was being replayed alone is blamed. */
     struct ps_batch *first = batch_at(blame->held.first);
     return first && first->bound.record->alone ? first : NULL;
@@ -111,7 +137,7 @@ static void name_by_marker(const struct ps_blame *blame, struct ps_loss *loss,
     struct ps_batch *culprit = blame->culprit;
     struct ps_error *failure = &loss->error;
     if (blame->running)
-        culprit->kernel = ps_batch_kernel_name(culprit, ps_marker_launch(loss->marker));
+        culprit->kernel = ps_batch_kernel_name(culprit, blame->running_launch);
     if (failure->code == PENSTOCK_ETIMEDOUT)
         ps_error_wrap(failure, "the kernel %s timed out", culprit->kernel);
     else if (culprit->kernel)
@@ -129,8 +155,8 @@ static void fail_culprit(const struct ps_blame *blame, struct ps_loss *loss, con
         culprit->kernel = ps_batch_kernel_name(culprit, loss->violator.launch);
     else
         name_by_marker(blame, loss, assertion);
-    bool would_not_stop =
-        loss->error.code == PENSTOCK_ETIMEDOUT && should_have_stopped(culprit, loss->marker);
+    bool would_not_stop = loss->error.code == PENSTOCK_ETIMEDOUT &&
+                          should_have_stopped(culprit, blame->running_launch);
     ps_batch_fail(culprit, would_not_stop ? &ps_cancellation : &loss->error);
     ps_acquit_later_batches(culprit);
 }
@@ -140,14 +166,21 @@ static uint32_t flight_of(const struct ps_worker *worker, const struct ps_batch 
     return ps_flight_of(worker->channel.shared, batch->request.tag);
 }
 
-/* Returns the running flight's batch with the highest id, which will be replayed last. */
+static bool was_running(const struct ps_worker *worker, const struct ps_loss *loss,
+                        const struct ps_batch *batch)
+{
+    uint32_t flight = flight_of(worker, batch);
+    uint32_t marker = loss->markers[ps_frame_of(flight)];
+    return ps_marker_flight(marker) == flight && count_running(batch, marker) > 0;
+}
+
+/* Returns the running batch with the highest id, which will be replayed last. */
 static struct ps_batch *last_of_running(const struct ps_blame *blame,
-                                        const struct ps_worker *worker)
+                                        const struct ps_worker *worker, const struct ps_loss *loss)
 {
     struct ps_batch *last = blame->running;
     for (struct ps_node *node = blame->held.first; node; node = node->next)
-        if (flight_of(worker, batch_at(node)) == flight_of(worker, last) &&
-            batch_at(node)->id > last->id)
+        if (was_running(worker, loss, batch_at(node)) && batch_at(node)->id > last->id)
             last = batch_at(node);
     return last;
 }
@@ -160,13 +193,15 @@ static void defer_blame(struct ps_blame *blame, const struct ps_worker *worker,
     loss->error.code = PENSTOCK_EWORKERLOST;
     if (!blame->running)
         return;
-    struct ps_batch *last = last_of_running(blame, worker);
-    last->owes_fault = blame->has_suspects = true;
-    last->slow_group = was_slow ? (uint16_t)blame->running_count : 0;
+    blame->has_suspects = true;
+    /* If no replay fails, the fault counts all the same, unless it could be another pipeline's. */
+    struct ps_batch *last = last_of_running(blame, worker, loss);
+    last->owes_fault |= !blame->spans_pipelines;
+    last->slow_group = was_slow ? (uint16_t)ps_min(blame->running_count, UINT16_MAX) : 0;
     if (blame->running_count > 1)
         ps_error_wrap(&loss->error,
-                      "a launch that %ju batches shared failed, and each runs again to tell whose "
-                      "doing that was",
+                      "one of %ju batches that ran at the same time failed, and only a replay can "
+                      "tell which",
                       (uintmax_t)blame->running_count);
     else
         ps_error_wrap(&loss->error, "one of the kernels that ran side by side failed, and "
@@ -176,7 +211,8 @@ static void defer_blame(struct ps_blame *blame, const struct ps_worker *worker,
 static struct ps_loss_report describe(const struct ps_blame *blame, const struct ps_loss *loss)
 {
     const struct ps_batch *culprit = blame->culprit;
-    const struct ps_batch *named = culprit ? culprit : blame->has_suspects ? blame->running : NULL;
+    bool names_pipeline = blame->has_suspects && !blame->spans_pipelines;
+    const struct ps_batch *named = culprit ? culprit : names_pipeline ? blame->running : NULL;
     return (struct ps_loss_report){
         .event = {.kind = culprit ? PENSTOCK_EVENT_FAULT : PENSTOCK_EVENT_WORKER_LOST,
                   .time_ns = loss->time,
@@ -194,7 +230,7 @@ struct ps_loss_report ps_hold_batches(struct ps_pipeline_set *set, struct ps_wor
     *blame = (struct ps_blame){0};
     if (worker->was_active)
         ps_variables_note_loss(set, worker->device->index);
-    blame->running = find_running(worker, loss->marker, &blame->running_count);
+    note_running(blame, worker, loss);
     /* The worker may still be claiming batches, from the oldest on, so this starts at the newest.
      */
     bool claimed;
@@ -242,9 +278,8 @@ static void prepare_replay(const struct ps_blame *blame, const struct ps_worker 
 {
     penstock_pipeline *pipeline = batch->pipeline;
     struct ps_wire_batch *record = batch->bound.record;
-    bool started =
-        blame->markers_failed ||
-        ps_marker_has_reached(worker->channel.shared->markers.latest, flight_of(worker, batch));
+    bool started = blame->markers_failed ||
+                   ps_flight_has_started(worker->channel.shared, flight_of(worker, batch));
     if (started)
         record->deadline = PS_NEVER;
     if (started || record->alone)
@@ -269,7 +304,7 @@ static void prepare_replay(const struct ps_blame *blame, const struct ps_worker 
 static struct ps_batch *find_batch_to_count(const struct ps_blame *blame)
 {
     struct ps_batch *running = blame->running;
-    if (blame->culprit || !running)
+    if (blame->culprit || !running || blame->spans_pipelines)
         return blame->culprit;
     return running->bound.record->alone || running->pipeline->options.max_attempts == 1 ? running
                                                                                         : NULL;

@@ -16,15 +16,17 @@
 /* What is known about the loss of one worker. */
 struct ps_blame {
     struct ps_list held;      /* the requests of the batches that the worker had claimed */
-    struct ps_batch *running; /* the one of those whose kernel was on the device, or NULL */
-    uint64_t running_count;   /* how many batches shared that kernel's launch */
+    struct ps_batch *running; /* one of those whose kernel was on the device, or NULL */
+    uint32_t running_launch;  /* as in that kernel's marker */
+    uint64_t running_count;   /* how many batches had a kernel on the device */
+    bool spans_pipelines;     /* those are not all of one pipeline */
     struct ps_batch *culprit; /* the one that is blamed, or NULL */
-    bool markers_failed;      /* there was a fault, but the progress marker names no kernel */
-    bool has_suspects;        /* the marker names several kernels or batches, and one is to blame */
+    bool markers_failed;      /* there was a fault, but no progress marker names a kernel */
+    bool has_suspects;        /* the markers name several kernels or batches; one is to blame */
 };
 
-/* What the worker's latest progress marker says that it is running. */
-struct ps_progress ps_progress_of(const struct ps_worker *worker);
+/* What the worker's progress markers say that it is running. */
+void ps_read_progress(const struct ps_worker *worker, struct ps_progress *progress);
 
 /* Holds the batches that a lost worker has claimed, makes its others WAITING, and finds the
  * culprit. `loss` is the worker's, and its error becomes the culprit's failure. */

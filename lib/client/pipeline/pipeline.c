@@ -182,6 +182,7 @@ static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *erro
         .header = {.type = PS_REQUEST_LOAD_PIPELINE},
         .slot_count = plan->slot_count,
         .checked = pipeline->options.flags & PENSTOCK_PIPELINE_CHECKED,
+        .replays = pipeline->options.max_attempts > 1,
         .rank = (uint64_t)(PENSTOCK_PRIORITY_URGENT - pipeline->options.priority),
         .group_limit = pipeline->options.group_limit,
         .group_delay = pipeline->options.group_delay_us * PS_MICROSECOND,
@@ -252,11 +253,9 @@ static int check_scheduling(const struct ps_pipeline_set *set, penstock_pipeline
                        "group_delay_us is more than half of worker_timeout_ms, so a worker that "
                        "waits would look stuck");
     ps_default(&options->group_limit, PENSTOCK_MAX_GROUP_LIMIT);
-    /* Only a second attempt can tell which batch of a group faulted. A group that is larger than
-     * the queue could never fill, and would always wait out its delay. */
-    options->group_limit = options->max_attempts == 1
-                               ? 1
-                               : (uint32_t)ps_min(options->group_limit, options->queue_limit);
+    /* A group that is larger than the queue could never fill, and would always wait out its
+     * delay. */
+    options->group_limit = (uint32_t)ps_min(options->group_limit, options->queue_limit);
     return 0;
 }
 

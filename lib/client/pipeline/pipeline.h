@@ -26,8 +26,8 @@ struct ps_pipeline_set {
 
     struct ps_combiner combiner;
     struct ps_batch_table batches;
-    struct ps_list drains;     /* those that wait for all pipelines */
-    uint64_t inline_copy_cost; /* of all that submitting threads have staged themselves */
+    struct ps_list drains; /* those that wait for all pipelines */
+    struct ps_staging_run staging_run;
     struct ps_id_table by_id;
     struct ps_id_table versions;
     uint32_t suspended_count;

@@ -49,7 +49,7 @@ void ps_shadow_quarantine(struct ps_batch *batch)
     ps_waitq_quarantine(&batch->pipeline->set->memory->shadow_queue, &batch->shadow.range);
 }
 
-const char *ps_shadow_of(const struct ps_batch *batch, size_t slot)
+char *ps_shadow_of(const struct ps_batch *batch, size_t slot)
 {
     uint64_t offset = batch->shadow.range->offset;
     for (size_t i = 0; i < slot; i++)

@@ -15,7 +15,7 @@ void ps_shadow_release(struct ps_batch *batch);
 void ps_shadow_quarantine(struct ps_batch *batch);
 
 /* Returns the address of a slot's result in the shadow. */
-const char *ps_shadow_of(const struct ps_batch *batch, size_t slot);
+char *ps_shadow_of(const struct ps_batch *batch, size_t slot);
 
 /* Commits a slice of the state that is short enough for one iteration of the loop, and returns
  * whether it was the last. The batch has ENDED, so this needs no lock. staging.c commits in-outs.

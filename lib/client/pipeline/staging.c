@@ -5,6 +5,8 @@
 enum {
     /* This takes a microsecond or two under the lock, which is less than waking a thread. */
     MOST_INLINE_COST = 16 << 10,
+    /* This bounds the copies that are made without releasing the lock. */
+    MOST_COST_OF_A_RUN = 256 << 10,
     ROW_COST = 32 /* starting a row of a view costs as much as this many bytes */
 };
 
@@ -49,11 +51,20 @@ static inline struct load load_of(const struct ps_batch *batch, uint64_t directi
     return load;
 }
 
+/* Where the bytes of a slot are contiguous: in the pool, or in the shadow for an in-out's way back.
+ */
+static inline char *packed_of(const struct ps_batch *batch, size_t slot, uint64_t direction)
+{
+    const struct ps_wire_binding *binding = &ps_bound_slots(&batch->bound)[slot];
+    if (direction == PS_D2H && binding->directions & PS_H2D)
+        return ps_shadow_of(batch, slot);
+    return (char *)batch->pipeline->set->memory->pool.memory.data + binding->view.offset;
+}
+
 /* `from` and `to` count bytes through all the slots, one after another. This needs no lock. */
 static inline void move(const struct ps_batch *batch, uint64_t direction, uint64_t from,
                         uint64_t to)
 {
-    char *pool = batch->pipeline->set->memory->pool.memory.data;
     for (uint64_t i = 0, start = 0, next; i < batch->pipeline->slot_count; i++, start = next) {
         next = start + bytes_to_move(batch, i, direction);
         uint64_t first = ps_max(start, from);
@@ -61,15 +72,31 @@ static inline void move(const struct ps_batch *batch, uint64_t direction, uint64
         if (first >= end)
             continue;
         struct original original = original_of(batch, i);
-        const struct ps_wire_binding *binding = &ps_bound_slots(&batch->bound)[i];
-        char *staged = pool + binding->view.offset;
         uint64_t at = first - start;
+        char *packed = packed_of(batch, i, direction) + at;
         if (direction == PS_H2D)
-            ps_view_pack(original.view, original.base, at, staged + at, end - first);
+            ps_view_pack(original.view, original.base, at, packed, end - first);
         else
-            ps_view_unpack(original.view, original.base, at,
-                           (binding->directions & PS_H2D ? ps_shadow_of(batch, i) : staged) + at,
-                           end - first);
+            ps_view_unpack(original.view, original.base, at, packed, end - first);
+    }
+}
+
+static struct ps_copy_pool *copy_pool_of(const struct ps_batch *batch)
+{
+    return &batch->pipeline->set->memory->copy_pool;
+}
+
+static void add_small_copies(const struct ps_batch *batch, uint64_t direction)
+{
+    for (size_t i = 0; i < batch->pipeline->slot_count; i++) {
+        uint64_t size = bytes_to_move(batch, i, direction);
+        if (size == 0)
+            continue;
+        struct original original = original_of(batch, i);
+        struct ps_small_copy copy = {*original.view, original.base, packed_of(batch, i, direction),
+                                     direction == PS_H2D};
+        copy.view.size = size;
+        ps_copy_pool_add_small(copy_pool_of(batch), copy);
     }
 }
 
@@ -120,7 +147,7 @@ int ps_staging_check_space(struct ps_batch *batch, struct ps_waiters *waiters, u
 
 int ps_staging_start_threads(struct ps_batch *batch, struct ps_error *error)
 {
-    struct ps_copy_pool *copy_pool = &batch->pipeline->set->memory->copy_pool;
+    struct ps_copy_pool *copy_pool = copy_pool_of(batch);
     return copy_pool->count == 0 && ps_max(load_of(batch, PS_H2D).cost,
                                            load_of(batch, PS_D2H).cost) > MOST_INLINE_COST
                ? ps_copy_pool_start(copy_pool, error)
@@ -169,16 +196,21 @@ static void copy_out_chunk(struct ps_copy_job *copy, uint64_t from, uint64_t to)
     move(batch_of(copy), PS_D2H, from, to);
 }
 
-static void on_copied(struct ps_copy_job *copy)
+static void note_copied(struct ps_batch *batch, bool was_filled)
 {
-    struct ps_batch *batch = batch_of(copy);
-    struct ps_pipeline_set *set = batch->pipeline->set;
-    ps_lock(set->core);
-    if (copy->move == copy_in_chunk)
+    if (was_filled)
         ps_list_remove(&batch->pipeline->filling, &batch->staged->in_filling);
     batch->is_being_copied = false;
     batch->staged->then(batch);
-    ps_unlock(set->core);
+}
+
+static void on_copied(struct ps_copy_job *copy)
+{
+    struct ps_batch *batch = batch_of(copy);
+    struct ps_core *core = batch->pipeline->core;
+    ps_lock(core);
+    note_copied(batch, copy->move == copy_in_chunk);
+    ps_unlock(core);
 }
 
 static void hand_over(struct ps_batch *batch, struct ps_copy_job copy, ps_staged_fn *then)
@@ -186,26 +218,54 @@ static void hand_over(struct ps_batch *batch, struct ps_copy_job copy, ps_staged
     batch->is_being_copied = true;
     batch->staged->copy = copy;
     batch->staged->then = then;
-    ps_copy_pool_add(&batch->pipeline->set->memory->copy_pool, &batch->staged->copy,
+    ps_copy_pool_add(copy_pool_of(batch), &batch->staged->copy,
                      batch->pipeline->options.priority == PENSTOCK_PRIORITY_URGENT);
 }
 
 void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then)
 {
+    struct ps_staging_run *run = &batch->pipeline->set->staging_run;
     struct load load = load_of(batch, PS_H2D);
-    if (load.cost <= MOST_INLINE_COST) {
+    if (load.cost <= MOST_INLINE_COST && !run->is_open) {
         move(batch, PS_H2D, 0, load.bytes);
-        batch->pipeline->set->inline_copy_cost += load.cost;
         return;
     }
     ps_list_append(&batch->pipeline->filling, &batch->staged->in_filling);
-    hand_over(batch, (struct ps_copy_job){load.bytes, copy_in_chunk, on_copied}, then);
+    if (load.cost > MOST_INLINE_COST) {
+        hand_over(batch, (struct ps_copy_job){load.bytes, copy_in_chunk, on_copied}, then);
+        return;
+    }
+    batch->is_being_copied = true;
+    batch->staged->then = then;
+    ps_list_append(&run->batches, &batch->staged->in_run);
+    run->cost += load.cost;
+    add_small_copies(batch, PS_H2D);
+}
+
+void ps_staging_begin_run(struct ps_pipeline_set *set)
+{
+    set->staging_run = (struct ps_staging_run){.is_open = true};
+}
+
+bool ps_staging_run_is_full(const struct ps_pipeline_set *set)
+{
+    return set->staging_run.cost >= MOST_COST_OF_A_RUN;
+}
+
+void ps_staging_end_run(struct ps_pipeline_set *set)
+{
+    struct ps_staging_run *run = &set->staging_run;
+    run->is_open = false;
+    if (run->batches.first)
+        ps_copy_pool_finish_small(&set->memory->copy_pool);
+    for (struct ps_node *node; (node = ps_list_pop(&run->batches));)
+        note_copied(PS_CONTAINER(node, struct ps_staged, in_run)->batch, true);
 }
 
 void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
 {
     if (batch->is_being_copied)
-        ps_copy_pool_cut_short(&batch->pipeline->set->memory->copy_pool, &batch->staged->copy);
+        ps_copy_pool_cut_short(copy_pool_of(batch), &batch->staged->copy);
     if (batch->status != 0)
         return;
     struct load load = load_of(batch, PS_D2H);
@@ -216,5 +276,14 @@ void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
 
 void ps_staging_copy_out(struct ps_batch *batch)
 {
-    move(batch, PS_D2H, 0, UINT64_MAX);
+    penstock_pipeline *pipeline = batch->pipeline;
+    uint64_t cost = 0;
+    for (uint32_t count = 0; batch && batch->copies_out_inline && count < PS_MAX_SMALL_COPIES &&
+                             cost < MOST_COST_OF_A_RUN;
+         batch = ps_next_batch(pipeline->set, pipeline, batch), count++) {
+        batch->copies_out_inline = false;
+        cost += load_of(batch, PS_D2H).cost;
+        add_small_copies(batch, PS_D2H);
+    }
+    ps_copy_pool_finish_small(&pipeline->set->memory->copy_pool);
 }

@@ -1,15 +1,16 @@
 /*
  * Staging pageable memory through one range of the pool for each batch, so that a worker sees only
  * the pool. No worker writes to a staged input, so a replay needs no second copy. In-outs come
- * back from their shadows in the same way, also to buffers. Small copies are
- * done by the current thread, and larger ones by the copy pool. The caller holds the lock.
+ * back from their shadows in the same way, also to buffers. Large copies are left to the copy pool.
+ * The current thread waits for small ones, and shares those of a run of batches with the pool. The
+ * caller holds the lock.
  */
 #ifndef PS_CLIENT_PIPELINE_STAGING_H
 #define PS_CLIENT_PIPELINE_STAGING_H
 
 #include "client/pipeline/pipeline.h"
 
-/* This runs on a thread of the copy pool, with the lock held. */
+/* This runs with the lock held, on a thread of the copy pool or at the end of a run. */
 typedef void ps_staged_fn(struct ps_batch *batch);
 
 /* Measures the space that a bound batch's pageable slots need. On EAGAIN, the waiter is queued. */
@@ -23,14 +24,21 @@ int ps_staging_start_threads(struct ps_batch *batch, struct ps_error *error);
 bool ps_staging_take(struct ps_batch *batch, struct ps_waiter *waiter, uint64_t size);
 void ps_staging_release(struct ps_batch *batch);
 
-/* Copies the inputs into the pool. If the copy pool does that, it calls `then` afterwards. */
+/* Copies the inputs into the pool. If that happens later, `then` is called afterwards. */
 void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then);
+
+/* The small inputs of the batches that are filled between a begin and its end are copied together.
+ * The lock must not be released in between. */
+void ps_staging_begin_run(struct ps_pipeline_set *set);
+bool ps_staging_run_is_full(const struct ps_pipeline_set *set);
+void ps_staging_end_run(struct ps_pipeline_set *set);
 
 /* Call this once the batch has its status. It cuts short a copy of inputs, or hands large outputs
  * to the copy pool. Only in the latter case is `then` called. */
 void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then);
 
-/* Copies out the outputs of a batch that has `copies_out_inline` set. */
+/* Copies out the outputs of a batch that has `copies_out_inline` set, and of such batches that
+ * directly follow it. */
 void ps_staging_copy_out(struct ps_batch *batch);
 
 /* Whether the batch has to wait for its own inputs to be staged, or for an earlier batch's. */

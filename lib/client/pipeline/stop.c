@@ -9,7 +9,7 @@ void ps_stop_cancelled(struct ps_batch *batch)
     ps_publish_stops(shared);
 }
 
-void ps_stop_overdue(struct ps_worker *worker, uint32_t marker)
+void ps_stop_overdue(struct ps_worker *worker, uint32_t marker, bool is_unclear)
 {
     struct ps_channel_memory *shared = worker->channel.shared;
     struct ps_batch *last = NULL;
@@ -20,12 +20,13 @@ void ps_stop_overdue(struct ps_worker *worker, uint32_t marker)
             continue;
         last = ps_batch_of(request);
         last->overdue_launch = (uint8_t)(ps_marker_launch(marker) + 1);
+        last->may_have_waited = is_unclear;
         ps_ask_to_stop(shared, request->tag);
         count++;
     }
     ps_publish_stops(shared);
     /* Later groups are made smaller, unless one of these batches times out alone. */
-    if (count > 1) {
+    if (count > 1 && !is_unclear) {
         last->owes_fault = true;
         last->slow_group = count;
     }
@@ -38,7 +39,7 @@ void ps_acquit_later_batches(const struct ps_batch *culprit)
         batch->owes_fault = false;
 }
 
-static void fail_overdue(struct ps_batch *batch)
+static void fail_overdue(struct ps_batch *batch, uint32_t peers)
 {
     struct ps_error failure;
     ps_fail_overdue(batch->pipeline->options.timeout_ms, &failure);
@@ -47,23 +48,30 @@ static void fail_overdue(struct ps_batch *batch)
         ps_error_wrap(&failure, "the kernel %s timed out", batch->kernel);
     else
         ps_error_wrap(&failure, "one of the kernels that ran side by side timed out");
+    if (peers > 0)
+        ps_error_wrap(&failure, "the batch shared a launch with %u others, and cannot be replayed",
+                      peers);
     ps_batch_fail(batch, &failure);
 }
 
 bool ps_stop_take_reply(struct ps_batch *batch, const struct ps_wire_reply *reply)
 {
     bool is_shared = reply->group_peers > 0;
-    if (batch->overdue_launch == 0 || (is_shared && batch->is_cancelled)) {
+    bool is_unclear = is_shared || batch->may_have_waited;
+    if (batch->overdue_launch == 0 || (is_unclear && batch->is_cancelled)) {
         ps_batch_fail(batch, &ps_cancellation);
         return false;
     }
-    if (is_shared) {
-        batch->bound.record->alone = true;
+    if (is_unclear && batch->pipeline->options.max_attempts > 1) {
+        batch->bound.record->is_suspect = true;
         return true;
     }
-    fail_overdue(batch);
-    ps_acquit_later_batches(batch);
-    batch->owes_fault = true;
+    fail_overdue(batch, reply->group_peers);
+    /* A group that fails whole counts as one fault, which its last batch owes already. */
+    if (!is_shared) {
+        ps_acquit_later_batches(batch);
+        batch->owes_fault = true;
+    }
     batch->slow_group = 0;
     return false;
 }

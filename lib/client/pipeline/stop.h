@@ -18,11 +18,12 @@ static inline bool ps_cancel_stops(const struct ps_batch *batch)
 /* Call this for a batch that was cancelled too late to be taken back. */
 void ps_stop_cancelled(struct ps_batch *batch);
 
-/* Stops the batches that share the launch with this marker, which is past its time limit. */
-void ps_stop_overdue(struct ps_worker *worker, uint32_t marker);
+/* Stops the batches that share the launch with this marker, which is past its time limit.
+ * With `is_unclear`, another flight may have held it up. */
+void ps_stop_overdue(struct ps_worker *worker, uint32_t marker, bool is_unclear);
 
 /* For a batch that has come back with PS_STOPPED. Gives it its failure, or else returns true: its
- * group has timed out, and it has to run again alone to tell which batch was slow. */
+ * launch was shared or held up, and it has to run again to tell which batch was slow. */
 bool ps_stop_take_reply(struct ps_batch *batch, const struct ps_wire_reply *reply);
 
 /* Call this for a batch whose own kernel has failed, and counts as a fault. That also explains the

@@ -13,8 +13,8 @@
 static const struct ps_struct_kind batch_kind =
     PS_STRUCT_KIND(penstock_batch, PENSTOCK_BATCH_INIT, deadline_ms);
 
-/* These bound the work that is done without releasing the lock, which the supervisor needs too. */
-enum { LONGEST_RUN = 256, MOST_COPIED_IN_A_RUN = 256 << 10 };
+/* This bounds the work that is done without releasing the lock, which the supervisor needs too. */
+enum { LONGEST_RUN = 256 };
 
 enum { BATCHES_AHEAD = 8 };
 
@@ -102,7 +102,7 @@ static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
     batch->copied = copied;
     batch->outcome = outcome;
     batch->bound.record->deadline = deadline_of(given, outcome);
-    batch->bound.record->alone = false;
+    batch->bound.record->alone = batch->bound.record->is_suspect = false;
     for (size_t i = 0; i < pipeline->version->plan.slot_count; i++)
         if (batch->bound.buffers[i])
             ps_buffer_ref(batch->bound.buffers[i]);
@@ -248,10 +248,10 @@ static int submit_run(penstock_pipeline *pipeline, const penstock_batch *batches
     struct ps_error *error = ps_thread_error();
     size_t next = *accepted;
     size_t end = next + ps_min(count - next, LONGEST_RUN);
-    uint64_t most_copied = set->inline_copy_cost + MOST_COPIED_IN_A_RUN;
     int status = 0;
     ps_devices_cork(set->devices);
-    for (; next < end && set->inline_copy_cost < most_copied &&
+    ps_staging_begin_run(set);
+    for (; next < end && !ps_staging_run_is_full(set) &&
            (status = submit(pipeline, batches, next, NULL, NULL, error)) == 0;
          next++) {
         if (ids)
@@ -259,6 +259,7 @@ static int submit_run(penstock_pipeline *pipeline, const penstock_batch *batches
         if (batches->size == sizeof *batches && next + BATCHES_AHEAD < count)
             __builtin_prefetch(batches[next + BATCHES_AHEAD].bindings);
     }
+    ps_staging_end_run(set);
     ps_devices_uncork(set->devices);
     if (next > *accepted)
         ps_expect_replies(set);

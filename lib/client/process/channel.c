@@ -240,14 +240,14 @@ bool ps_channel_is_marked(const struct ps_channel *channel, const struct ps_requ
                           uint32_t marker)
 {
     return is_batch(request) && !ps_is_on_offer(channel->shared, request->tag) &&
-           ps_marker_is_of(marker, ps_flight_of(channel->shared, request->tag));
+           ps_marker_flight(marker) == ps_flight_of(channel->shared, request->tag);
 }
 
 struct ps_request *ps_channel_find_by_marker(const struct ps_channel *channel, uint32_t marker,
                                              uint64_t *batch_count)
 {
     const struct ps_flight_info *info =
-        ps_flight_info_of(channel->shared, marker / PS_MARKERS_PER_FLIGHT);
+        ps_flight_info_of(channel->shared, ps_marker_flight(marker));
     struct ps_request *request = find_sent(channel, info->tag);
     *batch_count = info->batch_count;
     return request && ps_channel_is_marked(channel, request, marker) ? request : NULL;

@@ -4,6 +4,7 @@
 #include "client/telemetry/escape.h"
 
 #include <penstock/trace.h>
+#include <stdlib.h>
 
 enum { DEFAULT_MAX_BYTES = 16 << 20, MICROSECONDS = 3 };
 
@@ -49,32 +50,59 @@ int penstock_trace_stop(penstock_runtime *runtime)
     return 0;
 }
 
-struct writer {
-    struct ps_bytes out;
-    bool has_named[PENSTOCK_MAX_DEVICES][PS_TRACK_COUNT];
+/* A viewer cannot draw events that overlap on one thread, so a track has as many rows as it needs.
+ */
+struct track {
+    unsigned row_count;
+    uint64_t row_ends[PENSTOCK_MAX_DEPTH];
 };
 
-static void name_track(struct writer *writer, unsigned device, unsigned track)
+struct writer {
+    struct ps_bytes out;
+    struct track (*tracks)[PS_TRACK_COUNT]; /* for each device */
+};
+
+static unsigned thread_of(unsigned track, unsigned row)
+{
+    return row * PS_TRACK_COUNT + track + 1;
+}
+
+static void add_row(struct writer *writer, unsigned device, unsigned track)
 {
     static const char *const names[PS_TRACK_COUNT] = {
         [PS_ON_UPLOAD] = "upload",        [PS_ON_COMPUTE] = "compute",
         [PS_ON_DOWNLOAD] = "download",    [PS_ON_LATE_DOWNLOAD] = "download by length",
         [PS_RECOVERY_TRACK] = "recovery", [PS_CACHE_TRACK] = "programs without a compiler"};
-    if (writer->has_named[device][track])
-        return;
-    writer->has_named[device][track] = true;
-    char name[32];
+    unsigned row = writer->tracks[device][track].row_count++;
+    char name[40];
     if (names[track])
         ps_format(name, sizeof name, "%s", names[track]);
     else if (track < PS_STREAM_ROLE_COUNT)
         ps_format(name, sizeof name, "branch %u", track - PS_ON_FIRST_BRANCH + 1);
     else
         ps_format(name, sizeof name, "compiler %u", track - PS_FIRST_COMPILER_TRACK + 1);
+    if (row > 0)
+        ps_format_append(name, sizeof name, " (%u)", row + 1);
 #define ABOUT_TRACK(what) ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"" what "\",\"args\":"
     ps_bytes_printf(&writer->out,
                     ABOUT_TRACK("thread_name") "{\"name\":\"%s\"}}" ABOUT_TRACK(
                         "thread_sort_index") "{\"sort_index\":%u}}",
-                    device + 1, track + 1, name, device + 1, track + 1, track);
+                    device + 1, thread_of(track, row), name, device + 1, thread_of(track, row),
+                    track * PENSTOCK_MAX_DEPTH + row);
+}
+
+/* Only a flight's spans need more than one row. */
+static unsigned find_row(struct writer *writer, const struct ps_traced *event)
+{
+    struct track *track = &writer->tracks[event->device][event->track];
+    unsigned row = 0;
+    while (event->track < PS_STREAM_ROLE_COUNT && row + 1 < PS_LENGTH(track->row_ends) &&
+           track->row_ends[row] > event->start)
+        row++;
+    if (row == track->row_count)
+        add_row(writer, event->device, event->track);
+    track->row_ends[row] = event->end;
+    return row;
 }
 
 static void put_key(struct ps_bytes *out, const char *key)
@@ -108,10 +136,10 @@ static void put_event(const struct ps_traced *event, void *user)
         [PS_TRACED_REPLAY] = "replay"};
     struct writer *writer = user;
     struct ps_bytes *out = &writer->out;
-    name_track(writer, event->device, event->track);
+    unsigned row = find_row(writer, event);
     ps_put_text(out, event->end ? ",\n{\"ph\":\"X\"" : ",\n{\"ph\":\"i\",\"s\":\"t\"");
     put_number(out, "pid", event->device + 1U, 0);
-    put_number(out, "tid", event->track + 1U, 0);
+    put_number(out, "tid", thread_of(event->track, row), 0);
     put_number(out, "ts", event->start, MICROSECONDS);
     if (event->end)
         put_number(out, "dur", event->end - event->start, MICROSECONDS);
@@ -140,13 +168,15 @@ static void name_device(struct writer *writer, const struct ps_device_ctx *devic
     put_string(out, "name", name);
     ps_put_text(out, "}}");
     for (unsigned track = PS_ON_UPLOAD; track <= PS_ON_DOWNLOAD; track++)
-        name_track(writer, device->index, track);
+        add_row(writer, device->index, track);
 }
 
 static struct ps_bytes write_json(const struct ps_telemetry *telemetry,
                                   const struct ps_timeline *timeline)
 {
-    struct writer writer = {0};
+    struct writer writer = {.tracks = calloc(telemetry->devices->count, sizeof *writer.tracks)};
+    if (!writer.tracks)
+        return (struct ps_bytes){.failed = true};
     struct ps_bytes *out = &writer.out;
     ps_put_text(out, "{\"displayTimeUnit\":\"ns\",\"otherData\":{");
     put_string(out, "penstock", penstock_version());
@@ -157,6 +187,7 @@ static struct ps_bytes write_json(const struct ps_telemetry *telemetry,
         name_device(&writer, device);
     ps_timeline_visit(timeline, put_event, &writer);
     ps_put_text(out, "\n]}\n");
+    free(writer.tracks);
     return writer.out;
 }
 

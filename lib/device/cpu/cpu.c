@@ -50,8 +50,9 @@ static int find(struct ps_device *device, struct ps_module *module, const char *
     return function->handle ? 0 : PS_FAIL(&device->error, PENSTOCK_ELAUNCH, "%s", dlerror());
 }
 
-static int create_stream(struct ps_device *device, struct ps_stream **stream)
+static int create_stream(struct ps_device *device, bool is_urgent, struct ps_stream **stream)
 {
+    (void)is_urgent;
     return ps_stream_start(stream, &device->error);
 }
 

@@ -55,29 +55,37 @@ static uint64_t bytes_to_copy(const struct penstock_copy_descriptor *descriptor)
         return descriptor->size;
     const uint64_t *length = ps_cpu_at(descriptor->from + descriptor->length_ahead);
     uint64_t end = ps_min(*length, UINT32_MAX) * descriptor->element_size;
-    uint64_t skipped = (uint64_t)descriptor->index_in_range * PENSTOCK_DESCRIPTOR_MAX_BYTES;
-    return ps_min(descriptor->size, end - ps_min(end, skipped));
+    return ps_min(descriptor->size, end - ps_min(end, descriptor->offset_in_range));
+}
+
+static void copy_rows(const struct penstock_copy_descriptor *descriptor)
+{
+    uint64_t size = bytes_to_copy(descriptor);
+    uint64_t width = descriptor->width > 0 ? descriptor->width : size;
+    for (uint64_t at = 0, row = 0; at < size; at += width, row++)
+        memcpy(ps_cpu_at(descriptor->to + at + row * descriptor->to_gap),
+               ps_cpu_at(descriptor->from + at + row * descriptor->from_gap),
+               ps_min(width, size - at));
 }
 
 static void run_gather_scatter(struct ps_step *step)
 {
     const struct launch_step *launch = (struct launch_step *)step;
-    uint64_t address;
-    memcpy(&address, launch->arguments, sizeof address);
-    struct penstock_copy_descriptor *descriptors = ps_cpu_at(address);
+    struct penstock_move_table table;
+    memcpy(&table, launch->arguments, sizeof table);
+    struct penstock_copy_descriptor *descriptors = ps_cpu_at(table.descriptors);
     /* Also backwards, so that a marker is written before the copies of its launch, as on a GPU it
      * can be. */
-    for (size_t i = launch->shape.grid[0]; i-- > 0;) {
+    for (size_t i = table.count; i-- > 0;) {
         struct penstock_copy_descriptor *descriptor = &descriptors[i];
         if (descriptor->size == 0)
             atomic_store((_Atomic uint32_t *)ps_cpu_at(descriptor->to), (uint32_t)descriptor->from);
         else if (descriptor->from == 0)
             memset(ps_cpu_at(descriptor->to), 0, descriptor->size);
         else
-            memcpy(ps_cpu_at(descriptor->to), ps_cpu_at(descriptor->from),
-                   bytes_to_copy(descriptor));
+            copy_rows(descriptor);
         if (descriptor->is_awaited)
-            atomic_store((_Atomic uint16_t *)&descriptor->is_awaited, 0);
+            atomic_store((_Atomic uint32_t *)&descriptor->is_awaited, 0);
     }
 }
 

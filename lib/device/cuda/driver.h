@@ -58,7 +58,7 @@ enum { PS_DRIVER_API_VERSION = 12000 };
     X(GraphLaunch, 10000)                                                                          \
     X(GraphExecDestroy, 10000)                                                                     \
     X(GraphDestroy, 10000)                                                                         \
-    X(StreamCreate, 2000)                                                                          \
+    X(StreamCreateWithPriority, 5050)                                                              \
     X(StreamSynchronize, 2000)                                                                     \
     X(StreamWaitEvent, 3020)                                                                       \
     X(StreamWriteValue32, 11070)                                                                   \

@@ -161,9 +161,11 @@ static int find(struct ps_device *device, struct ps_module *module, const char *
     return status;
 }
 
-static int create_stream(struct ps_device *device, struct ps_stream **stream)
+/* A lower number is a higher priority, and the driver clamps it to what the GPU has. */
+static int create_stream(struct ps_device *device, bool is_urgent, struct ps_stream **stream)
 {
-    return CALL(device, StreamCreate, (CUstream *)stream, CU_STREAM_NON_BLOCKING);
+    return CALL(device, StreamCreateWithPriority, (CUstream *)stream, CU_STREAM_NON_BLOCKING,
+                is_urgent ? -1 : 0);
 }
 
 static int create_event(struct ps_device *device, struct ps_event **event)

@@ -1,6 +1,7 @@
 /*
  * Device memory for batches. A flight gets one arena for all its slots. Arenas are kept, and grow
- * to fit the largest flight so far, so a warm worker allocates nothing.
+ * to fit the largest flight so far, so a warm worker allocates nothing. Freeing memory waits for
+ * every running kernel, so an arena that has become too small is kept while others are in use.
  */
 #ifndef PS_WORKER_ENGINE_ARENAS_H
 #define PS_WORKER_ENGINE_ARENAS_H
@@ -15,11 +16,13 @@ struct ps_arena {
     bool in_use;
 };
 
+enum { PS_ARENAS_PER_FRAME = 2 };
+
 struct ps_arenas {
     struct ps_device *device;
-    uint32_t count;
+    uint32_t depth;
     uint64_t largest_wanted;
-    struct ps_arena all[PENSTOCK_MAX_DEPTH];
+    struct ps_arena all[PS_ARENAS_PER_FRAME * PENSTOCK_MAX_DEPTH];
 };
 
 /* Takes an arena of at least `size` bytes. At least one arena has to be unused. Returns EAGAIN if

@@ -38,8 +38,8 @@ static int queue_copy(const struct probe *probe, enum ps_ceiling kind)
         status = device->ops->upload(device, engine->upload.stream, probe->address, probe->host,
                                      PCIE_BYTES);
     if (status == 0 && kind != PS_UPLOAD_RATE)
-        status = device->ops->download(device, engine->download.stream, probe->host + PCIE_BYTES,
-                                       second, PCIE_BYTES);
+        status = device->ops->download(device, engine->frames[0].compute.stream,
+                                       probe->host + PCIE_BYTES, second, PCIE_BYTES);
     return status;
 }
 
@@ -51,7 +51,8 @@ static int run_copies(const struct probe *probe, enum ps_ceiling kind)
         status = queue_copy(probe, kind);
     if (status == 0)
         status = device->ops->synchronize(device, probe->engine->upload.stream);
-    return status == 0 ? device->ops->synchronize(device, probe->engine->download.stream) : status;
+    return status == 0 ? device->ops->synchronize(device, probe->engine->frames[0].compute.stream)
+                       : status;
 }
 
 static int run_round_trip(const struct probe *probe)

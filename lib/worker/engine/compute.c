@@ -3,12 +3,30 @@
 #include "wire/channel.h"
 #include "worker/engine/layout.h"
 
-int ps_compute_open(struct ps_compute *compute, struct ps_device *device,
-                    struct ps_channel_memory *channel, uint64_t marker_address)
+int ps_compute_open(struct ps_compute *compute, struct ps_channel_memory *channel,
+                    uint64_t markers_address, uint32_t frame, struct ps_timer *timer)
 {
-    *compute = (struct ps_compute){
-        .device = device, .marker_address = marker_address, .launching = &channel->launching};
-    return device->ops->create_stream(device, &compute->stream);
+    *compute = (struct ps_compute){.device = timer->device,
+                                   .marker = &channel->markers.of_frame[frame],
+                                   .marker_address = markers_address + frame * sizeof(uint32_t),
+                                   .launching = &channel->launching,
+                                   .timer = timer,
+                                   .flight = frame};
+    return ps_compute_choose_stream(compute, false);
+}
+
+void ps_compute_begin_flight(struct ps_compute *compute)
+{
+    compute->flight = ps_next_flight(compute->flight);
+}
+
+int ps_compute_choose_stream(struct ps_compute *compute, bool is_urgent)
+{
+    struct ps_device *device = compute->device;
+    struct ps_stream **stream = &compute->streams[is_urgent];
+    int status = *stream ? 0 : device->ops->create_stream(device, is_urgent, stream);
+    compute->stream = *stream;
+    return status;
 }
 
 static int zero(struct ps_compute *compute, struct ps_device_span part)
@@ -94,7 +112,7 @@ static int open_branches(struct ps_compute *compute)
     struct ps_device *device = compute->device;
     int status = device->ops->create_event(device, &compute->forked);
     for (size_t i = 0; status == 0 && i < PS_LENGTH(compute->branches); i++) {
-        status = device->ops->create_stream(device, &compute->branches[i].stream);
+        status = device->ops->create_stream(device, false, &compute->branches[i].stream);
         if (status == 0)
             status = device->ops->create_event(device, &compute->branches[i].ended);
     }
@@ -135,7 +153,7 @@ static int queue_step(struct ps_compute *compute, const struct ps_job *job, uint
         if (job->launches[i].layout->step == step && job->launches[i].shape.threads > 0)
             launches[count++] = i;
     int status = zero_new_scratch(compute, job, step);
-    if (status == 0 && count > 1 && count <= PS_MAX_BRANCHES && !job->alone)
+    if (status == 0 && count > 1 && count <= PS_MAX_BRANCHES && !ps_job_is_replayed(job))
         return queue_side_by_side(compute, job, launches, count, refusal);
     for (uint32_t i = 0; status == 0 && refusal->launch == 0 && i < count; i++) {
         status = ps_compute_queue_marker(compute, launches[i]);

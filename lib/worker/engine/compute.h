@@ -1,7 +1,7 @@
 /*
- * The compute stream: queues a job's launches, each after a progress marker that tells the client
- * which one is running. Launches of one step that may run side by side fork onto branch streams,
- * and join the compute stream again by events.
+ * A frame's compute stream: queues a job's launches, each after a progress marker that tells the
+ * client which one is running. Launches of one step that may run side by side fork onto branch
+ * streams, and join the compute stream again by events.
  */
 #ifndef PS_WORKER_ENGINE_COMPUTE_H
 #define PS_WORKER_ENGINE_COMPUTE_H
@@ -15,15 +15,17 @@ struct ps_channel_memory;
 
 struct ps_compute {
     struct ps_device *device;
-    struct ps_stream *stream;
-    uint64_t marker_address;     /* the device's address of the channel's marker */
+    _Atomic uint32_t *marker;    /* the frame's */
+    uint64_t marker_address;     /* the device's address of that */
     _Atomic uint32_t *launching; /* as in ps_channel_memory */
-
-    /* The flight that is being queued. */
-    uint32_t flight;
     struct ps_timer *timer;
 
+    /* Of the frame's latest flight. */
+    uint32_t flight;
+    struct ps_stream *stream;
+
     /* These are created on first use. */
+    struct ps_stream *streams[2]; /* the second is for urgent flights */
     struct ps_event *forked;
     struct ps_branch {
         struct ps_stream *stream;
@@ -38,17 +40,15 @@ struct ps_refusal {
     uint32_t member; /* of a serial group */
 };
 
-/* `marker_address` is where the caller has pinned the channel's markers. */
-int ps_compute_open(struct ps_compute *compute, struct ps_device *device,
-                    struct ps_channel_memory *channel, uint64_t marker_address);
+/* `markers_address` is where the caller has pinned the channel's markers. */
+int ps_compute_open(struct ps_compute *compute, struct ps_channel_memory *channel,
+                    uint64_t markers_address, uint32_t frame, struct ps_timer *timer);
 
-/* Says which flight the following launches belong to. */
-static inline void ps_compute_select_flight(struct ps_compute *compute, uint32_t flight,
-                                            struct ps_timer *timer)
-{
-    compute->flight = flight;
-    compute->timer = timer;
-}
+/* Gives the frame's next flight its number. */
+void ps_compute_begin_flight(struct ps_compute *compute);
+
+/* Call it before any of the flight's work is queued. */
+int ps_compute_choose_stream(struct ps_compute *compute, bool is_urgent);
 
 /* Tells the client the marker of the launch call that is under way, or 0 once it has returned. */
 static inline void ps_compute_set_launching(const struct ps_compute *compute, uint32_t marker)

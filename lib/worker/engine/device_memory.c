@@ -8,7 +8,7 @@
 int ps_device_memory_open(struct ps_device_memory *memory, struct ps_device *device, int store_fd)
 {
     *memory = (struct ps_device_memory){.device = device, .store_fd = store_fd};
-    return device->ops->create_stream(device, &memory->stream);
+    return device->ops->create_stream(device, false, &memory->stream);
 }
 
 int ps_map_stored(const struct ps_device_memory *memory, struct ps_wire_range range, void **data)

@@ -9,8 +9,8 @@
 /* A standby reserves at most the device's memory divided by this. */
 enum { MEMORY_PER_RESERVE = 32 };
 
-/* One flight runs while another uploads. Kernels run in the order in which they were queued, so an
- * urgent batch finds at most this many outranked flights ahead of it. */
+/* One flight runs while another uploads. An urgent batch finds at most this many outranked flights
+ * that it may have to wait for. */
 enum { MAX_OUTRANKED_FLIGHTS = 2 };
 
 /* For this long, a flight that will signal its end in memory is not polled through the driver. */
@@ -19,7 +19,9 @@ enum { MAX_OUTRANKED_FLIGHTS = 2 };
 /* The longest that the deferred event, and so a kernel's printf output, is left waiting. */
 #define MAX_QUERY_DELAY PS_MILLISECOND
 
-static int open_frames(struct ps_engine *engine)
+_Static_assert(PENSTOCK_MAX_DEPTH <= 64, "a word has a bit for each frame");
+
+static int open_frames(struct ps_engine *engine, uint64_t markers_address)
 {
     struct ps_device *device = engine->device;
     void *tables;
@@ -32,6 +34,8 @@ static int open_frames(struct ps_engine *engine)
         flight->tables = (struct ps_group_tables *)tables + frame;
         flight->tables_address = address + frame * sizeof *flight->tables;
         ps_flight_stats_init(&flight->stats, device);
+        status = ps_compute_open(&flight->compute, engine->channel, markers_address, frame,
+                                 &flight->stats.timer);
         struct ps_event **events[] = {&flight->uploaded, &flight->computed, &flight->downloaded};
         for (size_t i = 0; status == 0 && i < PS_LENGTH(events); i++)
             status = device->ops->create_event(device, events[i]);
@@ -46,30 +50,24 @@ int ps_engine_open(struct ps_engine *engine, struct ps_device *device, uint32_t 
     engine->channel = channel;
     engine->pool = pool;
     engine->depth = depth;
-    engine->next_number = 1;
-    engine->upload = engine->download = engine->late_download =
-        (struct ps_copy_stream){.device = device, .pool = pool};
-    engine->arenas = (struct ps_arenas){.device = device, .count = depth};
+    engine->upload = (struct ps_copy_stream){.device = device, .pool = pool};
+    engine->arenas = (struct ps_arenas){.device = device, .depth = depth};
     engine->telemetry = (struct ps_telemetry_writer){channel, {.memory = &channel->telemetry}};
     ps_nvtx_open();
 
     if (device->ops->pin(device, pool, pool_size, &engine->pool_address) != 0)
         return ps_error_wrap(&device->error, "cannot pin a pool of %ju bytes",
                              (uintmax_t)pool_size);
-    uint64_t marker_address = 0;
+    uint64_t markers_address = 0;
     int status =
-        device->ops->pin(device, &channel->markers, sizeof channel->markers, &marker_address);
+        device->ops->pin(device, &channel->markers, sizeof channel->markers, &markers_address);
     if (status == 0)
-        status = ps_copy_stream_create(&engine->upload);
-    if (status == 0)
-        status = ps_compute_open(&engine->compute, device, channel, marker_address);
-    if (status == 0)
-        status = ps_copy_stream_create(&engine->download);
+        status = device->ops->create_stream(device, false, &engine->upload.stream);
     if (status == 0)
         status = device->ops->create_event(device, &engine->deferred_event);
     if (status == 0)
         status = ps_stop_flags_open(&engine->stop_flags, device, depth);
-    return status == 0 ? open_frames(engine) : status;
+    return status == 0 ? open_frames(engine, markers_address) : status;
 }
 
 int ps_engine_reserve(struct ps_engine *engine, uint64_t arena_bytes)
@@ -80,16 +78,25 @@ int ps_engine_reserve(struct ps_engine *engine, uint64_t arena_bytes)
 
 bool ps_engine_has_frame(const struct ps_engine *engine, const struct ps_job *job)
 {
-    return engine->flight_count + (engine->begun_single != NULL) <
-           (job->alone || engine->latest_is_alone ? 1 : engine->depth);
+    return ps_engine_free_frames(engine) >=
+           (job->alone || engine->latest_is_alone ? engine->depth : 1);
 }
 
-bool ps_engine_has_only(const struct ps_engine *engine, const struct ps_loaded_pipeline *pipeline)
+uint32_t ps_engine_flights_of(const struct ps_engine *engine,
+                              const struct ps_loaded_pipeline *pipeline)
 {
-    bool only = true;
+    uint32_t count = 0;
     for (struct ps_node *node = engine->in_flight.first; node; node = node->next)
-        only &= ps_flight_at(node)->pipeline == pipeline;
-    return only;
+        count += ps_flight_at(node)->pipeline == pipeline;
+    return count;
+}
+
+static int query_kernels(struct ps_engine *engine, struct ps_flight *flight)
+{
+    int status =
+        flight->has_computed ? 0 : engine->device->ops->query(engine->device, flight->computed);
+    flight->has_computed = status == 0;
+    return status;
 }
 
 int ps_engine_admit_outranked(struct ps_engine *engine, bool may_take_last_frame)
@@ -98,25 +105,26 @@ int ps_engine_admit_outranked(struct ps_engine *engine, bool may_take_last_frame
         engine->flight_count + 1 >= engine->depth)
         return PENSTOCK_EPENDING;
     uint32_t count = 0;
-    for (struct ps_flight *flight = ps_flight_at(engine->in_flight.first); flight;
-         flight = ps_flight_at(flight->node.next)) {
-        /* Kernels end in order, so after one unfinished flight the rest need no query. */
-        if (flight->delays_urgent_work && count == 0) {
-            int status = engine->device->ops->query(engine->device, flight->computed);
-            if (status != 0 && status != PENSTOCK_EPENDING)
-                return status;
-            flight->delays_urgent_work = status != 0;
-        }
-        count += flight->delays_urgent_work;
+    for (struct ps_node *node = engine->in_flight.first; node; node = node->next) {
+        struct ps_flight *flight = ps_flight_at(node);
+        int status = flight->delays_urgent_work ? query_kernels(engine, flight) : 0;
+        if (status != 0 && status != PENSTOCK_EPENDING)
+            return status;
+        count += status != 0;
     }
     return count < MAX_OUTRANKED_FLIGHTS ? 0 : PENSTOCK_EPENDING;
 }
 
-int ps_engine_query_compute(struct ps_engine *engine)
+int ps_engine_query_compute(struct ps_engine *engine, const struct ps_job *job)
 {
-    return engine->flight_count > 0
-               ? engine->device->ops->query(engine->device, engine->latest_computed)
-               : 0;
+    struct ps_demand demand = {
+        job->pipeline, job->version, PS_WIDE, .is_suspect = job->is_suspect,
+        .changes_variables = ps_variables_need_fill(job->pipeline, job->version, job->values)};
+    int status = 0;
+    for (struct ps_node *node = engine->in_flight.last; status == 0 && node; node = node->prev)
+        if (ps_must_take_turns(&ps_flight_at(node)->demand, &demand))
+            status = query_kernels(engine, ps_flight_at(node));
+    return status;
 }
 
 /* Takes the lowest free frame, so that single batches on an idle device reuse that frame's
@@ -129,6 +137,8 @@ struct ps_flight *ps_engine_begin_flight(struct ps_engine *engine, const struct 
     flight->pipeline = job->pipeline;
     flight->version = job->version;
     flight->capacity = 1;
+    flight->follows = flight->ready_time = 0;
+    flight->has_computed = flight->gathers_in_turn = false;
     flight->has_stopped_members = false;
     flight->failed_member = PS_NO_MEMBER;
     flight->arena = NULL;
@@ -140,6 +150,7 @@ struct ps_flight *ps_engine_begin_flight(struct ps_engine *engine, const struct 
     ps_output_lengths_reset(&flight->lengths, flight->tables->lengths);
     ps_flight_stats_reset(&flight->stats, job);
     ps_stop_flags_clear(&engine->stop_flags, flight->frame);
+    ps_compute_begin_flight(&flight->compute);
     return flight;
 }
 
@@ -151,19 +162,64 @@ int ps_engine_take_arena(struct ps_engine *engine, struct ps_flight *flight, uin
     return status;
 }
 
-/* The flight's info is published first, because a marker can lead the client to read it. */
-void ps_engine_submit_flight(struct ps_engine *engine, struct ps_flight *flight, bool is_outranked)
+static struct ps_demand demand_of(const struct ps_engine *engine, const struct ps_flight *flight,
+                                  struct ps_submission submission)
 {
-    struct ps_flight_info *info = ps_flight_info_of(engine->channel, engine->next_number);
+    uint32_t taken = 0;
+    for (struct ps_node *node = engine->in_flight.first; node; node = node->next)
+        taken += ps_is_wide(&ps_flight_at(node)->demand) ? 0 : ps_flight_at(node)->demand.share;
+    return (struct ps_demand){
+        flight->pipeline,
+        flight->version,
+        ps_share_for(flight->version, submission.blocks, engine->device->facts.multiprocessors,
+                     taken),
+        .is_short = submission.is_short && flight->pipeline->replays,
+        .is_suspect = submission.is_suspect,
+        .changes_variables =
+            submission.values &&
+            ps_variables_need_fill(flight->pipeline, flight->version, submission.values)};
+}
+
+static uint64_t bit_of(const struct ps_flight *flight)
+{
+    return UINT64_C(1) << flight->frame;
+}
+
+/* The newest flights come first, since they may be waiting for older ones already. */
+static int queue_waits(struct ps_engine *engine, struct ps_flight *flight)
+{
+    struct ps_device *device = engine->device;
+    int status = 0;
+    for (struct ps_node *node = flight->node.prev; status == 0 && node; node = node->prev) {
+        const struct ps_flight *earlier = ps_flight_at(node);
+        if (flight->follows & bit_of(earlier) ||
+            !ps_must_take_turns(&earlier->demand, &flight->demand))
+            continue;
+        flight->follows |= bit_of(earlier) | earlier->follows;
+        status = device->ops->wait(device, flight->compute.stream, earlier->computed);
+    }
+    return status;
+}
+
+/* The flight's info is published first, because a marker can lead the client to read it. Only a
+ * narrow flight gets an urgent stream: a succession of wide ones would starve the other streams. */
+int ps_engine_submit_flight(struct ps_engine *engine, struct ps_flight *flight,
+                            struct ps_submission submission)
+{
+    flight->demand = demand_of(engine, flight, submission);
+    bool is_wide = ps_is_wide(&flight->demand);
+    struct ps_flight_info *info = ps_flight_info_of(engine->channel, flight->compute.flight);
     atomic_store_explicit(&info->batch_count, flight->batch_count, memory_order_release);
+    atomic_store_explicit(&info->share, flight->demand.share, memory_order_release);
     atomic_store_explicit(&info->tag, flight->tags[0], memory_order_release);
     ps_list_append(&engine->in_flight, &flight->node);
     engine->flight_count++;
-    engine->latest_computed = flight->computed;
     flight->is_taken = flight->has_run = true;
-    flight->delays_urgent_work = is_outranked;
+    flight->delays_urgent_work = submission.is_outranked && (is_wide || flight->version->traps);
     flight->nvtx_range = ps_nvtx_start_flight(flight->pipeline->name, &flight->stats.entry);
-    ps_compute_select_flight(&engine->compute, engine->next_number++, &flight->stats.timer);
+    int status =
+        ps_compute_choose_stream(&flight->compute, flight->pipeline->is_urgent && !is_wide);
+    return status == 0 ? queue_waits(engine, flight) : status;
 }
 
 /* Once a flight's lengths have arrived, queues the outputs that they describe. */
@@ -179,11 +235,12 @@ static int download_by_lengths(struct ps_engine *engine, struct ps_flight *fligh
         ps_fail_overflow(&flight->outcome);
     if (flight->outcome.code != 0)
         return 0;
-    struct ps_stream *stream = engine->late_download.stream;
+    struct ps_copy_stream download = ps_download_stream(engine, flight);
+    struct ps_stream *stream = download.stream;
     ps_begin_transfer_span(&flight->stats.timer, stream, PS_ON_LATE_DOWNLOAD, PS_DOWNLOAD,
                            UINT64_MAX);
     status = ps_end_span(&flight->stats.timer, stream,
-                         ps_queue_late_downloads(&engine->late_download, &flight->lengths));
+                         ps_queue_late_downloads(&download, &flight->lengths));
     return status == 0 ? device->ops->record(device, stream, flight->downloaded) : status;
 }
 
@@ -220,12 +277,12 @@ static int fail_successors(struct ps_engine *engine, const struct ps_flight *fai
     return status;
 }
 
-static bool has_signalled_end(const struct ps_engine *engine, const struct ps_flight *flight)
+static bool has_signalled_end(const struct ps_flight *flight)
 {
     if (flight->closing_marker != 0)
-        return engine->channel->markers.latest == flight->closing_marker;
+        return *flight->compute.marker == flight->closing_marker;
     for (uint32_t i = 0; i < flight->awaited_descriptors; i++)
-        if (atomic_load((_Atomic uint16_t *)&flight->tables->scattered[i].is_awaited))
+        if (atomic_load((_Atomic uint32_t *)&flight->tables->scattered[i].is_awaited))
             return false;
     return true;
 }
@@ -250,7 +307,7 @@ static int check_ended(struct ps_engine *engine, struct ps_flight *flight, uint6
     if (status != 0)
         return status;
     bool signals_in_memory = flight->closing_marker != 0 || flight->awaited_descriptors > 0;
-    if (signals_in_memory && has_signalled_end(engine, flight)) {
+    if (signals_in_memory && has_signalled_end(flight)) {
         defer_query(engine, flight, now);
         return 0;
     }
@@ -288,32 +345,39 @@ int ps_engine_await_deferred(struct ps_engine *engine)
     return status;
 }
 
-/* A flight with state has not succeeded until the one before it has, on whichever stream. */
+/* A flight with state has not succeeded until the one before it has. Downloads that come after
+ * those of another flight are not worth a driver call yet. */
 static bool awaits_predecessor(const struct ps_flight *flight)
 {
     for (struct ps_node *node = flight->node.prev; flight->pipeline->has_state && node;
          node = node->prev)
         if (ps_flight_at(node)->pipeline == flight->pipeline)
             return true;
-    return false;
+    return flight->follows != 0 && !flight->ends_on_compute;
 }
 
-/* Flights that end on the same stream end in order, so only the oldest on each stream is
- * checked. */
 static int find_ended(struct ps_engine *engine, uint64_t now, struct ps_flight **ended)
 {
-    bool has_queried[2] = {false, false};
     int status = PENSTOCK_EPENDING;
     for (struct ps_node *node = engine->in_flight.first; status == PENSTOCK_EPENDING && node;
          node = node->next) {
         struct ps_flight *flight = *ended = ps_flight_at(node);
-        if (awaits_predecessor(flight))
-            continue;
-        if (!has_queried[flight->ends_on_compute] && !flight->awaits_lengths)
+        if (!flight->awaits_lengths && !awaits_predecessor(flight))
             status = check_ended(engine, flight, now);
-        has_queried[flight->ends_on_compute] = true;
     }
     return status;
+}
+
+/* If the worker was descheduled, it sees several ends at once, and the time between them says
+ * nothing. A follower cannot have started before this flight was last seen pending. */
+static void release_followers(struct ps_engine *engine, const struct ps_flight *ended)
+{
+    for (struct ps_node *node = engine->in_flight.first; node; node = node->next) {
+        struct ps_flight *flight = ps_flight_at(node);
+        if (flight->follows & bit_of(ended))
+            flight->ready_time = engine->latest_pending;
+        flight->follows &= ~bit_of(ended);
+    }
 }
 
 /* Updates the cost model and the flight's interval. Returns the flight's share of device time. */
@@ -324,14 +388,10 @@ static uint64_t note_time(struct ps_engine *engine, struct ps_flight *flight)
     uint64_t start = ps_max(flight->start_time, engine->latest_end);
     engine->latest_end = ps_now();
     engine->latest_to_end = pipeline;
-    /* If the worker was descheduled, it sees several ends at once, and the time between them says
-     * nothing. This flight cannot have started before the previous one was last seen pending. */
     if (flight->cost)
         ps_cost_model_update(flight->cost,
-                             engine->latest_end -
-                                 ps_max(flight->start_time, engine->pending_before_end),
+                             engine->latest_end - ps_max(flight->start_time, flight->ready_time),
                              flight->batch_count, flight->items);
-    engine->pending_before_end = engine->latest_pending;
     flight->interval = follows ? engine->latest_end - start : 0;
     return engine->latest_end - start;
 }
@@ -371,6 +431,7 @@ int ps_engine_retire(struct ps_engine *engine, uint64_t now, const struct ps_fli
             ps_redzones_check(&engine->redzones, flight->redzones, &flight->outcome);
     ps_list_remove(&engine->in_flight, &flight->node);
     engine->flight_count--;
+    release_followers(engine, flight);
     uint64_t own_time = note_time(engine, flight);
     count_lengths(flight);
     ps_telemetry_write(&engine->telemetry, &flight->stats, engine->latest_end, own_time);

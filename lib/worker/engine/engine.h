@@ -1,21 +1,21 @@
 /*
  * Runs batches on the device. The unit of work is a flight: one batch, or a group of small batches
- * that share their launches. Each stage has its own stream, so consecutive flights overlap:
+ * that share their launches. Uploads by the copy engines take turns on one stream. The rest of a
+ * flight is on its frame's compute stream, so flights overlap:
  *
- *     upload    | 1 | 2 | 3 | 4 |
- *     compute       | 1 | 2 | 3 |
- *     download          | 1 | 2 |
+ *     upload     | 1 | 2 | 3 |
+ *     frame 0        | kernels of 1 | download |
+ *     frame 1            | kernels of 2 | download |
  *
- * A flight occupies one of `depth` frames (a frame owns events and pinned tables) and one arena of
- * device memory. It passes through three steps:
+ * A flight occupies one of `depth` frames (a frame owns streams, events and pinned tables) and one
+ * arena of device memory. It passes through three steps:
  *
  *     begin    take a frame and an arena            single.h or grouped.h
- *     submit   get a number, and queue the kernels  single.h or grouped.h
+ *     submit   queue the kernels and the downloads  single.h or grouped.h
  *     retire   see the end, and free both           ps_engine_retire()
  *
- * Events order the stages of one flight. Nothing orders two flights, because a frame and its arena
- * are reused only after the host has seen their flight end. A flight that needs no copy engine uses
- * only the compute stream.
+ * Events order the stages of one flight, and the kernels of flights that must take turns
+ * (ordering.h). A frame and its arena are reused only after the host has seen their flight end.
  *
  * Only engine.c, single.c and grouped.c write to ps_engine and ps_flight. Nothing in this directory
  * includes a file from the directory above, which decides what runs when.
@@ -32,6 +32,7 @@
 #include "worker/engine/arenas.h"
 #include "worker/engine/compute.h"
 #include "worker/engine/group.h"
+#include "worker/engine/ordering.h"
 #include "worker/engine/redzones.h"
 #include "worker/engine/stop_flags.h"
 #include "worker/engine/telemetry.h"
@@ -42,6 +43,7 @@ struct ps_flight {
     /* These belong to the frame, and outlast each flight. */
     uint32_t frame; /* the index in the engine's `frames` */
     bool is_taken;
+    struct ps_compute compute;
     struct ps_event *uploaded;
     struct ps_event *computed;
     struct ps_event *downloaded;
@@ -52,13 +54,17 @@ struct ps_flight {
     struct ps_loaded_pipeline *pipeline;
     struct ps_loaded_version *version;
     bool is_group;
-    uint32_t capacity;       /* of the launches' tables, as in arguments.h */
+    uint32_t capacity; /* of the launches' tables, as in arguments.h */
+    struct ps_demand demand;
+    uint64_t follows;     /* a bit for each frame whose flight it waits for, if only indirectly */
+    bool has_computed;    /* the host has seen its kernels end */
+    bool gathers_in_turn; /* `uploaded` follows its gather, which the next one waits for */
     bool delays_urgent_work; /* a more urgent batch would have to wait for this flight's kernels */
     struct ps_arena *arena;  /* NULL if the batch failed before it reached the device */
     struct ps_redzone_set *redzones; /* to check at the end, or NULL */
 
     /* How the host sees the end. By default it queries `downloaded`. */
-    bool ends_on_compute; /* nothing is on the download stream, so `computed` is the last event */
+    bool ends_on_compute;    /* no copy follows its kernels, so `computed` is the last event */
     uint32_t closing_marker; /* unless 0, the flight ends when this marker is written */
     uint32_t
         awaited_descriptors; /* unless 0, it ends when this many scatter blocks have finished */
@@ -66,7 +72,8 @@ struct ps_flight {
 
     /* Measurements. */
     uint64_t start_time;
-    uint64_t interval; /* since the previous end, if the pipeline ran back to back, or else 0 */
+    uint64_t ready_time; /* when a flight that it follows was last seen running, or else 0 */
+    uint64_t interval;   /* since the previous end, if the pipeline ran back to back, or else 0 */
     struct ps_cost_model *cost; /* to update at the end, or NULL */
     uint64_t items;
     uint64_t nvtx_range;
@@ -96,25 +103,17 @@ struct ps_engine {
     uint64_t pool_address;
 
     struct ps_copy_stream upload;
-    struct ps_compute compute;
-    struct ps_copy_stream download;
-    /* For outputs that have a length. They are queued late, and on `download` they would wait for
-     * later batches' kernels. The stream is created on first use. */
-    struct ps_copy_stream late_download;
     struct ps_arenas arenas;
 
     uint32_t depth;
     uint32_t flight_count;
-    struct ps_list in_flight; /* submitted and not yet retired, in the order of their kernels */
-    uint32_t next_number;
+    struct ps_list in_flight;       /* submitted and not yet retired, oldest first */
     struct ps_flight *begun_single; /* between its begin and its submit, or else NULL */
     struct ps_flight *begun_group;  /* valid between its begin and its submit */
     bool latest_is_alone;           /* the last submitted batch may not share the device */
-    struct ps_event *latest_computed;
 
     uint64_t latest_end;
-    uint64_t latest_pending;     /* when a poll last found that no flight had ended */
-    uint64_t pending_before_end; /* the value of `latest_pending` at `latest_end` */
+    uint64_t latest_pending; /* when a poll last found that no flight had ended */
     const struct ps_loaded_pipeline *latest_to_end; /* only compared, since it may be freed */
 
     /* The `computed` event of the last flight that ended by its marker or its descriptors. What its
@@ -161,15 +160,22 @@ int ps_engine_reserve(struct ps_engine *engine, uint64_t arena_bytes);
 /* Whether the job can begin. A job that must run alone needs every frame to be free. */
 bool ps_engine_has_frame(const struct ps_engine *engine, const struct ps_job *job);
 
-/* Whether no other pipeline has a flight on the device. */
-bool ps_engine_has_only(const struct ps_engine *engine, const struct ps_loaded_pipeline *pipeline);
+static inline uint32_t ps_engine_free_frames(const struct ps_engine *engine)
+{
+    return engine->depth - engine->flight_count - (engine->begun_single != NULL);
+}
+
+/* How many of the submitted flights are the pipeline's. */
+uint32_t ps_engine_flights_of(const struct ps_engine *engine,
+                              const struct ps_loaded_pipeline *pipeline);
 
 /* Work is outranked if a pipeline of higher priority exists, whose batches could have to wait
  * behind it. Returns 0 if one more outranked flight may begin, or EPENDING. */
 int ps_engine_admit_outranked(struct ps_engine *engine, bool may_take_last_frame);
 
-/* Returns 0 if every queued kernel has ended, or EPENDING. */
-int ps_engine_query_compute(struct ps_engine *engine);
+/* Returns 0 if the job's kernels would start at once, however many blocks they have, or EPENDING.
+ */
+int ps_engine_query_compute(struct ps_engine *engine, const struct ps_job *job);
 
 /* Retires one flight that has ended, or returns EPENDING. `*ended` is valid until the next flight
  * begins. */
@@ -190,7 +196,24 @@ struct ps_flight *ps_engine_begin_flight(struct ps_engine *engine, const struct 
 /* Returns what ps_arenas_take() does. */
 int ps_engine_take_arena(struct ps_engine *engine, struct ps_flight *flight, uint64_t bytes);
 
-/* Gives the flight its number, and puts it in `in_flight`. The caller then queues its kernels. */
-void ps_engine_submit_flight(struct ps_engine *engine, struct ps_flight *flight, bool is_outranked);
+/* What the scheduler and the caller know of a flight that is submitted. */
+struct ps_submission {
+    bool is_outranked;
+    bool is_short; /* as in ps_demand */
+    bool is_suspect;
+    uint64_t blocks;    /* of its largest launch */
+    const char *values; /* for its variables, or NULL if it has no launches */
+};
+
+/* Puts the flight in `in_flight`, and has its stream wait for those that it must follow. The caller
+ * then queues its kernels. */
+int ps_engine_submit_flight(struct ps_engine *engine, struct ps_flight *flight,
+                            struct ps_submission submission);
+
+static inline struct ps_copy_stream ps_download_stream(const struct ps_engine *engine,
+                                                       const struct ps_flight *flight)
+{
+    return (struct ps_copy_stream){engine->device, flight->compute.stream, engine->pool};
+}
 
 #endif

@@ -10,9 +10,11 @@ enum {
     MAX_MEMBER_BLOCKS = 1 << 16,
     BLOCKS_PER_USEFUL_BLOCK = 4,
     IDLE_BLOCK_ALLOWANCE = 4096,
+    /* A batch that would need too many descriptors of this size gets larger ones. */
+    DESCRIPTOR_BYTES = 16 << 10,
+    MAX_MEMBER_DESCRIPTORS = PS_MAX_DESCRIPTORS / 2,
     /* For uploading the member tables, and for a progress marker. */
-    RESERVED_DESCRIPTORS =
-        PS_MEMBER_TABLE_BYTES / PENSTOCK_DESCRIPTOR_MAX_BYTES + PENSTOCK_MAX_LAUNCHES + 1
+    RESERVED_DESCRIPTORS = PS_MEMBER_TABLE_BYTES / DESCRIPTOR_BYTES + PENSTOCK_MAX_LAUNCHES + 1
 };
 
 /* A launch is passed all that its kernel declares, which is more than its entry holds. */
@@ -24,16 +26,21 @@ static inline bool is_zero_copy(const struct ps_job *job, uint32_t slot,
                                 struct ps_transfer_rules rules)
 {
     const struct ps_view *view = &job->bindings[slot].view;
-    return job->version->zero_copy[slot] &&
-           (view->size < rules.long_bytes || rules.zero_copy_if_long) &&
+    return job->version->zero_copy[slot] && view->size < rules.long_bytes && view->width == 0 &&
            view->offset % PS_SLOT_ALIGNMENT == 0;
+}
+
+/* A descriptor has whole rows, and the copy engines' batched call takes no rows at all. */
+static bool can_be_gathered(const struct ps_view *view, struct ps_transfer_rules rules)
+{
+    return view->width == 0 || (view->size < rules.long_bytes && view->width <= DESCRIPTOR_BYTES);
 }
 
 struct ps_group_load ps_group_measure(struct ps_job *job, struct ps_transfer_rules rules)
 {
     const struct ps_loaded_version *version = job->version;
     const struct ps_group_load none = {0};
-    if (!version->gather_scatter.handle || job->alone || job->items == 0 ||
+    if (!version->gather_scatter.handle || ps_job_is_replayed(job) || job->items == 0 ||
         !ps_state_is_ready_for(job))
         return none;
     struct ps_group_load load = {0};
@@ -41,7 +48,7 @@ struct ps_group_load ps_group_measure(struct ps_job *job, struct ps_transfer_rul
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++) {
         const struct ps_wire_binding *binding = &job->bindings[i];
         bool is_range = ps_job_has_range(job, i);
-        if (binding->directions && (!is_range || binding->view.width > 0))
+        if (binding->directions && (!is_range || !can_be_gathered(&binding->view, rules)))
             return none;
         omitted[i] = !is_range || is_zero_copy(job, i, rules);
         if (is_range && omitted[i])
@@ -53,7 +60,8 @@ struct ps_group_load ps_group_measure(struct ps_job *job, struct ps_transfer_rul
     /* One gather zeroes all scratch before the first kernel, so scratch cannot be reused. The extra
      * byte tells a job that needs no memory from one that cannot be grouped. */
     load.arena_bytes = 1 + ps_layout_plan(job, (struct ps_layout_options){.omitted = omitted});
-    return load.arena_bytes <= PS_MAX_MEMBER_BYTES ? load : none;
+    uint64_t most = ps_kernels_move_all(rules) ? PS_MAX_LONE_BYTES : PS_MAX_MEMBER_BYTES;
+    return load.arena_bytes <= most ? load : none;
 }
 
 void ps_group_open(struct ps_group *group, const struct ps_group_memory *memory,
@@ -72,7 +80,9 @@ void ps_group_open(struct ps_group *group, const struct ps_group_memory *memory,
     group->commit_count = group->commit_descriptors = 0;
     group->uploads.count = group->downloads.count = 0;
     group->uploads.to_device = true;
-    group->zero_copy_bytes = 0;
+    group->gathered_bytes = group->zero_copy_bytes = 0;
+    group->descriptor_bytes = (uint32_t)ps_round_up(
+        ps_divide_up(memory->arena.size, MAX_MEMBER_DESCRIPTORS / 2), DESCRIPTOR_BYTES);
     for (uint32_t i = 0; i < version->launch_count; i++)
         group->launches[i] = (struct ps_group_launch){
             .table = (uint32_t)ps_entry_offset(&version->launches[i], group->capacity, 0)};
@@ -107,8 +117,9 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
     if (group->count == 0)
         return job->version == group->version && bytes <= group->memory.arena.size - group->used;
     uint32_t length_count = job->pipeline->length_count;
-    /* A slot can end in two short descriptors: one for its data, and one for its padding. */
-    uint64_t descriptors = bytes / PENSTOCK_DESCRIPTOR_MAX_BYTES + 2 * job->pipeline->slot_count +
+    /* Rows can leave a descriptor half empty. A slot can end in two short ones: one for its data,
+     * and one for its padding. */
+    uint64_t descriptors = bytes / (DESCRIPTOR_BYTES / 2) + 2 * job->pipeline->slot_count +
                            length_count + 1 + group->commit_descriptors;
     bool fits = job->version == group->version && group->count < group->capacity &&
                 group->zero_copy_bytes + load.zero_copy_bytes <= PS_MAX_ZERO_COPY_BYTES &&
@@ -125,25 +136,28 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
     return fits;
 }
 
-/* Splits `whole`, which covers a range of any size from its start, into descriptors for one block
- * each. */
+/* Splits `whole`, which covers a range of any size from its start, into descriptors of at most
+ * `most` bytes. */
 static inline void add_descriptors(struct penstock_copy_descriptor *descriptors, uint32_t *count,
-                                   struct penstock_copy_descriptor whole)
+                                   struct penstock_copy_descriptor whole, uint32_t most)
 {
-    for (uint32_t at = 0; at < whole.size; at += PENSTOCK_DESCRIPTOR_MAX_BYTES)
-        descriptors[(*count)++] = (struct penstock_copy_descriptor){
-            .to = whole.to + at,
-            .from = whole.from ? whole.from + at : 0,
-            .size = (uint32_t)ps_min(whole.size - at, PENSTOCK_DESCRIPTOR_MAX_BYTES),
-            .element_size = whole.element_size,
-            .length_ahead = whole.length_ahead - at,
-            .index_in_range = (uint16_t)(at / PENSTOCK_DESCRIPTOR_MAX_BYTES)};
+    uint64_t rows = whole.width > 0 ? most / whole.width : 0;
+    uint32_t step = whole.width > 0 ? (uint32_t)rows * whole.width : most;
+    struct penstock_copy_descriptor part = whole;
+    for (; part.offset_in_range < whole.size; part.offset_in_range += step) {
+        part.size = (uint32_t)ps_min(whole.size - part.offset_in_range, step);
+        descriptors[(*count)++] = part;
+        part.to += step + rows * whole.to_gap;
+        part.from += whole.from ? step + rows * whole.from_gap : 0;
+        part.length_ahead -= step;
+    }
 }
 
-static inline void gather(struct ps_group *group, uint64_t to, uint64_t from, uint64_t size)
+static inline void gather(struct ps_group *group, struct penstock_copy_descriptor whole)
 {
-    add_descriptors(group->memory.tables->gathered, &group->gathered,
-                    (struct penstock_copy_descriptor){to, from, (uint32_t)size});
+    group->gathered_bytes += whole.from ? whole.size : 0;
+    add_descriptors(group->memory.tables->gathered, &group->gathered, whole,
+                    group->descriptor_bytes);
 }
 
 /* Zeros that directly follow the previous descriptor's zeros are merged into it as far as they fit,
@@ -154,15 +168,17 @@ static inline void gather_zeros(struct ps_group *group, struct ps_device_span pa
         &group->memory.tables->gathered[ps_max(group->gathered, 1) - 1];
     uint64_t joined = 0;
     if (group->gathered > 0 && last->from == 0 && last->to + last->size == part.address) {
-        joined = ps_min(part.size, PENSTOCK_DESCRIPTOR_MAX_BYTES - last->size);
+        joined = ps_min(part.size, group->descriptor_bytes - last->size);
         last->size += (uint32_t)joined;
     }
-    gather(group, part.address + joined, 0, part.size - joined);
+    gather(group, (struct penstock_copy_descriptor){part.address + joined, 0,
+                                                    (uint32_t)(part.size - joined)});
 }
 
 static void scatter(struct ps_group *group, struct penstock_copy_descriptor whole)
 {
-    add_descriptors(group->memory.tables->scattered, &group->scattered, whole);
+    add_descriptors(group->memory.tables->scattered, &group->scattered, whole,
+                    group->descriptor_bytes);
 }
 
 static bool add_copy(struct ps_copies *copies, char *host, uint64_t address, uint64_t size)
@@ -189,7 +205,10 @@ static void add_upload(struct ps_group *group, struct ps_job *job, uint32_t slot
     struct ps_device_span zeroed = ps_layout_zeroed(job, slot);
     if (job->bindings[slot].directions & PS_H2D &&
         (!is_long || !add_copy(&group->uploads, memory->pool + view->offset, address, view->size)))
-        gather(group, address, memory->pool_address + view->offset, view->size);
+        gather(group, (struct penstock_copy_descriptor){
+                          address, memory->pool_address + view->offset, (uint32_t)view->size,
+                          .width = (uint32_t)view->width,
+                          .from_gap = (uint32_t)(view->pitch - view->width)});
     gather_zeros(group, zeroed);
 }
 
@@ -207,7 +226,7 @@ static void add_state_copy(struct ps_group *group, uint64_t to, uint64_t from, u
 {
     group->commits[group->commit_count++] =
         (struct penstock_copy_descriptor){to, from, (uint32_t)size};
-    group->commit_descriptors += (uint32_t)ps_divide_up(size, PENSTOCK_DESCRIPTOR_MAX_BYTES);
+    group->commit_descriptors += (uint32_t)ps_divide_up(size, DESCRIPTOR_BYTES);
 }
 
 /* The next flight's kernels change the state, so it has to leave on the compute stream. State in a
@@ -229,12 +248,13 @@ static void add_downloads(struct ps_group *group, const struct ps_job *job)
         const struct ps_wire_slot *slot = &job->pipeline->slots[i];
         const struct ps_view *view = &job->bindings[i].view;
         uint64_t address = job->layout.slots[i].range;
-        struct penstock_copy_descriptor whole = {group->memory.pool_address + view->offset, address,
-                                                 (uint32_t)view->size};
+        struct penstock_copy_descriptor whole = {
+            group->memory.pool_address + view->offset, address, (uint32_t)view->size,
+            .width = (uint32_t)view->width, .to_gap = (uint32_t)(view->pitch - view->width)};
         if (slot->length) {
             uint64_t length = ps_layout_find(job, (uint32_t)slot->length - 1).address;
             add_length(group, length, ps_max_length(view, slot->element_size));
-            whole.element_size = (uint32_t)ps_min(slot->element_size, PS_MAX_MEMBER_BYTES);
+            whole.element_size = (uint32_t)ps_min(slot->element_size, PS_MAX_LONE_BYTES);
             whole.length_ahead = (uint32_t)(length - address);
         }
         char *host = ps_job_moves(job, i, PS_D2H) ? group->memory.pool + view->offset : NULL;
@@ -242,6 +262,7 @@ static void add_downloads(struct ps_group *group, const struct ps_job *job)
         if (shadowed_bytes > 0) {
             host = job->shadow + shadowed;
             whole.to = job->memory->shadow_address + (uint64_t)(host - job->memory->shadows);
+            whole.width = whole.to_gap = 0;
             shadowed += ps_shadow_size(shadowed_bytes);
         }
         if (ps_job_commits(job, i))
@@ -289,6 +310,15 @@ void ps_group_add(struct ps_group *group, struct ps_job *job, const struct penst
     group->count++;
 }
 
+uint64_t ps_group_blocks(const struct ps_group *group)
+{
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < group->version->launch_count; i++)
+        most = ps_max(most, group->version->is_serial ? group->launches[i].max_blocks
+                                                      : group->launches[i].total_blocks);
+    return most;
+}
+
 void ps_group_close(struct ps_group *group)
 {
     const struct ps_group_memory *memory = &group->memory;
@@ -302,7 +332,9 @@ void ps_group_close(struct ps_group *group)
         uint32_t table = group->launches[i].table;
         uint64_t size = (uint64_t)group->count * group->version->launches[i].stride;
         /* Never by the copy engines: one short copy would halve the speed of the long ones. */
-        gather(group, memory->arena.address + table, memory->tables_address + table, size);
+        gather(group,
+               (struct penstock_copy_descriptor){memory->arena.address + table,
+                                                 memory->tables_address + table, (uint32_t)size});
     }
     group->members_address = memory->arena.address;
 }

@@ -5,7 +5,7 @@
  *
  *     short, touched only by a map   zero-copy: the kernel addresses it in the pinned pool
  *     short                          by the gather/scatter kernel, from copy descriptors
- *     long                           by the copy engines, unless ps_transfer_rules allows zero-copy
+ *     long                           by the copy engines, or as a short one if the rules say so
  *
  * A group of one passes its entry as the kernel's parameters. So does each member of a serial
  * group, which is one with state: its members are launched in order, and share only their transfers
@@ -22,6 +22,8 @@ enum {
     PS_GROUP_ARENA_BYTES = 10 << 20,
     /* For a whole group. It is large because a launch starts and ends slowly, whatever its size. */
     PS_MAX_ZERO_COPY_BYTES = 128 << 20,
+    /* Of a batch that is a group by itself, so that kernels can move its long ranges. */
+    PS_MAX_LONE_BYTES = 256 << 20,
     PS_MEMBER_TABLE_BYTES = 256 << 10,
     PS_MAX_DESCRIPTORS = 4096,
     PS_MAX_GROUP_LENGTHS = 4096,
@@ -50,13 +52,17 @@ struct ps_group_memory {
 
 /* The caller's choice of how a group's ranges are transferred. */
 struct ps_transfer_rules {
-    uint64_t long_bytes;    /* a range of at least this size is long */
-    bool zero_copy_if_long; /* long ranges may be zero-copy too */
+    uint64_t long_bytes; /* a range of at least this size is long, and takes the copy engines */
 
     /* No other batch is queued or in flight. A graph saves driver calls, which are the limit for a
      * stream of batches, but it delays a single batch whose ranges use the copy engines. */
     bool is_only_batch;
 };
+
+static inline bool ps_kernels_move_all(struct ps_transfer_rules rules)
+{
+    return rules.long_bytes >= PS_MAX_LONE_BYTES;
+}
 
 /* What a job would take of a group's capacity. */
 struct ps_group_load {
@@ -81,6 +87,8 @@ struct ps_group {
     uint32_t gathered;  /* descriptors in that table */
     uint32_t scattered; /* descriptors in that table */
     uint32_t length_count;
+    uint32_t descriptor_bytes; /* the most that one descriptor moves */
+    uint64_t gathered_bytes;   /* from the host */
     uint64_t zero_copy_bytes;
     struct ps_copies uploads; /* for the copy engines */
     struct ps_copies downloads;
@@ -113,22 +121,26 @@ void ps_group_add(struct ps_group *group, struct ps_job *job, const struct penst
 /* Call it after the last job. If anything else is uploaded, the member tables are uploaded too. */
 void ps_group_close(struct ps_group *group);
 
+/* Returns the blocks of the largest launch, without those that exit at once. */
+uint64_t ps_group_blocks(const struct ps_group *group);
+
 static inline bool ps_group_needs_gather_scatter(const struct ps_group *group)
 {
     return group->gathered > 0 || group->scattered > 0 || group->version->is_serial;
 }
 
 /* Ends one of the closed group's tables, which holds `count` descriptors, with one that writes a
- * progress marker. Returns the device's address of the table. */
-static inline uint64_t ps_group_append_marker(struct ps_group *group,
-                                              struct penstock_copy_descriptor *table,
-                                              uint32_t count, uint64_t address, uint32_t marker)
+ * progress marker. Returns the parameter for its launch. */
+static inline struct penstock_move_table
+ps_group_append_marker(struct ps_group *group, struct penstock_copy_descriptor *table,
+                       uint32_t count, uint64_t address, uint32_t marker)
 {
     table[count] = (struct penstock_copy_descriptor){.to = address, .from = marker};
-    return group->memory.tables_address + (uint64_t)((char *)table - (char *)group->memory.tables);
+    uint64_t offset = (uint64_t)((char *)table - (char *)group->memory.tables);
+    return (struct penstock_move_table){group->memory.tables_address + offset, count + 1};
 }
 
-/* Has the first `count` blocks of the last scatter each tell the host when they have finished. */
+/* Has the first `count` descriptors of the last scatter each tell the host when they are done. */
 static inline void ps_group_await_scatter(struct ps_group *group, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)

@@ -5,13 +5,20 @@
 #include "worker/engine/nvtx.h"
 #include "worker/engine/state.h"
 
-/* The gather/scatter kernel takes one argument: the address of a table. */
-static const struct ps_wire_launch table_layout = {
-    .argument_bytes = sizeof(uint64_t), .param_count = 1, .params = {{PS_NO_SLOT, 0}}};
+static const struct ps_wire_launch table_layout = {.argument_bytes =
+                                                       sizeof(struct penstock_move_table),
+                                                   .param_count = 1,
+                                                   .params = {{PS_NO_SLOT, 0}}};
 
 /* Thresholds for occupancy padding, counting a zero-copy map's input plus output bytes. A wave is
  * two of the map's blocks on each multiprocessor. */
 enum { PART_OF_A_WAVE_BYTES = 2 << 20, FEW_WAVES_BYTES = 48 << 20 };
+
+enum { LARGE_GATHER_BYTES = 256 << 10 };
+
+/* A gather's read requests queue behind the writes of another flight's scatter, so that is held
+ * back where both directions are busy. */
+enum { BLOCKS_BESIDE_GATHER = 32 };
 
 /* About two round trips. A chain that takes less is bound by overhead, not by its slowest
  * kernel. */
@@ -21,7 +28,7 @@ enum { PART_OF_A_WAVE_BYTES = 2 << 20, FEW_WAVES_BYTES = 48 << 20 };
 struct sequence {
     uint32_t count;
     struct ps_launch launches[PS_MAX_LAUNCHES_IN_A_ROW];
-    uint64_t tables[PS_MAX_LAUNCHES_IN_A_ROW];
+    struct penstock_move_table tables[PS_MAX_LAUNCHES_IN_A_ROW];
     /* Which of the version's launches each one serves. */
     uint32_t indices[PS_MAX_LAUNCHES_IN_A_ROW];
     /* In a serial group: the member whose launches are being added, and that of each launch. */
@@ -34,12 +41,14 @@ struct move {
     struct penstock_copy_descriptor *table;
     uint32_t count;
     uint32_t marked_launch;
+    uint32_t most_blocks; /* default: one for each multiprocessor, which leaves room for others */
 };
 
 int ps_engine_begin_group(struct ps_engine *engine, const struct ps_job *first,
                           struct ps_transfer_rules rules, uint32_t capacity, uint64_t bytes)
 {
     struct ps_flight *flight = engine->begun_group = ps_engine_begin_flight(engine, first);
+    capacity = bytes <= PS_MAX_MEMBER_BYTES ? capacity : 1;
     bytes = capacity > 1 ? PS_GROUP_ARENA_BYTES : PS_MEMBER_TABLE_BYTES + bytes;
     int status = ps_engine_take_arena(engine, flight, bytes);
     if (status != 0)
@@ -125,10 +134,12 @@ static void add_kernel(struct sequence *sequence, struct ps_group *group, uint32
 static void add_move(struct sequence *sequence, const struct ps_compute *compute,
                      struct ps_group *group, uint32_t index, struct move move)
 {
-    uint64_t *table = &sequence->tables[sequence->count];
+    struct penstock_move_table *table = &sequence->tables[sequence->count];
     *table = ps_group_append_marker(group, move.table, move.count, compute->marker_address,
                                     ps_marker(compute->flight, move.marked_launch));
-    struct ps_wire_shape shape = {.grid = {move.count + 1, 1, 1},
+    uint64_t most_blocks =
+        move.most_blocks ? move.most_blocks : compute->device->facts.multiprocessors;
+    struct ps_wire_shape shape = {.grid = {(uint32_t)ps_min(table->count, most_blocks), 1, 1},
                                   .block = {PENSTOCK_MOVE_THREADS, 1, 1}};
     add_launch(
         sequence, index,
@@ -153,7 +164,8 @@ static void plan_with_moves(struct sequence *sequence, const struct ps_compute *
         add_move(sequence, compute, group, last,
                  (struct move){tables->gathered, group->gathered, PS_NO_LAUNCH});
     add_move(sequence, compute, group, last,
-             (struct move){tables->scattered, group->scattered, PS_NO_LAUNCH});
+             (struct move){tables->scattered, group->scattered, PS_NO_LAUNCH,
+                           group->gathered_bytes >= LARGE_GATHER_BYTES ? BLOCKS_BESIDE_GATHER : 0});
 }
 
 static bool takes_turns(const struct ps_group *group)
@@ -224,12 +236,12 @@ static void begin_span(struct ps_compute *compute, const struct sequence *sequen
         begin_move_span(compute, PS_DOWNLOAD, group->memory.tables->scattered, group->scattered);
 }
 
-/* If the compute stream is idle, `idle_marker` is the channel's marker. The host then writes the
- * first marker itself, which saves a driver call. Otherwise it is NULL. */
-static int queue_each(struct ps_compute *compute, const struct sequence *sequence,
-                      const struct ps_group *group, _Atomic uint32_t *idle_marker,
-                      struct ps_refusal *refusal)
+/* If the compute stream waits for nothing, the host writes the first marker itself, which saves a
+ * driver call. */
+static int queue_each(struct ps_flight *flight, const struct sequence *sequence,
+                      const struct ps_group *group, struct ps_refusal *refusal)
 {
+    struct ps_compute *compute = &flight->compute;
     struct ps_device *device = compute->device;
     bool has_moves = ps_group_needs_gather_scatter(group);
     int status = 0;
@@ -238,9 +250,9 @@ static int queue_each(struct ps_compute *compute, const struct sequence *sequenc
         uint32_t marker = ps_marker(compute->flight, index);
         if (has_moves) {
             ps_compute_set_launching(compute, marker);
-        } else if (i == 0 && idle_marker) {
+        } else if (i == 0 && flight->follows == 0 && group->uploads.count == 0) {
             ps_compute_set_launching(compute, marker);
-            *idle_marker = marker;
+            *compute->marker = marker;
         } else {
             status = ps_compute_queue_marker(compute, index);
         }
@@ -252,6 +264,8 @@ static int queue_each(struct ps_compute *compute, const struct sequence *sequenc
         refusal->member = sequence->members[i];
         if (refusal->launch != 0 || !continues_span(sequence, group, i + 1))
             status = ps_end_span(compute->timer, compute->stream, status);
+        if (status == 0 && i == 0 && flight->gathers_in_turn)
+            status = device->ops->record(device, compute->stream, flight->uploaded);
     }
     ps_compute_set_launching(compute, 0);
     return status == 0 && (!has_moves || refusal->launch != 0)
@@ -286,10 +300,10 @@ static int queue_graph(struct ps_compute *compute, const struct sequence *sequen
     return ps_end_span(compute->timer, compute->stream, status);
 }
 
-static int queue_kernels(struct ps_engine *engine, const struct ps_flight *flight,
+static int queue_kernels(struct ps_engine *engine, struct ps_flight *flight,
                          struct ps_refusal *refusal)
 {
-    struct ps_compute *compute = &engine->compute;
+    struct ps_compute *compute = &flight->compute;
     struct ps_group *group = &engine->group;
     struct sequence sequence;
     sequence.count = sequence.member = 0;
@@ -297,18 +311,16 @@ static int queue_kernels(struct ps_engine *engine, const struct ps_flight *fligh
         for (uint32_t i = 0; i < group->version->launch_count; i++)
             if (group->launches[i].max_blocks > 0)
                 add_kernel(&sequence, group, i);
-        bool is_idle = engine->flight_count == 1 && group->uploads.count == 0;
-        return queue_each(compute, &sequence, group,
-                          is_idle ? &engine->channel->markers.latest : NULL, refusal);
+        return queue_each(flight, &sequence, group, refusal);
     }
     (takes_turns(group) ? plan_in_turns : plan_with_moves)(&sequence, compute, group);
     ps_group_await_scatter(group, flight->awaited_descriptors);
-    if (suits_graph(compute, group)) {
+    if (!flight->gathers_in_turn && suits_graph(compute, group)) {
         int status = queue_graph(compute, &sequence, group, flight->frame);
         if (status == 0 || status == PENSTOCK_EFAULT)
             return status;
     }
-    return queue_each(compute, &sequence, group, NULL, refusal);
+    return queue_each(flight, &sequence, group, refusal);
 }
 
 static int queue_copies(struct ps_flight *flight, const struct ps_copy_stream *copy_stream,
@@ -332,18 +344,31 @@ static int queue_group_uploads(struct ps_engine *engine, struct ps_flight *fligh
     int status = queue_copies(flight, &engine->upload, &engine->group.uploads);
     if (status == 0)
         status = device->ops->record(device, engine->upload.stream, flight->uploaded);
-    return status == 0 ? device->ops->wait(device, engine->compute.stream, flight->uploaded)
+    return status == 0 ? device->ops->wait(device, flight->compute.stream, flight->uploaded)
                        : status;
 }
 
 static int queue_group_downloads(struct ps_engine *engine, struct ps_flight *flight)
 {
     struct ps_device *device = engine->device;
-    int status = device->ops->wait(device, engine->download.stream, flight->computed);
-    if (status == 0)
-        status = queue_copies(flight, &engine->download, &engine->group.downloads);
-    return status == 0 ? device->ops->record(device, engine->download.stream, flight->downloaded)
-                       : status;
+    struct ps_copy_stream download = ps_download_stream(engine, flight);
+    int status = queue_copies(flight, &download, &engine->group.downloads);
+    return status == 0 ? device->ops->record(device, download.stream, flight->downloaded) : status;
+}
+
+/* Gathers that share PCIe evenly end together, and their scatters then do too, so that only one
+ * direction is ever busy. So a large gather waits for the one before it. */
+static int queue_wait_for_gather(struct ps_engine *engine, struct ps_flight *flight)
+{
+    flight->gathers_in_turn = flight->demand.is_short && ps_is_wide(&flight->demand) &&
+                              flight->follows == 0 &&
+                              engine->group.gathered_bytes >= LARGE_GATHER_BYTES;
+    for (struct ps_node *node = flight->node.prev; flight->gathers_in_turn && node;
+         node = node->prev)
+        if (ps_flight_at(node)->gathers_in_turn)
+            return engine->device->ops->wait(engine->device, flight->compute.stream,
+                                             ps_flight_at(node)->uploaded);
+    return 0;
 }
 
 /* Signalling through descriptors costs each block a memory fence, so it is only for a single batch
@@ -363,15 +388,17 @@ static int queue_group(struct ps_engine *engine, struct ps_flight *flight)
     bool needs_event = flight->stats.timer.is_on;
     if (!needs_event && ends_by_descriptors(engine))
         flight->awaited_descriptors = group->scattered + 1;
-    int status = ps_variables_queue_fill(engine->device, engine->compute.stream, flight->pipeline,
+    int status = ps_variables_queue_fill(engine->device, flight->compute.stream, flight->pipeline,
                                          flight->version, flight->tables->values);
     if (status == 0 && group->uploads.count > 0)
         status = queue_group_uploads(engine, flight);
     if (status == 0)
+        status = queue_wait_for_gather(engine, flight);
+    if (status == 0)
         status = queue_kernels(engine, flight, &refusal);
     if (status == 0)
         status =
-            engine->device->ops->record(engine->device, engine->compute.stream, flight->computed);
+            engine->device->ops->record(engine->device, flight->compute.stream, flight->computed);
     flight->failed_launch = refusal.launch;
     if (refusal.launch != 0) {
         flight->failed_member = refusal.member;
@@ -379,11 +406,11 @@ static int queue_group(struct ps_engine *engine, struct ps_flight *flight)
     }
     flight->ends_on_compute = group->downloads.count == 0 || refusal.launch != 0;
     if (!needs_event && flight->ends_on_compute && !ps_group_needs_gather_scatter(group))
-        flight->closing_marker = ps_marker(engine->compute.flight, PS_NO_LAUNCH);
+        flight->closing_marker = ps_marker(flight->compute.flight, PS_NO_LAUNCH);
     return status == 0 && !flight->ends_on_compute ? queue_group_downloads(engine, flight) : status;
 }
 
-int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked)
+int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked, bool is_short)
 {
     struct ps_flight *flight = engine->begun_group;
     struct ps_group *group = &engine->group;
@@ -391,7 +418,6 @@ int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked)
         ps_arena_release(flight->arena);
         return 0;
     }
-    ps_engine_submit_flight(engine, flight, is_outranked);
     ps_group_close(group);
     engine->latest_is_alone = false;
     /* Read the clock before the driver calls. If the worker were descheduled after them, the group
@@ -400,7 +426,12 @@ int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked)
     ps_flight_stats_start(&flight->stats, &engine->telemetry, group->zero_copy_bytes,
                           flight->start_time);
     ps_nvtx_push(flight->pipeline->name);
-    int status = queue_group(engine, flight);
+    int status = ps_engine_submit_flight(engine, flight,
+                                         (struct ps_submission){is_outranked, is_short,
+                                                                .blocks = ps_group_blocks(group),
+                                                                .values = flight->tables->values});
+    if (status == 0)
+        status = queue_group(engine, flight);
     ps_nvtx_pop();
     return status;
 }

@@ -23,7 +23,8 @@ int ps_engine_begin_group(struct ps_engine *engine, const struct ps_job *first,
 /* Adds `first`, or a later job that ps_group_admits(). */
 void ps_engine_add_to_group(struct ps_engine *engine, struct ps_job *job);
 
-/* Queues all of the group's work. An empty group only releases its arena. */
-int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked);
+/* Queues all of the group's work. An empty group only releases its arena. The flags are as in
+ * ps_submission. */
+int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked, bool is_short);
 
 #endif

@@ -49,6 +49,7 @@ bool ps_job_decode(struct ps_job *job, struct ps_loaded_pipeline *pipeline,
     job->deadline = batch->deadline;
     job->seq = batch->seq;
     job->alone = batch->alone != 0;
+    job->is_suspect = batch->is_suspect != 0;
     job->group_cap = batch->group_cap ? batch->group_cap : PENSTOCK_MAX_GROUP_LIMIT;
     job->memory = memory;
     job->shadow = NULL;

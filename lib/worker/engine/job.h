@@ -31,7 +31,8 @@ struct ps_job {
     uint64_t deadline;
     struct ps_wire_sequence seq;
     char *shadow; /* where its in-outs and state are downloaded to, or NULL */
-    bool alone;
+    bool alone;   /* both as in ps_wire_batch */
+    bool is_suspect;
     uint32_t group_cap;
     uint64_t spare_threads; /* the most that rounding up a default grid added */
     const struct ps_wire_binding *bindings;
@@ -39,6 +40,12 @@ struct ps_job {
     struct ps_launch launches[PENSTOCK_MAX_LAUNCHES];
     struct ps_layout layout;
 };
+
+/* Whether the job runs again to be told from others, and so needs launches of its own. */
+static inline bool ps_job_is_replayed(const struct ps_job *job)
+{
+    return job->alone || job->is_suspect;
+}
 
 /* The device memory of a constant or state slot, which outlasts the batch. NULL for other slots. */
 static inline const struct ps_device_span *ps_job_persistent(const struct ps_job *job,

@@ -36,6 +36,9 @@ struct ps_loaded_pipeline {
     uint32_t slot_count;
     bool checked;
     bool has_state;
+    bool replays; /* as in ps_wire_pipeline */
+    bool is_urgent;
+    uint64_t time_limit;
     uint32_t length_count;        /* how many slots have a length */
     const uint64_t *queued_count; /* batches that wait for the engine; read for telemetry */
     struct ps_state_origin order;

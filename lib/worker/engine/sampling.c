@@ -104,6 +104,8 @@ void ps_sampling_fill_in_times(struct ps_sampling *sampling, struct ps_wire_flig
         if (flight->span_count > 0) {
             sample->work[stage] = work_of(flight, stage);
             sample->times[stage] = *time;
+            /* Flights that ran side by side count once. */
+            *time = ps_min(*time, unclaimed);
         } else {
             *time = ps_min(estimate(sample, stage, work_of(flight, stage)), unclaimed);
         }

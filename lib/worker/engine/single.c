@@ -26,21 +26,17 @@ static int queue_uploads(struct ps_engine *engine, const struct ps_job *job,
 static int queue_downloads(struct ps_engine *engine, const struct ps_job *job,
                            struct ps_flight *flight)
 {
-    int status =
-        job->pipeline->length_count > 0 ? ps_copy_stream_create(&engine->late_download) : 0;
-    if (status != 0)
-        return status;
+    struct ps_copy_stream download = ps_download_stream(engine, flight);
     struct ps_timer *timer = &flight->stats.timer;
     if (flight->stats.entry.bytes[PS_DOWNLOAD] > 0)
-        ps_begin_transfer_span(timer, engine->download.stream, PS_ON_DOWNLOAD, PS_DOWNLOAD,
-                               UINT64_MAX);
-    status = ps_end_span(timer, engine->download.stream,
-                         ps_queue_downloads(&engine->download, job, &flight->lengths));
+        ps_begin_transfer_span(timer, download.stream, PS_ON_DOWNLOAD, PS_DOWNLOAD, UINT64_MAX);
+    int status =
+        ps_end_span(timer, download.stream, ps_queue_downloads(&download, job, &flight->lengths));
     flight->awaits_lengths = flight->lengths.count > 0;
     if (status != 0 || !job->pipeline->checked)
         return status;
     flight->redzones = &engine->redzones.returned[flight->frame];
-    return ps_redzones_download(flight->redzones, engine->device, engine->download.stream, job);
+    return ps_redzones_download(flight->redzones, engine->device, download.stream, job);
 }
 
 static int queue_launches(struct ps_compute *compute, const struct ps_job *job, char *pinned_values,
@@ -61,7 +57,7 @@ static int queue_compute(struct ps_engine *engine, const struct ps_job *job,
                          struct ps_flight *flight)
 {
     struct ps_device *device = engine->device;
-    struct ps_compute *compute = &engine->compute;
+    struct ps_compute *compute = &flight->compute;
     struct ps_refusal refusal = {&flight->outcome, 0};
     int status = ps_compute_queue_zeroing(compute, job);
     if (status == 0)
@@ -86,13 +82,11 @@ static int queue_later_stages(struct ps_engine *engine, const struct ps_job *job
                               struct ps_flight *flight)
 {
     struct ps_device *device = engine->device;
-    struct ps_stream *download = engine->download.stream;
     int status = queue_compute(engine, job, flight);
-    if (status == 0)
-        status = device->ops->wait(device, download, flight->computed);
     if (status == 0 && flight->outcome.code == 0)
         status = queue_downloads(engine, job, flight);
-    return status == 0 ? device->ops->record(device, download, flight->downloaded) : status;
+    return status == 0 ? device->ops->record(device, flight->compute.stream, flight->downloaded)
+                       : status;
 }
 
 /* Sets `outcome` if the job has been cancelled, has expired or is out of order. Each can happen
@@ -179,12 +173,22 @@ static int reject(struct ps_engine *engine, struct ps_flight *flight,
 
 /* Returns EPENDING while earlier kernels are running and this flight's upload is unfinished. Queued
  * that early, its kernels would gain nothing and would be in an urgent batch's way. */
-static int check_worth_queueing(struct ps_engine *engine, const struct ps_flight *flight)
+static int check_worth_queueing(struct ps_engine *engine, const struct ps_job *job,
+                                const struct ps_flight *flight)
 {
-    int status = ps_engine_query_compute(engine);
+    int status = ps_engine_query_compute(engine, job);
     return status == PENSTOCK_EPENDING
                ? engine->device->ops->query(engine->device, flight->uploaded)
                : status;
+}
+
+static struct ps_submission describe(const struct ps_job *job, bool is_outranked)
+{
+    struct ps_submission submission = {is_outranked, .is_suspect = job->is_suspect,
+                                       .values = job->has_launches ? job->values : NULL};
+    for (uint32_t i = 0; job->has_launches && i < job->version->launch_count; i++)
+        submission.blocks = ps_max(submission.blocks, ps_shape_blocks(&job->launches[i].shape));
+    return submission;
 }
 
 int ps_engine_submit_single(struct ps_engine *engine, struct ps_job *job, bool is_outranked,
@@ -195,22 +199,22 @@ int ps_engine_submit_single(struct ps_engine *engine, struct ps_job *job, bool i
     if (status == 0 && flight->outcome.code != 0)
         return reject(engine, flight, ended);
     if (status == 0 && job->deadline != PS_NEVER)
-        status = ps_engine_query_compute(engine);
+        status = ps_engine_query_compute(engine, job);
     else if (status == 0 && is_outranked)
-        status = check_worth_queueing(engine, flight);
+        status = check_worth_queueing(engine, job, flight);
     if (status != 0)
         return status;
-    ps_renumber(engine->channel, job->tag, engine->next_number);
-    ps_engine_submit_flight(engine, flight, is_outranked);
+    ps_renumber(engine->channel, job->tag, flight->compute.flight);
     engine->begun_single = NULL;
     engine->latest_is_alone = job->alone;
-    /* A batch runs alone when its group is replayed. If that group timed out, this sample makes the
-     * next one smaller. */
-    flight->cost = job->alone ? &job->version->cost : NULL;
+    /* If the batch's group timed out, this sample makes the next one smaller. */
+    flight->cost = ps_job_is_replayed(job) ? &job->version->cost : NULL;
     flight->items = job->items;
     flight->start_time = ps_now();
     ps_nvtx_push(job->pipeline->name);
-    status = queue_later_stages(engine, job, flight);
+    status = ps_engine_submit_flight(engine, flight, describe(job, is_outranked));
+    if (status == 0)
+        status = queue_later_stages(engine, job, flight);
     ps_nvtx_pop();
     return status;
 }

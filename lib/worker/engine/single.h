@@ -10,7 +10,7 @@
 int ps_engine_begin_single(struct ps_engine *engine, struct ps_job *job);
 
 /* Queues the kernels and the downloads. A queued launch cannot be withdrawn, so this returns
- * EPENDING for a job with a deadline while earlier kernels are running, and for an outranked job
+ * EPENDING for a job with a deadline while kernels are in its way, and for an outranked job
  * that would only wait in the stream. A job that failed before its launch is returned in `ended`.
  */
 int ps_engine_submit_single(struct ps_engine *engine, struct ps_job *job, bool is_outranked,

@@ -10,7 +10,7 @@ int ps_stop_flags_open(struct ps_stop_flags *flags, struct ps_device *device, ui
     uint64_t address = 0;
     void *host = NULL;
     uint64_t host_address = 0;
-    int status = device->ops->create_stream(device, &flags->stream);
+    int status = device->ops->create_stream(device, false, &flags->stream);
     if (status == 0)
         status = device->ops->allocate(device, size, &address);
     if (status == 0)

@@ -26,14 +26,6 @@ struct ps_copy_stream {
     char *pool;
 };
 
-/* Creates the stream, unless it exists already. */
-static inline int ps_copy_stream_create(struct ps_copy_stream *copy_stream)
-{
-    return copy_stream->stream
-               ? 0
-               : copy_stream->device->ops->create_stream(copy_stream->device, &copy_stream->stream);
-}
-
 static inline void ps_output_lengths_reset(struct ps_output_lengths *lengths, uint64_t *words)
 {
     lengths->words = words;

@@ -84,6 +84,41 @@ static int copy(struct ps_device *device, struct ps_stream *stream, struct ps_de
                : status;
 }
 
+static bool is_value(const struct ps_loaded_pipeline *pipeline, struct ps_wire_variable layout)
+{
+    return !ps_slot_is_pointer(pipeline->slots[layout.slot].kind);
+}
+
+static bool is_filled(const struct ps_loaded_pipeline *pipeline,
+                      const struct ps_version_variables *variables,
+                      const struct ps_bound_variable *bound, const char *values)
+{
+    struct ps_wire_variable layout = bound->layout;
+    return bound->shared->holder == variables->serial_number && !layout.is_written &&
+           (!is_value(pipeline, layout) ||
+            memcmp(values + layout.offset, variables->latest_values + layout.offset, layout.size) ==
+                0);
+}
+
+static bool is_held_by_other(const struct ps_shared_variable *shared, uint64_t serial_number)
+{
+    return shared->holder != 0 && shared->holder != serial_number;
+}
+
+bool ps_variables_need_fill(const struct ps_loaded_pipeline *pipeline,
+                            const struct ps_loaded_version *version, const char *values)
+{
+    const struct ps_version_variables *variables = &version->variables;
+    bool needs = false;
+    for (uint32_t i = 0; i < variables->count; i++)
+        needs |= !is_filled(pipeline, variables, &variables->bound[i], values);
+    for (uint32_t i = 0; i < version->launch_count; i++)
+        for (const struct ps_shared_variable *shared = version->launches[i].variables->first;
+             shared; shared = shared->next)
+            needs |= is_held_by_other(shared, variables->serial_number);
+    return needs;
+}
+
 static int fill(struct ps_device *device, struct ps_stream *stream,
                 const struct ps_loaded_pipeline *pipeline, const struct ps_loaded_version *version,
                 const struct ps_bound_variable *bound, const char *values)
@@ -91,16 +126,13 @@ static int fill(struct ps_device *device, struct ps_stream *stream,
     struct ps_shared_variable *shared = bound->shared;
     struct ps_wire_variable layout = bound->layout;
     uint32_t kind = pipeline->slots[layout.slot].kind;
-    bool is_value = !ps_slot_is_pointer(kind);
-    if (shared->holder == version->variables.serial_number && !layout.is_written &&
-        (!is_value || memcmp(values + layout.offset,
-                             version->variables.latest_values + layout.offset, layout.size) == 0))
+    if (is_filled(pipeline, &version->variables, bound, values))
         return 0;
     int status = shared->holder == 0 ? copy(device, stream, shared->saved, shared->place) : 0;
     shared->holder = version->variables.serial_number;
     if (status != 0)
         return status;
-    if (is_value)
+    if (is_value(pipeline, layout))
         return device->ops->upload(device, stream, shared->place.address, values + layout.offset,
                                    layout.size);
     return copy(device, stream, shared->place,
@@ -116,7 +148,7 @@ static int restore_others(struct ps_device *device, struct ps_stream *stream,
     int status = 0;
     for (struct ps_shared_variable *shared = program->first; status == 0 && shared;
          shared = shared->next) {
-        if (shared->holder == 0 || shared->holder == serial_number)
+        if (!is_held_by_other(shared, serial_number))
             continue;
         shared->holder = 0;
         status = copy(device, stream, shared->place, shared->saved);

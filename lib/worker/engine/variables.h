@@ -1,6 +1,6 @@
 /*
  * The __constant__ and __device__ variables that slots name. All pipelines of a program share its
- * one copy of a variable, so a flight first puts its own value there, on the compute stream. The
+ * one copy of a variable, so a flight first puts its own value there, on its compute stream. The
  * program's own value is saved meanwhile, for the pipelines that do not name the variable. Nothing
  * is copied while the variable already has the right value.
  */
@@ -49,6 +49,11 @@ int ps_variables_bind(const struct ps_device_memory *memory,
 
 void ps_program_variables_free(const struct ps_device_memory *memory,
                                struct ps_program_variables *program);
+
+/* Whether ps_variables_queue_fill() would write anything, which no kernel of the version's programs
+ * may run beside. That is always so if the version's kernels write a variable that it names. */
+bool ps_variables_need_fill(const struct ps_loaded_pipeline *pipeline,
+                            const struct ps_loaded_version *version, const char *values);
 
 /* Gives every variable of the version's programs the value that its kernels must see. `values` are
  * those of a batch, in pinned memory that stays as it is until the flight has ended. */

@@ -1,0 +1,133 @@
+#include "client/device/launch_clocks.h"
+
+/* The marker is written before the launch call returns, and a first launch may have to allocate.
+ * After this long, the call is assumed to be waiting for its kernel, as it does under some
+ * debugging tools. */
+#define LONGEST_LAUNCH_CALL (2 * PS_SECOND)
+
+/* Which of two launches came first is not known if their markers were seen a tick apart. */
+enum { UNCERTAIN_TICKS = 1 };
+
+/* What the other frames are running. */
+struct neighbours {
+    uint64_t oldest_wide;   /* the first tick of a wide launch, or UINT64_MAX */
+    uint64_t lasting_wide;  /* a bit for each that has been running for a while */
+    uint64_t stopping;      /* a bit for each launch that has been asked to stop */
+    uint32_t narrow_shares; /* together */
+};
+
+static bool is_wide(const struct ps_running *running)
+{
+    return running->kernel_count > 0 && running->share >= PS_WIDE;
+}
+
+static bool is_stopping(const struct ps_running *running)
+{
+    return running->is_overdue || running->is_cancelled;
+}
+
+static struct neighbours look_around(const struct ps_launch_clocks *clocks,
+                                     const struct ps_progress *progress, uint32_t frame)
+{
+    struct neighbours found = {.oldest_wide = UINT64_MAX};
+    for (uint32_t i = 0; i < progress->frame_count; i++) {
+        const struct ps_running *other = &progress->frames[i];
+        uint64_t first_tick = clocks->frames[i].first_tick;
+        if (i == frame || other->kernel_count == 0)
+            continue;
+        found.stopping |= (uint64_t)is_stopping(other) << i;
+        if (is_wide(other)) {
+            found.oldest_wide = ps_min(found.oldest_wide, first_tick);
+            found.lasting_wide |= (uint64_t)(first_tick + UNCERTAIN_TICKS < clocks->tick) << i;
+        } else {
+            found.narrow_shares += other->share;
+        }
+    }
+    return found;
+}
+
+/* Concurrent kernels of one batch may be sharing the GPU, so each adds a limit's time. */
+static uint64_t limit_of(const struct ps_running *running)
+{
+    uint64_t limit = ps_limit_of(running->timeout_ms);
+    return limit == PS_NEVER ? PS_NEVER : limit * running->kernel_count;
+}
+
+/* A narrow launch gets its multiprocessors once the wide launches before it have ended. When it
+ * ends, the kernel that writes its next marker can have to wait for later ones. So at its limit it
+ * yields once more, and then gets time to move on. */
+static void charge_narrow(struct ps_launch_clock *clock, uint64_t limit, uint64_t oldest_wide,
+                          uint64_t tick, uint64_t step)
+{
+    if (oldest_wide <= clock->yields_to)
+        return;
+    clock->in_kernel += step;
+    if (clock->in_kernel < limit || oldest_wide == UINT64_MAX || clock->has_yielded_at_limit)
+        return;
+    clock->has_yielded_at_limit = true;
+    clock->yields_to = tick;
+    clock->in_kernel = limit - ps_min(limit, 2 * PS_TICK_INTERVAL);
+}
+
+static void charge(struct ps_launch_clocks *clocks, const struct ps_progress *progress,
+                   uint32_t frame, uint64_t step)
+{
+    const struct ps_running *running = &progress->frames[frame];
+    struct ps_launch_clock *clock = &clocks->frames[frame];
+    if (running->is_in_call && clock->in_launch_call < LONGEST_LAUNCH_CALL) {
+        clock->in_launch_call += step;
+        return;
+    }
+    struct neighbours others = look_around(clocks, progress, frame);
+    if (is_stopping(running) && !(others.lasting_wide & ~others.stopping))
+        clock->since_stop += step;
+    if (is_wide(running))
+        clock->in_kernel +=
+            step * (PS_WIDE - ps_min(others.narrow_shares, PS_NARROW_TOGETHER)) / PS_WIDE;
+    else
+        charge_narrow(clock, limit_of(running), others.oldest_wide, clocks->tick, step);
+}
+
+bool ps_launch_clocks_advance(struct ps_launch_clocks *clocks, const struct ps_progress *progress,
+                              uint64_t step, bool restarts)
+{
+    bool has_changed = false;
+    clocks->tick++;
+    for (uint32_t i = 0; i < progress->frame_count; i++) {
+        struct ps_launch_clock *clock = &clocks->frames[i];
+        uint32_t marker = progress->frames[i].marker;
+        if (marker != clock->marker) {
+            clocks->usual_kernel =
+                ps_max(clock->in_kernel,
+                       has_changed ? clocks->usual_kernel : clocks->usual_kernel / 4 * 3);
+            has_changed = true;
+        }
+        if (marker != clock->marker || restarts)
+            *clock = (struct ps_launch_clock){marker, clocks->tick, clocks->tick + UNCERTAIN_TICKS};
+    }
+    clocks->longest_kernel = 0;
+    for (uint32_t i = 0; i < progress->frame_count; i++) {
+        if (progress->frames[i].kernel_count == 0 || clocks->frames[i].first_tick == clocks->tick)
+            continue;
+        charge(clocks, progress, i, step);
+        clocks->longest_kernel = ps_max(clocks->longest_kernel, clocks->frames[i].in_kernel);
+    }
+    return has_changed;
+}
+
+bool ps_is_past_limit(const struct ps_launch_clocks *clocks, const struct ps_progress *progress,
+                      uint32_t frame)
+{
+    const struct ps_running *running = &progress->frames[frame];
+    return running->kernel_count > 0 && clocks->frames[frame].in_kernel >= limit_of(running);
+}
+
+/* Wide launches run together only if all were expected to be short. Any of them can then be the one
+ * that hangs. */
+uint64_t ps_find_suspects(const struct ps_launch_clocks *clocks, const struct ps_progress *progress,
+                          uint32_t frame)
+{
+    uint64_t rivals =
+        is_wide(&progress->frames[frame]) ? look_around(clocks, progress, frame).lasting_wide : 0;
+    return UINT64_C(1) << frame | rivals;
+}
