@@ -80,13 +80,13 @@ bool ps_elf_is_read_only(const struct ps_elf *elf, Elf64_Shdr section)
            ps_starts_with(ps_elf_section_name(elf, section), ".data.rel.ro");
 }
 
-/* A pointer's initial value is zero in the file, and a relocation fills it in at load time. */
-static bool has_relocation(const struct ps_elf *elf, Elf64_Sym variable)
+bool ps_elf_has_relocation(const struct ps_elf *elf, Elf64_Sym variable)
 {
     for (size_t index = 0; index < elf->header.e_shnum; index++) {
         Elf64_Shdr section = ps_elf_section(elf, index);
-        if ((section.sh_type != SHT_RELA && section.sh_type != SHT_REL) ||
-            section.sh_info != variable.st_shndx)
+        /* A library's relocations name no section, since they count from the library's start. */
+        bool applies = section.sh_info == variable.st_shndx || section.sh_info == 0;
+        if ((section.sh_type != SHT_RELA && section.sh_type != SHT_REL) || !applies)
             continue;
         size_t size = section.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
         struct ps_reader entries = ps_elf_contents(elf, section);
@@ -110,5 +110,5 @@ bool ps_elf_starts_as_zero(const struct ps_elf *elf, Elf64_Sym variable)
     for (size_t i = 0; bytes && i < variable.st_size; i++)
         if (bytes[i] != 0)
             return false;
-    return bytes && !has_relocation(elf, variable);
+    return bytes && !ps_elf_has_relocation(elf, variable);
 }

@@ -27,6 +27,9 @@ const char *ps_elf_symbol_name(const struct ps_elf *elf, Elf64_Sym symbol);
 /* Whether the section cannot be written once its file is loaded. */
 bool ps_elf_is_read_only(const struct ps_elf *elf, Elf64_Shdr section);
 
+/* Whether the loader writes an address into the variable. The file has zeros in its place. */
+bool ps_elf_has_relocation(const struct ps_elf *elf, Elf64_Sym variable);
+
 bool ps_elf_starts_as_zero(const struct ps_elf *elf, Elf64_Sym variable);
 
 static inline bool ps_elf_defines_function(Elf64_Sym symbol)

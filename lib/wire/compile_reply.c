@@ -110,14 +110,19 @@ static bool decode_global(struct ps_reader *reader, struct ps_kernel_global *glo
             ps_range_fits(global->initial_offset, global->public.size, image_size));
 }
 
-/* One allocation holds the variables and then the public array of pointers to them. */
+/* Reads a count, and allocates that many items of `size` bytes. The public array of pointers to
+ * them follows in the same allocation. Returns NULL if memory runs out. */
+static void *allocate_list(struct ps_reader *reader, size_t size, size_t *count)
+{
+    *count = ps_read_at_most(reader, reader->left / sizeof(struct ps_param));
+    return calloc(*count + 1, size + sizeof(void *));
+}
+
 static int decode_globals(struct ps_reader *reader, struct ps_kernel *kernel, uint64_t image_size)
 {
     kernel->keeps_unlisted = ps_read_at_most(reader, 1) != 0;
-    size_t count = ps_read_at_most(reader, reader->left / sizeof(struct ps_param));
-    if (count == 0)
-        return 0;
-    kernel->globals = calloc(count, sizeof(struct ps_kernel_global) + sizeof(void *));
+    size_t count;
+    kernel->globals = allocate_list(reader, sizeof *kernel->globals, &count);
     if (!kernel->globals)
         return -ENOMEM;
     const penstock_global **pointers = (void *)(kernel->globals + count);
@@ -138,10 +143,8 @@ static int decode_kernel(struct ps_reader *reader, struct ps_kernel *kernel, uin
     kernel->features = (uint32_t)ps_read_at_most(reader, UINT32_MAX);
     ps_read(reader, RESOURCES(&kernel->public), RESOURCE_BYTES);
     kernel->stack_limit = (uint32_t)ps_read_at_most(reader, UINT32_MAX);
-    size_t count = ps_read_at_most(reader, reader->left / sizeof(struct ps_param));
-
-    /* One allocation holds the parameters and then the public array of pointers to them. */
-    kernel->params = calloc(count + 1, sizeof(struct ps_param) + sizeof(void *));
+    size_t count;
+    kernel->params = allocate_list(reader, sizeof *kernel->params, &count);
     if (!kernel->params)
         return -ENOMEM;
     const penstock_param **pointers = (void *)(kernel->params + count);

@@ -12,25 +12,6 @@ static const struct ps_param untyped = {
     {"void*", PENSTOCK_TYPE_OPAQUE, PENSTOCK_PARAM_POINTER | PENSTOCK_PARAM_UNTYPED, 1},
     sizeof(uint64_t)};
 
-/* The loader writes such an address, so the image lacks it, and it differs between workers. */
-static bool starts_with_an_address(const struct ps_elf *image, Elf64_Sym variable)
-{
-    for (size_t i = 0; i < image->header.e_shnum; i++) {
-        Elf64_Shdr section = ps_elf_section(image, i);
-        if ((section.sh_type != SHT_RELA && section.sh_type != SHT_REL) ||
-            (section.sh_info != variable.st_shndx && section.sh_info != 0))
-            continue;
-        size_t size = section.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-        for (struct ps_reader entries = ps_elf_contents(image, section); entries.left >= size;) {
-            Elf64_Rela entry;
-            ps_read(&entries, &entry, size);
-            if (entry.r_offset - variable.st_value < variable.st_size)
-                return true;
-        }
-    }
-    return false;
-}
-
 /* A variable that the optimiser has split or removed has no symbol of its own, and gets no size. */
 static void locate(const struct ps_jit *jit, struct ps_kernel_global *listed)
 {
@@ -49,8 +30,9 @@ static void locate(const struct ps_jit *jit, struct ps_kernel_global *listed)
          */
         uint64_t offset =
             symbol.st_value - (jit->inputs.target.kind == PS_DEVICE_CPU ? section.sh_addr : 0);
+        /* An address in an initialiser is not in the image, and differs between workers. */
         if (!ps_range_fits(offset, symbol.st_size, section.sh_size) ||
-            starts_with_an_address(&image, symbol))
+            ps_elf_has_relocation(&image, symbol))
             continue;
         listed[global - jit->globals.items] = (struct ps_kernel_global){
             .public = {.name = global->name,
