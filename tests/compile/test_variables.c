@@ -446,7 +446,7 @@ TEST(host_code_tells_whether_it_writes_a_variable)
         int found = NEVER;
         for (int kernels_write = 0; kernels_write < 2; kernels_write++) {
             struct ps_source_loc loc;
-            struct ps_host_target target = {"v", true, true, kernels_write};
+            struct ps_host_target target = {"v", true, true, kernels_write, .has_host = true};
             assert_true(ps_find_host_write(units, target, &loc));
             found += loc.unit != NULL;
         }

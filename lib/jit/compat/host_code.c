@@ -231,12 +231,27 @@ static void blank(struct ps_token *token, const struct ps_token *last)
     }
 }
 
+static enum ps_extent extent_of(const struct node *node)
+{
+    return node->first->in_directive ? PS_KEEP_ALL : node->needs > 0 ? PS_KEEP_NOTHING : node->extent;
+}
+
+static void mark_unreached(const struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.size / sizeof(struct node); i++) {
+        const struct node *node = node_at(graph, i);
+        for (struct ps_token *token = node->first;
+             extent_of(node) != PS_KEEP_ALL && token <= node->last; token++)
+            token->is_unreached = true;
+    }
+}
+
 static void strip(const struct graph *graph, struct ps_bytes *names)
 {
     for (size_t i = 0; i < graph->nodes.size / sizeof(struct node); i++) {
         const struct node *node = node_at(graph, i);
-        enum ps_extent extent = node->needs > 0 ? PS_KEEP_NOTHING : node->extent;
-        if (extent == PS_KEEP_ALL || node->first->in_directive)
+        enum ps_extent extent = extent_of(node);
+        if (extent == PS_KEEP_ALL)
             continue;
         blank(extent == PS_KEEP_NOTHING ? node->first : node->body, node->last);
         if (extent != PS_KEEP_NOTHING)
@@ -297,7 +312,7 @@ bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used
         *macro = (struct ps_entry){macro->name, i};
         struct node node = {macro->name, .last = ps_directive_end(macro->name) - 1, .needs = 1};
         ps_bytes_put(&graph.nodes, &node, sizeof node);
-        if (macro->name->traits & PS_HAS_GLOBAL)
+        if (names && macro->name->traits & PS_HAS_GLOBAL)
             strip_launchers(macro->name, node.last + 1);
     }
     for (const struct ps_unit *unit = units; unit; unit = unit->next)
@@ -313,7 +328,10 @@ bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used
     if (has_memory) {
         ps_index_sort(&graph.names);
         reach(&graph, also_used);
-        strip(&graph, names);
+        if (names)
+            strip(&graph, names);
+        else
+            mark_unreached(&graph);
     }
     ps_bytes_free(&graph.nodes);
     ps_bytes_free(&graph.names);

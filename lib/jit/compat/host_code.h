@@ -16,7 +16,8 @@
 struct ps_source_loc ps_find_host_code(const struct ps_unit *units, bool *is_certain);
 
 /* Blanks what is not reached from a kernel, a device variable or `also_used`, which also holds the
- * caller's macros. Appends the blanked names to `names`. Returns false if memory runs out. */
+ * caller's macros. Appends the blanked names to `names`. If that is NULL, it blanks nothing
+ * and marks the tokens as `is_unreached`. Returns false if memory runs out. */
 bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used,
                         struct ps_bytes *names);
 

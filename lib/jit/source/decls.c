@@ -230,6 +230,21 @@ void ps_decls_free(struct ps_decls *decls)
     *decls = (struct ps_decls){0};
 }
 
+const struct ps_declaration *ps_decls_find(const struct ps_decls *decls,
+                                           const struct ps_token *token)
+{
+    for (size_t low = 0, high = decls->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (token < decls->items[middle].first)
+            high = middle;
+        else if (token > decls->items[middle].last)
+            low = middle + 1;
+        else
+            return &decls->items[middle];
+    }
+    return NULL;
+}
+
 bool ps_head_has(const struct ps_declaration *function, const char *list)
 {
     for (struct ps_token *token = function->first; token < function->body;

@@ -33,6 +33,10 @@ struct ps_decls {
 bool ps_decls_read(struct ps_decls *decls, struct ps_token *first, const struct ps_token *end);
 void ps_decls_free(struct ps_decls *decls);
 
+/* Returns the declaration that the token is in, or NULL. */
+const struct ps_declaration *ps_decls_find(const struct ps_decls *decls,
+                                           const struct ps_token *token);
+
 /* Returns the bracket that closes `opener`, or NULL if there is none before `end`. */
 struct ps_token *ps_find_closer(struct ps_token *opener, const struct ps_token *end);
 

@@ -189,6 +189,46 @@ static void mark_conditionals(const struct ps_tokens *tokens)
     }
 }
 
+enum side { EITHER_SIDE, DEVICE_SIDE, HOST_SIDE };
+
+/* Returns which of nvcc's passes the condition of the directive at `start` asks for. */
+static enum side read_side(struct ps_token *start)
+{
+    const struct ps_token *end = ps_directive_end(start);
+    for (const struct ps_token *name = start; name < end; name++) {
+        if (!ps_token_is_among(name, PS_DEVICE_PASS_NAMES))
+            continue;
+        const struct ps_token *before = name - 1;
+        while (ps_token_is_among(before, "defined ("))
+            before--;
+        /* In the host's pass, the macro counts as 0. */
+        bool is_true_of_zero = ps_token_is_among(before, "! ifndef") || ps_token_is(name + 1, "<") ||
+                               (ps_token_spells(name + 1, "==") && ps_token_is(name + 3, "0"));
+        return is_true_of_zero ? HOST_SIDE : DEVICE_SIDE;
+    }
+    return EITHER_SIDE;
+}
+
+static void mark_host_pass(const struct ps_tokens *tokens)
+{
+    /* Each has a bit for every open #if, and the lowest is the innermost. */
+    uint64_t in_host_branch = 0;
+    uint64_t after_device_branch = 0;
+    for (struct ps_token *token = tokens->first; token < tokens->end; token++) {
+        if (token->starts_directive && ps_token_is_among(token + 1, "if ifdef ifndef elif else")) {
+            int opens = *token[1].text == 'i';
+            enum side side = read_side(token);
+            after_device_branch = after_device_branch << opens | (side == DEVICE_SIDE);
+            bool is_hosts = side == HOST_SIDE || (side == EITHER_SIDE && after_device_branch & 1);
+            in_host_branch = (in_host_branch >> !opens) << 1 | is_hosts;
+        } else if (ps_token_starts(token, "endif")) {
+            in_host_branch >>= 1;
+            after_device_branch >>= 1;
+        }
+        token->is_in_host_pass = in_host_branch != 0;
+    }
+}
+
 bool ps_tokens_read(struct ps_tokens *tokens, char *text)
 {
     *tokens = (struct ps_tokens){.text = text};
@@ -212,6 +252,7 @@ bool ps_tokens_read(struct ps_tokens *tokens, char *text)
     tokens->first = (struct ps_token *)lexer.array.data + PS_TOKEN_MARGIN;
     tokens->end = (struct ps_token *)(lexer.array.data + lexer.array.size) - PS_TOKEN_MARGIN;
     mark_conditionals(tokens);
+    mark_host_pass(tokens);
     return true;
 }
 

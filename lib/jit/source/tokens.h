@@ -42,6 +42,11 @@ struct ps_token {
     bool starts_directive : 1;
     bool is_conditional : 1; /* behind an #if other than an include guard */
     bool is_disabled : 1;    /* behind an #if 0, so it is compiled out */
+    bool is_in_host_pass : 1; /* behind a test for the device's pass, on the host's side of it */
+    bool is_device_code : 1;  /* this and the next two: see traits.h */
+    bool is_host_too : 1;
+    bool precedes_launch : 1;
+    bool is_unreached : 1;   /* see host_code.h */
     bool is_declared : 1;    /* see decls.h */
     bool has_error : 1;      /* see host_code.h */
     bool has_failed : 1;     /* the declaration that starts here has had an error */
@@ -58,6 +63,9 @@ struct ps_tokens {
 };
 
 enum { PS_TOKEN_MARGIN = 4 };
+
+/* Penstock defines these macros on both devices, and nvcc's pass over host code does not. */
+#define PS_DEVICE_PASS_NAMES "__CUDA_ARCH__ __CUDACC_RTC__"
 
 /* Modifies `text`: outside comments and literals, Unicode spaces become ASCII spaces. Returns false
  * if memory runs out. */
@@ -158,6 +166,15 @@ static inline struct ps_token *ps_directive_end(struct ps_token *token)
         token++;
     while (token->in_directive && !token->starts_directive);
     return token;
+}
+
+/* Returns the name of the macro whose parameters or body the token is in, or NULL. */
+static inline struct ps_token *ps_macro_around(struct ps_token *token)
+{
+    struct ps_token *start = token;
+    while (start->in_directive && !start->starts_directive)
+        start--;
+    return ps_token_starts(start, "define") && token > start + 2 ? start + 2 : NULL;
 }
 
 #endif

@@ -55,6 +55,31 @@ static bool is_defined_later(const struct ps_bytes *macros, const struct ps_toke
            place < (uintptr_t)tokens->end;
 }
 
+/* Returns the last token of the function or variable whose qualifier is `token`. */
+static const struct ps_token *end_of_qualified(struct ps_token *token, const struct ps_token *last)
+{
+    while (token < last && !ps_token_is_among(token, "; {"))
+        token++;
+    struct ps_token *closer = ps_token_is(token, "{") ? ps_find_closer(token, last + 1) : NULL;
+    return closer ? closer : token;
+}
+
+static void mark_places(const struct ps_declaration *item)
+{
+    const struct ps_token *end = item->first - 1;
+    bool is_host_too = false;
+    for (struct ps_token *token = item->first; token <= item->last; token++) {
+        if (token > end && token->traits & (PS_HAS_DEVICE | PS_HAS_GLOBAL) && !token->in_directive) {
+            end = end_of_qualified(token, item->last);
+            is_host_too = ps_traits_of(token - 1, token + 2) & PS_HAS_HOST;
+        }
+        token->is_device_code = token <= end;
+        token->is_host_too = token <= end && is_host_too;
+    }
+    for (struct ps_token *token = item->last; token-- > item->first;)
+        token->precedes_launch = token[1].precedes_launch || ps_is_launch(token);
+}
+
 bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, struct ps_bytes *macros)
 {
     ps_index_macros(defines, macros);
@@ -71,6 +96,8 @@ bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, stru
         }
         ps_decls_free(&units->decls);
         has_memory = ps_decls_read(&units->decls, units->tokens.first, units->tokens.end);
+        for (size_t i = 0; i < units->decls.count; i++)
+            mark_places(&units->decls.items[i]);
     }
     return has_memory;
 }

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "jit/source/decls.h"
+#include "jit/source/index.h"
 
 enum { PS_MAX_UNITS = 4096, PS_LABEL_BYTES = 128 };
 
@@ -24,6 +25,7 @@ struct ps_unit {
 
     struct ps_bytes text;
     struct ps_tokens tokens;
+    struct ps_bytes words; /* an index of the words and strings, with those of directives first */
     struct ps_decls decls;
     struct ps_bytes edited;
 };
@@ -55,6 +57,19 @@ struct ps_source_loc {
 };
 /* Finds the first token that is one of the words in `list` and has not been replaced. */
 struct ps_source_loc ps_units_find(const struct ps_unit *units, const char *list);
+
+/* Returns the first entry of `unit->words` that has this spelling, or NULL. */
+struct ps_entry *ps_unit_find_word(const struct ps_unit *unit, const char *text, size_t length);
+
+/* Steps through the tokens that spell a word or a string. Within a unit, it takes those in
+ * directives and then the others, each in the source's order. */
+struct ps_mention {
+    const struct ps_unit *unit; /* NULL after the last */
+    struct ps_token *token;
+    struct ps_entry *entry;
+};
+struct ps_mention ps_first_mention(const struct ps_unit *units, const char *text, size_t length);
+void ps_next_mention(struct ps_mention *mention);
 
 /* Returns the first function of this name that has a body, or NULL. */
 const struct ps_declaration *ps_units_find_function(const struct ps_unit *units,

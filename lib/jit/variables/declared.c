@@ -22,12 +22,8 @@ static const struct ps_token *find_start(const struct ps_unit *unit, const struc
 
 static bool is_outside_functions(const struct ps_unit *unit, const struct ps_token *name)
 {
-    for (size_t i = 0; i < unit->decls.count; i++) {
-        const struct ps_declaration *each = &unit->decls.items[i];
-        if (!each->is_function && each->first < name && name < each->body)
-            return true;
-    }
-    return false;
+    const struct ps_declaration *item = ps_decls_find(&unit->decls, name);
+    return item && !item->is_function && item->first < name && name < item->body;
 }
 
 /* What the tokens before a name say about the thing declared. */
@@ -87,13 +83,17 @@ static bool read_declaration(const struct ps_unit *unit, const struct ps_token *
            angles == 0;
 }
 
+static struct ps_mention first_mention(const struct ps_unit *units, const char *word)
+{
+    return ps_first_mention(units, word, strlen(word));
+}
+
 /* A lambda's `mutable` has no type after it. */
 static bool has_mutable_member(const struct ps_unit *units)
 {
-    for (; units; units = units->next)
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
-            if (ps_token_is(token, "mutable") && !ps_token_is(token - 1, ")"))
-                return true;
+    for (struct ps_mention each = first_mention(units, "mutable"); each.unit; ps_next_mention(&each))
+        if (!ps_token_is(each.token - 1, ")"))
+            return true;
     return false;
 }
 
@@ -124,31 +124,26 @@ static bool looks_declared(const struct ps_unit *unit, const struct ps_token *na
 static struct ps_source_loc find_unread_declaration(const struct ps_unit *units, const char *name,
                                                     const char *persistent_words)
 {
-    for (; units; units = units->next)
-        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end;
-             token++) {
-            bool is_writable;
-            if (!token->replacement && ps_token_is(token, name) &&
-                looks_declared(units, token, persistent_words) &&
-                (token->in_directive || !read_declaration(units, token, &is_writable)))
-                return (struct ps_source_loc){units, token};
-        }
+    for (struct ps_mention each = first_mention(units, name); each.unit; ps_next_mention(&each)) {
+        bool is_writable;
+        if (!each.token->replacement && looks_declared(each.unit, each.token, persistent_words) &&
+            (each.token->in_directive || !read_declaration(each.unit, each.token, &is_writable)))
+            return (struct ps_source_loc){each.unit, each.token};
+    }
     return (struct ps_source_loc){0};
 }
 
 struct ps_variable ps_find_variable(const struct ps_unit *units, const char *name)
 {
     struct ps_variable found = {0};
-    for (const struct ps_unit *unit = units; unit; unit = unit->next) {
-        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
-            bool is_writable;
-            if (token->replacement || token->in_directive || !ps_token_is(token, name) ||
-                !read_declaration(unit, token, &is_writable))
-                continue;
-            found = (struct ps_variable){{unit, token}, is_writable};
-            if (is_writable)
-                return found;
-        }
+    for (struct ps_mention each = first_mention(units, name); each.unit; ps_next_mention(&each)) {
+        bool is_writable;
+        if (each.token->replacement || each.token->in_directive ||
+            !read_declaration(each.unit, each.token, &is_writable))
+            continue;
+        found = (struct ps_variable){{each.unit, each.token}, is_writable};
+        if (is_writable)
+            return found;
     }
     if (!found.loc.unit)
         return found;
@@ -187,16 +182,16 @@ static bool has_specifier(const struct ps_unit *unit, const struct ps_token *nam
 static bool macro_initialises(const struct ps_unit *units, const struct ps_token *macro,
                               size_t index)
 {
-    for (; units; units = units->next) {
-        for (struct ps_token *token = units->tokens.first; token < units->tokens.end; token++) {
-            if (!ps_token_starts(token, "define") || !ps_tokens_match(token + 2, macro))
-                continue;
-            const struct ps_token *end = ps_directive_end(token);
-            const struct ps_token *parameter = token + ps_min(4 + 2 * index, (size_t)(end - token));
-            for (const struct ps_token *use = parameter + 1; use < end; use++)
-                if (ps_tokens_match(use, parameter))
-                    return is_initialised(use);
-        }
+    for (struct ps_mention each = ps_first_mention(units, macro->text, macro->length); each.unit;
+         ps_next_mention(&each)) {
+        if (!ps_token_starts(each.token - 2, "define"))
+            continue;
+        const struct ps_token *end = ps_directive_end(each.token);
+        const struct ps_token *parameter =
+            each.token + ps_min(2 + 2 * index, (size_t)(end - each.token));
+        for (const struct ps_token *use = parameter + 1; use < end; use++)
+            if (ps_tokens_match(use, parameter))
+                return is_initialised(use);
     }
     return false;
 }
@@ -223,20 +218,20 @@ bool ps_has_initialiser(const struct ps_unit *units, const char *name, struct ps
     struct ps_bytes persistent_words = {0};
     ps_units_list_synonyms(units, "__device__ __managed__ __constant__", true, &persistent_words);
     *bare = (struct ps_source_loc){0};
-    for (const struct ps_unit *unit = units; unit; unit = unit->next) {
-        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
-            bool is_writable;
-            if (token->replacement || token->is_disabled || !ps_token_is(token, name))
-                continue;
-            if (token->in_directive || !read_declaration(unit, token, &is_writable))
-                has_one |= looks_initialised(units, unit, token, ps_bytes_text(&persistent_words));
-            /* C++ accepts a const with no initialiser only if its type gives it a value. */
-            else if (is_initialised(token) ||
-                     (!is_writable && !has_specifier(unit, token, "__constant__")))
-                has_one = true;
-            else if (is_outside_functions(unit, token) && !has_specifier(unit, token, "extern"))
-                *bare = (struct ps_source_loc){unit, token};
-        }
+    for (struct ps_mention each = first_mention(units, name); each.unit; ps_next_mention(&each)) {
+        const struct ps_unit *unit = each.unit;
+        const struct ps_token *token = each.token;
+        bool is_writable;
+        if (token->replacement || token->is_disabled)
+            continue;
+        if (token->in_directive || !read_declaration(unit, token, &is_writable))
+            has_one |= looks_initialised(units, unit, token, ps_bytes_text(&persistent_words));
+        /* C++ accepts a const with no initialiser only if its type gives it a value. */
+        else if (is_initialised(token) ||
+                 (!is_writable && !has_specifier(unit, token, "__constant__")))
+            has_one = true;
+        else if (is_outside_functions(unit, token) && !has_specifier(unit, token, "extern"))
+            *bare = (struct ps_source_loc){unit, token};
     }
     ps_bytes_free(&persistent_words);
     return has_one && !bare->unit;

@@ -1,7 +1,8 @@
 #include "jit/variables/host_writes.h"
 
 #include "base/numbers.h"
-#include "jit/source/index.h"
+
+#include <stdlib.h>
 
 #define UPLOADS "cudaMemcpyToSymbol cudaMemcpyToSymbolAsync"
 
@@ -10,15 +11,17 @@ static const char readers[] = "cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync cu
                               "cudaMemPrefetchAsync cudaMemAdvise sizeof decltype printf fprintf "
                               "fwrite memcmp assert if for while switch";
 
-enum { MAX_PARAMETERS = 32, MAX_MACRO_DEPTH = 32 };
+enum { MAX_MACRO_DEPTH = 32 };
 enum effect { READS, MAY_WRITE, WRITES };
 
 struct search {
     const struct ps_unit *units;
     struct ps_host_target target;
+    const struct ps_unit *unit; /* the one that is being searched */
     struct ps_bytes names;   /* the variable's name, and the macros that expand to it */
     struct ps_bytes uploads; /* UPLOADS, and the macros that use them */
-    struct ps_bytes macros;  /* an index of the #defines */
+    struct ps_bytes writers; /* the macros whose expansion writes to the variable */
+    struct ps_bytes followed; /* the addresses of the macros' parameters that were followed */
     int depth;
 };
 
@@ -78,10 +81,11 @@ static enum effect effect_of_function(const struct search *search,
 
 /* Whether a later cudaMemcpy writes through `pointer`, which holds the variable's device
  * address. */
-static bool is_copied_to(const struct ps_token *pointer)
+static bool is_copied_to(const struct search *search, const struct ps_token *pointer)
 {
-    for (const struct ps_token *token = pointer; token->kind != PS_TOKEN_END; token++)
-        if (ps_starts_with(token->text, "cudaMemcpy") && ps_tokens_match(token + 2, pointer))
+    for (struct ps_entry *each = ps_unit_find_word(search->unit, pointer->text, pointer->length);
+         each; each = ps_index_next(&search->unit->words, each))
+        if (each->name > pointer && ps_starts_with(each->name[-2].text, "cudaMemcpy"))
             return true;
     return false;
 }
@@ -92,21 +96,29 @@ static enum effect effect_of_use(struct search *search, const struct ps_token *n
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool macro_writes(struct search *search, const struct ps_token *macro, size_t index)
 {
-    for (struct ps_entry *each = ps_index_find(&search->macros, macro); each;
-         each = ps_index_next(&search->macros, each)) {
-        const struct ps_token *end = ps_directive_end(each->name);
-        const struct ps_token *parameter =
-            each->name + ps_min(2 + 2 * index, (size_t)(end - each->name));
-        /* Each parameter is followed once, since macros can refer to each other. */
-        size_t bit = index < MAX_PARAMETERS ? (size_t)1 << index : 0;
-        if (!bit || each->value & bit || search->depth == MAX_MACRO_DEPTH)
+    if (!(macro->traits & PS_IS_MACRO) || search->depth == MAX_MACRO_DEPTH)
+        return false;
+    for (struct ps_mention each = ps_first_mention(search->units, macro->text, macro->length);
+         each.unit; ps_next_mention(&each)) {
+        if (!each.token->in_directive || !ps_token_starts(each.token - 2, "define") ||
+            each.token->is_disabled)
             continue;
-        each->value |= bit;
+        const struct ps_token *end = ps_directive_end(each.token);
+        const struct ps_token *parameter =
+            each.token + ps_min(2 + 2 * index, (size_t)(end - each.token));
+        /* Each parameter is followed once, since macros can refer to each other. */
+        uintptr_t address = (uintptr_t)parameter;
+        if (memmem(ps_bytes_text(&search->followed), search->followed.size, &address, sizeof address))
+            continue;
+        ps_bytes_put(&search->followed, &address, sizeof address);
+        const struct ps_unit *unit = search->unit;
+        search->unit = each.unit;
         bool writes = false;
         search->depth++;
         for (const struct ps_token *use = parameter + 1; use < end && !writes; use++)
             writes = ps_tokens_match(use, parameter) && effect_of_use(search, use) == WRITES;
         search->depth--;
+        search->unit = unit;
         if (writes)
             return true;
     }
@@ -125,7 +137,7 @@ static enum effect effect_of_call(struct search *search, struct ps_argument argu
         macro_writes(search, callee, argument.index))
         return WRITES;
     if (ps_token_is(callee, "cudaGetSymbolAddress"))
-        return !search->target.is_written_by_kernels || is_copied_to(name - 2) ? WRITES : READS;
+        return !search->target.is_written_by_kernels || is_copied_to(search, name - 2) ? WRITES : READS;
     if (ps_token_is_among(callee, "memset cudaMemset cudaMemsetAsync") &&
         search->target.starts_as_zero && ps_token_is(after, ",") && is_only_zero(after + 1))
         return READS;
@@ -204,102 +216,115 @@ static bool is_use(const struct search *search, const struct ps_token *token)
     return ps_token_is_among(token, ps_bytes_text(&search->names)) && !ps_token_is(token + 1, "(");
 }
 
-static bool is_before_launch(const struct ps_token *token, const struct ps_token *end)
+/* Appends the macros whose own body writes to the variable by this word. */
+static void list_writers(struct search *search, const char *word, size_t length, struct ps_bytes *list)
 {
-    while (token < end && !ps_is_launch(token))
-        token++;
-    return token < end;
-}
-
-static bool counts_as_write(struct search *search, const struct ps_token *token,
-                            const struct ps_token *end)
-{
-    enum effect effect = effect_of_use(search, token);
-    if (effect != MAY_WRITE)
-        return effect == WRITES;
-    return !search->target.is_const &&
-           (!search->target.is_written_by_kernels || is_before_launch(token, end));
-}
-
-static bool is_left_out(const struct ps_token *token)
-{
-    return token->replacement && token->replacement[0] == '\0';
-}
-
-/* A host function stays if a kernel uses its name. Its write is the host's if no kernel makes one.
- * The tokens have traits only if host code was left out. */
-static bool is_kept_write(struct search *search, const struct ps_declaration *item,
-                          const struct ps_token *token)
-{
-    return !search->target.is_written_by_kernels && item->last->traits && token > item->body &&
-           !token->is_declared && effect_of_use(search, token) == WRITES;
-}
-
-/* Device functions that no kernel calls are left out too, but no host would have run them. */
-static struct ps_token *skip_device_function(struct ps_token *token, const struct ps_token *last)
-{
-    if (!(token->traits & (PS_HAS_DEVICE | PS_HAS_GLOBAL)) || token->in_directive)
-        return token;
-    while (token < last && !ps_token_is_among(token, "; {"))
-        token++;
-    struct ps_token *closer = ps_token_is(token, "{") ? ps_find_closer(token, last + 1) : NULL;
-    return closer ? closer : token;
-}
-
-/* Whether the token is a macro whose expansion writes to the variable. */
-// NOLINTNEXTLINE(misc-no-recursion)
-static bool expands_to_write(struct search *search, const struct ps_token *token, int depth)
-{
-    for (struct ps_entry *each = ps_index_find(&search->macros, token);
-         each && !each->is_visited && depth < MAX_MACRO_DEPTH;
-         each = ps_index_next(&search->macros, each)) {
-        each->is_visited = true;
-        const struct ps_token *end = ps_directive_end(each->name);
-        for (const struct ps_token *use = each->name + 1; use < end; use++) {
-            if (is_use(search, use) && effect_of_use(search, use) == WRITES)
-                return true;
-            if (expands_to_write(search, use, depth + 1))
-                return true;
-        }
+    for (struct ps_mention each = ps_first_mention(search->units, word, length); each.unit;
+         ps_next_mention(&each)) {
+        const struct ps_token *macro = ps_macro_around(each.token);
+        search->unit = each.unit;
+        search->followed.size = 0;
+        if (macro && is_use(search, each.token) && effect_of_use(search, each.token) == WRITES)
+            ps_bytes_printf(list, " %.*s", (int)macro->length, macro->text);
     }
-    return false;
 }
 
-static const struct ps_token *search_declaration(struct search *search,
-                                                 const struct ps_declaration *item)
+static bool is_left_out(const struct search *search, const struct ps_token *token)
 {
-    long depth = 0;
-    long hidden_from = LONG_MAX; /* the depth of the block in which another variable has the name */
-    for (struct ps_token *token = item->first; token < item->last; token++) {
-        if (token->in_directive)
+    /* Kernels write a variable through functions that serve both, so only the host's side counts. */
+    if (token->is_host_too && search->target.is_written_by_kernels && !token->is_in_host_pass)
+        return false;
+    return (token->replacement && token->replacement[0] == '\0') ||
+           (token->is_unreached && (search->target.has_host || token->is_in_host_pass));
+}
+
+/* A host function stays if a kernel uses its name, and so does the host's side of a function that
+ * serves both. A write there is the host's if no kernel makes one, or if no kernel could. */
+static bool is_hosts_write(const struct search *search, const struct ps_declaration *item,
+                           const struct ps_token *token)
+{
+    const struct ps_token *bracket = ps_find_argument(token).bracket;
+    if (search->target.has_host && bracket && ps_token_is_among(bracket - 1, ps_bytes_text(&search->uploads)))
+        return true;
+    if (!item || token <= item->body || token->is_declared)
+        return false;
+    if (search->target.is_written_by_kernels)
+        return search->target.has_host && token->is_in_host_pass && token->is_host_too;
+    return search->target.has_host || token->is_in_host_pass;
+}
+
+/* `item` is NULL if the declarations around the token cannot be read. */
+static bool is_write(struct search *search, const struct ps_declaration *item,
+                     const struct ps_token *token, bool is_hidden)
+{
+    /* Device functions that no kernel calls are left out too, but no host would have run them. */
+    if ((token->is_device_code && !token->is_host_too) ||
+        (is_hidden && !ps_token_spells(token - 2, "::")))
+        return false;
+    search->followed.size = 0;
+    enum effect effect = ps_token_is_among(token, ps_bytes_text(&search->writers)) ? WRITES
+                         : is_use(search, token) ? effect_of_use(search, token)
+                                                 : READS;
+    if (effect == MAY_WRITE)
+        return is_left_out(search, token) && !search->target.is_const &&
+               (!search->target.is_written_by_kernels || token->precedes_launch);
+    return effect == WRITES && (is_left_out(search, token) || is_hosts_write(search, item, token));
+}
+
+/* The part of a declaration in which another variable has the name. */
+struct hiding {
+    const struct ps_declaration *item; /* NULL if nothing is hidden */
+    const struct ps_token *read;       /* the braces are counted up to here */
+    long depth;                        /* 0 in the block of that variable */
+};
+
+static bool still_hides(struct hiding *hiding, const struct ps_declaration *item,
+                        const struct ps_token *token)
+{
+    if (hiding->item != item)
+        hiding->item = NULL;
+    for (; hiding->item && hiding->read < token; hiding->read++) {
+        if (hiding->read->in_directive)
             continue;
-        depth += ps_token_is(token, "{") - ps_token_is(token, "}");
-        if (ps_token_is(token, "}") && depth < hidden_from)
-            hidden_from = LONG_MAX;
-        if (search->target.is_written_by_kernels ||
-            !(ps_traits_of(token - 1, token + 2) & PS_HAS_HOST))
-            token = skip_device_function(token, item->last);
-        if (token->traits & PS_IS_MACRO && is_left_out(token) && !token->is_disabled &&
-            hidden_from == LONG_MAX && expands_to_write(search, token, 0))
-            return token;
-        if (!is_use(search, token))
-            continue;
-        if (hidden_from == LONG_MAX && is_declaration(item, token))
-            hidden_from = depth + (ps_find_argument(token).bracket != NULL);
-        if ((hidden_from == LONG_MAX || ps_token_spells(token - 2, "::")) &&
-            (is_left_out(token) ? counts_as_write(search, token, item->last)
-                                : is_kept_write(search, item, token)))
+        hiding->depth += ps_token_is(hiding->read, "{") - ps_token_is(hiding->read, "}");
+        if (hiding->depth < 0 && ps_token_is(hiding->read, "}"))
+            hiding->item = NULL;
+    }
+    return hiding->item;
+}
+
+/* `uses` holds the tokens of the unit that could write to the variable, in the source's order. */
+static const struct ps_token *search_unit(struct search *search, const struct ps_token *const *uses, size_t count)
+{
+    struct hiding hiding = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct ps_token *token = uses[i];
+        const struct ps_declaration *item = ps_decls_find(&search->unit->decls, token);
+        bool is_hidden = still_hides(&hiding, item, token);
+        if (item && !is_hidden && is_use(search, token) && is_declaration(item, token))
+            hiding = (struct hiding){item, token, -(ps_find_argument(token).bracket != NULL)};
+        else if (is_write(search, item, token, is_hidden))
             return token;
     }
     return NULL;
 }
 
-static const struct ps_token *search_unit(struct search *search, const struct ps_unit *unit)
+static int compare_places(const void *left, const void *right)
 {
-    const struct ps_token *found = NULL;
-    for (size_t i = 0; !found && i < unit->decls.count; i++)
-        found = search_declaration(search, &unit->decls.items[i]);
-    return found;
+    const struct ps_token *const *a = left;
+    const struct ps_token *const *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+static void list_uses(const struct ps_unit *unit, const char *words, struct ps_bytes *uses)
+{
+    for (size_t length; *(words += strspn(words, " ")); words += length) {
+        length = strcspn(words, " ");
+        for (struct ps_entry *each = ps_unit_find_word(unit, words, length); each;
+             each = ps_index_next(&unit->words, each))
+            if (!each->name->in_directive && !each->name->is_disabled)
+                ps_bytes_put(uses, &each->name, sizeof(void *));
+    }
 }
 
 bool ps_find_host_write(const struct ps_unit *units, struct ps_host_target target,
@@ -308,18 +333,35 @@ bool ps_find_host_write(const struct ps_unit *units, struct ps_host_target targe
     struct search search = {units, target};
     ps_units_list_synonyms(units, target.name, false, &search.names);
     ps_units_list_synonyms(units, UPLOADS, true, &search.uploads);
-    for (const struct ps_unit *unit = units; unit; unit = unit->next)
-        ps_index_macros(&unit->tokens, &search.macros);
-    ps_index_sort(&search.macros);
-    *loc = (struct ps_source_loc){0};
-    for (; units && !loc->unit; units = units->next) {
-        const struct ps_token *token = search_unit(&search, units);
-        if (token)
-            *loc = (struct ps_source_loc){units, token};
+    struct ps_bytes words = {0};
+    ps_bytes_printf(&words, "%s \"%s\"", ps_bytes_text(&search.names), target.name);
+    struct ps_bytes direct = {0};
+    for (size_t at = 0, length; at < words.size; at += length + 1) {
+        length = strcspn(words.data + at, " ");
+        list_writers(&search, words.data + at, length, &direct);
     }
-    bool has_memory = !search.names.failed && !search.uploads.failed && !search.macros.failed;
-    ps_bytes_free(&search.macros);
-    ps_bytes_free(&search.names);
-    ps_bytes_free(&search.uploads);
+    ps_units_list_synonyms(units, ps_bytes_text(&direct), true, &search.writers);
+    ps_bytes_printf(&words, "%s", ps_bytes_text(&search.writers));
+
+    struct ps_bytes uses = {0};
+    *loc = (struct ps_source_loc){0};
+    for (const struct ps_unit *unit = units; unit && !loc->unit; unit = unit->next) {
+        uses.size = 0;
+        list_uses(unit, ps_bytes_text(&words), &uses);
+        size_t count = uses.size / sizeof(void *);
+        if (count > 0)
+            qsort(uses.data, count, sizeof(void *), compare_places);
+        search.unit = unit;
+        const struct ps_token *token = search_unit(&search, (void *)uses.data, count);
+        if (token)
+            *loc = (struct ps_source_loc){unit, token};
+    }
+    struct ps_bytes *lists[] = {&search.names, &search.uploads, &search.writers, &search.followed,
+                                &words, &direct, &uses};
+    bool has_memory = true;
+    for (size_t i = 0; i < PS_LENGTH(lists); i++) {
+        has_memory &= !lists[i]->failed;
+        ps_bytes_free(lists[i]);
+    }
     return has_memory;
 }

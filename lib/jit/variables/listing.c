@@ -3,10 +3,13 @@
 #include "base/elf.h"
 #include "base/numbers.h"
 #include "jit/symbols/signature.h"
+#include "jit/variables/globals.h"
 
 #include <stdlib.h>
 
 #define DESCRIPTION "penstock_global"
+/* The compiler's messages name a description by this file name. */
+#define LABEL "<variable %zu>"
 
 static const struct ps_param untyped = {
     {"void*", PENSTOCK_TYPE_OPAQUE, PENSTOCK_PARAM_POINTER | PENSTOCK_PARAM_UNTYPED, 1},
@@ -37,29 +40,67 @@ static void locate(const struct ps_jit *jit, struct ps_kernel_global *listed)
         listed[global - jit->globals.items] = (struct ps_kernel_global){
             .public = {.name = global->name,
                        .size = symbol.st_size,
-                       .flags = (global->is_written ? PENSTOCK_GLOBAL_WRITTEN : 0) |
-                                (global->unfilled_reason ? PENSTOCK_GLOBAL_UNFILLED : 0)},
+                       .flags = global->is_written ? PENSTOCK_GLOBAL_WRITTEN : 0},
             .elements = untyped,
             .symbol = global->symbol,
-            .unfilled_reason = global->unfilled_reason ? global->unfilled_reason : "",
+            .unfilled_reason = "",
             .initial_offset = section.sh_type == SHT_NOBITS ? 0 : section.sh_offset + offset};
+    }
+}
+
+/* The symbol of a variable with C linkage lacks its namespace. After a using-directive, ::name finds
+ * it there, unless the global namespace has that name too. */
+static void open_namespaces(const struct ps_unit *units, const char *name, struct ps_bytes *source)
+{
+    for (struct ps_mention each = ps_first_mention(units, name, strlen(name)); each.unit;
+         ps_next_mention(&each)) {
+        const struct ps_declaration *item = ps_decls_find(&each.unit->decls, each.token);
+        if (!item || !item->scope[0] || each.token->replacement || each.token > item->body)
+            continue;
+        int length = (int)(strlen(item->scope) - strlen("::"));
+        if (each.token->is_conditional)
+            ps_bytes_printf(source, "namespace %.*s {}\n", length, item->scope);
+        ps_bytes_printf(source, "using namespace %.*s;\n", length, item->scope);
     }
 }
 
 /* Returns whether there is any variable to describe. CUDA refuses the decltype of a __managed__
  * variable without the inner parentheses. */
-static bool append_descriptions(const struct ps_kernel_global *listed, size_t count,
+static bool append_descriptions(const struct ps_jit *jit, const struct ps_kernel_global *listed,
                                 const char *description, struct ps_bytes *source)
 {
     ps_bytes_printf(source, "\ntemplate <int, class> __global__ void " DESCRIPTION "() {}\n");
     size_t before = source->size;
-    for (size_t i = 0; i < count; i++)
-        if (listed[i].public.size > 0)
-            ps_bytes_printf(source,
-                            "template __global__ void " DESCRIPTION
-                            "<%zu, penstock_elements<decltype((::%s))>::%s>();\n",
-                            i, listed[i].public.name, description);
+    bool has_c_linkage = ps_first_mention(jit->units, "\"C\"", strlen("\"C\"")).unit;
+    for (size_t i = 0; i < jit->globals.count; i++) {
+        if (listed[i].public.size == 0)
+            continue;
+        ps_bytes_printf(source, "#line 1 \"" LABEL "\"\n", i);
+        if (has_c_linkage && strcmp(listed[i].symbol, listed[i].public.name) == 0)
+            open_namespaces(jit->units, listed[i].symbol, source);
+        ps_bytes_printf(source,
+                        "template __global__ void " DESCRIPTION
+                        "<%zu, penstock_elements<decltype((::%s))>::%s>();\n",
+                        i, listed[i].public.name, description);
+    }
     return source->size > before;
+}
+
+/* A variable of unknown type could be const, with its first value compiled into the code. So no
+ * slot can name one that the compiler's `output` mentions, or any if that is NULL. */
+static void unlist(struct ps_jit *jit, struct ps_kernel_global *listed, const char *output)
+{
+    for (size_t i = 0; i < jit->globals.count; i++) {
+        char label[sizeof LABEL + 20];
+        ps_format(label, sizeof label, LABEL, i);
+        if (listed[i].public.size == 0 || (output && !strstr(output, label)))
+            continue;
+        listed[i].public.size = 0;
+        ps_bytes_printf(&jit->notes,
+                        "%s: note: no slot can name the variable %s, since its type cannot be found "
+                        "by that name at the end of the source\n",
+                        jit->inputs.name, listed[i].public.name);
+    }
 }
 
 static int read_description(struct ps_jit *jit, const char *symbol, struct ps_kernel_global *listed)
@@ -82,21 +123,24 @@ static int read_description(struct ps_jit *jit, const char *symbol, struct ps_ke
 }
 
 /* An image does not record types, so the source is compiled once more, with a kernel whose name
- * spells out each. `description` is a member of penstock_elements. */
+ * spells out each. CUDA refuses a struct with no name there, which `is_nameless` works around. */
 static int describe(struct ps_jit *jit, const struct ps_compiler *compiler,
-                    struct ps_kernel_global *listed, const char *description)
+                    struct ps_kernel_global *listed, bool is_nameless)
 {
+    const char *description = is_nameless ? "nameless_params" : "params";
     struct ps_bytes source = jit->units->edited;
     struct ps_bytes output = jit->output;
     jit->output = jit->units->edited = (struct ps_bytes){0};
     ps_bytes_put(&jit->units->edited, source.data, source.size);
     struct ps_strlist symbols = {0};
     int status = 0;
-    if (append_descriptions(listed, jit->globals.count, description, &jit->units->edited) &&
+    if (append_descriptions(jit, listed, description, &jit->units->edited) &&
         !jit->units->edited.failed)
         status = compiler->list(jit, &symbols);
     if (symbols.failed || jit->units->edited.failed)
         status = ps_fail_no_memory(&jit->error);
+    if (status == PENSTOCK_ECOMPILE && is_nameless)
+        unlist(jit, listed, ps_bytes_text(&jit->output));
     ps_bytes_free(&jit->output);
     ps_bytes_free(&jit->units->edited);
     jit->output = output;
@@ -109,30 +153,16 @@ static int describe(struct ps_jit *jit, const struct ps_compiler *compiler,
     return status;
 }
 
-/* CUDA refuses a struct with no name in the name of a kernel. If the second try fails too, as for C
- * linkage inside a namespace, all the variables stay untyped. */
+/* The second pair of tries is without the variables that failed in the first. */
 static int find_types(struct ps_jit *jit, const struct ps_compiler *compiler,
                       struct ps_kernel_global *listed)
 {
-    int status = describe(jit, compiler, listed, "params");
-    if (status == PENSTOCK_ECOMPILE)
-        status = describe(jit, compiler, listed, "nameless_params");
-    return status == PENSTOCK_ECOMPILE ? 0 : status;
-}
-
-static int report_unfilled(struct ps_jit *jit, const struct ps_global *global, bool is_listed)
-{
-    const char *reason = global->unfilled_reason;
-    const char *cause = reason + strlen(reason);
-    while (!ps_starts_with(cause, ": "))
-        cause--;
-    int length = (int)(cause - reason);
-    if (!is_listed)
-        return PS_FAIL(&jit->error, PENSTOCK_ECOMPILE,
-                       "%.*s: error%s, and no slot can, as with any pointer or const: give it an "
-                       "initialiser, or make it a parameter",
-                       length, reason, cause);
-    ps_bytes_printf(&jit->notes, "%.*s: note%s, so a slot has to\n", length, reason, cause);
+    for (int tries = 0; tries < 4; tries++) {
+        int status = describe(jit, compiler, listed, tries % 2 == 1);
+        if (status != PENSTOCK_ECOMPILE)
+            return status;
+    }
+    unlist(jit, listed, NULL);
     return 0;
 }
 
@@ -166,9 +196,14 @@ int ps_list_globals(struct ps_jit *jit, const struct ps_compiler *compiler)
         return ps_fail_no_memory(&jit->error);
     locate(jit, listed);
     int status = compiler ? find_types(jit, compiler, listed) : 0;
-    for (size_t i = 0; status == 0 && i < jit->globals.count; i++)
-        if (jit->globals.items[i].unfilled_reason)
-            status = report_unfilled(jit, &jit->globals.items[i], listed[i].public.size > 0);
+    for (size_t i = 0; status == 0 && i < jit->globals.count; i++) {
+        struct ps_global *global = &jit->globals.items[i];
+        status = ps_check_is_filled(jit, global, listed[i].public.size > 0);
+        if (global->unfilled_reason) {
+            listed[i].unfilled_reason = global->unfilled_reason;
+            listed[i].public.flags |= PENSTOCK_GLOBAL_UNFILLED;
+        }
+    }
     for (size_t i = 0; status == 0 && i < jit->kernel_count; i++)
         status = add_to_kernel(jit, i, listed);
     free(listed);
