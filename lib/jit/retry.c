@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "base/numbers.h"
+#include "jit/compat/header_kinds.h"
 #include "jit/compat/launches.h"
 #include "jit/compat/platform.h"
 #include "jit/core/diagnostics.h"
@@ -85,8 +86,25 @@ static void mark_line(const struct ps_diagnostic *error)
         first->has_error = !first->replacement;
 }
 
+static bool lacks_library(const struct ps_unit *unit)
+{
+    for (; unit; unit = unit->next) {
+        for (const struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++) {
+            if (token->kind != PS_TOKEN_HEADER || token->is_disabled || !token->replacement ||
+                token->replacement[0])
+                continue;
+            char name[PATH_MAX];
+            ps_header_name(token, name);
+            if (!ps_header_is_optional(name) && !ps_header_is_standard(name))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void mark_errors(const struct ps_jit *jit, const char *output)
 {
+    jit->units->lacks_library = lacks_library(jit->units);
     const char *link_error = strstr(output, "undefined reference to ");
     for (const struct ps_unit *unit = jit->units; link_error && unit; unit = unit->next)
         mark_unconstructed(unit, link_error + strlen("undefined reference to"));

@@ -182,6 +182,12 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
         "struct S { int *p; __host__ __device__ ~S() { ++*p; culprit(cudaFree(p)); } };\n" GIVES(
             "*S{y}.p") MAIN,
         "const int A = culprit;\nconst int B = A;\nconst int C = B;\n" GIVES("C") MAIN,
+        "#include <vector>\nint pick(long) { return 1; }\n"
+        "int pick(const culprit &vector, size_t *n = 0);\n" GIVES("pick(0)") MAIN,
+        "int pick(long) { return 1; }\n"
+        "int pick(const std::culprit &) { return 2; }\n" GIVES("pick(0)") MAIN,
+        "struct S { int n; S(long) : n(1) {}\nS(const culprit &) : n(2) {} };\n" GIVES("S{0}.n")
+            MAIN,
         /* With no sign of a host, nothing is left out. */
         "int unused() { return culprit; }\n" GIVES("1"),
     };
@@ -190,6 +196,33 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
         assert_int_equal(BUILD(&rig, .source = sources[i]), PENSTOCK_ECOMPILE);
         assert_contains(penstock_program_log(rig.program), "culprit");
     }
+    rig_close(&rig);
+}
+
+TEST(an_overload_goes_whole_if_no_kernel_could_call_it)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "#include <opencv2/core.hpp>\nusing namespace std; typedef vector<int> Rows;\n"
+            "int pick(long) { return 1; }\nint pick(cv::Mat m);\nint pick(const Rows &rows);\n"
+            "int pick(ostream &out, int n = 0);\nvoid count(Mat &m);\n"
+            "struct S { int n; S(int n) : n(n) {}\nS(const Mat &m); };\n"
+            "Mat operator+(const Mat &, S);\n"
+            "__global__ void k(int *y) { int count = 2; *y = count < 3 ? pick(0) + S(count).n : 0; "
+            "}\n" MAIN));
+    assert_answer(&rig, "k", 3);
+    rig_close(&rig);
+}
+
+TEST(a_typo_in_a_kernel_is_not_put_down_to_host_code)
+{
+    open_without_caches();
+    assert_refused(
+        BUILD(&rig, .source = "#include <vector>\n" GIVES("culprit") "int main() { int culprit; }"),
+        PENSTOCK_ECOMPILE, "culprit");
+    assert_null(strstr(penstock_last_error(), "host"));
     rig_close(&rig);
 }
 
@@ -252,6 +285,43 @@ TEST(a_write_by_the_host_is_found_through_references_and_in_functions_that_stay)
     for (size_t i = 0; i < LENGTH(written); i++)
         assert_contains(log, written[i]);
     assert_null(strstr(log, "variable spare"));
+    rig_close(&rig);
+}
+
+TEST(a_write_by_the_host_is_found_behind_an_if_that_is_false_here)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "__constant__ int uploaded = 1, spare = 1; __managed__ int assigned = 1, counted, "
+            "own;\n"
+            "void set() { assigned = 2; }\nint count() { return ++own; }\n"
+            "__host__ __device__ int next() {\n#ifdef __CUDA_ARCH__\n    return ++counted;\n#else\n"
+            "    return counted = 5;\n#endif\n}\n" GIVES(
+                "uploaded + spare + assigned + next() + count()") "#ifndef __CUDACC_RTC__\nint "
+                                                                  "main() { "
+                                                                  "cudaMemcpyToSymbol(uploaded, h, "
+                                                                  "4); set(); next();\n"
+                                                                  "#if 0\n    "
+                                                                  "cudaMemcpyToSymbol(spare, h, "
+                                                                  "4);\n#endif\n}\n#endif\n"));
+    const char *log = penstock_program_log(rig.program);
+    assert_null(strstr(log, "left out"));
+    assert_contains(log, "variable uploaded");
+    assert_contains(log, "variable assigned");
+    assert_contains(log, "variable counted");
+    assert_null(strstr(log, "variable spare"));
+    assert_null(strstr(log, "variable own"));
+
+    /* Here, nothing but the #if shows that there is a host. */
+    assert_ok(BUILD(
+        &rig, .source =
+                  "__managed__ int gain = 1, spare = 1; void unused() { spare = 2; }\n"
+                  "#if !defined(__CUDA_ARCH__)\nvoid set(int to) { gain = to; }\n#endif\n" GIVES(
+                      "gain + spare")));
+    assert_contains(penstock_program_log(rig.program), "variable gain");
+    assert_null(strstr(penstock_program_log(rig.program), "variable spare"));
     rig_close(&rig);
 }
 
@@ -345,6 +415,71 @@ TEST(a_launch_gives_its_own_instance_or_none)
     assert_kernel_count(2);
     assert_contains(penstock_program_log(rig.program), "name an instance, as in stale<...>");
     assert_contains(penstock_program_log(rig.program), "name an instance, as in either<...>");
+    rig_close(&rig);
+}
+
+TEST(a_launch_never_takes_a_global_for_a_name_that_hides_it)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "template <int N> __global__ void hidden(int *y) { *y = N; }\n"
+            "template <int N> __global__ void right(int *y) { *y = N; }\n"
+            "template <class T> __global__ void typed(T *y) {}\n"
+            "const int A = 1, B = 2, C = 3, D = 4, E = 5, F = 6, G = 7, H = 8, I = 9, J = 10, K = "
+            "11;\n"
+            "struct Local {}; float *data;\n#define TILE (F + 0)\n#define SETUP const int J = 0;\n"
+            "struct Base { static const int A = 0; enum { B }; double *data; };\n"
+            "struct Plan : Base { void run(); static const int I = 20;\n"
+            "    void early() { hidden<C><<<1, 1>>>(0); right<I><<<1, 1>>>(0); }\n"
+            "    template <int D> void each() { hidden<D><<<1, 1>>>(0); }\n"
+            "    static constexpr int C = 0; };\n"
+            "void Plan::run() { hidden<A><<<1, 1>>>(0); hidden<B><<<1, 1>>>(0); typed<<<1, "
+            "1>>>(data); }\n"
+            "namespace a { const int E = 0, K = 0; void far();\n"
+            "    namespace b { void run() { hidden<E><<<1, 1>>>(0); } } }\n"
+            "void a::far() { hidden<K><<<1, 1>>>(0); }\n"
+            "template <int N> void add() { right<N + G><<<1, 1>>>(0); }\n"
+            "void set_up() { SETUP hidden<J><<<1, 1>>>(0); }\n"
+            "int main() { enum { FIRST, H }; hidden<H><<<1, 1>>>(0);\n"
+            "    using a::K; hidden<K><<<1, 1>>>(0); const int F = 0, G = 100; hidden<TILE><<<1, "
+            "1>>>(0);\n"
+            "    struct Local {}; typed<Local><<<1, 1>>>(0); add<G>(); right<A><<<1, 1>>>(0); "
+            "}\n"));
+    assert_answer(&rig, "right<20>", 20);
+    assert_answer(&rig, "right<107>", 107);
+    assert_answer(&rig, "right<1>", 1);
+    assert_kernel_count(3);
+    assert_contains(penstock_program_log(rig.program),
+                    "may hide another: name an instance, as in hidden<...>");
+    rig_close(&rig);
+}
+
+TEST(template_arguments_are_deduced_as_the_compiler_would)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig, .source =
+                  "template <class T> __global__ void plain(T *x) {}\n"
+                  "template <class T> __global__ void constant(T const *__restrict__ x) {}\n"
+                  "template <class T> __global__ void rows(T **x) {}\n"
+                  "template <class... T> __global__ void pack(T... x) {}\n"
+                  "template <class T> struct Box {};\n"
+                  "template <class T = int> __global__ void boxed(Box<T> x) {}\n"
+                  "template <class T> void run(const T x) { plain<<<1, 1>>>(x); }\n"
+                  "int main() { const float *in; const char **table; short *out; long grid[2][3];\n"
+                  "    plain<<<1, 1>>>(in); constant<<<1, 1>>>(in); rows<<<1, 1>>>(table);\n"
+                  "    const auto *view = out; plain<<<1, 1>>>(view); plain<<<1, 1>>>(grid);\n"
+                  "    typedef int *P; const P p = 0; plain<<<1, 1>>>(p); run<double *>(0);\n"
+                  "    pack<<<1, 1>>>(1, 2.0); boxed<<<1, 1>>>(Box<char>()); }\n"));
+    static const char *const instances[] = {
+        "plain<float const>", "constant<float>", "rows<char const>", "plain<short const>",
+        "plain<int>",         "plain<double>",   "pack<int, double>"};
+    const penstock_kernel *kernel;
+    for (size_t i = 0; i < LENGTH(instances); i++)
+        assert_ok(penstock_program_find(rig.program, instances[i], &kernel));
+    assert_kernel_count(LENGTH(instances));
     rig_close(&rig);
 }
 

@@ -433,6 +433,8 @@ TEST(host_code_tells_whether_it_writes_a_variable)
         {NEVER, "int main() { a.v = 1; b->v = 1; float *p, *v; v = p; }"},
         {NEVER, "void f(int v) { v = 1; } int main() { float v[4]; v[0] = 1; }"},
         {NEVER, "int main() {\n#if 0\n#if A\n#else\nv[0] = 1;\n#endif\n#endif\n}"},
+        {ALWAYS, "#define OUTER V\n#define V v\nint main() { { int v; } OUTER[0] = 1; }"},
+        {ALWAYS, "int main() { cudaMemcpyToSymbol(v, h, 4); END"},
         {NEVER, "#define BUMP v[0]++\n__global__ void k() { BUMP; } int main() {}"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -496,5 +498,24 @@ TEST(a_variable_is_listed_with_its_type_only_if_the_image_has_its_initialiser)
     assert_int_equal(kernel->global_count, 1);
     assert_string_equal(kernel->globals[0]->name, "nameless");
     assert_int_equal(kernel->globals[0]->elements->element_size, 2 * sizeof(int));
+    rig_close(&rig);
+}
+
+TEST(no_slot_can_name_a_variable_that_may_be_const)
+{
+    open_rig();
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "#define TABLE(name) __constant__ const int name[2] = {1, 2}\nTABLE(fixed);\n"
+            "namespace dsp { extern \"C\" { __constant__ short gain = 3; } }\n"
+            "__constant__ int renamed = 4;\n" GIVES(
+                "fixed[0] + fixed[gridDim.x] + dsp::gain + renamed") "#define renamed unknown\n"));
+    const penstock_kernel *kernel = penstock_program_kernel(rig.program, 0);
+    assert_int_equal(kernel->global_count, 1);
+    assert_contains(kernel->globals[0]->name, "gain");
+    assert_string_equal(kernel->globals[0]->elements->spelling, "short*");
+    assert_contains(penstock_program_log(rig.program), "no slot can name the variable renamed");
+    assert_answer(&rig, "k", 10);
     rig_close(&rig);
 }

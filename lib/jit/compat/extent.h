@@ -5,11 +5,19 @@
 #ifndef PS_JIT_COMPAT_EXTENT_H
 #define PS_JIT_COMPAT_EXTENT_H
 
-#include "jit/source/decls.h"
+#include "jit/source/unit.h"
 
-enum ps_extent { PS_KEEP_ALL, PS_KEEP_EMPTY_BODY, PS_KEEP_HEAD, PS_KEEP_NOTHING };
+enum ps_extent {
+    PS_KEEP_ALL,
+    PS_KEEP_EMPTY_BODY,
+    PS_KEEP_HEAD,
+    /* The head does not compile, and may only be misspelt. It goes if nothing could call it. */
+    PS_KEEP_HEAD_IF_CALLED,
+    PS_KEEP_NOTHING
+};
 
 /* `failures` counts the rounds in which the compiler found an error in what had stayed. */
-enum ps_extent ps_choose_extent(const struct ps_declaration *item, int failures, bool is_member);
+enum ps_extent ps_choose_extent(const struct ps_unit *units, const struct ps_declaration *item,
+                                int failures, bool is_member);
 
 #endif

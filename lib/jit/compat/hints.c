@@ -98,6 +98,32 @@ static bool names_old_warp_call(const char *error)
                                 name, strcspn(name, "'\""));
 }
 
+/* Whether code outside the kernels and device functions uses the name, and has been compiled. */
+static bool is_used_by_host(const struct ps_unit *units, const char *name, size_t length)
+{
+    for (struct ps_mention each = ps_first_mention(units, name, length); each.unit;
+         ps_next_mention(&each)) {
+        const struct ps_declaration *item = ps_decls_find(&each.unit->decls, each.token);
+        if ((!each.token->is_device_code || each.token->is_host_too) &&
+            (!each.token->replacement || (item && (item->is_class || item->first->has_failed))))
+            return true;
+    }
+    return false;
+}
+
+/* Such a name is more likely a typo than the host's. */
+static bool quotes_name_of_device_code(const struct ps_unit *units, const char *error)
+{
+    /* After a semicolon comes the compiler's own suggestion. */
+    for (const char *quote = error; *(quote += strcspn(quote, "\"';")) && *quote != ';';) {
+        size_t length = strcspn(++quote, "\"'");
+        if (ps_first_mention(units, quote, length).unit && !is_used_by_host(units, quote, length))
+            return true;
+        quote += length + (quote[length] != '\0');
+    }
+    return false;
+}
+
 void ps_find_hint(const struct ps_failed_compile *compile, const char *error, char *hint,
                   size_t capacity)
 {
@@ -111,6 +137,7 @@ void ps_find_hint(const struct ps_failed_compile *compile, const char *error, ch
     }
     const char *missing_feature =
         compile->for_gpu ? NULL : find_missing_cpu_feature(compile, error);
+    bool is_in_kernel = quotes_name_of_device_code(compile->units, error);
     char header[PATH_MAX];
     if (SAYS(error, "the cpu device", "there is no kernel", "a GPU does not have"))
         return;
@@ -132,12 +159,13 @@ void ps_find_hint(const struct ps_failed_compile *compile, const char *error, ch
     else if (missing_feature)
         ps_format(hint, capacity, "the cpu device has no %s: see docs/cpu-device.md, or use a GPU",
                   missing_feature);
-    else if (compile->host_code.unit && is_about_unknown_name(error))
+    else if (compile->host_code.unit && is_about_unknown_name(error) && !is_in_kernel)
         ps_format(hint, capacity,
                   "if that is host code, as in line %u of %s, remove it: keep only the kernels and "
                   "what they use",
                   compile->host_code.token->line, compile->host_code.unit->name);
-    else if (is_about_unknown_name(error) && find_replaced_header(compile->units, "", header))
+    else if (is_about_unknown_name(error) && (!compile->host_code.unit || strstr(error, "std")) &&
+             find_replaced_header(compile->units, "", header))
         ps_format(hint, capacity,
                   "<%s> is for the host and was left out, so a kernel cannot use it", header);
     else if (strstr(error, "__host__ function"))

@@ -17,10 +17,12 @@ struct node {
     int needs;             /* it is reached when this many of its names and its class are */
     bool may_be_used_unseen;
     bool is_listed;
+    bool is_called;
     struct node *next_to_visit;
 };
 
 struct graph {
+    const struct ps_unit *units;
     struct ps_bytes nodes;
     struct ps_bytes names; /* an index of the nodes' numbers */
     struct node *to_visit;
@@ -131,9 +133,11 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
         bool has_error = false;
         for (const struct ps_token *token = item->first; token <= item->last; token++)
             has_error |= token->has_error && !is_members_fault;
-        enum ps_extent before = ps_choose_extent(item, item->first->failures, depth > 0);
+        enum ps_extent before =
+            ps_choose_extent(graph->units, item, item->first->failures, depth > 0);
         node.extent =
-            has_error ? ps_choose_extent(item, item->first->failures + 1, depth > 0) : before;
+            has_error ? ps_choose_extent(graph->units, item, item->first->failures + 1, depth > 0)
+                      : before;
         if (node.extent != before)
             item->first->failures++;
         item->first->has_failed |= has_error;
@@ -151,7 +155,7 @@ static bool add_nodes(struct graph *graph, const struct ps_decls *decls, int dep
 
 static void satisfy(struct graph *graph, struct node *node, int count)
 {
-    if ((node->needs -= count) == 0 && node->extent != PS_KEEP_NOTHING) {
+    if ((node->needs -= count) == 0 && node->extent < PS_KEEP_HEAD_IF_CALLED) {
         node->next_to_visit = graph->to_visit;
         graph->to_visit = node;
     }
@@ -168,6 +172,20 @@ static void use(struct graph *graph, const struct ps_token *name)
     }
 }
 
+/* A macro can give a function another name, under which it is called. */
+static void note_call(struct graph *graph, const struct ps_token *name)
+{
+    bool is_call = ps_token_is(name + 1, "(") ||
+                   (name->in_directive && (!name[1].in_directive || name[1].starts_directive));
+    if (name->is_declared || !(is_call || ps_token_is(name + 1, "<")))
+        return;
+    for (struct ps_entry *entry = ps_index_find(&graph->names, name); entry;
+         entry = ps_index_next(&graph->names, entry)) {
+        struct node *node = node_at(graph, entry->value);
+        node->is_called |= is_call || ps_token_is(node->first, "template");
+    }
+}
+
 static void follow_uses(struct graph *graph)
 {
     for (struct node *node; (node = graph->to_visit);) {
@@ -181,9 +199,39 @@ static void follow_uses(struct graph *graph)
                 member += member->descendants + 1;
             } else if (!token->is_disabled && !token->replacement) {
                 use(graph, token);
+                note_call(graph, token);
             }
         }
     }
+}
+
+/* A call of an operator or a constructor does not show. */
+static bool is_called_unseen(const struct graph *graph, const struct node *node)
+{
+    bool is_constructor = false;
+    for (struct ps_entry *entry = ps_index_find(&graph->names, node->name); entry;
+         entry = ps_index_next(&graph->names, entry))
+        is_constructor |= ps_token_is_among(entry->name - 1, "struct class union");
+    return is_constructor || ps_token_is(node->name, "operator");
+}
+
+/* If a kernel could call a function whose head fails, the head stays and the compile fails with it.
+ * Without it, the kernel could silently get another overload. */
+static void keep_called_heads(struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.size / sizeof(struct node); i++) {
+        struct node *node = node_at(graph, i);
+        if (node->extent != PS_KEEP_HEAD_IF_CALLED)
+            continue;
+        /* nvcc lets no kernel call a function without __device__, and a library implies nvcc. */
+        bool is_hosts = graph->units->lacks_library && !(node->traits & PS_HAS_DEVICE);
+        bool stays = !node->name || (is_called_unseen(graph, node) ? !is_hosts : node->is_called);
+        node->extent = !stays                     ? PS_KEEP_NOTHING
+                       : node->body == node->last ? PS_KEEP_ALL
+                                                  : PS_KEEP_HEAD;
+        satisfy(graph, node, 0);
+    }
+    follow_uses(graph);
 }
 
 static void reach(struct graph *graph, const struct ps_tokens *also_used)
@@ -233,7 +281,9 @@ static void blank(struct ps_token *token, const struct ps_token *last)
 
 static enum ps_extent extent_of(const struct node *node)
 {
-    return node->first->in_directive ? PS_KEEP_ALL : node->needs > 0 ? PS_KEEP_NOTHING : node->extent;
+    return node->first->in_directive ? PS_KEEP_ALL
+           : node->needs > 0         ? PS_KEEP_NOTHING
+                                     : node->extent;
 }
 
 static void mark_unreached(const struct graph *graph)
@@ -305,7 +355,7 @@ static void strip_launchers(struct ps_token *name, const struct ps_token *end)
 bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used,
                         struct ps_bytes *names)
 {
-    struct graph graph = {0};
+    struct graph graph = {units};
     graph.nodes.failed = !ps_mark_traits(units, also_used, &graph.names);
     for (size_t i = 0; i < graph.names.size / sizeof(struct ps_entry); i++) {
         struct ps_entry *macro = (struct ps_entry *)graph.names.data + i;
@@ -328,6 +378,7 @@ bool ps_strip_host_code(struct ps_unit *units, const struct ps_tokens *also_used
     if (has_memory) {
         ps_index_sort(&graph.names);
         reach(&graph, also_used);
+        keep_called_heads(&graph);
         if (names)
             strip(&graph, names);
         else

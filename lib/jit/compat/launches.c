@@ -20,9 +20,18 @@ enum {
 #define LABEL "#line 1 \"<launch "
 #define NAME_IT "name an instance, as in %.*s<...>, in the compile's instances or with --name"
 
-static const char helpers[] =
-    PS_VALUE_DECLARATIONS "template <class T> __device__ T penstock_copy(T);\n"
-                          "template <class T> __device__ T penstock_element(const volatile T *);\n";
+/* The compiler deduces a T by calling the function that takes the same form of parameter. Its name
+ * has a letter for each of const and volatile, and then for *, & or &&. */
+#define DEDUCER(name, param)                                                                       \
+    "template <class T> __device__ penstock_holder<T> penstock_deduce_" name "(" param ");\n"
+#define DEDUCERS(name, type)                                                                       \
+    DEDUCER(name, type)                                                                            \
+    DEDUCER(name "p", type "*") DEDUCER(name "r", type "&") DEDUCER(name "rr", type "&&")
+
+static const char helpers[] = PS_VALUE_DECLARATIONS
+    "template <class T> struct penstock_holder { using type = T; };\n"
+    "template <class Holder> using penstock_held = typename Holder::type;\n" DEDUCERS("", "T")
+        DEDUCERS("c", "const T") DEDUCERS("v", "volatile T") DEDUCERS("cv", "const volatile T");
 
 /* A declaration or a #define. */
 struct place {
@@ -32,13 +41,17 @@ struct place {
     struct ps_token *name;
     struct ps_token *params; /* the bracket before a template's or a macro's parameters, or NULL */
     bool is_device_code;
+    bool may_be_in_class;
+    const struct ps_token *declared; /* the first name that a declaration declares, or NULL */
     bool is_open; /* its uses are being followed, so reaching it again is a cycle */
 };
 
 struct search {
+    const struct ps_unit *units;
     struct ps_bytes places;
     struct ps_bytes uses;   /* an index of names that arguments may follow, with their places */
     struct ps_bytes undefs; /* an index of the name in each #undef */
+    struct ps_bytes usings; /* directives for the namespaces around the uses being followed */
     struct ps_bytes *code;
     const char *kernel;
     size_t count;
@@ -93,7 +106,8 @@ static const struct ps_token *name_of(struct ps_span param, bool is_macro)
     return name > param.first && name->kind == PS_TOKEN_WORD ? name : NULL;
 }
 
-/* Returns how many of the names were replaced, or -1 if one has no value. */
+/* Returns how many of the names were replaced, or -1 if one has no value. A template's other names
+ * keep their meaning at its use, unlike a macro's, so they get a mark. */
 static int substitute(struct ps_bytes *out, struct ps_span text, const struct binding *bindings,
                       size_t count)
 {
@@ -104,7 +118,11 @@ static int substitute(struct ps_bytes *out, struct ps_span text, const struct bi
             i++;
         if (count > 0 && bindings->is_macros && ps_token_is(token, "#"))
             continue;
-        if (i == count || ps_token_spells(token - 2, "::")) {
+        bool is_selected =
+            ps_token_spells(token - 2, "::") || ps_token_is(token - 1, PS_FOREIGN_MARK);
+        if (i == count || is_selected) {
+            if (count > 0 && !bindings->is_macros && token->kind == PS_TOKEN_WORD && !is_selected)
+                ps_bytes_printf(out, " " PS_FOREIGN_MARK);
             ps_put_token(out, token);
             continue;
         }
@@ -113,8 +131,13 @@ static int substitute(struct ps_bytes *out, struct ps_span text, const struct bi
         const char *value = bindings[i].value.data;
         bool is_operand = bindings[i].is_value && !(ps_token_is_among(token - 1, "< ,") &&
                                                     ps_token_is_among(token + 1, ", > ."));
-        ps_bytes_printf(out, is_operand ? "%s(%s)" : "%s%s", ps_token_is(token - 1, "#") ? "" : " ",
-                        value + strspn(value, " "));
+        /* A const in front of a T applies to the whole type, even if that is a pointer. */
+        bool is_qualified = !bindings->is_macros && ps_token_is_among(token - 1, "const volatile");
+        ps_bytes_printf(out,
+                        is_operand     ? "%s(%s)"
+                        : is_qualified ? "%spenstock_same<%s >"
+                                       : "%s%s",
+                        ps_token_is(token - 1, "#") ? "" : " ", value + strspn(value, " "));
         replaced++;
     }
     return replaced;
@@ -125,30 +148,67 @@ static void put_span(struct ps_bytes *out, struct ps_span span)
     (void)substitute(out, span, NULL, 0);
 }
 
-/* The compiler works out the type, from the first parameter that is a T or a pointer to one. */
-static void deduce(struct binding *binding, const struct place *callee, struct ps_token *use,
+/* A parameter that is a T, or a pointer or reference to one. */
+struct form {
+    bool is_const, is_volatile; /* of the T */
+    int stars;
+    int ampersands;
+    bool is_pack;
+};
+
+/* Returns false if the parameter has any other form. */
+static bool read_form(struct ps_span param, const struct ps_token *name, struct form *form)
+{
+    *form = (struct form){0};
+    bool has_name = false;
+    for (struct ps_token *token = param.first;
+         token && token < param.end && !ps_token_is(token, "="); token = token ? token + 1 : NULL) {
+        bool is_qualifier = ps_token_is_among(token, "const volatile");
+        if (!has_name && !is_qualifier && !ps_tokens_match(token, name))
+            return false;
+        if (ps_token_is_among(token, ": < (") || (form->stars == 0 && token->traits & PS_IS_MACRO))
+            return false;
+        has_name |= !is_qualifier;
+        form->is_const |= form->stars == 0 && ps_token_is(token, "const");
+        form->is_volatile |= form->stars == 0 && ps_token_is(token, "volatile");
+        form->stars += ps_token_is_among(token, "* [");
+        form->ampersands += ps_token_is(token, "&");
+        form->is_pack |= ps_token_is(token, ".");
+        token = ps_token_is(token, "[") ? ps_find_closer(token, param.end) : token;
+    }
+    return has_name;
+}
+
+static void put_deduced(struct ps_bytes *out, struct form form, struct ps_span argument)
+{
+    ps_bytes_printf(out, "%spenstock_held<decltype(penstock_deduce_%s%s%.*s(",
+                    out->size ? ", " : "", form.is_const ? "c" : "", form.is_volatile ? "v" : "",
+                    form.stars ? 1 : form.ampersands, form.stars ? "p" : "rr");
+    for (int level = 1; level < form.stars; level++)
+        ps_bytes_printf(out, "*");
+    ps_bytes_printf(out, "(");
+    put_span(out, argument);
+    ps_bytes_printf(out, ")))>");
+}
+
+/* Gives the binding a value from the first parameter that has a form. Returns whether the arguments
+ * may decide it, so that its default does not apply. */
+static bool deduce(struct binding *binding, const struct place *callee, struct ps_token *use,
                    const struct ps_token *end)
 {
     struct ps_span params[MAX_PARAMS];
     struct ps_span arguments[MAX_PARAMS];
     size_t count = split(find_call(callee->name, callee->all.end), callee->all.end, params);
     size_t given = split(find_call(use, end), end, arguments);
+    bool is_mentioned = false;
     for (size_t i = 0; i < count && i < given && binding->name && !binding->value.data; i++) {
-        const struct ps_token *type = params[i].first;
-        while (ps_token_is_among(type, "const volatile"))
-            type++;
-        if (!ps_tokens_match(type, binding->name) || ps_token_is_among(type + 1, ": <"))
-            continue;
-        ps_bytes_printf(&binding->value, "decltype(");
-        int stars = 0;
-        for (; type < params[i].end; type++)
-            stars += ps_token_is_among(type, "* [");
-        for (int level = 0; level < (stars ? stars : 1); level++)
-            ps_bytes_printf(&binding->value, stars ? "penstock_element(" : "penstock_copy(");
-        put_span(&binding->value, arguments[i]);
-        for (int level = 0; level <= (stars ? stars : 1); level++)
-            ps_bytes_printf(&binding->value, ")");
+        is_mentioned |= ps_span_has(params[i], binding->name);
+        struct form form;
+        if (read_form(params[i], binding->name, &form))
+            for (size_t each = i; each < (form.is_pack ? given : i + 1); each++)
+                put_deduced(&binding->value, form, arguments[each]);
     }
+    return is_mentioned;
 }
 
 /* Appends `text` with the parameters of `callee` replaced by what `use` gives them. Without a use,
@@ -171,12 +231,12 @@ static int bind(struct ps_bytes *out, struct ps_span text, const struct place *c
             put_span(&bindings[i].value,
                      (struct ps_span){arguments[i].first,
                                       arguments[i + 1 == count ? given - 1 : i].end});
-        else if (use && !is_macro)
-            deduce(&bindings[i], callee, use, end);
+        if (i < given || !use || is_macro || deduce(&bindings[i], callee, use, end))
+            continue;
         struct ps_token *equals = params[i].first;
         while (equals < params[i].end && !ps_token_is(equals, "="))
             equals++;
-        if (use && !bindings[i].value.data && equals < params[i].end &&
+        if (equals < params[i].end &&
             substitute(&bindings[i].value, (struct ps_span){equals + 1, params[i].end}, bindings,
                        i) < 0)
             ps_bytes_free(&bindings[i].value);
@@ -189,13 +249,38 @@ static int bind(struct ps_bytes *out, struct ps_span text, const struct place *c
     return replaced;
 }
 
-static bool add_instance(struct search *search, const struct place *place, const char *text)
+static bool is_namespace(struct search *search, const struct ps_token *name)
+{
+    for (struct ps_mention each = ps_first_mention(search->units, name->text, name->length);
+         each.unit && --search->steps > 0; ps_next_mention(&each))
+        if (ps_token_is(each.token - 1, "namespace") ||
+            (ps_token_spells(each.token - 2, "::") && ps_token_is(each.token - 4, "namespace")))
+            return true;
+    return false;
+}
+
+/* Instances follow the source, in the global namespace. With a using-directive for each namespace
+ * around the use, a name that one of them hides is ambiguous there, and cannot be mistaken. */
+static void add_usings(struct search *search, const struct place *place)
+{
+    char scope[PS_MAX_SCOPE_BYTES];
+    ps_format(scope, sizeof scope, "%s", place->scope);
+    const struct ps_token *qualifier = place->declared;
+    while (qualifier && ps_token_spells(qualifier - 2, "::") && qualifier[-3].kind == PS_TOKEN_WORD)
+        qualifier -= 3;
+    for (; qualifier != place->declared && is_namespace(search, qualifier); qualifier += 3)
+        ps_format_append(scope, sizeof scope, "%.*s::", (int)qualifier->length, qualifier->text);
+    for (const char *end = scope; (end = strstr(end, "::")); end += strlen("::"))
+        ps_bytes_printf(&search->usings, "using namespace %.*s; ", (int)(end - scope), scope);
+}
+
+static bool add_instance(struct search *search, const char *text)
 {
     struct ps_bytes body = {0};
-    if (place->scope[0])
-        ps_bytes_printf(&body, "using namespace %.*s; ", (int)strlen(place->scope) - 2,
-                        place->scope);
-    ps_bytes_printf(&body, "(void)&%s; }\n", text);
+    ps_bytes_printf(&body, "%.*s(void)&%s; }\n", (int)search->usings.size,
+                    ps_bytes_text(&search->usings), text);
+    for (char *mark = body.data; mark && (mark = strchr(mark, *PS_FOREIGN_MARK));)
+        *mark = ' ';
     bool is_new = !strstr(ps_bytes_text(search->code), ps_bytes_text(&body));
     if (is_new && ++search->count <= MAX_INSTANCES)
         ps_bytes_printf(search->code,
@@ -230,6 +315,12 @@ static bool has_stale_macro(struct search *search, struct ps_span text, const st
     return false;
 }
 
+/* The arguments of a use are not those of a partial specialisation's own parameters. */
+static bool is_specialisation(const struct place *place)
+{
+    return place->name->is_declared && ps_token_is(place->name + 1, "<");
+}
+
 static bool follow_uses(struct search *search, const struct place *callee, struct ps_span text,
                         int depth);
 
@@ -246,19 +337,27 @@ static bool follow_use(struct search *search, const struct place *callee, struct
     bool is_known = bind(&texts[0], text, callee, use->name, place->all.end) >= 0 &&
                     texts[0].size < MAX_TEXT_BYTES;
     if (is_known) {
-        is_known =
-            ps_put_without_locals(&texts[1], read_text(search, &texts[0], &tokens[0]),
-                                  (struct ps_span){place->all.first, use->name}, &search->steps);
+        struct ps_token *closer = place->params ? ps_find_closer(place->params, use->name) : NULL;
+        struct ps_surroundings around = {search->units,
+                                         {place->params, closer ? closer : place->params},
+                                         {closer ? closer + 1 : place->all.first, use->name},
+                                         place->may_be_in_class};
+        is_known = ps_put_without_locals(&texts[1], read_text(search, &texts[0], &tokens[0]),
+                                         &around, &search->steps);
         text = read_text(search, &texts[1], &tokens[1]);
         is_known &= search->steps > 0 && texts[1].size < MAX_TEXT_BYTES;
     }
     place->is_open = true;
+    size_t outer_usings = search->usings.size;
+    add_usings(search, place);
     if (is_known && place->name &&
         (place->name->in_directive || bind(&texts[2], text, place, NULL, NULL) < 0))
-        is_known = depth < MAX_DEPTH && follow_uses(search, place, text, depth + 1);
+        is_known = depth < MAX_DEPTH && !is_specialisation(place) &&
+                   follow_uses(search, place, text, depth + 1);
     else if (is_known)
         is_known = !has_stale_macro(search, text, place, use->name) &&
-                   add_instance(search, place, ps_bytes_text(&texts[1]));
+                   add_instance(search, ps_bytes_text(&texts[1]));
+    search->usings.size = outer_usings;
     place->is_open = false;
     if (!is_known && depth == 0 && !search->unknown.unit)
         search->unknown = (struct ps_source_loc){place->unit, use->name};
@@ -306,7 +405,9 @@ static struct place place_of(const struct ps_unit *unit, const struct ps_declara
                           {item->first, item->last + 1},
                           .is_device_code =
                               item->is_function &&
-                              ps_declaration_traits(item) & (PS_HAS_GLOBAL | PS_HAS_DEVICE)};
+                              ps_declaration_traits(item) & (PS_HAS_GLOBAL | PS_HAS_DEVICE),
+                          .may_be_in_class = !item->name,
+                          .declared = ps_first_declared(item)};
     struct ps_token *token = item->first;
     if (!ps_token_is(token, "template") || !ps_token_is(token + 1, "<") ||
         ps_token_is(token + 2, ">"))
@@ -379,8 +480,9 @@ static void follow_kernel(struct search *search, const struct place *kernel, str
             "%s:%u: warning: this launch of the template %s is passed over, since %s: " NAME_IT
             "\n",
             search->unknown.unit->name, search->unknown.token->line, name,
-            search->count > MAX_INSTANCES ? "there are too many instances"
-                                          : "its arguments are not known",
+            search->count > MAX_INSTANCES
+                ? "there are too many instances"
+                : "its arguments are not known, or use a name that may hide another",
             (int)strlen(name), name);
     ps_tokens_free(&tokens);
     ps_bytes_free(&text);
@@ -405,8 +507,8 @@ bool ps_instantiate_launches(struct ps_unit *units, const struct ps_tokens *defi
     if (!ps_units_find(units, "template").unit)
         return true;
     struct ps_bytes macros = {0};
-    struct search search = {
-        .code = code, .steps = MIN_STEPS, .failed = !ps_mark_traits(units, defines, &macros)};
+    struct search search = {units, .code = code, .steps = MIN_STEPS,
+                            .failed = !ps_mark_traits(units, defines, &macros)};
     ps_bytes_free(&macros);
     for (const struct ps_unit *unit = units; unit; unit = unit->next) {
         add_places(&search, unit);
@@ -424,6 +526,8 @@ bool ps_instantiate_launches(struct ps_unit *units, const struct ps_tokens *defi
     ps_bytes_free(&search.places);
     ps_bytes_free(&search.uses);
     ps_bytes_free(&search.undefs);
+    search.failed |= search.usings.failed;
+    ps_bytes_free(&search.usings);
     return !search.failed && !code->failed;
 }
 

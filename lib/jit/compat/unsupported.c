@@ -9,12 +9,8 @@ static const char separate_compilation[] = "separate compilation is not supporte
 
 static bool is_in_device_code(struct ps_source_loc loc)
 {
-    for (size_t i = 0; i < loc.unit->decls.count; i++) {
-        const struct ps_declaration *item = &loc.unit->decls.items[i];
-        if (item->first <= loc.token && loc.token <= item->last)
-            return ps_declaration_traits(item) & (PS_HAS_GLOBAL | PS_HAS_DEVICE);
-    }
-    return false;
+    const struct ps_declaration *item = ps_decls_find(&loc.unit->decls, loc.token);
+    return item && ps_declaration_traits(item) & (PS_HAS_GLOBAL | PS_HAS_DEVICE);
 }
 
 static bool is_named(const struct ps_token *token, const char *error)

@@ -10,6 +10,7 @@ struct local {
 
 struct rewrite {
     struct ps_bytes *out;
+    const struct ps_surroundings *around;
     struct ps_token *function;
     long *steps;
     bool *is_certain;
@@ -95,8 +96,8 @@ static bool read_local(const struct rewrite *rewrite, struct ps_token *name, str
            (stars == end || ps_token_is(stars - 1, ","));
 }
 
-/* Searches backwards from `token`, past the blocks that have ended and the parentheses before them,
- * whose variables have ended too. */
+/* Searches backwards from `token`, past the blocks that have ended and the parentheses before them
+ * or in a method's prototype, whose variables have ended too. */
 static bool find_local(const struct rewrite *rewrite, const struct ps_token *name,
                        struct ps_token *token, struct local *local)
 {
@@ -106,7 +107,7 @@ static bool find_local(const struct rewrite *rewrite, const struct ps_token *nam
         ifs += ps_token_starts(token, "endif") -
                (ifs > 0 && token->starts_directive && ps_starts_with(token[1].text, "if"));
         if (parentheses == 0 && ps_token_is_among(token, "; {"))
-            is_in_head = depth == 1 && ps_token_is(token, "{");
+            is_in_head = ps_token_is(token, "{") ? depth == 1 : token->is_in_class;
         depth += ps_token_is(token, "}") - (depth > 0 && ps_token_is(token, "{"));
         parentheses +=
             is_in_head * (ps_token_is(token, ")") - (parentheses > 0 && ps_token_is(token, "(")));
@@ -115,6 +116,92 @@ static bool find_local(const struct rewrite *rewrite, const struct ps_token *nam
             *rewrite->is_certain &= ifs == 0;
             return true;
         }
+    }
+    return false;
+}
+
+/* Matches the declarations that read_local() cannot read: of an enumerator, a type, a template's
+ * parameter, a capture or a structured binding, in a condition, or by `using`. */
+static bool looks_declared(const struct ps_token *name)
+{
+    const struct ps_token *before = name - 1;
+    bool has_value = ps_token_is(name + 1, "=") && !ps_token_spells(name + 1, "==");
+    if (name->is_enumerator ||
+        (has_value && name->in_directive && ps_token_is_among(before, "{ ,")))
+        return true;
+    if (before->kind == PS_TOKEN_WORD)
+        return has_value
+                   ? !ps_token_is_among(before, "else do return")
+                   : ps_token_is_among(name + 1, "; , > { :") && !ps_token_spells(name + 1, "::") &&
+                         !ps_token_is_among(before, "const volatile return case delete "
+                                                    "throw namespace public private");
+    while (ps_token_spells(before - 1, "::"))
+        before -= before[-2].kind == PS_TOKEN_WORD && !ps_token_is(before - 2, "using") ? 3 : 2;
+    if (before < name - 1)
+        return ps_token_is(before, "using") && ps_token_is(name + 1, ";");
+    const struct ps_token *bracket =
+        ps_token_is_among(before, "[ , &") ? ps_find_argument(name).bracket : NULL;
+    if (bracket && ps_token_is(bracket, "["))
+        return has_value || ps_token_is_among(bracket - 1, "auto &");
+    return has_value && (ps_token_is(before, ")") ||
+                         (ps_token_is_among(before, "* &") && before[-1].kind == PS_TOKEN_WORD));
+}
+
+/* Whether a declaration in the function could change what the token means. */
+static bool is_own_word(const struct ps_token *token)
+{
+    return token->kind == PS_TOKEN_WORD && !ps_token_is_among(token - 1, ". " PS_FOREIGN_MARK) &&
+           !ps_token_spells(token - 2, "->") && !ps_token_spells(token - 2, "::") &&
+           !ps_token_is_among(token, "const unsigned bool char short int long float double");
+}
+
+/* Whether a declaration that find_local() does not see may be what `name` means at `place`. If it
+ * has `found` a local, only a later one can be. */
+static bool may_be_hidden(struct rewrite rewrite, const struct ps_token *name,
+                          const struct ps_token *place, const struct ps_token *found)
+{
+    uintptr_t start = (uintptr_t)(found ? found + 1 : rewrite.function);
+    bool is_free = !found && !place->in_directive && !ps_span_has(rewrite.around->params, name);
+    for (struct ps_mention each = ps_first_mention(rewrite.around->units, name->text, name->length);
+         each.unit && --*rewrite.steps > 0; ps_next_mention(&each)) {
+        const struct ps_token *macro = ps_macro_around(each.token);
+        bool is_near = (uintptr_t)each.token >= start && (uintptr_t)each.token < (uintptr_t)place;
+        /* Any class can be a base, and any macro can have been used on the way. */
+        bool is_far =
+            is_free && (macro ? !(macro->traits & (PS_HAS_GLOBAL | PS_HAS_DEVICE))
+                              : each.token->is_in_class && rewrite.around->may_be_in_class);
+        if (each.token->is_disabled || (each.token->in_directive && !macro) || !(is_near || is_far))
+            continue;
+        struct local local;
+        rewrite.function = each.unit->tokens.first;
+        if (read_local(&rewrite, each.token, &local) ? is_far : looks_declared(each.token))
+            return true;
+    }
+    return false;
+}
+
+/* A macro is expanded only outside the function, where the names in its body must mean the same. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool expands_to_local(struct rewrite rewrite, const struct ps_token *name,
+                             struct ps_token *place)
+{
+    rewrite.depth++;
+    for (struct ps_mention each = ps_first_mention(rewrite.around->units, name->text, name->length);
+         each.unit && rewrite.depth < MAX_DEPTH && --*rewrite.steps > 0; ps_next_mention(&each)) {
+        if (!ps_token_starts(each.token - 2, "define") || each.token->is_disabled)
+            continue;
+        const struct ps_token *end = ps_directive_end(each.token);
+        struct ps_token *closer =
+            each.token->text[name->length] == '(' ? ps_find_closer(each.token + 1, end) : NULL;
+        struct ps_span head = {each.token, (closer ? closer : each.token) + 1};
+        struct local local;
+        for (const struct ps_token *word = head.end; word < end; word++)
+            if (is_own_word(word) && !ps_span_has(head, word) &&
+                (find_local(&rewrite, word, place, &local) ||
+                 (!place->in_directive && ps_span_has(rewrite.around->params, word)) ||
+                 may_be_hidden(rewrite, word, place, NULL) ||
+                 expands_to_local(rewrite, word, place)))
+                return true;
     }
     return false;
 }
@@ -132,21 +219,27 @@ static void put_local(struct rewrite rewrite, struct local local, struct ps_toke
     bool is_alias = ps_token_is_among(local.type.first, "typedef using");
     bool is_constant = needs_value && has_value &&
                        ps_has_word(local.type.first, local.type.end, "const constexpr");
-    ps_bytes_printf(rewrite.out, " ");
+    bool is_array = ps_token_is(local.name + 1, "[");
     if (has_value && (is_alias || ps_has_word(local.type.first, local.type.end, "auto"))) {
-        ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : "(");
+        bool adds_const =
+            ps_has_word(local.type.first, local.type.end, "const") && ps_token_is(local.stars, "*");
+        ps_bytes_printf(rewrite.out, is_alias     ? " penstock_same<"
+                                     : adds_const ? " penstock_to_const("
+                                                  : " (");
         put_text(rewrite, value, local.name, needs_value);
-        ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : ")");
+        ps_bytes_printf(rewrite.out, is_alias ? " >" : ")");
         return;
     }
-    ps_bytes_printf(rewrite.out, "%s",
-                    is_alias      ? ""
-                    : is_constant ? "penstock_constant<"
-                                  : "penstock_value<");
+    /* A pointer can stand for an array only in a variable, and only for its first dimension. */
+    const struct ps_token *closer = is_array ? ps_find_closer(local.name + 1, place) : NULL;
+    *rewrite.is_certain &= !closer || (!is_alias && !ps_token_is(closer + 1, "["));
+    ps_bytes_printf(rewrite.out, " penstock_%s<",
+                    is_alias      ? "same"
+                    : is_constant ? "constant"
+                                  : "value");
     put_text(rewrite, local.type, local.type.first, true);
     put_text(rewrite, (struct ps_span){local.stars, local.name}, rewrite.function, true);
-    ps_bytes_printf(rewrite.out, "%s%s", ps_token_is(local.name + 1, "[") ? "*" : "",
-                    is_alias ? "" : ">(");
+    ps_bytes_printf(rewrite.out, "%s >%s", is_array ? "*" : "", is_alias ? "" : "(");
     if (is_constant)
         put_text(rewrite, value, local.name, true);
     ps_bytes_printf(rewrite.out, "%s", is_alias ? "" : ")");
@@ -163,21 +256,26 @@ static void put_text(struct rewrite rewrite, struct ps_span text, struct ps_toke
             end_of_decltype = NULL;
         if (!end_of_decltype && ps_token_is(token, "decltype") && ps_token_is(token + 1, "("))
             end_of_decltype = ps_find_closer(token + 1, text.end);
-        bool is_selected = ps_token_is(token - 1, ".") || ps_token_spells(token - 2, "->") ||
-                           ps_token_spells(token - 2, "::");
         struct local local;
-        if (token->kind == PS_TOKEN_WORD && !is_selected && rewrite.depth < MAX_DEPTH &&
-            find_local(&rewrite, token, place, &local))
+        bool is_own = is_own_word(token);
+        bool is_local = is_own && find_local(&rewrite, token, place, &local);
+        if (is_own && *rewrite.is_certain)
+            *rewrite.is_certain &=
+                (!is_local || rewrite.depth < MAX_DEPTH) &&
+                !may_be_hidden(rewrite, token, place, is_local ? local.name : NULL) &&
+                !expands_to_local(rewrite, token, place);
+        if (is_local && *rewrite.is_certain)
             put_local(rewrite, local, place, needs_value && !end_of_decltype);
         else if (!ps_token_is_among(token, "typedef static constexpr register"))
             ps_put_token(rewrite.out, token);
     }
 }
 
-bool ps_put_without_locals(struct ps_bytes *out, struct ps_span text, struct ps_span before,
-                           long *steps)
+bool ps_put_without_locals(struct ps_bytes *out, struct ps_span text,
+                           const struct ps_surroundings *around, long *steps)
 {
     bool is_certain = true;
-    put_text((struct rewrite){out, before.first, steps, &is_certain}, text, before.end, true);
+    put_text((struct rewrite){out, around, around->before.first, steps, &is_certain}, text,
+             around->before.end, true);
     return is_certain;
 }

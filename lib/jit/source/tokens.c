@@ -202,7 +202,8 @@ static enum side read_side(struct ps_token *start)
         while (ps_token_is_among(before, "defined ("))
             before--;
         /* In the host's pass, the macro counts as 0. */
-        bool is_true_of_zero = ps_token_is_among(before, "! ifndef") || ps_token_is(name + 1, "<") ||
+        bool is_true_of_zero = ps_token_is_among(before, "! ifndef") ||
+                               ps_token_is(name + 1, "<") ||
                                (ps_token_spells(name + 1, "==") && ps_token_is(name + 3, "0"));
         return is_true_of_zero ? HOST_SIDE : DEVICE_SIDE;
     }

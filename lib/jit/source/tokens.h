@@ -40,18 +40,20 @@ struct ps_token {
     enum ps_token_kind kind;
     bool in_directive : 1;
     bool starts_directive : 1;
-    bool is_conditional : 1; /* behind an #if other than an include guard */
-    bool is_disabled : 1;    /* behind an #if 0, so it is compiled out */
+    bool is_conditional : 1;  /* behind an #if other than an include guard */
+    bool is_disabled : 1;     /* behind an #if 0, so it is compiled out */
     bool is_in_host_pass : 1; /* behind a test for the device's pass, on the host's side of it */
-    bool is_device_code : 1;  /* this and the next two: see traits.h */
+    bool is_device_code : 1;  /* this and the next four: see traits.h */
     bool is_host_too : 1;
     bool precedes_launch : 1;
-    bool is_unreached : 1;   /* see host_code.h */
-    bool is_declared : 1;    /* see decls.h */
-    bool has_error : 1;      /* see host_code.h */
-    bool has_failed : 1;     /* the declaration that starts here has had an error */
-    uint8_t failures;        /* of the declaration that starts here: see host_code.h */
-    uint16_t traits;         /* see traits.h */
+    bool is_in_class : 1;
+    bool is_enumerator : 1;
+    bool is_unreached : 1; /* see host_code.h */
+    bool is_declared : 1;  /* see decls.h */
+    bool has_error : 1;    /* see host_code.h */
+    bool has_failed : 1;   /* the declaration that starts here has had an error */
+    uint8_t failures;      /* of the declaration that starts here: see host_code.h */
+    uint16_t traits;       /* see traits.h */
 };
 
 /* A zeroed struct may be freed. */

@@ -64,12 +64,13 @@ static const struct ps_token *end_of_qualified(struct ps_token *token, const str
     return closer ? closer : token;
 }
 
-static void mark_places(const struct ps_declaration *item)
+static void mark_sides(const struct ps_declaration *item)
 {
     const struct ps_token *end = item->first - 1;
     bool is_host_too = false;
     for (struct ps_token *token = item->first; token <= item->last; token++) {
-        if (token > end && token->traits & (PS_HAS_DEVICE | PS_HAS_GLOBAL) && !token->in_directive) {
+        if (token > end && token->traits & (PS_HAS_DEVICE | PS_HAS_GLOBAL) &&
+            !token->in_directive) {
             end = end_of_qualified(token, item->last);
             is_host_too = ps_traits_of(token - 1, token + 2) & PS_HAS_HOST;
         }
@@ -78,6 +79,33 @@ static void mark_places(const struct ps_declaration *item)
     }
     for (struct ps_token *token = item->last; token-- > item->first;)
         token->precedes_launch = token[1].precedes_launch || ps_is_launch(token);
+}
+
+static void mark_members(const struct ps_declaration *item)
+{
+    /* Each has a bit for every open brace, and the lowest is the innermost. */
+    uint64_t classes = 0;
+    uint64_t enums = 0;
+    const struct ps_token *key = NULL;
+    for (struct ps_token *token = item->first; token <= item->last; token++) {
+        if (token->in_directive || token->is_disabled)
+            continue;
+        if (ps_token_is_among(token, "struct class union enum") &&
+            !ps_token_is_among(token - 1, "< , ( enum"))
+            key = token;
+        if (ps_token_is(token, "{")) {
+            bool is_enum = key && ps_token_is(key, "enum");
+            classes = classes << 1 | (is_enum ? classes & 1 : key && !ps_token_is(token - 1, ")"));
+            enums = enums << 1 | (is_enum && !ps_token_is_among(key + 1, "class struct"));
+        } else if (ps_token_is(token, "}")) {
+            classes >>= 1;
+            enums >>= 1;
+        }
+        key = ps_token_is_among(token, "; { } =") ? NULL : key;
+        token->is_in_class = classes & 1;
+        token->is_enumerator =
+            enums & 1 && (ps_token_is_among(token - 1, "{ ,") || token[-1].in_directive);
+    }
 }
 
 bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, struct ps_bytes *macros)
@@ -96,8 +124,10 @@ bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines, stru
         }
         ps_decls_free(&units->decls);
         has_memory = ps_decls_read(&units->decls, units->tokens.first, units->tokens.end);
-        for (size_t i = 0; i < units->decls.count; i++)
-            mark_places(&units->decls.items[i]);
+        for (size_t i = 0; i < units->decls.count; i++) {
+            mark_sides(&units->decls.items[i]);
+            mark_members(&units->decls.items[i]);
+        }
     }
     return has_memory;
 }

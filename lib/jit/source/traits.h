@@ -10,7 +10,8 @@
  *
  * Within a declaration, it also marks the tokens of a kernel or of anything __device__ as
  * `is_device_code`, those that are __host__ as well as `is_host_too`, and those that a <<< follows
- * as `precedes_launch`. */
+ * as `precedes_launch`. A token `is_in_class` outside the bodies of its methods, and only the name
+ * in an unscoped enum `is_enumerator`. */
 bool ps_mark_traits(struct ps_unit *units, const struct ps_tokens *defines,
                     struct ps_bytes *macros);
 

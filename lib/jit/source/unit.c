@@ -26,9 +26,9 @@ static bool index_words(struct ps_unit *unit)
 {
     for (struct ps_token *token = unit->tokens.first; token < unit->tokens.end; token++)
         if (token->kind == PS_TOKEN_WORD || *token->text == '"')
-            ps_index_add(
-                &unit->words,
-                (struct ps_entry){token, (size_t)(token - unit->tokens.first), !token->in_directive});
+            ps_index_add(&unit->words,
+                         (struct ps_entry){token, (size_t)(token - unit->tokens.first),
+                                           !token->in_directive});
     ps_index_sort(&unit->words);
     return !unit->words.failed;
 }
@@ -89,9 +89,9 @@ struct ps_mention ps_first_mention(const struct ps_unit *units, const char *text
 void ps_next_mention(struct ps_mention *mention)
 {
     struct ps_entry *next = ps_index_next(&mention->unit->words, mention->entry);
-    *mention = next ? (struct ps_mention){mention->unit, next->name, next}
-                    : ps_first_mention(mention->unit->next, mention->token->text,
-                                       mention->token->length);
+    *mention =
+        next ? (struct ps_mention){mention->unit, next->name, next}
+             : ps_first_mention(mention->unit->next, mention->token->text, mention->token->length);
 }
 
 struct ps_source_loc ps_units_find(const struct ps_unit *units, const char *list)

@@ -28,6 +28,9 @@ struct ps_unit {
     struct ps_bytes words; /* an index of the words and strings, with those of directives first */
     struct ps_decls decls;
     struct ps_bytes edited;
+    /* Only for the first unit: a library's header was left out, so a name can be unknown without
+     * being misspelt. */
+    bool lacks_library;
 };
 
 /* Decodes and tokenises the data. The unit is appended to `units` even if that fails. Returns 0,

@@ -91,7 +91,8 @@ static struct ps_mention first_mention(const struct ps_unit *units, const char *
 /* A lambda's `mutable` has no type after it. */
 static bool has_mutable_member(const struct ps_unit *units)
 {
-    for (struct ps_mention each = first_mention(units, "mutable"); each.unit; ps_next_mention(&each))
+    for (struct ps_mention each = first_mention(units, "mutable"); each.unit;
+         ps_next_mention(&each))
         if (!ps_token_is(each.token - 1, ")"))
             return true;
     return false;

@@ -125,7 +125,8 @@ static bool check_global(struct ps_jit *jit, struct ps_global *global)
 static bool mark_kept_host_code(struct ps_jit *jit)
 {
     bool is_stripped = ps_traits_of(jit->units->tokens.first, jit->units->tokens.end) != 0;
-    if (is_stripped || (!jit->host_code.unit && !ps_units_find(jit->units, PS_DEVICE_PASS_NAMES).unit))
+    if (is_stripped ||
+        (!jit->host_code.unit && !ps_units_find(jit->units, PS_DEVICE_PASS_NAMES).unit))
         return true;
     struct ps_bytes outside = {0};
     ps_bytes_printf(&outside, "%s\n", ps_bytes_text(&jit->settings.defines));
@@ -191,7 +192,7 @@ int ps_check_is_filled(struct ps_jit *jit, struct ps_global *global, bool can_na
     if (!global->starts_as_zero || global->is_written ||
         !lacks_initialiser(jit, id.identifier, &loc))
         return 0;
-    return report_unfilled(jit, global, can_name,
-                           loc.unit ? loc : ps_units_find(jit->units, id.identifier),
-                           jit->units ? "nothing fills" : "a cubin has only zeros in", id.identifier);
+    return report_unfilled(
+        jit, global, can_name, loc.unit ? loc : ps_units_find(jit->units, id.identifier),
+        jit->units ? "nothing fills" : "a cubin has only zeros in", id.identifier);
 }

@@ -18,10 +18,10 @@ struct search {
     const struct ps_unit *units;
     struct ps_host_target target;
     const struct ps_unit *unit; /* the one that is being searched */
-    struct ps_bytes names;   /* the variable's name, and the macros that expand to it */
-    struct ps_bytes uploads; /* UPLOADS, and the macros that use them */
-    struct ps_bytes writers; /* the macros whose expansion writes to the variable */
-    struct ps_bytes followed; /* the addresses of the macros' parameters that were followed */
+    struct ps_bytes names;      /* the variable's name, and the macros that expand to it */
+    struct ps_bytes uploads;    /* UPLOADS, and the macros that use them */
+    struct ps_bytes writers;    /* the macros whose expansion writes to the variable */
+    struct ps_bytes followed;   /* the addresses of the macros' parameters that were followed */
     int depth;
 };
 
@@ -108,7 +108,8 @@ static bool macro_writes(struct search *search, const struct ps_token *macro, si
             each.token + ps_min(2 + 2 * index, (size_t)(end - each.token));
         /* Each parameter is followed once, since macros can refer to each other. */
         uintptr_t address = (uintptr_t)parameter;
-        if (memmem(ps_bytes_text(&search->followed), search->followed.size, &address, sizeof address))
+        if (memmem(ps_bytes_text(&search->followed), search->followed.size, &address,
+                   sizeof address))
             continue;
         ps_bytes_put(&search->followed, &address, sizeof address);
         const struct ps_unit *unit = search->unit;
@@ -137,7 +138,8 @@ static enum effect effect_of_call(struct search *search, struct ps_argument argu
         macro_writes(search, callee, argument.index))
         return WRITES;
     if (ps_token_is(callee, "cudaGetSymbolAddress"))
-        return !search->target.is_written_by_kernels || is_copied_to(search, name - 2) ? WRITES : READS;
+        return !search->target.is_written_by_kernels || is_copied_to(search, name - 2) ? WRITES
+                                                                                       : READS;
     if (ps_token_is_among(callee, "memset cudaMemset cudaMemsetAsync") &&
         search->target.starts_as_zero && ps_token_is(after, ",") && is_only_zero(after + 1))
         return READS;
@@ -217,7 +219,8 @@ static bool is_use(const struct search *search, const struct ps_token *token)
 }
 
 /* Appends the macros whose own body writes to the variable by this word. */
-static void list_writers(struct search *search, const char *word, size_t length, struct ps_bytes *list)
+static void list_writers(struct search *search, const char *word, size_t length,
+                         struct ps_bytes *list)
 {
     for (struct ps_mention each = ps_first_mention(search->units, word, length); each.unit;
          ps_next_mention(&each)) {
@@ -231,7 +234,8 @@ static void list_writers(struct search *search, const char *word, size_t length,
 
 static bool is_left_out(const struct search *search, const struct ps_token *token)
 {
-    /* Kernels write a variable through functions that serve both, so only the host's side counts. */
+    /* Kernels write a variable through functions that serve both, so only the host's side counts.
+     */
     if (token->is_host_too && search->target.is_written_by_kernels && !token->is_in_host_pass)
         return false;
     return (token->replacement && token->replacement[0] == '\0') ||
@@ -244,7 +248,8 @@ static bool is_hosts_write(const struct search *search, const struct ps_declarat
                            const struct ps_token *token)
 {
     const struct ps_token *bracket = ps_find_argument(token).bracket;
-    if (search->target.has_host && bracket && ps_token_is_among(bracket - 1, ps_bytes_text(&search->uploads)))
+    if (search->target.has_host && bracket &&
+        ps_token_is_among(bracket - 1, ps_bytes_text(&search->uploads)))
         return true;
     if (!item || token <= item->body || token->is_declared)
         return false;
@@ -294,7 +299,8 @@ static bool still_hides(struct hiding *hiding, const struct ps_declaration *item
 }
 
 /* `uses` holds the tokens of the unit that could write to the variable, in the source's order. */
-static const struct ps_token *search_unit(struct search *search, const struct ps_token *const *uses, size_t count)
+static const struct ps_token *search_unit(struct search *search, const struct ps_token *const *uses,
+                                          size_t count)
 {
     struct hiding hiding = {0};
     for (size_t i = 0; i < count; i++) {
@@ -356,8 +362,8 @@ bool ps_find_host_write(const struct ps_unit *units, struct ps_host_target targe
         if (token)
             *loc = (struct ps_source_loc){unit, token};
     }
-    struct ps_bytes *lists[] = {&search.names, &search.uploads, &search.writers, &search.followed,
-                                &words, &direct, &uses};
+    struct ps_bytes *lists[] = {
+        &search.names, &search.uploads, &search.writers, &search.followed, &words, &direct, &uses};
     bool has_memory = true;
     for (size_t i = 0; i < PS_LENGTH(lists); i++) {
         has_memory &= !lists[i]->failed;

@@ -48,8 +48,8 @@ static void locate(const struct ps_jit *jit, struct ps_kernel_global *listed)
     }
 }
 
-/* The symbol of a variable with C linkage lacks its namespace. After a using-directive, ::name finds
- * it there, unless the global namespace has that name too. */
+/* The symbol of a variable with C linkage lacks its namespace. After a using-directive, ::name
+ * finds it there, unless the global namespace has that name too. */
 static void open_namespaces(const struct ps_unit *units, const char *name, struct ps_bytes *source)
 {
     for (struct ps_mention each = ps_first_mention(units, name, strlen(name)); each.unit;
@@ -96,10 +96,11 @@ static void unlist(struct ps_jit *jit, struct ps_kernel_global *listed, const ch
         if (listed[i].public.size == 0 || (output && !strstr(output, label)))
             continue;
         listed[i].public.size = 0;
-        ps_bytes_printf(&jit->notes,
-                        "%s: note: no slot can name the variable %s, since its type cannot be found "
-                        "by that name at the end of the source\n",
-                        jit->inputs.name, listed[i].public.name);
+        ps_bytes_printf(
+            &jit->notes,
+            "%s: note: no slot can name the variable %s, since its type cannot be found "
+            "by that name at the end of the source\n",
+            jit->inputs.name, listed[i].public.name);
     }
 }
 
