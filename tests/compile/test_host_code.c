@@ -199,7 +199,7 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
     rig_close(&rig);
 }
 
-TEST(an_overload_goes_whole_if_no_kernel_could_call_it)
+TEST(an_overload_goes_whole_only_if_no_kernel_could_call_it)
 {
     open_without_caches();
     assert_ok(BUILD(
@@ -208,11 +208,17 @@ TEST(an_overload_goes_whole_if_no_kernel_could_call_it)
             "#include <opencv2/core.hpp>\nusing namespace std; typedef vector<int> Rows;\n"
             "int pick(long) { return 1; }\nint pick(cv::Mat m);\nint pick(const Rows &rows);\n"
             "int pick(ostream &out, int n = 0);\nvoid count(Mat &m);\n"
-            "struct S { int n; S(int n) : n(n) {}\nS(const Mat &m); };\n"
-            "Mat operator+(const Mat &, S);\n"
+            "struct S { int n; S(int n) : n(n) {}\nS(const cv::Mat &m); };\n"
+            "ostream &operator<<(ostream &, S);\n"
             "__global__ void k(int *y) { int count = 2; *y = count < 3 ? pick(0) + S(count).n : 0; "
             "}\n" MAIN));
     assert_answer(&rig, "k", 3);
+
+    assert_refused(
+        BUILD(&rig,
+              .source = "int pick(long) { return 1; }\nint pick(flaot *x) { return 2; }\n" GIVES(
+                  "pick(0)") MAIN),
+        PENSTOCK_ECOMPILE, "the function in line 2 of kernel.cu has an unknown type");
     rig_close(&rig);
 }
 

@@ -124,6 +124,15 @@ static bool quotes_name_of_device_code(const struct ps_unit *units, const char *
     return false;
 }
 
+static struct ps_source_loc find_function_in_doubt(const struct ps_unit *units)
+{
+    for (; units; units = units->next)
+        for (const struct ps_token *token = units->tokens.first; token < units->tokens.end; token++)
+            if (token->is_in_doubt)
+                return (struct ps_source_loc){units, token};
+    return (struct ps_source_loc){0};
+}
+
 void ps_find_hint(const struct ps_failed_compile *compile, const char *error, char *hint,
                   size_t capacity)
 {
@@ -137,6 +146,7 @@ void ps_find_hint(const struct ps_failed_compile *compile, const char *error, ch
     }
     const char *missing_feature =
         compile->for_gpu ? NULL : find_missing_cpu_feature(compile, error);
+    struct ps_source_loc doubt = find_function_in_doubt(compile->units);
     bool is_in_kernel = quotes_name_of_device_code(compile->units, error);
     char header[PATH_MAX];
     if (SAYS(error, "the cpu device", "there is no kernel", "a GPU does not have"))
@@ -159,6 +169,12 @@ void ps_find_hint(const struct ps_failed_compile *compile, const char *error, ch
     else if (missing_feature)
         ps_format(hint, capacity, "the cpu device has no %s: see docs/cpu-device.md, or use a GPU",
                   missing_feature);
+    else if (doubt.unit)
+        ps_format(
+            hint, capacity,
+            "the function in line %u of %s has an unknown type, and a kernel may mean to call "
+            "it: correct the type, or remove the function if it is host code",
+            doubt.token->line, doubt.unit->name);
     else if (compile->host_code.unit && is_about_unknown_name(error) && !is_in_kernel)
         ps_format(hint, capacity,
                   "if that is host code, as in line %u of %s, remove it: keep only the kernels and "

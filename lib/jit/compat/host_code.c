@@ -223,9 +223,9 @@ static void keep_called_heads(struct graph *graph)
         struct node *node = node_at(graph, i);
         if (node->extent != PS_KEEP_HEAD_IF_CALLED)
             continue;
-        /* nvcc lets no kernel call a function without __device__, and a library implies nvcc. */
-        bool is_hosts = graph->units->lacks_library && !(node->traits & PS_HAS_DEVICE);
-        bool stays = !node->name || (is_called_unseen(graph, node) ? !is_hosts : node->is_called);
+        bool stays =
+            node->needs <= 0 && (!node->name || node->is_called || is_called_unseen(graph, node));
+        node->first->is_in_doubt = stays;
         node->extent = !stays                     ? PS_KEEP_NOTHING
                        : node->body == node->last ? PS_KEEP_ALL
                                                   : PS_KEEP_HEAD;

@@ -52,6 +52,8 @@ struct ps_token {
     bool is_declared : 1;  /* see decls.h */
     bool has_error : 1;    /* see host_code.h */
     bool has_failed : 1;   /* the declaration that starts here has had an error */
+    bool is_in_doubt : 1;  /* the function that starts here has a head that fails, and may be called
+                            */
     uint8_t failures;      /* of the declaration that starts here: see host_code.h */
     uint16_t traits;       /* see traits.h */
 };
