@@ -207,6 +207,7 @@ TEST(an_overload_goes_whole_only_if_no_kernel_could_call_it)
         .source =
             "#include <opencv2/core.hpp>\nusing namespace std; typedef vector<int> Rows;\n"
             "int pick(long) { return 1; }\nint pick(cv::Mat m);\nint pick(const Rows &rows);\n"
+            "template <class T> void pick(T, T) { host(T()); }\ntemplate void pick(int, int);\n"
             "int pick(ostream &out, int n = 0);\nvoid count(Mat &m);\n"
             "struct S { int n; S(int n) : n(n) {}\nS(const cv::Mat &m); };\n"
             "ostream &operator<<(ostream &, S);\n"
@@ -475,6 +476,7 @@ TEST(template_arguments_are_deduced_as_the_compiler_would)
                   "template <class T = int> __global__ void boxed(Box<T> x) {}\n"
                   "template <class T> void run(const T x) { plain<<<1, 1>>>(x); }\n"
                   "int main() { const float *in; const char **table; short *out; long grid[2][3];\n"
+                  "    if (!in) in = 0;\n"
                   "    plain<<<1, 1>>>(in); constant<<<1, 1>>>(in); rows<<<1, 1>>>(table);\n"
                   "    const auto *view = out; plain<<<1, 1>>>(view); plain<<<1, 1>>>(grid);\n"
                   "    typedef int *P; const P p = 0; plain<<<1, 1>>>(p); run<double *>(0);\n"

@@ -71,6 +71,13 @@ static bool needs_host_type(const struct ps_unit *units, const struct ps_declara
     return false;
 }
 
+/* An explicit instantiation adds no overload. */
+static bool is_instantiation(const struct ps_declaration *item)
+{
+    const struct ps_token *start = item->first + ps_token_is(item->first, "extern");
+    return ps_token_is(start, "template") && !ps_token_is(start + 1, "<");
+}
+
 static bool looks_like_host_type(const struct ps_declaration *item)
 {
     for (const struct ps_token *token = item->first; token < item->body && !ps_token_is(token, "=");
@@ -116,7 +123,8 @@ enum ps_extent ps_choose_extent(const struct ps_unit *units, const struct ps_dec
     if (failures > has_body && !item->is_function && may_go_whole(item, traits, is_member))
         return PS_KEEP_NOTHING;
     if (failures > has_body && item->is_function && !ps_head_has(item, "virtual"))
-        return needs_host_type(units, item) ? PS_KEEP_NOTHING : PS_KEEP_HEAD_IF_CALLED;
+        return is_instantiation(item) || needs_host_type(units, item) ? PS_KEEP_NOTHING
+                                                                      : PS_KEEP_HEAD_IF_CALLED;
     if (failures == 0 || !has_body)
         return PS_KEEP_ALL;
     const struct ps_token *name = ps_first_declared(item);

@@ -42,7 +42,7 @@ struct place {
     struct ps_token *params; /* the bracket before a template's or a macro's parameters, or NULL */
     bool is_device_code;
     bool may_be_in_class;
-    const struct ps_token *declared; /* the first name that a declaration declares, or NULL */
+    const struct ps_token *declared; /* the first name that it declares */
     bool is_open; /* its uses are being followed, so reaching it again is a cycle */
 };
 
@@ -266,7 +266,7 @@ static void add_usings(struct search *search, const struct place *place)
     char scope[PS_MAX_SCOPE_BYTES];
     ps_format(scope, sizeof scope, "%s", place->scope);
     const struct ps_token *qualifier = place->declared;
-    while (qualifier && ps_token_spells(qualifier - 2, "::") && qualifier[-3].kind == PS_TOKEN_WORD)
+    while (ps_token_spells(qualifier - 2, "::") && qualifier[-3].kind == PS_TOKEN_WORD)
         qualifier -= 3;
     for (; qualifier != place->declared && is_namespace(search, qualifier); qualifier += 3)
         ps_format_append(scope, sizeof scope, "%.*s::", (int)qualifier->length, qualifier->text);
@@ -440,7 +440,8 @@ static void add_places(struct search *search, const struct ps_unit *unit)
                                          {name, end},
                                          name,
                                          has_params ? name + 1 : NULL,
-                                         name->traits & PS_HAS_GLOBAL});
+                                         name->traits & PS_HAS_GLOBAL,
+                                         .declared = name});
     }
 }
 

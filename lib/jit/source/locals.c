@@ -139,12 +139,16 @@ static bool looks_declared(const struct ps_token *name)
         before -= before[-2].kind == PS_TOKEN_WORD && !ps_token_is(before - 2, "using") ? 3 : 2;
     if (before < name - 1)
         return ps_token_is(before, "using") && ps_token_is(name + 1, ";");
+    if (has_value && ps_token_is(before, ")")) {
+        const struct ps_token *opener = ps_find_argument(before).bracket;
+        return opener && ps_token_is(opener - 1, "decltype");
+    }
     const struct ps_token *bracket =
         ps_token_is_among(before, "[ , &") ? ps_find_argument(name).bracket : NULL;
     if (bracket && ps_token_is(bracket, "["))
         return has_value || ps_token_is_among(bracket - 1, "auto &");
-    return has_value && (ps_token_is(before, ")") ||
-                         (ps_token_is_among(before, "* &") && before[-1].kind == PS_TOKEN_WORD));
+    return has_value && ps_token_is_among(before, "* &") && before[-1].kind == PS_TOKEN_WORD &&
+           !ps_token_is(before - 1, "else");
 }
 
 /* Whether a declaration in the function could change what the token means. */
