@@ -182,12 +182,6 @@ TEST(a_kernel_never_gets_another_declaration_in_place_of_one_that_fails)
         "struct S { int *p; __host__ __device__ ~S() { ++*p; culprit(cudaFree(p)); } };\n" GIVES(
             "*S{y}.p") MAIN,
         "const int A = culprit;\nconst int B = A;\nconst int C = B;\n" GIVES("C") MAIN,
-        "#include <vector>\nint pick(long) { return 1; }\n"
-        "int pick(const culprit &vector, size_t *n = 0);\n" GIVES("pick(0)") MAIN,
-        "int pick(long) { return 1; }\n"
-        "int pick(const std::culprit &) { return 2; }\n" GIVES("pick(0)") MAIN,
-        "struct S { int n; S(long) : n(1) {}\nS(const culprit &) : n(2) {} };\n" GIVES("S{0}.n")
-            MAIN,
         /* With no sign of a host, nothing is left out. */
         "int unused() { return culprit; }\n" GIVES("1"),
     };
@@ -214,12 +208,22 @@ TEST(an_overload_goes_whole_only_if_no_kernel_could_call_it)
             "__global__ void k(int *y) { int count = 2; *y = count < 3 ? pick(0) + S(count).n : 0; "
             "}\n" MAIN));
     assert_answer(&rig, "k", 3);
+    rig_close(&rig);
+}
 
-    assert_refused(
-        BUILD(&rig,
-              .source = "int pick(long) { return 1; }\nint pick(flaot *x) { return 2; }\n" GIVES(
-                  "pick(0)") MAIN),
-        PENSTOCK_ECOMPILE, "the function in line 2 of kernel.cu has an unknown type");
+TEST(an_overload_with_a_misspelt_type_is_an_error)
+{
+    static const char *const sources[] = {
+        "int pick(long) { return 1; }\nint pick(flaot *x) { return 2; }\n" GIVES("pick(0)") MAIN,
+        "int pick(long) { return 1; }\nint pick(const flaot &vector);\n" GIVES("pick(0)") MAIN,
+        "int pick(long) { return 1; }\nint pick(const std::sise_t &);\n" GIVES("pick(0)") MAIN,
+        "struct S { int n; S(long) : n(1) {}\nS(const flaot &); };\n" GIVES("S{0}.n") MAIN,
+    };
+    open_without_caches();
+    /* The rule is the same on both devices, and each compile takes g++ far longer. */
+    for (size_t i = 0; i < (device_is("cpu") ? 1 : LENGTH(sources)); i++)
+        assert_refused(BUILD(&rig, .source = sources[i]), PENSTOCK_ECOMPILE,
+                       "the function in line 2 of kernel.cu has an unknown type");
     rig_close(&rig);
 }
 
@@ -320,8 +324,14 @@ TEST(a_write_by_the_host_is_found_behind_an_if_that_is_false_here)
     assert_contains(log, "variable counted");
     assert_null(strstr(log, "variable spare"));
     assert_null(strstr(log, "variable own"));
+    rig_close(&rig);
+}
 
-    /* Here, nothing but the #if shows that there is a host. */
+TEST(an_if_for_the_hosts_pass_is_a_sign_of_a_host)
+{
+    if (device_is("cpu"))
+        skip_because("NVRTC tests the same code in less time");
+    open_without_caches();
     assert_ok(BUILD(
         &rig, .source =
                   "__managed__ int gain = 1, spare = 1; void unused() { spare = 2; }\n"

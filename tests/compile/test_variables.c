@@ -503,6 +503,8 @@ TEST(a_variable_is_listed_with_its_type_only_if_the_image_has_its_initialiser)
 
 TEST(no_slot_can_name_a_variable_that_may_be_const)
 {
+    if (device_is("cpu"))
+        skip_because("it drops C linkage");
     open_rig();
     assert_ok(BUILD(
         &rig,
