@@ -475,6 +475,8 @@ TEST(a_launch_never_takes_a_global_for_a_name_that_hides_it)
 
 TEST(template_arguments_are_deduced_as_the_compiler_would)
 {
+    if (device_is("cpu"))
+        skip_because("NVRTC tests the same code in less time");
     open_without_caches();
     assert_ok(BUILD(
         &rig, .source =
