@@ -123,7 +123,8 @@ TEST(libraries_alone_need_no_y)
     assert_flags_follow_names(4);
     assert_ok(BUILD(&rig, .source = source, OPTIONS("-G")));
     for (size_t i = 0; i < 3; i++)
-        assert_int_equal(penstock_program_kernel(rig.program, i)->flags, PENSTOCK_KERNEL_GUARDED);
+        assert_int_equal(penstock_program_kernel(rig.program, i)->flags,
+                         PENSTOCK_KERNEL_GUARDED | PENSTOCK_KERNEL_COALESCES);
     rig_close(&rig);
 }
 

@@ -15,7 +15,7 @@ static const char source[] = TIMER_SOURCE
     "__global__ void __launch_bounds__(1024) work(int *y, unsigned n, Deed deed, int value) {\n"
     "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
     "    if (deed == WAIT && threadIdx.x == 0) wait_for(value * 1000000LL);\n"
-    "    if (deed == STRAY) ((volatile int *)y)[n] = 1;\n"
+    "    if (deed == STRAY) y[n] = 1;\n"
     "#ifdef PENSTOCK_CPU\n"
     "    if (deed == CRASH) ((void (*)())(size_t)value)();\n"
     "#else\n"

@@ -126,9 +126,11 @@ static void check_host_code(struct ps_unit *units, bool has_errors)
     CHECK(loc.unit ? ps_token_is_among(loc.token, "< main") || ps_starts_with(loc.token->text, "cu")
                    : !is_certain);
     struct ps_bytes names = {0};
+    CHECK(ps_strip_host_code(units, &(struct ps_tokens){0}, NULL));
     CHECK(ps_strip_host_code(units, &(struct ps_tokens){0}, &names));
     ps_bytes_free(&names);
-    CHECK(ps_find_host_write(units, (struct ps_host_target){"v", true, true, true}, &loc));
+    CHECK(ps_find_host_write(
+        units, (struct ps_host_target){"v", true, true, true, .has_host = true}, &loc));
     CHECK(!loc.unit || loc.token->replacement);
     for (struct ps_unit *unit = units; unit; unit = unit->next) {
         check_decls(unit);
