@@ -94,7 +94,7 @@ struct ps_wire_pipeline {
     struct ps_wire_header header;
     uint64_t slot_count;
     uint64_t checked;
-    uint64_t replays; /* a batch may be run a second time */
+    uint64_t replays; /* a batch can be run a second time, from the same state */
     uint64_t rank;    /* its priority, from 0 for the most urgent */
     uint64_t group_limit;
     uint64_t group_delay; /* both in nanoseconds */
@@ -155,8 +155,8 @@ struct ps_wire_batch {
     uint64_t shadow;   /* the offset of its shadow, which holds its in-outs and state in order */
     /* No other batch may be on the device beside it, and no launch beside another. */
     uint8_t alone;
-    /* It is run again to see whether it is slow by itself. So it joins no group, shares the device
-     * with no wide flight, and keeps its place among the batches of its pipeline. */
+    /* It is run again to see whether it is slow by itself. So it joins no group, is not
+     * taken to be short, and keeps its place among the batches of its pipeline. */
     uint8_t is_suspect;
     uint16_t has_launches; /* it has items, or an operation that has a result without any */
     uint32_t group_cap;    /* lowers its pipeline's group_limit, unless it is 0 */

@@ -22,6 +22,7 @@ struct ps_registered_pipeline {
     struct ps_loaded_pipeline loaded;
     uint32_t group_limit;
     struct ps_run_queue queue;
+    uint64_t skipped_until; /* the scheduler's `retired_count` */
     struct ps_transfer_policy policy;
 };
 

@@ -164,6 +164,7 @@ static void add_to_sample(struct ps_scheduler *scheduler, const struct ps_flight
 
 void ps_scheduler_note_retired(struct ps_scheduler *scheduler, const struct ps_flight *flight)
 {
+    scheduler->retired_count++;
     struct ps_policy_sample sample = scheduler->samples[flight->frame];
     if (sample.bytes > 0)
         ps_transfer_policy_update(&ps_registration_of(flight->pipeline)->policy, sample.uses_kernel,
@@ -192,16 +193,23 @@ static uint32_t choose_capacity(const struct ps_scheduler *scheduler, const stru
     return may_share ? (uint32_t)ps_min(group_limit_of(scheduler, first), queue->count) : 1;
 }
 
-/* Whether a flight of so many of the version's batches is expected to stay within a group's time.
- */
-static bool is_short(const struct ps_scheduler *scheduler, const struct ps_flight *flight,
-                     uint64_t batch_count, uint64_t items)
+/* Whether so many batches like this one are expected to stay within a group's time. */
+static bool fits_group_time(const struct ps_scheduler *scheduler, const struct ps_job *job,
+                            uint64_t batch_count, uint64_t items)
 {
-    uint32_t priority = ps_registration_of(flight->pipeline)->queue.priority;
+    uint32_t priority = ps_registration_of(job->pipeline)->queue.priority;
     uint64_t time = is_outranked(scheduler, priority) ? LONGEST_GROUP_IF_OUTRANKED : LONGEST_GROUP;
-    return ps_cost_model_allows(flight->cost,
-                                ps_min(time, flight->pipeline->time_limit / GROUPS_PER_TIME_LIMIT),
+    return ps_cost_model_allows(&job->version->cost,
+                                ps_min(time, job->pipeline->time_limit / GROUPS_PER_TIME_LIMIT),
                                 batch_count, items);
+}
+
+/* This is as in ps_demand. A group is short if its first batch is, since others join only while it
+ * stays so. */
+static bool is_short(const struct ps_scheduler *scheduler, const struct ps_job *job)
+{
+    return ps_cost_model_is_known(&job->version->cost) && !ps_job_is_replayed(job) &&
+           fits_group_time(scheduler, job, 1, job->items);
 }
 
 /* Claims batches for the begun group while they fit. A batch with a deadline joins only if the
@@ -224,8 +232,8 @@ static int fill_group(struct ps_scheduler *scheduler, struct ps_run_queue *queue
         if (!decode(scheduler, job, queue->first))
             return fail_malformed(scheduler);
         if ((!is_compute_idle && job->deadline != PS_NEVER) ||
-            !is_short(scheduler, flight, flight->batch_count + 1,
-                      ps_later(flight->items, job->items)))
+            !fits_group_time(scheduler, job, flight->batch_count + 1,
+                             ps_later(flight->items, job->items)))
             return 0;
         struct ps_group_load load = measure(scheduler, now);
         if (load.arena_bytes == 0 || !ps_group_admits(&engine->group, job, load))
@@ -237,20 +245,17 @@ static int start_group(struct ps_scheduler *scheduler, struct ps_run_queue *queu
                        uint64_t now)
 {
     struct ps_engine *engine = scheduler->engine;
+    bool will_be_short = is_short(scheduler, &scheduler->job);
     bool has_deadline = scheduler->job.deadline != PS_NEVER;
-    int status = has_deadline ? ps_engine_query_compute(engine, &scheduler->job) : 0;
+    int status = has_deadline ? ps_engine_query_compute(engine, &scheduler->job, will_be_short) : 0;
     if (status == 0)
         status = ps_engine_begin_group(engine, &scheduler->job, scheduler->rules,
                                        choose_capacity(scheduler, &scheduler->job, queue), bytes);
     if (status == 0)
         status = fill_group(scheduler, queue, has_deadline || engine->flight_count == 0, now);
-    if (status != 0)
-        return status;
-    const struct ps_flight *flight = engine->begun_group;
-    return ps_engine_submit_group(
-        engine, is_outranked(scheduler, queue->priority),
-        ps_cost_model_is_known(flight->cost) &&
-            is_short(scheduler, flight, flight->batch_count, flight->items));
+    return status == 0 ? ps_engine_submit_group(engine, is_outranked(scheduler, queue->priority),
+                                                will_be_short)
+                       : status;
 }
 
 static int advance_single(struct ps_scheduler *scheduler, const struct ps_flight **ended)
@@ -267,7 +272,8 @@ static int advance_single(struct ps_scheduler *scheduler, const struct ps_flight
     scheduler->stage = PS_BEGUN;
     status = ps_engine_submit_single(
         scheduler->engine, job,
-        is_outranked(scheduler, ps_registration_of(job->pipeline)->queue.priority), ended);
+        is_outranked(scheduler, ps_registration_of(job->pipeline)->queue.priority),
+        is_short(scheduler, job), ended);
     if (status == 0) {
         scheduler->stage = PS_NO_SINGLE;
         ps_queue_entry_free(scheduler->backlog, scheduler->single_entry);
@@ -275,8 +281,13 @@ static int advance_single(struct ps_scheduler *scheduler, const struct ps_flight
     return status;
 }
 
+static struct ps_registered_pipeline *pipeline_of(struct ps_run_queue *queue)
+{
+    return PS_CONTAINER(queue, struct ps_registered_pipeline, queue);
+}
+
 /* Starts the queue's first batch: in a group if possible, and otherwise by claiming it as the
- * single batch. */
+ * single batch. One with a deadline has to wait here for its turn, and lets other queues pass. */
 static int start(struct ps_scheduler *scheduler, struct ps_run_queue *queue, uint64_t now)
 {
     struct ps_job *job = &scheduler->job;
@@ -284,9 +295,14 @@ static int start(struct ps_scheduler *scheduler, struct ps_run_queue *queue, uin
         return fail_malformed(scheduler);
     if (!ps_engine_has_frame(scheduler->engine, job))
         return PENSTOCK_EAGAIN;
+    int status = job->deadline != PS_NEVER ? ps_engine_query_own_turn(scheduler->engine, job) : 0;
+    if (status == PENSTOCK_EPENDING)
+        pipeline_of(queue)->skipped_until = scheduler->retired_count + 1;
+    if (status != 0)
+        return status;
     choose_transfer_rules(scheduler, queue);
     uint64_t bytes = measure(scheduler, now).arena_bytes;
-    int status = bytes > 0 ? start_group(scheduler, queue, bytes, now) : PENSTOCK_E2BIG;
+    status = bytes > 0 ? start_group(scheduler, queue, bytes, now) : PENSTOCK_E2BIG;
     if (status != PENSTOCK_E2BIG)
         return status;
     if (scheduler->stage != PS_NO_SINGLE)
@@ -308,9 +324,7 @@ static bool must_leave_last_frame(const struct ps_scheduler *scheduler, struct p
     const struct ps_engine *engine = scheduler->engine;
     uint32_t peers = scheduler->registry->pipelines_by_priority[queue->priority];
     return ps_engine_free_frames(engine) == 1 && engine->depth >= MIN_DEPTH_FOR_SPARE_FRAME &&
-           peers > 1 &&
-           ps_engine_flights_of(
-               engine, &PS_CONTAINER(queue, struct ps_registered_pipeline, queue)->loaded) > 0;
+           peers > 1 && ps_engine_flights_of(engine, &pipeline_of(queue)->loaded) > 0;
 }
 
 /* The queue of this priority that has a batch to start, or NULL. */
@@ -324,7 +338,8 @@ static struct ps_run_queue *find_due(struct ps_scheduler *scheduler, uint32_t pr
             find_offer(scheduler, queue);
             ps_backlog_requeue(backlog, queue);
             queue = ps_backlog_due(backlog, priority, now);
-        } else if (must_leave_last_frame(scheduler, queue)) {
+        } else if (scheduler->retired_count < pipeline_of(queue)->skipped_until ||
+                   must_leave_last_frame(scheduler, queue)) {
             queue = ps_backlog_due_after(queue, now);
         } else {
             break;

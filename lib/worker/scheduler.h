@@ -11,6 +11,7 @@ struct ps_scheduler {
     struct ps_backlog *backlog;
     struct ps_engine *engine;
     uint64_t pool_size;
+    uint64_t retired_count; /* of flights */
     /* For each priority, how many flights of higher priority have overtaken it in a row. */
     uint32_t times_passed[PS_PRIORITY_COUNT];
 

@@ -29,7 +29,8 @@ static const char source[] = TIMER_SOURCE
     "__global__ void shift(int *y, unsigned n, Deed, int value) {\n"
     "    if (threadIdx.x < n) y[threadIdx.x] = offset + threadIdx.x;\n"
     "}\n"
-    "__global__ void follow(int *y, unsigned n, Deed, int value, int *last) {\n"
+    "__global__ void follow(int *y, unsigned n, Deed deed, int value, int *last) {\n"
+    "    if (deed == WAIT && threadIdx.x == 0) wait_for(value * 1000000LL);\n"
     "    if (threadIdx.x < n) y[threadIdx.x] = *last + 1 + threadIdx.x;\n"
     "    __syncthreads();\n"
     "    if (threadIdx.x == 0) *last = value;\n"
@@ -39,6 +40,7 @@ struct task {
     enum deed deed;
     int value;
     unsigned items; /* default: ONE_BLOCK */
+    uint64_t deadline_ms;
 
     penstock_buffer *y;
     uint64_t id;
@@ -102,10 +104,14 @@ static void start(penstock_pipeline *pipeline, struct task *task)
 {
     task->items = task->items ? task->items : ONE_BLOCK;
     task->y = rig_buffer(&rig, NULL, task->items * sizeof(int));
-    penstock_batch batch = {
-        PENSTOCK_BATCH_INIT, .items = task->items, .on_done = on_done, .user = task,
-        BINDINGS(penstock_bind_buffer(task->y), penstock_bind_nothing(),
-                 penstock_bind_int(task->deed), penstock_bind_int(task->value))};
+    penstock_batch batch = {PENSTOCK_BATCH_INIT,
+                            .items = task->items,
+                            .on_done = on_done,
+                            .user = task,
+                            .deadline_ms = task->deadline_ms,
+                            BINDINGS(penstock_bind_buffer(task->y), penstock_bind_nothing(),
+                                     penstock_bind_int(task->deed),
+                                     penstock_bind_int(task->value))};
     assert_ok(penstock_submit(pipeline, &batch, &task->id));
 }
 
@@ -164,6 +170,21 @@ TEST(long_kernels_of_one_block_hold_up_nobody)
     rig_drain(&rig);
     for (size_t i = 0; i < LENGTH(waiting); i++)
         assert_int_equal(waiting[i].status, PENSTOCK_ECANCELED);
+    assert_no_loss_and_close();
+}
+
+TEST(a_batch_with_a_deadline_that_waits_for_its_own_pipeline_holds_up_no_other)
+{
+    open_rig("");
+    penstock_pipeline *with_state = plan_with("follow", NULL, (penstock_pipeline_options){0});
+    penstock_pipeline *other = PLAN(0);
+    struct task first = {WAIT, LONG_MS};
+    struct task second = {ADD, .deadline_ms = UINT64_C(10) * LONG_MS};
+    start(with_state, &first);
+    start(with_state, &second);
+    run(other, (struct task){ADD, 1});
+    assert_false(first.has_ended);
+    cancel(&first);
     assert_no_loss_and_close();
 }
 
@@ -239,6 +260,21 @@ TEST(a_sticky_error_beside_another_kernel_is_settled_by_replay)
     rig_close(&rig);
 }
 
+TEST(a_pipeline_that_cannot_replay_runs_alone_so_that_its_fault_is_its_own)
+{
+    open_rig("");
+    penstock_pipeline *innocent = PLAN(0);
+    penstock_pipeline *guilty = PLAN(.flags = PENSTOCK_PIPELINE_NO_REPLAY);
+    struct task running = {WAIT, 300};
+    struct task crash = {CRASH, 1 << 20};
+    start(innocent, &running);
+    start(guilty, &crash);
+    assert_ends(&crash, PENSTOCK_EFAULT, 1);
+    RUN_UNTIL(&rig, running.has_ended);
+    assert_ok(running.status);
+    rig_close(&rig);
+}
+
 static void start_group(penstock_pipeline *pipeline, struct task tasks[4], enum deed second)
 {
     for (int i = 0; i < 4; i++) {
@@ -251,7 +287,7 @@ TEST(batches_that_are_never_replayed_form_groups_and_run_once)
 {
     open_rig("");
     penstock_pipeline *pipeline =
-        PLAN(.flags = PENSTOCK_PIPELINE_NO_REPLAY, .timeout_ms = LIMIT_MS, .fault_limit = 2,
+        PLAN(.flags = PENSTOCK_PIPELINE_NO_REPLAY, .timeout_ms = 50, .fault_limit = 2,
              .group_limit = 4, .group_delay_us = PENSTOCK_MAX_GROUP_DELAY_US);
     struct task tasks[4];
     start_group(pipeline, tasks, WAIT);
@@ -266,6 +302,17 @@ TEST(batches_that_are_never_replayed_form_groups_and_run_once)
     for (size_t i = 0; i < LENGTH(tasks); i++)
         assert_ends(&tasks[i], i == 1 ? PENSTOCK_EFAULT : 0, 1);
     assert_int_equal(tasks[0].group_size, 4);
+
+    /* Together, these would have more blocks than the device has multiprocessors. */
+    pipeline =
+        PLAN(.flags = PENSTOCK_PIPELINE_NO_REPLAY, .group_limit = 2, .group_delay_us = 100000);
+    for (int i = 0; i < 2; i++) {
+        tasks[i] = (struct task){ADD, i, filling_items() / 3};
+        start(pipeline, &tasks[i]);
+    }
+    for (int i = 0; i < 2; i++)
+        assert_ends(&tasks[i], 0, 1);
+    assert_int_equal(tasks[0].group_size, 1);
     assert_no_loss_and_close();
 }
 

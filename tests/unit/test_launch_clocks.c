@@ -39,7 +39,7 @@ TEST(narrow_launches_do_not_slow_each_others_clocks)
     launch(0, 64);
     launch(1, 128);
     assert_int_equal(tick(NEVER), LIMIT_TICKS + 1);
-    assert_int_equal(ps_find_suspects(&clocks, &progress, 0), 1);
+    assert_false(ps_may_have_waited(&clocks, &progress, 0));
 }
 
 TEST(a_narrow_launch_is_timed_from_the_end_of_a_wide_one_that_may_have_come_first)
@@ -55,15 +55,29 @@ TEST(a_narrow_launch_is_timed_from_the_end_of_a_wide_one_that_may_have_come_firs
     }
 }
 
-TEST(a_later_wide_launch_puts_off_the_verdict_once)
+TEST(a_later_wide_launch_slows_the_clock_and_leaves_the_verdict_to_a_replay)
 {
     reset();
     launch(0, 2);
+    tick(6);
+    launch(1, PS_WIDE);
+    assert_int_equal(tick(NEVER), 8 * (LIMIT_TICKS - 5));
+    assert_true(ps_may_have_waited(&clocks, &progress, 0));
+    assert_int_equal(ps_find_suspects(&clocks, &progress, 0), 1);
+    launch(1, PS_WIDE);
+    ps_launch_clocks_advance(&clocks, &progress, PS_TICK_INTERVAL, false);
+    assert_false(ps_may_have_waited(&clocks, &progress, 0));
+}
+
+TEST(a_wide_launch_that_has_had_a_rival_is_not_blamed_without_a_replay)
+{
+    reset();
+    launch(0, PS_WIDE);
+    launch(1, PS_WIDE);
     tick(5);
-    launch(1, PS_WIDE);
-    assert_int_equal(tick(NEVER), NEVER);
-    launch(1, PS_WIDE);
-    assert_int_equal(tick(NEVER), 2);
+    end(1);
+    assert_int_equal(tick(NEVER), LIMIT_TICKS - 4);
+    assert_true(ps_may_have_waited(&clocks, &progress, 0));
 }
 
 TEST(a_wide_launch_is_charged_for_the_share_that_it_has)

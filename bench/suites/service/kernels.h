@@ -5,7 +5,7 @@
 /* MAP is the ready-made map. All but BLOCK_SUM compute the same as it does. */
 enum kernel { MAP, SCRAMBLE, AFTER_WAIT, WITH_STATE, IN_PLACE, BLOCK_SUM, KERNEL_COUNT };
 
-/* For any kernel but MAP. The source lasts as long as the process. */
+/* Both are for any kernel but MAP. */
 const char *source_of(enum kernel kernel);
 const char *name_of(enum kernel kernel);
 

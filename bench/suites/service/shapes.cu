@@ -1,4 +1,9 @@
-// These follow the workload's source, and each gives the result of one round of scramble().
+// Each kernel gives the result of one round of scramble() in common/workload.c.
+__device__ unsigned step(unsigned x)
+{
+    return x * 1664525U + 1013904223U;
+}
+
 __device__ void scramble_once(const uint4 *in, uint4 *out, unsigned count)
 {
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -8,6 +8,9 @@
 /* Which of two launches came first is not known if their markers were seen a tick apart. */
 enum { UNCERTAIN_TICKS = 1 };
 
+/* A block of 8 warps has an eighth of a multiprocessor that another kernel fills. */
+enum { WORST_SLOWDOWN = 8 };
+
 /* What the other frames are running. */
 struct neighbours {
     uint64_t oldest_wide;   /* the first tick of a wide launch, or UINT64_MAX */
@@ -53,20 +56,13 @@ static uint64_t limit_of(const struct ps_running *running)
     return limit == PS_NEVER ? PS_NEVER : limit * running->kernel_count;
 }
 
-/* A narrow launch gets its multiprocessors once the wide launches before it have ended. When it
- * ends, the kernel that writes its next marker can have to wait for later ones. So at its limit it
- * yields once more, and then gets time to move on. */
-static void charge_narrow(struct ps_launch_clock *clock, uint64_t limit, uint64_t oldest_wide,
-                          uint64_t tick, uint64_t step)
+/* A narrow launch gets its multiprocessors once the wide launches before it have ended. */
+static uint64_t time_for_narrow(const struct ps_launch_clock *clock, uint64_t oldest_wide,
+                                uint64_t step)
 {
-    if (oldest_wide <= clock->yields_to)
-        return;
-    clock->in_kernel += step;
-    if (clock->in_kernel < limit || oldest_wide == UINT64_MAX || clock->has_yielded_at_limit)
-        return;
-    clock->has_yielded_at_limit = true;
-    clock->yields_to = tick;
-    clock->in_kernel = limit - ps_min(limit, 2 * PS_TICK_INTERVAL);
+    if (oldest_wide == UINT64_MAX)
+        return step;
+    return oldest_wide <= clock->first_tick + UNCERTAIN_TICKS ? 0 : step / WORST_SLOWDOWN;
 }
 
 static void charge(struct ps_launch_clocks *clocks, const struct ps_progress *progress,
@@ -81,11 +77,11 @@ static void charge(struct ps_launch_clocks *clocks, const struct ps_progress *pr
     struct neighbours others = look_around(clocks, progress, frame);
     if (is_stopping(running) && !(others.lasting_wide & ~others.stopping))
         clock->since_stop += step;
-    if (is_wide(running))
-        clock->in_kernel +=
-            step * (PS_WIDE - ps_min(others.narrow_shares, PS_NARROW_TOGETHER)) / PS_WIDE;
-    else
-        charge_narrow(clock, limit_of(running), others.oldest_wide, clocks->tick, step);
+    clock->has_shared |= is_wide(running) && others.oldest_wide != UINT64_MAX;
+    clock->in_kernel +=
+        is_wide(running)
+            ? step * (PS_WIDE - ps_min(others.narrow_shares, PS_NARROW_TOGETHER)) / PS_WIDE
+            : time_for_narrow(clock, others.oldest_wide, step);
 }
 
 bool ps_launch_clocks_advance(struct ps_launch_clocks *clocks, const struct ps_progress *progress,
@@ -103,7 +99,7 @@ bool ps_launch_clocks_advance(struct ps_launch_clocks *clocks, const struct ps_p
             has_changed = true;
         }
         if (marker != clock->marker || restarts)
-            *clock = (struct ps_launch_clock){marker, clocks->tick, clocks->tick + UNCERTAIN_TICKS};
+            *clock = (struct ps_launch_clock){marker, clocks->tick};
     }
     clocks->longest_kernel = 0;
     for (uint32_t i = 0; i < progress->frame_count; i++) {
@@ -120,6 +116,13 @@ bool ps_is_past_limit(const struct ps_launch_clocks *clocks, const struct ps_pro
 {
     const struct ps_running *running = &progress->frames[frame];
     return running->kernel_count > 0 && clocks->frames[frame].in_kernel >= limit_of(running);
+}
+
+/* A narrow launch may have ended, while the kernel that writes its next marker waits for room. */
+bool ps_may_have_waited(const struct ps_launch_clocks *clocks, const struct ps_progress *progress,
+                        uint32_t frame)
+{
+    return clocks->frames[frame].has_shared || look_around(clocks, progress, frame).lasting_wide;
 }
 
 /* Wide launches run together only if all were expected to be short. Any of them can then be the one

@@ -1,7 +1,8 @@
 /*
  * Times the launch that each of a worker's frames is in, tick by tick. A marker says that a launch
  * is next in its stream, and not that its blocks are running: those of a wide flight (see
- * wire/channel.h) can keep them waiting. Such time must not count against a time limit.
+ * wire/channel.h) can keep them waiting, or slow them. A batch must not fail for that, so time
+ * beside other flights counts less or not at all, or leaves the verdict to a replay.
  */
 #ifndef PS_CLIENT_DEVICE_LAUNCH_CLOCKS_H
 #define PS_CLIENT_DEVICE_LAUNCH_CLOCKS_H
@@ -32,8 +33,7 @@ struct ps_progress {
 struct ps_launch_clock {
     uint32_t marker;
     uint64_t first_tick; /* that saw the marker */
-    uint64_t yields_to;  /* the clock stands while a wide launch from up to this tick is running */
-    bool has_yielded_at_limit;
+    bool has_shared;     /* it is wide, and another wide launch has run beside it */
     uint64_t in_launch_call;
     uint64_t in_kernel;
     uint64_t since_stop; /* was asked for */
@@ -56,7 +56,11 @@ bool ps_launch_clocks_advance(struct ps_launch_clocks *clocks, const struct ps_p
 bool ps_is_past_limit(const struct ps_launch_clocks *clocks, const struct ps_progress *progress,
                       uint32_t frame);
 
-/* Returns a bit for the frame, and one for each that may be the real cause of its slowness. */
+/* Whether such a launch may only have been held up by another flight. */
+bool ps_may_have_waited(const struct ps_launch_clocks *clocks, const struct ps_progress *progress,
+                        uint32_t frame);
+
+/* Returns a bit for the frame, and one for each other that may hang in its place. */
 uint64_t ps_find_suspects(const struct ps_launch_clocks *clocks, const struct ps_progress *progress,
                           uint32_t frame);
 

@@ -124,7 +124,7 @@ static struct ps_verdict judge_progress(struct ps_worker *worker,
         if (is_lost)
             return give_up(worker, progress, suspects);
         verdict.to_stop |= suspects;
-        verdict.unclear |= suspects == UINT64_C(1) << i ? 0 : suspects;
+        verdict.unclear |= ps_may_have_waited(clocks, progress, i) ? suspects : 0;
     }
     return check_worker(worker, &worker->loss.error) == 0 ? verdict
                                                           : give_up(worker, progress, UINT64_MAX);

@@ -12,7 +12,7 @@ enum {
 };
 
 /* A smaller set of small copies is done before a sleeping thread has woken. */
-enum { LEAST_SHARED_BYTES = 64 << 10 };
+enum { LEAST_SHARED_BYTES = 64 << 10, SMALL_CHUNK_BYTES = 4 << 10 };
 
 /* Under load, the next set of small copies comes within this time. */
 #define SPIN_TIME (100 * PS_MICROSECOND)
@@ -164,8 +164,13 @@ void ps_copy_pool_finish_small(struct ps_copy_pool *copy_pool)
 
 void ps_copy_pool_add_small(struct ps_copy_pool *copy_pool, struct ps_small_copy copy)
 {
-    while (!ps_small_copies_add(&copy_pool->small, copy))
-        ps_copy_pool_finish_small(copy_pool);
+    for (uint32_t left = copy.size; left > 0; left -= copy.size) {
+        copy.size = left < 2 * SMALL_CHUNK_BYTES ? left : SMALL_CHUNK_BYTES;
+        while (!ps_small_copies_add(&copy_pool->small, copy))
+            ps_copy_pool_finish_small(copy_pool);
+        copy.at += copy.size;
+        copy.packed += copy.size;
+    }
 }
 
 void ps_copy_pool_cut_short(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy)

@@ -13,22 +13,28 @@ bool ps_small_copies_add(struct ps_small_copies *copies, struct ps_small_copy co
     if (copies->count == PS_MAX_SMALL_COPIES)
         return false;
     copies->all[copies->count++] = copy;
-    copies->bytes += copy.view.size;
+    copies->bytes += copy.size;
     return true;
-}
-
-void ps_small_copies_offer(struct ps_small_copies *copies)
-{
-    atomic_store_explicit(&copies->unfinished, copies->count, memory_order_relaxed);
-    atomic_store_explicit(&copies->unclaimed, copies->count, memory_order_release);
 }
 
 static void carry_out(const struct ps_small_copy *copy)
 {
     if (copy->packs)
-        ps_view_pack(&copy->view, copy->base, 0, copy->packed, copy->view.size);
+        ps_view_pack(&copy->view, copy->base, copy->at, copy->packed, copy->size);
     else
-        ps_view_unpack(&copy->view, copy->base, 0, copy->packed, copy->view.size);
+        ps_view_unpack(&copy->view, copy->base, copy->at, copy->packed, copy->size);
+}
+
+/* What would be one claim is not worth offering. */
+void ps_small_copies_offer(struct ps_small_copies *copies)
+{
+    if (copies->count <= COPIES_PER_CLAIM) {
+        for (uint32_t i = 0; i < copies->count; i++)
+            carry_out(&copies->all[i]);
+        return;
+    }
+    atomic_store_explicit(&copies->unfinished, copies->count, memory_order_relaxed);
+    atomic_store_explicit(&copies->unclaimed, copies->count, memory_order_release);
 }
 
 /* A helper reads a copy only after claiming it, so it does not matter which set it had seen. */

@@ -11,11 +11,13 @@
 
 #include <stdatomic.h>
 
-/* All of a view, to or from contiguous bytes. */
+/* The `size` bytes of a view from `at` on, to or from contiguous bytes. */
 struct ps_small_copy {
     struct ps_view view;
     char *base;
+    uint64_t at;
     char *packed;
+    uint32_t size;
     bool packs;
 };
 

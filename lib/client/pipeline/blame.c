@@ -60,9 +60,12 @@ static struct ps_running read_frame(const struct ps_worker *worker, uint32_t fra
     const struct ps_batch *batch = find_running(worker, frame, marker, &batch_count);
     if (!batch)
         return (struct ps_running){marker};
+    /* The cpu device runs a group's members in turn, and these cannot be retried one by one. */
+    bool adds_up = batch->pipeline->options.max_attempts == 1 &&
+                   worker->device->facts.target.kind == PS_DEVICE_CPU;
     return (struct ps_running){
         .marker = marker,
-        .kernel_count = count_running(batch, marker),
+        .kernel_count = count_running(batch, marker) * (adds_up ? (uint32_t)batch_count : 1),
         .share = ps_flight_info_of(shared, ps_marker_flight(marker))->share,
         .timeout_ms = batch->pipeline->options.timeout_ms,
         .is_in_call = shared->launching == marker,

@@ -182,7 +182,7 @@ static int encode_load_record(penstock_pipeline *pipeline, struct ps_error *erro
         .header = {.type = PS_REQUEST_LOAD_PIPELINE},
         .slot_count = plan->slot_count,
         .checked = pipeline->options.flags & PENSTOCK_PIPELINE_CHECKED,
-        .replays = pipeline->options.max_attempts > 1,
+        .replays = pipeline->options.max_attempts > 1 && !pipeline->has_uncommitted_state,
         .rank = (uint64_t)(PENSTOCK_PRIORITY_URGENT - pipeline->options.priority),
         .group_limit = pipeline->options.group_limit,
         .group_delay = pipeline->options.group_delay_us * PS_MICROSECOND,

@@ -3,8 +3,8 @@
 #include "client/pipeline/shadow.h"
 
 enum {
-    /* This takes a microsecond or two under the lock, which is less than waking a thread. */
-    MOST_INLINE_COST = 16 << 10,
+    /* This takes a few microseconds under the lock, as handing a batch to a thread does. */
+    MOST_INLINE_COST = 64 << 10,
     /* This bounds the copies that are made without releasing the lock. */
     MOST_COST_OF_A_RUN = 256 << 10,
     ROW_COST = 32 /* starting a row of a view costs as much as this many bytes */
@@ -93,9 +93,9 @@ static void add_small_copies(const struct ps_batch *batch, uint64_t direction)
         if (size == 0)
             continue;
         struct original original = original_of(batch, i);
-        struct ps_small_copy copy = {*original.view, original.base, packed_of(batch, i, direction),
-                                     direction == PS_H2D};
-        copy.view.size = size;
+        struct ps_small_copy copy = {
+            *original.view, original.base,      0, packed_of(batch, i, direction),
+            (uint32_t)size, direction == PS_H2D};
         ps_copy_pool_add_small(copy_pool_of(batch), copy);
     }
 }
@@ -227,7 +227,8 @@ void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then)
     struct ps_staging_run *run = &batch->pipeline->set->staging_run;
     struct load load = load_of(batch, PS_H2D);
     if (load.cost <= MOST_INLINE_COST && !run->is_open) {
-        move(batch, PS_H2D, 0, load.bytes);
+        add_small_copies(batch, PS_H2D);
+        ps_copy_pool_finish_small(copy_pool_of(batch));
         return;
     }
     ps_list_append(&batch->pipeline->filling, &batch->staged->in_filling);

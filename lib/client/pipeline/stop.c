@@ -20,7 +20,8 @@ void ps_stop_overdue(struct ps_worker *worker, uint32_t marker, bool is_unclear)
             continue;
         last = ps_batch_of(request);
         last->overdue_launch = (uint8_t)(ps_marker_launch(marker) + 1);
-        last->may_have_waited = is_unclear;
+        /* A suspect's markers need no multiprocessor, and no wide flight runs beside a wide one. */
+        last->may_have_waited = is_unclear && !last->bound.record->is_suspect;
         ps_ask_to_stop(shared, request->tag);
         count++;
     }

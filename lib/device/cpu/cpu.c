@@ -50,10 +50,20 @@ static int find(struct ps_device *device, struct ps_module *module, const char *
     return function->handle ? 0 : PS_FAIL(&device->error, PENSTOCK_ELAUNCH, "%s", dlerror());
 }
 
+/* Further streams share the last threads, as a GPU's share its work queues. The worker's first few
+ * streams run no kernels, and must wait for none. */
 static int create_stream(struct ps_device *device, bool is_urgent, struct ps_stream **stream)
 {
+    enum { WITHOUT_KERNELS = 3, THREADS = WITHOUT_KERNELS + PS_MAX_LAUNCHING_THREADS };
+    static struct ps_stream *started[THREADS];
+    static size_t count;
     (void)is_urgent;
-    return ps_stream_start(stream, &device->error);
+    size_t index =
+        count < THREADS ? count : WITHOUT_KERNELS + (count - THREADS) % PS_MAX_LAUNCHING_THREADS;
+    int status = started[index] ? 0 : ps_stream_start(&started[index], &device->error);
+    count += status == 0;
+    *stream = started[index];
+    return status;
 }
 
 static int create_event(struct ps_device *device, struct ps_event **event)

@@ -10,8 +10,9 @@
 #include <stdatomic.h>
 
 enum {
-    /* Each core can need 2,048 mappings for its fibers, and Linux allows a process 65,530. */
-    MAX_CORES = 24,
+    /* Each thread that runs blocks can need 2,048 mappings for its fibers, and Linux allows a
+     * process 65,530. */
+    MAX_CORES = 30 - PS_MAX_LAUNCHING_THREADS,
     /* A core takes blocks in runs. The runs are short, so that all cores end at about the same
      * time. */
     RUNS_PER_CORE = 16,

@@ -5,6 +5,9 @@
 #include "cpu/entry.h"
 #include "device/hidden_parameter.h"
 
+/* At most this many threads may ever call ps_grid_run(). */
+enum { PS_MAX_LAUNCHING_THREADS = 12 };
+
 struct ps_grid {
     const struct penstock_cpu_kernel *kernel;
     struct ps_wire_shape shape;

@@ -115,16 +115,35 @@ int ps_engine_admit_outranked(struct ps_engine *engine, bool may_take_last_frame
     return count < MAX_OUTRANKED_FLIGHTS ? 0 : PENSTOCK_EPENDING;
 }
 
-int ps_engine_query_compute(struct ps_engine *engine, const struct ps_job *job)
+static struct ps_demand greatest_demand(const struct ps_job *job, bool is_short)
 {
-    struct ps_demand demand = {
-        job->pipeline, job->version, PS_WIDE, .is_suspect = job->is_suspect,
-        .changes_variables = ps_variables_need_fill(job->pipeline, job->version, job->values)};
+    return (struct ps_demand){
+        job->pipeline,   job->version,
+        PS_WIDE,         is_short,
+        job->is_suspect, ps_variables_need_fill(job->pipeline, job->version, job->values)};
+}
+
+static int query_in_the_way(struct ps_engine *engine, struct ps_demand demand, bool only_narrow)
+{
     int status = 0;
-    for (struct ps_node *node = engine->in_flight.last; status == 0 && node; node = node->prev)
-        if (ps_must_take_turns(&ps_flight_at(node)->demand, &demand))
+    for (struct ps_node *node = engine->in_flight.last; status == 0 && node; node = node->prev) {
+        const struct ps_demand *other = &ps_flight_at(node)->demand;
+        if (ps_must_take_turns(other, &demand) &&
+            !(only_narrow && (ps_is_wide(other) || ps_is_exclusive(other))))
             status = query_kernels(engine, ps_flight_at(node));
+    }
     return status;
+}
+
+int ps_engine_query_compute(struct ps_engine *engine, const struct ps_job *job, bool is_short)
+{
+    return query_in_the_way(engine, greatest_demand(job, is_short), false);
+}
+
+int ps_engine_query_own_turn(struct ps_engine *engine, const struct ps_job *job)
+{
+    struct ps_demand demand = greatest_demand(job, false);
+    return ps_is_exclusive(&demand) ? 0 : query_in_the_way(engine, demand, true);
 }
 
 /* Takes the lowest free frame, so that single batches on an idle device reuse that frame's
@@ -173,7 +192,7 @@ static struct ps_demand demand_of(const struct ps_engine *engine, const struct p
         flight->version,
         ps_share_for(flight->version, submission.blocks, engine->device->facts.multiprocessors,
                      taken),
-        .is_short = submission.is_short && flight->pipeline->replays,
+        .is_short = submission.is_short,
         .is_suspect = submission.is_suspect,
         .changes_variables =
             submission.values &&
@@ -215,7 +234,8 @@ int ps_engine_submit_flight(struct ps_engine *engine, struct ps_flight *flight,
     ps_list_append(&engine->in_flight, &flight->node);
     engine->flight_count++;
     flight->is_taken = flight->has_run = true;
-    flight->delays_urgent_work = submission.is_outranked && (is_wide || flight->version->traps);
+    flight->delays_urgent_work =
+        submission.is_outranked && (is_wide || ps_is_exclusive(&flight->demand));
     flight->nvtx_range = ps_nvtx_start_flight(flight->pipeline->name, &flight->stats.entry);
     int status =
         ps_compute_choose_stream(&flight->compute, flight->pipeline->is_urgent && !is_wide);

@@ -175,7 +175,10 @@ int ps_engine_admit_outranked(struct ps_engine *engine, bool may_take_last_frame
 
 /* Returns 0 if the job's kernels would start at once, however many blocks they have, or EPENDING.
  */
-int ps_engine_query_compute(struct ps_engine *engine, const struct ps_job *job);
+int ps_engine_query_compute(struct ps_engine *engine, const struct ps_job *job, bool is_short);
+
+/* The same, but for only the kernels that hold up this job and would not hold up others. */
+int ps_engine_query_own_turn(struct ps_engine *engine, const struct ps_job *job);
 
 /* Retires one flight that has ended, or returns EPENDING. `*ended` is valid until the next flight
  * begins. */

@@ -88,15 +88,20 @@ void ps_group_open(struct ps_group *group, const struct ps_group_memory *memory,
             .table = (uint32_t)ps_entry_offset(&version->launches[i], group->capacity, 0)};
 }
 
-static bool can_share(const struct ps_group *group, uint32_t index,
-                      const struct ps_wire_shape *shape)
+/* If batches cannot be replayed, a group that times out fails whole. So each of its blocks has to
+ * have a multiprocessor, and then it is no slower than its slowest member. */
+static bool can_share(const struct ps_group *group, const struct ps_job *job, uint32_t index)
 {
+    const struct ps_wire_shape *shape = &job->launches[index].shape;
     const struct ps_group_launch *launch = &group->launches[index];
     const struct ps_wire_shape *common = launch->max_blocks > 0 ? &launch->shape : shape;
     uint64_t blocks = ps_shape_blocks(shape);
     uint64_t most = ps_max(launch->max_blocks, blocks);
     if (most == 0)
         return true;
+    if (!job->pipeline->replays &&
+        launch->total_blocks + blocks > job->memory->device->facts.multiprocessors)
+        return false;
     bool is_alike = blocks == 0 || (memcmp(shape->block, common->block, sizeof shape->block) == 0 &&
                                     shape->shared_bytes == common->shared_bytes);
     return is_alike && most <= MAX_MEMBER_BLOCKS &&
@@ -132,7 +137,7 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
     if (group->version->is_serial)
         return fits && job->deadline == PS_NEVER && ps_state_may_join(job, group->count);
     for (uint32_t i = 0; fits && i < job->version->launch_count; i++)
-        fits = can_share(group, i, &job->launches[i].shape);
+        fits = can_share(group, job, i);
     return fits;
 }
 

@@ -28,7 +28,7 @@ static bool are_short_alike(const struct ps_demand *a, const struct ps_demand *b
 
 bool ps_must_take_turns(const struct ps_demand *a, const struct ps_demand *b)
 {
-    if (a->version->traps || b->version->traps)
+    if (ps_is_exclusive(a) || ps_is_exclusive(b))
         return true;
     if (a->pipeline == b->pipeline && (a->pipeline->has_state || a->is_suspect || b->is_suspect))
         return true;

@@ -3,6 +3,7 @@
  * the later one waits for the earlier one's kernels. It does that in these cases:
  *
  *     either has a kernel that only a new worker can undo    a fault is then blamed with no replay
+ *     either is of a pipeline that cannot replay             so is a time-out
  *     they are of one pipeline with state                    its batches run in order
  *     they are of one pipeline, and either is a suspect      suspects are told apart by their order
  *     either changes a variable of a program that both use   a program has one copy of it
@@ -23,7 +24,7 @@ struct ps_demand {
     const struct ps_loaded_pipeline *pipeline;
     const struct ps_loaded_version *version;
     uint32_t share; /* as in ps_flight_info */
-    bool is_short;  /* it is expected to take a small part of its time limit, and may run again */
+    bool is_short;  /* it is expected to take a small part of its time limit */
     bool is_suspect;
     bool changes_variables;
 };
@@ -31,6 +32,11 @@ struct ps_demand {
 static inline bool ps_is_wide(const struct ps_demand *demand)
 {
     return demand->share == PS_WIDE;
+}
+
+static inline bool ps_is_exclusive(const struct ps_demand *demand)
+{
+    return demand->version->traps || !demand->pipeline->replays;
 }
 
 /* Returns the share of a flight whose largest launch has so many blocks. `taken` is the sum of the

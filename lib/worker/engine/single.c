@@ -176,15 +176,15 @@ static int reject(struct ps_engine *engine, struct ps_flight *flight,
 static int check_worth_queueing(struct ps_engine *engine, const struct ps_job *job,
                                 const struct ps_flight *flight)
 {
-    int status = ps_engine_query_compute(engine, job);
+    int status = ps_engine_query_compute(engine, job, false);
     return status == PENSTOCK_EPENDING
                ? engine->device->ops->query(engine->device, flight->uploaded)
                : status;
 }
 
-static struct ps_submission describe(const struct ps_job *job, bool is_outranked)
+static struct ps_submission describe(const struct ps_job *job, bool is_outranked, bool is_short)
 {
-    struct ps_submission submission = {is_outranked, .is_suspect = job->is_suspect,
+    struct ps_submission submission = {is_outranked, is_short, .is_suspect = job->is_suspect,
                                        .values = job->has_launches ? job->values : NULL};
     for (uint32_t i = 0; job->has_launches && i < job->version->launch_count; i++)
         submission.blocks = ps_max(submission.blocks, ps_shape_blocks(&job->launches[i].shape));
@@ -192,14 +192,14 @@ static struct ps_submission describe(const struct ps_job *job, bool is_outranked
 }
 
 int ps_engine_submit_single(struct ps_engine *engine, struct ps_job *job, bool is_outranked,
-                            const struct ps_flight **ended)
+                            bool is_short, const struct ps_flight **ended)
 {
     struct ps_flight *flight = engine->begun_single;
     int status = check_may_run(engine, job, &flight->outcome);
     if (status == 0 && flight->outcome.code != 0)
         return reject(engine, flight, ended);
     if (status == 0 && job->deadline != PS_NEVER)
-        status = ps_engine_query_compute(engine, job);
+        status = ps_engine_query_compute(engine, job, is_short);
     else if (status == 0 && is_outranked)
         status = check_worth_queueing(engine, job, flight);
     if (status != 0)
@@ -207,12 +207,11 @@ int ps_engine_submit_single(struct ps_engine *engine, struct ps_job *job, bool i
     ps_renumber(engine->channel, job->tag, flight->compute.flight);
     engine->begun_single = NULL;
     engine->latest_is_alone = job->alone;
-    /* If the batch's group timed out, this sample makes the next one smaller. */
-    flight->cost = ps_job_is_replayed(job) ? &job->version->cost : NULL;
+    flight->cost = job->has_launches ? &job->version->cost : NULL;
     flight->items = job->items;
     flight->start_time = ps_now();
     ps_nvtx_push(job->pipeline->name);
-    status = ps_engine_submit_flight(engine, flight, describe(job, is_outranked));
+    status = ps_engine_submit_flight(engine, flight, describe(job, is_outranked, is_short));
     if (status == 0)
         status = queue_later_stages(engine, job, flight);
     ps_nvtx_pop();

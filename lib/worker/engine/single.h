@@ -14,6 +14,6 @@ int ps_engine_begin_single(struct ps_engine *engine, struct ps_job *job);
  * that would only wait in the stream. A job that failed before its launch is returned in `ended`.
  */
 int ps_engine_submit_single(struct ps_engine *engine, struct ps_job *job, bool is_outranked,
-                            const struct ps_flight **ended);
+                            bool is_short, const struct ps_flight **ended);
 
 #endif
