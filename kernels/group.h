@@ -39,7 +39,8 @@ struct penstock_copy_descriptor {
 /* The kernel's parameter. */
 struct penstock_move_table {
     unsigned long long descriptors;
-    unsigned long long count;
+    unsigned count;
+    unsigned first; /* the descriptor to start with; the order wraps around */
 };
 
 #endif

@@ -141,7 +141,8 @@ enum {
      * the message names the slot. This is slower, and only unguarded kernels need it.
      * PENSTOCK_CHECKED=1 sets it for every pipeline. */
     PENSTOCK_PIPELINE_CHECKED = 1 << 1,
-    /* A batch whose kernel may have run is never run again. This is the same as max_attempts 1. */
+    /* A batch whose kernel may have run is never run again. This is the same as max_attempts 1.
+     * A time-out, or a fault that the guard does not catch, then fails the batch's whole group. */
     PENSTOCK_PIPELINE_NO_REPLAY = 1 << 2,
     /* A pipeline with state goes on after a failed batch, as if that batch had never been
      * submitted. Without this flag it is suspended, since results after a gap in a stream are
@@ -188,7 +189,7 @@ typedef struct penstock_pipeline_options {
 
     /* The time limit for each launch, from its start on the device, or PENSTOCK_OFF. A guarded
      * kernel is stopped at the limit, and costs a worker only if it is still running 500 ms later.
-     * Default: 30,000. */
+     * Time beside other batches' kernels counts less. Default: 30,000. */
     uint32_t timeout_ms;
 
     /* How often a batch may be run before the loss of a worker fails it. A batch whose own kernel

@@ -25,9 +25,9 @@ typedef struct penstock_header {
 enum {
     /* Neither read nor write the caches. */
     PENSTOCK_COMPILE_NO_CACHE = 1 << 0,
-    /* Queued small batches may share one launch of a kernel, each with its own arguments and grid.
-     * They then run at the same time. A kernel that cannot be shared runs as usual, and the log
-     * says why. Ready-made operations need no flag. */
+    /* Queued small batches share one launch of a guarded kernel, each with its own arguments and
+     * grid. With this flag the log says why a kernel cannot be shared, and kernels that are
+     * unguarded or use the heap are shared too. */
     PENSTOCK_COMPILE_COALESCE = 1 << 1,
     /* Leave out the checks of docs/guard.md. A stray access can then reach other batches' data, and
      * a fault or a time-out costs a worker. */

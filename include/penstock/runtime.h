@@ -64,8 +64,9 @@ typedef struct penstock_options {
      * blocks to do so. */
     uint64_t shadow_bytes;
 
-    /* How many batches or groups are on a device at once: 1 is serial, 2 is double buffering. They
-     * use this many times the device memory of the largest. Default: 6. */
+    /* How many batches or groups are on a device at once: 1 is serial, 2 is double buffering. Their
+     * kernels can run side by side. They use this many times the device memory of the largest, and
+     * up to twice that after they have grown. Default: 6. */
     uint32_t depth;
 
     /* How long a worker may take to start, to exit once killed, or for a step that is not a kernel,

@@ -61,7 +61,9 @@ extern "C" __global__ void __launch_bounds__(PENSTOCK_MOVE_THREADS)
 #pragma unroll 1
     for (unsigned i = blockIdx.x; i < table.count; i += gridDim.x) {
         // The table is in host memory, so the block reads each descriptor only once.
-        auto *original = reinterpret_cast<penstock_copy_descriptor *>(table.descriptors) + i;
+        unsigned index = i + table.first;
+        auto *original = reinterpret_cast<penstock_copy_descriptor *>(table.descriptors) +
+                         (index < table.count ? index : index - table.count);
         if (threadIdx.x < vectors)
             copy[threadIdx.x] = reinterpret_cast<const uint4 *>(original)[threadIdx.x];
         __syncthreads();

@@ -250,7 +250,8 @@ TEST(a_sticky_error_beside_another_kernel_is_settled_by_replay)
     struct task running = {WAIT, 1500};
     struct task crash = {CRASH, 1 << 20};
     start(innocent, &running);
-    sleep_milliseconds(100);
+    /* A later batch that has been there and back leaves time enough for that one to start. */
+    run(guilty, (struct task){WAIT, 100});
     start(guilty, &crash);
     assert_ends(&crash, PENSTOCK_EFAULT, 2);
     assert_ends(&running, 0, 2);

@@ -2,9 +2,10 @@
 
 #include "base/list.h"
 
+#include <penstock/runtime.h>
 #include <stdlib.h>
 
-enum { MAX_STREAMS = 64, STEPS_PER_REDRAW = 40 };
+enum { MAX_STREAMS = 8 * PENSTOCK_MAX_DEPTH, STEPS_PER_REDRAW = 40 };
 
 struct queue {
     struct ps_stream *stream;

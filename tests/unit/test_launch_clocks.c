@@ -99,6 +99,17 @@ TEST(wide_launches_that_last_together_are_all_suspects)
     assert_int_equal(ps_find_suspects(&clocks, &progress, 0), 1 << 0 | 1 << 2);
 }
 
+TEST(a_wide_launch_that_cannot_be_stopped_waits_for_a_rival_that_can)
+{
+    reset();
+    launch(0, PS_WIDE);
+    launch(1, PS_WIDE);
+    progress.frames[1].can_stop = true;
+    assert_int_equal(tick(NEVER), NEVER);
+    end(1);
+    assert_int_equal(tick(NEVER), LIMIT_TICKS - 1);
+}
+
 TEST(a_launch_has_no_chance_to_stop_while_a_wide_one_keeps_running)
 {
     reset();

@@ -38,7 +38,7 @@
 #define KERNEL_OPTIONS                                                                             \
     "  --name KERNEL        one of several, or a template's instance such as 'scale<float, 4>'\n"  \
     "  --shared BYTES       dynamic shared memory\n"                                               \
-    "  --coalesce           let small batches share a launch, and so run at the same time\n"       \
+    "  --coalesce           say why batches cannot share a launch; let unguarded ones share\n"     \
     "  -I DIR               a folder with headers, after the file's own\n"
 
 #define COMPILER_OPTIONS                                                                           \

@@ -13,9 +13,10 @@ enum { WORST_SLOWDOWN = 8 };
 
 /* What the other frames are running. */
 struct neighbours {
-    uint64_t oldest_wide;   /* the first tick of a wide launch, or UINT64_MAX */
-    uint64_t lasting_wide;  /* a bit for each that has been running for a while */
-    uint64_t stopping;      /* a bit for each launch that has been asked to stop */
+    uint64_t oldest_wide;  /* the first tick of a wide launch, or UINT64_MAX */
+    uint64_t lasting_wide; /* a bit for each that has been running for a while */
+    uint64_t stopping;     /* a bit for each launch that has been asked to stop */
+    uint64_t stoppable;
     uint32_t narrow_shares; /* together */
 };
 
@@ -39,6 +40,7 @@ static struct neighbours look_around(const struct ps_launch_clocks *clocks,
         if (i == frame || other->kernel_count == 0)
             continue;
         found.stopping |= (uint64_t)is_stopping(other) << i;
+        found.stoppable |= (uint64_t)other->can_stop << i;
         if (is_wide(other)) {
             found.oldest_wide = ps_min(found.oldest_wide, first_tick);
             found.lasting_wide |= (uint64_t)(first_tick + UNCERTAIN_TICKS < clocks->tick) << i;
@@ -77,6 +79,9 @@ static void charge(struct ps_launch_clocks *clocks, const struct ps_progress *pr
     struct neighbours others = look_around(clocks, progress, frame);
     if (is_stopping(running) && !(others.lasting_wide & ~others.stopping))
         clock->since_stop += step;
+    /* Ending this launch would cost the worker, so a rival that can be stopped goes first. */
+    if (is_wide(running) && !running->can_stop && others.lasting_wide & others.stoppable)
+        return;
     clock->has_shared |= is_wide(running) && others.oldest_wide != UINT64_MAX;
     clock->in_kernel +=
         is_wide(running)

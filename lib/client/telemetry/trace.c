@@ -74,15 +74,13 @@ static void add_row(struct writer *writer, unsigned device, unsigned track)
         [PS_ON_DOWNLOAD] = "download",    [PS_ON_LATE_DOWNLOAD] = "download by length",
         [PS_RECOVERY_TRACK] = "recovery", [PS_CACHE_TRACK] = "programs without a compiler"};
     unsigned row = writer->tracks[device][track].row_count++;
-    char name[40];
+    char name[32];
     if (names[track])
         ps_format(name, sizeof name, "%s", names[track]);
     else if (track < PS_STREAM_ROLE_COUNT)
         ps_format(name, sizeof name, "branch %u", track - PS_ON_FIRST_BRANCH + 1);
     else
         ps_format(name, sizeof name, "compiler %u", track - PS_FIRST_COMPILER_TRACK + 1);
-    if (row > 0)
-        ps_format_append(name, sizeof name, " (%u)", row + 1);
 #define ABOUT_TRACK(what) ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"" what "\",\"args\":"
     ps_bytes_printf(&writer->out,
                     ABOUT_TRACK("thread_name") "{\"name\":\"%s\"}}" ABOUT_TRACK(

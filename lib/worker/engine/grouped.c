@@ -137,6 +137,8 @@ static void add_move(struct sequence *sequence, const struct ps_compute *compute
     struct penstock_move_table *table = &sequence->tables[sequence->count];
     *table = ps_group_append_marker(group, move.table, move.count, compute->marker_address,
                                     ps_marker(compute->flight, move.marked_launch));
+    /* Neither transfer is to count against the time limit of a kernel. */
+    table->first = move.marked_launch == PS_NO_LAUNCH ? move.count : 0;
     uint64_t most_blocks =
         move.most_blocks ? move.most_blocks : compute->device->facts.multiprocessors;
     struct ps_wire_shape shape = {.grid = {(uint32_t)ps_min(table->count, most_blocks), 1, 1},
