@@ -308,7 +308,7 @@ TEST(many_small_batches_are_copied_together_in_both_directions)
     static penstock_batch batches[COUNT];
     open_rig((penstock_options){.staging_threads = 3});
     for (unsigned i = 0; i < COUNT; i++) {
-        jobs[i] = make_job(i == 400 ? LARGE : 1 + i * 37 % (i < 300 ? 2000 : 9), i);
+        jobs[i] = make_job(i == 400 ? LARGE : 1 + i * 37 % (i < 300 ? 5000 : 9), i);
         bindings[i][0] = x_of(&jobs[i]);
         bindings[i][1] = y_of(&jobs[i]);
         batches[i] =

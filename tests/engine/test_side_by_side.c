@@ -4,7 +4,8 @@
 
 #include <stdio.h>
 
-/* WAIT keeps every block busy for `value` milliseconds. CRASH does what the guard cannot catch. */
+/* WAIT keeps every block busy for `value` milliseconds. CRASH soon does what the guard cannot
+ * catch. */
 enum deed { ADD, WAIT, STRAY, CRASH };
 
 enum { BLOCK = 1024, ONE_BLOCK = 100, LONG_MS = 20000, LIMIT_MS = 400 };
@@ -15,6 +16,7 @@ static const char source[] = TIMER_SOURCE
     "__global__ void __launch_bounds__(1024) work(int *y, unsigned n, Deed deed, int value) {\n"
     "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
     "    if (deed == WAIT && threadIdx.x == 0) wait_for(value * 1000000LL);\n"
+    "    if (deed == CRASH) wait_for(300000000);\n"
     "    if (deed == STRAY) y[n] = 1;\n"
     "#ifdef PENSTOCK_CPU\n"
     "    if (deed == CRASH) ((void (*)())(size_t)value)();\n"
@@ -247,12 +249,12 @@ TEST(a_sticky_error_beside_another_kernel_is_settled_by_replay)
     penstock_pipeline *innocent = PLAN(.fault_limit = 1);
     penstock_pipeline *guilty = PLAN(0);
     run(innocent, (struct task){ADD, 1});
-    struct task running = {WAIT, 1500};
     struct task crash = {CRASH, 1 << 20};
-    start(innocent, &running);
-    /* A later batch that has been there and back leaves time enough for that one to start. */
-    run(guilty, (struct task){WAIT, 100});
+    struct task running = {WAIT, 1500};
+    pid_t worker = rig_hold_worker(&rig);
     start(guilty, &crash);
+    start(innocent, &running);
+    release_worker(worker);
     assert_ends(&crash, PENSTOCK_EFAULT, 2);
     assert_ends(&running, 0, 2);
     assert_null(rig_event(&rig, PENSTOCK_EVENT_WORKER_LOST)->event.pipeline);
@@ -325,11 +327,13 @@ TEST(state_and_variables_are_right_in_any_order_that_the_events_allow)
                                       plan_with("shift", "offset", singly),
                                       plan_with("follow", NULL, singly)};
     static struct task tasks[120];
+    pid_t worker = rig_hold_worker(&rig);
     for (int i = 0; i < (int)LENGTH(tasks); i++) {
         /* A batch with state gives one more than the value of the one before it. */
-        tasks[i] = (struct task){ADD, i % 3 == 2 ? i / 3 + 1 : i};
-        start(pipelines[i % 3], &tasks[i]);
+        tasks[i] = (struct task){ADD, i + 1};
+        start(pipelines[i < (int)LENGTH(tasks) / 2 ? 2 : i % 2], &tasks[i]);
     }
+    release_worker(worker);
     for (size_t i = 0; i < LENGTH(tasks); i++)
         assert_ends(&tasks[i], 0, 1);
     assert_no_loss_and_close();
