@@ -2,25 +2,11 @@
 // device, so that one launch does the work of many transfers. It is compiled into every program, so
 // its code is kept small.
 
-// A load from the host takes microseconds, so several are under way before the first store.
-__device__ inline unsigned penstock_move_vectors(const penstock_copy_descriptor &descriptor,
-                                                 unsigned size)
+template <class Word>
+__device__ inline void penstock_move_word(unsigned long long to, unsigned long long from,
+                                          bool zeroes)
 {
-    constexpr unsigned step = PENSTOCK_MOVE_THREADS, at_once = 4;
-    unsigned count = size / sizeof(uint4);
-#pragma unroll 1
-    for (unsigned first = threadIdx.x; first < count; first += at_once * step) {
-        uint4 held[at_once] = {};
-#pragma unroll
-        for (unsigned i = 0; i < at_once; i++)
-            if (descriptor.from && first + i * step < count)
-                held[i] = reinterpret_cast<const uint4 *>(descriptor.from)[first + i * step];
-#pragma unroll
-        for (unsigned i = 0; i < at_once; i++)
-            if (first + i * step < count)
-                reinterpret_cast<uint4 *>(descriptor.to)[first + i * step] = held[i];
-    }
-    return count * sizeof(uint4);
+    *reinterpret_cast<Word *>(to) = zeroes ? Word{} : *reinterpret_cast<const Word *>(from);
 }
 
 __device__ inline void penstock_move_range(const penstock_copy_descriptor &descriptor)
@@ -34,22 +20,27 @@ __device__ inline void penstock_move_range(const penstock_copy_descriptor &descr
             end > descriptor.offset_in_range ? end - descriptor.offset_in_range : 0;
         size = left < size ? unsigned(left) : size;
     }
-    unsigned addresses = unsigned(descriptor.to | descriptor.from);
-    unsigned done = addresses % sizeof(uint4) == 0 && !descriptor.width
-                        ? penstock_move_vectors(descriptor, size)
-                        : 0;
-    bool has_words =
-        (addresses | size | descriptor.width | descriptor.to_gap | descriptor.from_gap) % 4 == 0;
-    unsigned unit = has_words ? 4 : 1;
+    unsigned alignment = unsigned(descriptor.to | descriptor.from) | descriptor.width |
+                         descriptor.to_gap | descriptor.from_gap;
+    // The widest word that the alignment allows comes first, and narrower ones move the rest.
+    unsigned done = 0;
 #pragma unroll 1
-    for (unsigned at = done + threadIdx.x * unit; at < size; at += PENSTOCK_MOVE_THREADS * unit) {
-        unsigned long long row = descriptor.width ? at / descriptor.width : 0;
-        auto *to = reinterpret_cast<char *>(descriptor.to + at + row * descriptor.to_gap);
-        auto *from = reinterpret_cast<char *>(descriptor.from + at + row * descriptor.from_gap);
-        if (has_words)
-            *reinterpret_cast<int *>(to) = descriptor.from ? *reinterpret_cast<int *>(from) : 0;
-        else
-            *to = descriptor.from ? *from : 0;
+    for (unsigned unit = sizeof(uint4); unit > 0; unit /= 4) {
+        unsigned end = alignment & (unit - 1) ? done : size & -unit;
+#pragma unroll 1
+        for (unsigned at = done + threadIdx.x * unit; at < end;
+             at += PENSTOCK_MOVE_THREADS * unit) {
+            unsigned long long row = descriptor.width ? at / descriptor.width : 0;
+            unsigned long long to = descriptor.to + at + row * descriptor.to_gap;
+            unsigned long long from = descriptor.from + at + row * descriptor.from_gap;
+            if (unit == sizeof(uint4))
+                penstock_move_word<uint4>(to, from, !descriptor.from);
+            else if (unit == sizeof(unsigned))
+                penstock_move_word<unsigned>(to, from, !descriptor.from);
+            else
+                penstock_move_word<char>(to, from, !descriptor.from);
+        }
+        done = end;
     }
 }
 

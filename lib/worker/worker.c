@@ -60,9 +60,21 @@ static void raise_descriptor_limit(void)
     }
 }
 
+/* Streams that share one of a GPU's work queues wait for each other, but each queue makes a worker
+ * slower to start and to exit. Besides the frames' streams, two carry uploads and stop flags. */
+static void ask_for_work_queues(uint32_t depth)
+{
+    enum { DEFAULT_QUEUES = 8, MAX_QUEUES = 32 };
+    char count[16];
+    ps_format(count, sizeof count, "%u",
+              (unsigned)ps_min(ps_max(depth + 2, DEFAULT_QUEUES), MAX_QUEUES));
+    (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", count, 0);
+}
+
 static int run_server(struct ps_device_choice choice, uint32_t depth, ps_device_opener *open_device)
 {
     raise_descriptor_limit();
+    ask_for_work_queues(depth);
     /* Unbuffered output makes a kernel's printf reach the client at once. The empty program name
      * makes its assert messages start with the file name. */
     (void)setvbuf(stdout, NULL, _IONBF, 0);

@@ -85,10 +85,6 @@ int ps_driver_load(struct ps_driver *driver, struct ps_error *error)
      * them the upload that stops those. */
     if (setenv("CUDA_MODULE_LOADING", "EAGER", 1) != 0)
         return ps_fail_no_memory(error);
-    /* Streams that share one of the GPU's work queues wait for each other, and the default is 8.
-     * But each queue makes a worker slower to start and to exit. */
-    if (setenv("CUDA_DEVICE_MAX_CONNECTIONS", "12", 0) != 0)
-        return ps_fail_no_memory(error);
     /* The name without a version belongs to the toolkit, and is usually its stub. */
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)

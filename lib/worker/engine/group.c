@@ -12,6 +12,8 @@ enum {
     IDLE_BLOCK_ALLOWANCE = 4096,
     /* A batch that would need too many descriptors of this size gets larger ones. */
     DESCRIPTOR_BYTES = 16 << 10,
+    /* A block reads so much in one round trip over PCIe, which is all that a single batch waits. */
+    ROUND_TRIP_BYTES = PENSTOCK_MOVE_THREADS * 16,
     MAX_MEMBER_DESCRIPTORS = PS_MAX_DESCRIPTORS / 2,
     /* For uploading the member tables, and for a progress marker. */
     RESERVED_DESCRIPTORS = PS_MEMBER_TABLE_BYTES / DESCRIPTOR_BYTES + PENSTOCK_MAX_LAUNCHES + 1
@@ -146,7 +148,7 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
 static inline void add_descriptors(struct penstock_copy_descriptor *descriptors, uint32_t *count,
                                    struct penstock_copy_descriptor whole, uint32_t most)
 {
-    uint64_t rows = whole.width > 0 ? most / whole.width : 0;
+    uint64_t rows = whole.width > 0 ? ps_max(most / whole.width, 1) : 0;
     uint32_t step = whole.width > 0 ? (uint32_t)rows * whole.width : most;
     struct penstock_copy_descriptor part = whole;
     for (; part.offset_in_range < whole.size; part.offset_in_range += step) {
@@ -161,8 +163,10 @@ static inline void add_descriptors(struct penstock_copy_descriptor *descriptors,
 static inline void gather(struct ps_group *group, struct penstock_copy_descriptor whole)
 {
     group->gathered_bytes += whole.from ? whole.size : 0;
+    bool is_waited_for = group->rules.is_only_batch && whole.from &&
+                         group->memory.arena.size <= PS_MEMBER_TABLE_BYTES + PS_MAX_MEMBER_BYTES;
     add_descriptors(group->memory.tables->gathered, &group->gathered, whole,
-                    group->descriptor_bytes);
+                    is_waited_for ? ROUND_TRIP_BYTES : group->descriptor_bytes);
 }
 
 /* Zeros that directly follow the previous descriptor's zeros are merged into it as far as they fit,
