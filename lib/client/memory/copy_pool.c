@@ -64,7 +64,8 @@ static void move_chunk(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy)
         ps_list_remove(copy->queue, &copy->node);
         copy->queue = NULL;
     }
-    bool has_more = copy_pool->has_large = has_work(copy_pool);
+    bool has_more = has_work(copy_pool);
+    copy_pool->has_large = has_more;
     pthread_mutex_unlock(&copy_pool->lock);
     /* Each thread wakes the next, so that the thread that adds a copy pays for one wake-up. */
     if (has_more)

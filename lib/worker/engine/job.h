@@ -47,14 +47,21 @@ static inline bool ps_job_is_replayed(const struct ps_job *job)
     return job->alone || job->is_suspect;
 }
 
-/* The device memory of a constant or state slot, which outlasts the batch. NULL for other slots. */
+/* Whether the slot is a constant or state, whose device memory outlasts the batch. */
+static inline bool ps_job_is_persistent(const struct ps_job *job, uint32_t slot)
+{
+    uint32_t kind = job->pipeline->slots[slot].kind;
+    return kind == PENSTOCK_SLOT_STATE || kind == PENSTOCK_SLOT_CONSTANT;
+}
+
+/* That memory, or NULL for other slots. */
 static inline const struct ps_device_span *ps_job_persistent(const struct ps_job *job,
                                                              uint32_t slot)
 {
-    uint32_t kind = job->pipeline->slots[slot].kind;
-    if (kind == PENSTOCK_SLOT_STATE)
-        return &job->pipeline->states[slot];
-    return kind == PENSTOCK_SLOT_CONSTANT ? &job->version->constants[slot] : NULL;
+    if (!ps_job_is_persistent(job, slot))
+        return NULL;
+    return job->pipeline->slots[slot].kind == PENSTOCK_SLOT_STATE ? &job->pipeline->states[slot]
+                                                                  : &job->version->constants[slot];
 }
 
 static inline bool ps_job_is_scratch(const struct ps_job *job, uint32_t slot)

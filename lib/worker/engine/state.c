@@ -73,9 +73,9 @@ int ps_state_queue_writes(const struct ps_job *job, struct ps_stream *stream)
 {
     int status = 0;
     for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++) {
-        const struct ps_device_span *persistent = ps_job_persistent(job, i);
-        if (!persistent)
+        if (!ps_job_is_persistent(job, i))
             continue;
+        const struct ps_device_span *persistent = ps_job_persistent(job, i);
         const struct ps_wire_binding *binding = &job->bindings[i];
         if (ps_job_moves(job, i, PS_H2D))
             status = copy(job, stream, persistent->address + binding->slot_offset,
@@ -91,9 +91,9 @@ int ps_state_queue_reads(const struct ps_job *job, struct ps_stream *stream)
 {
     int status = 0;
     for (uint32_t i = 0; status == 0 && i < job->pipeline->slot_count; i++) {
-        const struct ps_device_span *persistent = ps_job_persistent(job, i);
-        if (!persistent)
+        if (!ps_job_is_persistent(job, i))
             continue;
+        const struct ps_device_span *persistent = ps_job_persistent(job, i);
         const struct ps_wire_binding *binding = &job->bindings[i];
         if (ps_layout_has_redzones(job, i))
             status = copy(job, stream, persistent->address, job->layout.slots[i].snapshot,
