@@ -5,12 +5,13 @@
 static struct rig rig;
 static struct probe probes[80];
 
-static void prepare_with(int32_t priority, size_t first, size_t count, enum deed deed)
+static void prepare_with(int32_t priority, size_t first, size_t count, unsigned items,
+                         enum deed deed)
 {
     assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.priority = priority}));
     assert_probe_works(&rig, 1);
     for (size_t i = first; i < first + count; i++)
-        assert_ok(probe_prepare(&probes[i], &rig, 100, deed));
+        assert_ok(probe_prepare(&probes[i], &rig, items, deed));
 }
 
 enum { URGENT, NORMAL, ALSO_NORMAL, BACKGROUND, LANE_COUNT };
@@ -73,8 +74,9 @@ TEST(an_urgent_batch_finds_at_most_two_ahead_of_it_on_the_device)
 {
     enum { BULK = 8 };
     rig_open_for_probes(&rig, (penstock_options){.flags = PENSTOCK_NO_STANDBY});
-    prepare_with(PENSTOCK_PRIORITY_URGENT, BULK, 1, COMPUTE);
-    prepare_with(PENSTOCK_PRIORITY_NORMAL, 0, BULK, DAWDLE);
+    prepare_with(PENSTOCK_PRIORITY_URGENT, BULK, 1, 100, COMPUTE);
+    /* Only kernels of many blocks are in an urgent one's way. */
+    prepare_with(PENSTOCK_PRIORITY_NORMAL, 0, BULK, 100000, DAWDLE);
     rig_start_together(&rig, probes, BULK);
     RUN_UNTIL(&rig, probes[0].calls > 0);
     pid_t worker = rig_hold_worker(&rig);
