@@ -154,7 +154,7 @@ TEST(an_urgent_batch_passes_more_than_the_worker_can_have_in_view)
 {
     enum { BULK = 70000 };
     rig_open_for_probes(&rig, (penstock_options){.depth = 1, .flags = PENSTOCK_NO_STANDBY});
-    prepare_with(PENSTOCK_PRIORITY_URGENT, 0, 1, COMPUTE);
+    prepare_with(PENSTOCK_PRIORITY_URGENT, 0, 1, 100, COMPUTE);
     assert_ok(rig_plan_probes(&rig, (penstock_pipeline_options){.queue_limit = BULK + 1}));
     probe_start(&probes[1], &rig, 1, DAWDLE);
     size_t ended = 0;
