@@ -1,11 +1,14 @@
 #include "worker/run_queue.h"
 
 #include "base/clock.h"
+#include "base/processor.h"
 
 #include <stdlib.h>
 
 _Static_assert((size_t)PS_SMALLEST_ENTRY_BYTES << (PS_ENTRY_SIZE_COUNT - 1) >= PS_MAX_REQUEST_BYTES,
                "every request has a size of entry");
+
+enum { PREFETCH_BYTES = 512 };
 
 static uint32_t size_class(size_t size)
 {
@@ -13,6 +16,15 @@ static uint32_t size_class(size_t size)
     while ((size_t)PS_SMALLEST_ENTRY_BYTES << class < size)
         class ++;
     return class;
+}
+
+/* A deep queue's entries have left the cache by the time that their turn comes, and a list hides
+ * their addresses from the processor's own prefetcher. */
+static void prefetch(const struct ps_queue_entry *entry, size_t size)
+{
+    for (size_t at = 0; entry && at < sizeof *entry + ps_min(size, PREFETCH_BYTES);
+         at += PS_CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)entry + at);
 }
 
 struct ps_queue_entry *ps_queue_entry_new(struct ps_backlog *backlog, size_t size)
@@ -23,6 +35,7 @@ struct ps_queue_entry *ps_queue_entry_new(struct ps_backlog *backlog, size_t siz
     if (entry) {
         backlog->spare[class] = entry->next;
         backlog->spare_bytes -= capacity;
+        prefetch(entry->next, size);
     } else if (!(entry = malloc(sizeof *entry + capacity))) {
         return NULL;
     }
@@ -97,6 +110,8 @@ struct ps_queue_entry *ps_run_queue_pop(struct ps_backlog *backlog, struct ps_ru
 {
     struct ps_queue_entry *entry = queue->first;
     queue->first = entry->next;
+    if (queue->first)
+        prefetch(queue->first->next, entry->size);
     queue->count--;
     queue->weight -= entry->weight;
     backlog->count--;

@@ -48,8 +48,9 @@ static void run(const struct bench_case *self)
             bindings[3 + 2 * i] = penstock_bind_range(state->fixture->out, offset, size);
         }
         check(penstock_submit(state->pipeline, &batch, NULL));
+        /* Batches that are outstanding together would fill the GPU without the flag. */
+        check(penstock_drain_wait(state->fixture->runtime, state->pipeline, -1));
     }
-    check(penstock_drain_wait(state->fixture->runtime, state->pipeline, -1));
 }
 
 static void check_run(const struct bench_case *self)
@@ -64,7 +65,8 @@ static void check_run(const struct bench_case *self)
 void measure_concurrent(const struct chain_fixture *fixture, struct suite_list *list,
                         unsigned repeats)
 {
-    struct bench_suite *suite = add_suite(list, "four small independent kernels", "batches/s");
+    struct bench_suite *suite =
+        add_suite(list, "four small independent kernels, a batch at a time", "batches/s");
     size_t range_bytes = fixture->batch_bytes / RANGES_IN_BATCH;
     struct concurrent_state in_order = {fixture, create_pipeline(fixture, 0), range_bytes};
     struct concurrent_state concurrent = {
