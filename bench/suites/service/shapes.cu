@@ -13,7 +13,8 @@ __device__ void scramble_once(const uint4 *in, uint4 *out, unsigned count)
     }
 }
 
-// It stands for a kernel that is bound by latency: its blocks take time, but few of the GPU's units.
+// It stands for a kernel that is bound by latency: its blocks take time, but few of the GPU's
+// units.
 extern "C" __global__ void after_wait(const uint4 *in, uint4 *out, unsigned count,
                                       unsigned microseconds)
 {

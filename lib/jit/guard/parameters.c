@@ -188,7 +188,7 @@ static void emit_shared_load(struct ps_function *function, const struct ps_ptx_s
         if (ps_ptx_type_bits(part) || ps_ptx_word_is(part, "v2 v4"))
             ps_bytes_printf(out, ".%.*s", PS_PTX_TEXT(part));
     ps_bytes_printf(out, " %.*s, [%s+%ju];\n", PS_PTX_TEXT(load->operands[0].whole),
-            param < kernel->param_count ? "$ps_member" : "$ps_a", offset);
+                    param < kernel->param_count ? "$ps_member" : "$ps_a", offset);
 }
 
 /* The checks have loaded a pointer already. If ptxas sees that the two are equal, it needs one
