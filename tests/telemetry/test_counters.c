@@ -24,13 +24,13 @@ TEST(a_time_lies_in_its_bucket_and_quantiles_are_within_an_eighth)
 }
 
 static struct ps_channel_memory shared;
+static penstock_pipeline pipeline;
 
 static bool is_taken(const struct ps_wire_flight *flight, size_t size)
 {
     static penstock_runtime runtime = {.core.runtime = &runtime,
                                        .devices.records = &runtime.records};
     static struct ps_device_ctx device = {&runtime.core, &runtime.devices};
-    static penstock_pipeline pipeline;
     static struct ps_kernel kernel = {{"k"}};
     static struct ps_plan_launch launch = {.kernel = &kernel};
     static struct ps_pipeline_version version = {.plan = {.launches = &launch, .launch_count = 1}};
@@ -47,6 +47,20 @@ static bool is_taken(const struct ps_wire_flight *flight, size_t size)
     ps_collect_telemetry(&device);
     assert_int_equal(pipeline.records.counters.counts.flights, before + !channel->damaged);
     return !channel->damaged;
+}
+
+TEST(kernels_that_ran_side_by_side_divide_the_time)
+{
+    struct ps_wire_flight flight = {.span_count = 2,
+                                    .stage_times[PS_COMPUTE] = 1000,
+                                    .spans = {{.stage = PS_COMPUTE, .end = 400},
+                                              {.stage = PS_COMPUTE, .start = 400, .end = 1000}}};
+    ps_pipeline_records_begin_window(&pipeline.records);
+    assert_true(is_taken(&flight, ps_wire_flight_size(2)));
+    assert_int_equal(pipeline.records.kernels[0].time, 1000);
+    flight.stage_times[PS_COMPUTE] = 250;
+    assert_true(is_taken(&flight, ps_wire_flight_size(2)));
+    assert_int_equal(pipeline.records.kernels[0].time, 1250);
 }
 
 TEST(the_client_trusts_no_index_in_an_entry)

@@ -64,12 +64,12 @@ void ps_count_flight(struct ps_pipeline_records *pipeline, struct ps_device_reco
 }
 
 void ps_count_kernel_span(struct ps_pipeline_records *pipeline, const void *kernel,
-                          const struct ps_wire_span *span)
+                          const struct ps_wire_span *span, double share)
 {
     struct ps_kernel_record *record = &pipeline->kernels[span->launch];
     if (record->kernel != kernel)
         *record = (struct ps_kernel_record){kernel};
-    record->time += span->end - span->start;
+    record->time += (uint64_t)((double)(span->end - span->start) * share);
     record->range_bytes += span->range_bytes;
     record->held_bytes += span->held_bytes;
     record->latest = *span;

@@ -125,11 +125,12 @@ static inline void ps_count_completed(struct ps_pipeline_records *pipeline,
         ps_count_unusual(pipeline, device, batch);
 }
 
-/* These two record a worker's report of a flight. */
+/* These two record a worker's report of a flight. `share` is the part of the span's time that
+ * counts. */
 void ps_count_flight(struct ps_pipeline_records *pipeline, struct ps_device_records *device,
                      const struct ps_wire_flight *flight);
 void ps_count_kernel_span(struct ps_pipeline_records *pipeline, const void *kernel,
-                          const struct ps_wire_span *span);
+                          const struct ps_wire_span *span, double share);
 
 void ps_pipeline_records_begin_window(struct ps_pipeline_records *pipeline);
 

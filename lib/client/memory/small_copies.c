@@ -3,19 +3,10 @@
 #include <sched.h>
 
 /* Each claim moves a cache line between cores, which takes about as long as copying 1 KiB. */
-enum { COPIES_PER_CLAIM = 2 };
+enum { COPIES_PER_CLAIM = 2, LEAST_BYTES_TO_SHARE = 1 << 10 };
 
 /* After this many tries, a helper must have lost its core. */
 enum { MOST_SPINS = 4096 };
-
-bool ps_small_copies_add(struct ps_small_copies *copies, struct ps_small_copy copy)
-{
-    if (copies->count == PS_MAX_SMALL_COPIES)
-        return false;
-    copies->all[copies->count++] = copy;
-    copies->bytes += copy.size;
-    return true;
-}
 
 static void carry_out(const struct ps_small_copy *copy)
 {
@@ -23,6 +14,19 @@ static void carry_out(const struct ps_small_copy *copy)
         ps_view_pack(&copy->view, copy->base, copy->at, copy->packed, copy->size);
     else
         ps_view_unpack(&copy->view, copy->base, copy->at, copy->packed, copy->size);
+}
+
+bool ps_small_copies_add(struct ps_small_copies *copies, struct ps_small_copy copy)
+{
+    if (copy.size < LEAST_BYTES_TO_SHARE) {
+        carry_out(&copy);
+        return true;
+    }
+    if (copies->count == PS_MAX_SMALL_COPIES)
+        return false;
+    copies->all[copies->count++] = copy;
+    copies->bytes += copy.size;
+    return true;
 }
 
 /* What would be one claim is not worth offering. */

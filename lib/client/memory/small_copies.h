@@ -33,7 +33,8 @@ struct ps_small_copies {
     _Atomic uint32_t unfinished;
 };
 
-/* The owner calls these three in turn. The first returns false if the set is full. */
+/* The owner calls these three in turn. The first returns false if the set is full, and makes a copy
+ * at once if it is too small to share. */
 bool ps_small_copies_add(struct ps_small_copies *copies, struct ps_small_copy copy);
 void ps_small_copies_offer(struct ps_small_copies *copies);
 void ps_small_copies_finish(struct ps_small_copies *copies);

@@ -14,9 +14,20 @@ static bool is_valid(const struct ps_wire_flight *flight, size_t size, const str
     return valid;
 }
 
+/* Kernels that ran side by side divide the device's time, or each would look slower than it is. */
+static double share_of_kernels(const struct ps_wire_flight *flight)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < flight->span_count; i++)
+        if (flight->spans[i].stage == PS_COMPUTE)
+            sum += flight->spans[i].end - flight->spans[i].start;
+    uint64_t time = flight->stage_times[PS_COMPUTE];
+    return time < sum ? (double)time / (double)sum : 1;
+}
+
 static void take_span(const struct ps_device_ctx *device, penstock_pipeline *pipeline,
                       const struct ps_plan *plan, const struct ps_wire_flight *flight,
-                      const struct ps_wire_span *span)
+                      const struct ps_wire_span *span, double share)
 {
     static const char *const names[] = {[PS_UPLOAD] = "upload",
                                         [PS_DOWNLOAD] = "download",
@@ -25,7 +36,7 @@ static void take_span(const struct ps_device_ctx *device, penstock_pipeline *pip
     const struct ps_kernel *kernel =
         is_transfer || span->launch == PS_EVERY_LAUNCH ? NULL : plan->launches[span->launch].kernel;
     if (kernel)
-        ps_count_kernel_span(&pipeline->records, kernel, span);
+        ps_count_kernel_span(&pipeline->records, kernel, span, share);
     ps_timeline_add(
         &device->set->records->timeline,
         &(struct ps_traced){.kind = span->stage,
@@ -51,8 +62,9 @@ static bool take_flight(const struct ps_wire_flight *flight, size_t size, void *
     if (!pipeline || !version || !is_valid(flight, size, &version->plan))
         return false;
     ps_count_flight(&pipeline->records, &device->records, flight);
+    double share = share_of_kernels(flight);
     for (size_t i = 0; i < flight->span_count; i++)
-        take_span(device, pipeline, &version->plan, flight, &flight->spans[i]);
+        take_span(device, pipeline, &version->plan, flight, &flight->spans[i], share);
     return true;
 }
 
