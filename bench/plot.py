@@ -26,7 +26,7 @@ class Line:
 
 
 LINES = {
-    "Penstock": Line("Penstock", BLUE, "o", width=3),
+    "Penstock": Line("Penstock, no option set", BLUE, "o", width=3),
     "Penstock, one by one": Line("Penstock, a submit for each batch", BLUE, ".", "--"),
     "hand-coalesced": Line("the limit: coalesced by hand", INK, "", ":", 2),
     HAND_WRITTEN: Line("the fastest CUDA with a launch for each batch", "#d9730d", "s"),
@@ -80,8 +80,8 @@ def draw(device: str, rates: Rates, path: Path) -> None:
     axes.set_xticks(sizes, [size_name(size) for size in sizes])
     axes.yaxis.set_major_formatter("{x:g}")
     axes.minorticks_off()
-    axes.set(xlabel="size of a batch", ylabel="GB/s each way")
-    axes.set_title(f"A map from host to host, on {device}")
+    axes.set(xlabel="mean size of a batch", ylabel="GB/s each way")
+    axes.set_title(f"A light kernel from host to host, on {device}")
     axes.grid(color=INK, alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
