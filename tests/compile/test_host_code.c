@@ -473,6 +473,26 @@ TEST(a_launch_never_takes_a_global_for_a_name_that_hides_it)
     rig_close(&rig);
 }
 
+TEST(a_launch_never_takes_a_global_for_a_name_that_a_macro_declares)
+{
+    open_without_caches();
+    assert_ok(BUILD(
+        &rig,
+        .source =
+            "template <int N> __global__ void hidden(int *y) { *y = N; }\n"
+            "template <int N> __global__ void right(int *y) { *y = N; }\n"
+            "const int A = 1, B = 2, C = 3, D = 4;\n"
+            "#define FORWARD(...) CONSTANT(__VA_ARGS__)\n"
+            "#define CONSTANT(value, name) const int name = value;\n"
+            "struct Plan { CONSTANT(0, C) void run() { hidden<C><<<1, 1>>>(0); } };\n"
+            "int main() { CONSTANT(D, A) FORWARD(0, B)\n"
+            "    hidden<A><<<1, 1>>>(0); hidden<B><<<1, 1>>>(0); right<D><<<1, 1>>>(0); }\n"));
+    assert_answer(&rig, "right<4>", 4);
+    assert_kernel_count(1);
+    assert_contains(penstock_program_log(rig.program), "as in hidden<...>");
+    rig_close(&rig);
+}
+
 TEST(template_arguments_are_deduced_as_the_compiler_would)
 {
     if (device_is("cpu"))

@@ -151,6 +151,49 @@ static bool looks_declared(const struct ps_token *name)
            !ps_token_is(before - 1, "else");
 }
 
+/* Returns the bracket that ends the parameters of the macro that `name` defines, or NULL. */
+static struct ps_token *end_of_params(struct ps_token *name)
+{
+    return name->text[name->length] == '(' ? ps_find_closer(name + 1, ps_directive_end(name))
+                                           : NULL;
+}
+
+/* Whether the name is given to a macro that declares it. `skipped` counts the
+ * arguments before it, if it stands within a __VA_ARGS__. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool is_declared_by_macro(struct rewrite rewrite, const struct ps_token *name,
+                                 size_t skipped)
+{
+    struct ps_argument argument =
+        ps_token_is_among(name - 1, "( ,") ? ps_find_argument(name) : (struct ps_argument){0};
+    const struct ps_token *macro = argument.bracket ? argument.bracket - 1 : NULL;
+    if (!macro || !(macro->traits & PS_IS_MACRO || macro->in_directive) ||
+        ++rewrite.depth > MAX_DEPTH)
+        return false;
+    for (struct ps_mention each =
+             ps_first_mention(rewrite.around->units, macro->text, macro->length);
+         each.unit && --*rewrite.steps > 0; ps_next_mention(&each)) {
+        struct ps_token *closer =
+            ps_token_starts(each.token - 2, "define") ? end_of_params(each.token) : NULL;
+        if (!closer || each.token->is_disabled)
+            continue;
+        const struct ps_token *param = each.token + 2;
+        size_t left = argument.index + skipped;
+        for (; left > 0 && param < closer && ps_token_is(param + 1, ","); left--)
+            param += 2;
+        rewrite.function = closer + 1;
+        struct local local;
+        for (struct ps_token *word = closer + 1; word->in_directive && !word->starts_directive;
+             word++)
+            if ((ps_token_is(param, ".") ? ps_token_is(word, "__VA_ARGS__")
+                                         : ps_tokens_match(word, param)) &&
+                (read_local(&rewrite, word, &local) || looks_declared(word) ||
+                 is_declared_by_macro(rewrite, word, left)))
+                return true;
+    }
+    return false;
+}
+
 /* Whether a declaration in the function could change what the token means. */
 static bool is_own_word(const struct ps_token *token)
 {
@@ -178,7 +221,9 @@ static bool may_be_hidden(struct rewrite rewrite, const struct ps_token *name,
             continue;
         struct local local;
         rewrite.function = each.unit->tokens.first;
-        if (read_local(&rewrite, each.token, &local) ? is_far : looks_declared(each.token))
+        if (read_local(&rewrite, each.token, &local)
+                ? is_far
+                : looks_declared(each.token) || is_declared_by_macro(rewrite, each.token, 0))
             return true;
     }
     return false;
@@ -195,8 +240,7 @@ static bool expands_to_local(struct rewrite rewrite, const struct ps_token *name
         if (!ps_token_starts(each.token - 2, "define") || each.token->is_disabled)
             continue;
         const struct ps_token *end = ps_directive_end(each.token);
-        struct ps_token *closer =
-            each.token->text[name->length] == '(' ? ps_find_closer(each.token + 1, end) : NULL;
+        struct ps_token *closer = end_of_params(each.token);
         struct ps_span head = {each.token, (closer ? closer : each.token) + 1};
         struct local local;
         for (const struct ps_token *word = head.end; word < end; word++)
