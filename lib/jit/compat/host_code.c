@@ -334,8 +334,7 @@ static void keep_included_whole(const struct ps_token *token, const struct ps_to
 /* A macro can define a kernel together with the function that launches it. */
 static void strip_launchers(struct ps_token *name, const struct ps_token *end)
 {
-    struct ps_token *first =
-        name[0].text[name->length] == '(' ? ps_find_closer(name + 1, end) : name;
+    struct ps_token *first = ps_macro_has_params(name) ? ps_find_closer(name + 1, end) : name;
     unsigned traits = 0;
     for (struct ps_token *token = first; token && ++token < end;) {
         traits |= token->traits;

@@ -433,13 +433,12 @@ static void add_places(struct search *search, const struct ps_unit *unit)
         if (!ps_token_starts(token, "define") || !token[2].in_directive)
             continue;
         struct ps_token *name = token + 2;
-        bool has_params = name->text[name->length] == '(';
         struct ps_token *end = ps_directive_end(name);
         add_place(search, (struct place){unit,
                                          "",
                                          {name, end},
                                          name,
-                                         has_params ? name + 1 : NULL,
+                                         ps_macro_has_params(name) ? name + 1 : NULL,
                                          name->traits & PS_HAS_GLOBAL,
                                          .declared = name});
     }

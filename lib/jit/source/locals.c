@@ -154,8 +154,7 @@ static bool looks_declared(const struct ps_token *name)
 /* Returns the bracket that ends the parameters of the macro that `name` defines, or NULL. */
 static struct ps_token *end_of_params(struct ps_token *name)
 {
-    return name->text[name->length] == '(' ? ps_find_closer(name + 1, ps_directive_end(name))
-                                           : NULL;
+    return ps_macro_has_params(name) ? ps_find_closer(name + 1, ps_directive_end(name)) : NULL;
 }
 
 /* Whether the name is given to a macro that declares it. `skipped` counts the

@@ -172,6 +172,12 @@ static inline struct ps_token *ps_directive_end(struct ps_token *token)
     return token;
 }
 
+/* `name` is that of a #define. After a space, a bracket would start the macro's body. */
+static inline bool ps_macro_has_params(const struct ps_token *name)
+{
+    return name->text[name->length] == '(';
+}
+
 /* Returns the name of the macro whose parameters or body the token is in, or NULL. */
 static inline struct ps_token *ps_macro_around(struct ps_token *token)
 {
