@@ -22,7 +22,7 @@ USES = {
 
 # Within a component, a directory may include those before it. "." is the component's top.
 LAYERS = {
-    "client": "core process counters memory device compile plan pipeline telemetry .",
+    "client": "core process counters memory device compile plan pipeline queue telemetry .",
     "ops": ". array tiled",
     "cli": "common io formats args job stream commands .",
     "device": ". cpu cuda",

@@ -5,7 +5,7 @@ endif
 
 failing_malloc = declare_dependency(
   sources: files('support/failing_malloc.c'),
-  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup')
+  link_args: '-Wl,--wrap=malloc,--wrap=aligned_alloc,--wrap=calloc,--wrap=realloc,--wrap=strdup')
 
 test_worker = executable('test-worker',
   'support/injection.c', 'support/lingering.c', 'support/reordering.c',

@@ -9,6 +9,8 @@
  *         penstock_submit(pipeline, &batch, NULL);           batch.h
  *     penstock_close(runtime, PENSTOCK_CLOSE_DRAIN, on_closed, user);
  *
+ * queue.h is the quickest way for many small batches, and calls back on each producer's own thread.
+ *
  * operations.h has ready-made maps, reductions, stencils and the like.
  *
  * A kernel that faults or hangs fails its own batch, and the runtime goes on: see health.h.
@@ -42,7 +44,8 @@
  * loop's thread. Callbacks run one at a time on the "callback thread": the loop's thread, or with
  * no loop, a thread that is inside penstock_dispatch() or a *_wait() call. They never run from
  * inside another call. A callback may make any call that does not block. It must return, and not
- * leave by longjmp(), an exception or pthread_exit().
+ * leave by longjmp(), an exception or pthread_exit(). A queue is the exception: its own thread
+ * makes its calls and runs its callbacks, at the same time as other threads run theirs.
  *
  * Stack. A call takes at most 20 KiB of stack, besides what its callbacks take. So a thread with
  * 32 KiB can make any call.
@@ -72,6 +75,7 @@
 #include <penstock/operations.h>
 #include <penstock/pipeline.h>
 #include <penstock/program.h>
+#include <penstock/queue.h>
 #include <penstock/runtime.h>
 #include <penstock/stats.h>
 #include <penstock/status.h>

@@ -8,5 +8,6 @@ base_sources = files(
   'io.c',
   'memory_limit.c',
   'ranges.c',
+  'spinlock.c',
   'status.c',
 )

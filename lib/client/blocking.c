@@ -172,6 +172,7 @@ int penstock_close_wait(penstock_runtime *runtime, penstock_close_mode mode)
     if (status != 0)
         return leave_after_blocking(runtime, status);
     runtime->blocking.being_freed = true;
+    ps_queues_adopt(&runtime->queues, NULL);
     block_until(runtime, is_finished, runtime, PS_NEVER);
     /* Threads that were waiting for a batch or a compile still have to wake up and leave. */
     while (runtime->blocking.blocked_threads > 1)

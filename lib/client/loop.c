@@ -104,6 +104,7 @@ static void drain_without_loop(penstock_runtime *runtime)
     ps_lock(&runtime->core);
     runtime->awaits_close_call = !runtime->core.closing;
     ps_begin_close(&runtime->core, PENSTOCK_CLOSE_DRAIN);
+    ps_queues_adopt(&runtime->queues, runtime->core.options.loop);
     while (!ps_is_finished(runtime)) {
         ps_await_work(runtime, PS_NEVER, PTHREAD_CANCEL_DISABLE);
         ps_run_due(runtime);

@@ -104,6 +104,7 @@ uint64_t ps_monitor_run_timers(penstock_runtime *runtime)
     if (devices->is_ticking && ps_now() >= runtime->supervisor.next_tick)
         tick(runtime);
     advance_close(runtime);
+    ps_queues_watch(&runtime->queues);
 
     uint64_t deadline = PS_NEVER;
     PS_EACH_DEVICE (device, devices) {

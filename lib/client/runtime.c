@@ -88,6 +88,8 @@ static penstock_runtime *make_empty(penstock_options options)
                                               .collect_telemetry = ps_collect_telemetry};
     runtime->constants = (struct ps_constant_set){&runtime->devices};
     ps_pipelines_init(&runtime->pipelines, &runtime->devices, &runtime->programs);
+    runtime->queues = (struct ps_queue_set){&runtime->pipelines};
+    runtime->spin = (struct ps_spin){&runtime->devices, &core->tasks, PS_CALLBACK_THREAD};
     runtime->telemetry =
         (struct ps_telemetry){core, &runtime->devices, &runtime->pipelines, &runtime->records};
     ps_condition_init(&runtime->blocking.turn_ended);
@@ -160,6 +162,8 @@ int penstock_close(penstock_runtime *runtime, penstock_close_mode mode,
                                     : ps_check_open(&runtime->core);
     if (status != 0 || !is_first)
         return ps_leave(&runtime->core, status);
+    if (runtime->core.options.loop)
+        ps_queues_adopt(&runtime->queues, NULL);
     runtime->awaits_close_call = false;
     runtime->on_closed = on_closed;
     runtime->closed_user = user;
@@ -179,6 +183,7 @@ void ps_runtime_free(penstock_runtime *runtime)
     ps_devices_kill_workers(&runtime->devices);
     ps_events_free(&runtime->events);
     ps_timeline_free(&runtime->records.timeline);
+    ps_queues_free(&runtime->queues);
     ps_pipelines_free(&runtime->pipelines);
     ps_programs_free(&runtime->programs);
     ps_constants_free(&runtime->constants);
@@ -214,6 +219,11 @@ struct ps_program_set *ps_programs_of(penstock_runtime *runtime)
 struct ps_pipeline_set *ps_pipelines_of(penstock_runtime *runtime)
 {
     return &runtime->pipelines;
+}
+
+struct ps_queue_set *ps_queues_of(penstock_runtime *runtime)
+{
+    return &runtime->queues;
 }
 
 struct ps_telemetry *ps_telemetry_of(penstock_runtime *runtime)

@@ -6,7 +6,7 @@
 #define PS_CLIENT_RUNTIME_H
 
 #include "client/blocking.h"
-#include "client/spin.h"
+#include "client/queue/queue.h"
 #include "client/supervisor.h"
 #include "client/telemetry/collect.h"
 
@@ -20,6 +20,8 @@ struct penstock_runtime {
     struct ps_device_set devices;
     struct ps_constant_set constants;
     struct ps_program_set programs;
+    struct ps_pipeline_set pipelines;
+    struct ps_queue_set queues;
     struct ps_telemetry telemetry;
     struct ps_supervisor supervisor;
     struct ps_blocking blocking;
@@ -28,8 +30,6 @@ struct penstock_runtime {
     bool has_left_loop; /* that close has finished, so penstock_close() has to free the runtime */
     penstock_closed_fn *on_closed;
     void *closed_user;
-
-    struct ps_pipeline_set pipelines; /* last, since it is large */
 };
 
 /* Frees a runtime that has finished or that failed to open, and then calls its close callback. */

@@ -15,7 +15,8 @@ static bool try_to_finish(penstock_runtime *runtime, const struct ps_compile_que
 
     pthread_mutex_lock(&core->lock);
     bool ends = core->closing && !runtime->programs.new_compiles.first &&
-                runtime->pipelines.batches.incomplete == 0;
+                runtime->pipelines.batches.incomplete == 0 &&
+                !ps_queues_hold_runtime(&runtime->queues);
     ps_unlock(core);
     if (!ends)
         return false;

@@ -15,6 +15,7 @@ wire_headers = files(
   'telemetry.h',
   'messages.h',
   'ring.h',
+  'run.h',
   'sites.h',
   'startup.h',
   'view.h',

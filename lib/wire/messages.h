@@ -1,8 +1,10 @@
-/* The records in the rings. A request gets one reply, with its tag, unless it is withdrawn. */
+/* The records in the rings. A request gets one reply, with its tag, unless it is withdrawn. A run
+ * whose batches end differently gets one for each stretch of them. */
 #ifndef PS_WIRE_MESSAGES_H
 #define PS_WIRE_MESSAGES_H
 
 #include "base/failure.h"
+#include "wire/run.h"
 #include "wire/view.h"
 
 #include <penstock/buffer.h>
@@ -139,6 +141,12 @@ enum { PS_OUT_OF_ORDER = PENSTOCK_ESUSPENDED };
 /* The reply to a batch that was stopped as the client asked. Only the client knows why. */
 enum { PS_STOPPED = PENSTOCK_ECANCELED };
 
+/* The reply to a run that cannot start as one. The client sends its batches again one by one. */
+enum { PS_MUST_SPLIT = PENSTOCK_EAGAIN };
+
+/* As a run's `followers`: the run may still be growing, so sealing it tells their number. */
+enum { PS_STILL_OPEN = UINT16_MAX };
+
 /* A batch's position in a pipeline with state. Any other batch has only its id here. */
 struct ps_wire_sequence {
     uint64_t id;
@@ -158,8 +166,12 @@ struct ps_wire_batch {
     /* It is run again to see whether it is slow by itself. So it joins no group, is not
      * taken to be short, and keeps its place among the batches of its pipeline. */
     uint8_t is_suspect;
-    uint16_t has_launches; /* it has items, or an operation that has a result without any */
-    uint32_t group_cap;    /* lowers its pipeline's group_limit, unless it is 0 */
+    uint8_t has_launches; /* it has items, or an operation that has a result without any */
+    uint8_t listener;     /* enum ps_listener; a queue also owns the padding after each range */
+    uint32_t group_cap;   /* lowers its pipeline's group_limit, unless it is 0 */
+    /* For a run: how many batches follow this one, and the offset of this one's entry. */
+    uint32_t followers;
+    uint32_t entry_offset;
     struct ps_wire_sequence seq;
 };
 
@@ -207,7 +219,12 @@ struct ps_wire_reply {
     /* Its state is in the shadow of a later batch of its group. The replies up to that one are
      * published together, and have to be read together. */
     uint8_t awaits_commit : 1;
+    uint8_t has_more : 1; /* the next reply is for the rest of the same run */
     uint8_t length_count;
+    uint16_t followers; /* how many more batches of a run this reply is for */
+    /* The most batches and items that a run of this version should have from now on. */
+    uint16_t run_batches;
+    uint32_t run_items;
     union {
         char message[PS_MESSAGE_BYTES];
         /* With success or EOVERFLOW, each slot that has a length has an entry. */
@@ -239,6 +256,12 @@ static inline bool ps_slot_is_downloaded(uint32_t kind)
 static inline bool ps_slot_is_copied(uint32_t kind)
 {
     return ps_slot_is_uploaded(kind) || ps_slot_is_downloaded(kind);
+}
+
+/* Whether the slot has a range in the entries of a run. */
+static inline bool ps_slot_is_in_entries(uint32_t kind)
+{
+    return ps_slot_is_copied(kind) || kind == PENSTOCK_SLOT_SCRATCH;
 }
 
 /* An optional output that is left unbound fits any length. */

@@ -26,8 +26,10 @@ enum {
     PS_FD_POOL,
     PS_FD_SHADOWS, /* empty until a pipeline has an in-out */
     PS_FD_STORE,
+    PS_FD_RUNS,
     PS_FD_REQUEST_DOORBELL,
-    PS_FD_REPLY_DOORBELL,
+    PS_FD_REPLY_DOORBELL, /* for each ps_listener */
+    PS_FD_QUEUE_DOORBELL,
     PS_FD_SERVE_END,
 
     PS_FD_COMPILE_REQUEST = PS_FD_FIRST_OF_ROLE,

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "worker/engine/arguments.h"
-#include "worker/engine/group.h"
+#include "worker/engine/runs.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -417,6 +417,8 @@ static int load_version(struct ps_registry *registry, uint32_t id, struct ps_rea
         status = find_variable(registry, pipeline, version, body);
     if (status == 0)
         status = find_gather_scatter(registry, registered, version);
+    if (status == 0)
+        ps_runs_plan(pipeline, version);
     return keep_failure(registry, status, &version->error);
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/processor.h"
 #include "worker/engine/grouped.h"
+#include "worker/engine/runs.h"
 #include "worker/engine/single.h"
 
 enum { MIN_DEPTH_FOR_SPARE_FRAME = 3, MAX_TIMES_PASSED = 8, GROUPS_PER_TIME_LIMIT = 8 };
@@ -13,6 +14,9 @@ enum { MAX_QUEUED_LAUNCHES = 512 };
 /* A group's batches share one time limit, and the group delays whatever comes next. */
 #define LONGEST_GROUP (50 * PS_MILLISECOND)
 #define LONGEST_GROUP_IF_OUTRANKED PS_MILLISECOND
+
+/* A run goes to one device as a whole, so it is kept shorter than a group. */
+#define LONGEST_RUN (4 * PS_MILLISECOND)
 
 /* With zero-copy, the time on PCIe counts against the kernel's time limit. */
 #define MIN_TIME_LIMIT_FOR_ZERO_COPY PS_SECOND
@@ -109,6 +113,8 @@ static bool is_outranked(const struct ps_scheduler *scheduler, uint32_t priority
 
 static uint64_t bytes_of(const struct ps_job *job)
 {
+    if (ps_job_is_run(job))
+        return ps_run_bulk_bytes(job);
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++)
         bytes += job->bindings[i].directions ? job->bindings[i].view.size : 0;
@@ -135,7 +141,7 @@ static void choose_transfer_rules(struct ps_scheduler *scheduler, const struct p
     const struct ps_job *job = &scheduler->job;
     const struct ps_engine *engine = scheduler->engine;
     uint64_t long_bytes = engine->device->facts.mapped_bytes;
-    bool is_only_batch = engine->flight_count == 0 && queue->count == 1;
+    bool is_only_batch = engine->flight_count == 0 && queue->count == 1 && !ps_job_is_run(job);
     scheduler->follows_policy = bytes_of(job) >= long_bytes && has_choice_of_route(job) &&
                                 queue->count == scheduler->backlog->count &&
                                 !is_outranked(scheduler, queue->priority) &&
@@ -180,7 +186,10 @@ static struct ps_group_load measure(struct ps_scheduler *scheduler, uint64_t now
     bool may_run = job->version->gather_scatter.handle && job->version->error.code == 0 &&
                    job->pipeline->error.code == 0 && now < job->deadline &&
                    ps_job_resolve_shapes(job, &facts->limits, &unused) == 0;
-    return may_run ? ps_group_measure(job, scheduler->rules) : (struct ps_group_load){0};
+    if (!may_run || job->batch_count > group_limit_of(scheduler, job))
+        return (struct ps_group_load){0};
+    return ps_job_is_run(job) ? ps_run_measure(job, scheduler->rules, scheduler->pool_size)
+                              : ps_group_measure(job, scheduler->rules);
 }
 
 /* A version's first batches run ungrouped, to measure their cost, unless a delay asks for
@@ -190,17 +199,39 @@ static uint32_t choose_capacity(const struct ps_scheduler *scheduler, const stru
 {
     bool may_share = first->version->coalesces &&
                      (ps_cost_model_is_known(&first->version->cost) || queue->delay > 0);
-    return may_share ? (uint32_t)ps_min(group_limit_of(scheduler, first), queue->count) : 1;
+    if (!may_share || queue->count == 1)
+        return first->batch_count;
+    /* How many batches the later requests have is not known until they are sealed. */
+    uint64_t most = first->version->runs.most_batches > 0 ? UINT64_MAX : queue->count;
+    return (uint32_t)ps_min(group_limit_of(scheduler, first), most);
+}
+
+static uint64_t longest_group_of(const struct ps_scheduler *scheduler,
+                                 struct ps_loaded_pipeline *pipeline)
+{
+    uint32_t priority = ps_registration_of(pipeline)->queue.priority;
+    return ps_min(is_outranked(scheduler, priority) ? LONGEST_GROUP_IF_OUTRANKED : LONGEST_GROUP,
+                  pipeline->time_limit / GROUPS_PER_TIME_LIMIT);
+}
+
+struct ps_run_limits ps_scheduler_run_limits(const struct ps_scheduler *scheduler,
+                                             const struct ps_flight *flight)
+{
+    const struct ps_cost_model *cost = &flight->version->cost;
+    const struct ps_registered_pipeline *pipeline = ps_registration_of(flight->pipeline);
+    if (!ps_cost_model_is_known(cost) || pipeline->queue.delay > 0)
+        return (struct ps_run_limits){0};
+    double time = (double)ps_min(longest_group_of(scheduler, flight->pipeline), LONGEST_RUN);
+    uint64_t most = ps_min(pipeline->group_limit, flight->version->runs.most_batches);
+    return (struct ps_run_limits){(uint16_t)ps_min(most, (uint64_t)(time / cost->per_batch)),
+                                  (uint32_t)ps_min(UINT32_MAX, (uint64_t)(time / cost->per_item))};
 }
 
 /* Whether so many batches like this one are expected to stay within a group's time. */
 static bool fits_group_time(const struct ps_scheduler *scheduler, const struct ps_job *job,
                             uint64_t batch_count, uint64_t items)
 {
-    uint32_t priority = ps_registration_of(job->pipeline)->queue.priority;
-    uint64_t time = is_outranked(scheduler, priority) ? LONGEST_GROUP_IF_OUTRANKED : LONGEST_GROUP;
-    return ps_cost_model_allows(&job->version->cost,
-                                ps_min(time, job->pipeline->time_limit / GROUPS_PER_TIME_LIMIT),
+    return ps_cost_model_allows(&job->version->cost, longest_group_of(scheduler, job->pipeline),
                                 batch_count, items);
 }
 
@@ -209,7 +240,7 @@ static bool fits_group_time(const struct ps_scheduler *scheduler, const struct p
 static bool is_short(const struct ps_scheduler *scheduler, const struct ps_job *job)
 {
     return ps_cost_model_is_known(&job->version->cost) && !ps_job_is_replayed(job) &&
-           fits_group_time(scheduler, job, 1, job->items);
+           fits_group_time(scheduler, job, job->batch_count, job->items);
 }
 
 /* Claims batches for the begun group while they fit. A batch with a deadline joins only if the
@@ -231,12 +262,13 @@ static int fill_group(struct ps_scheduler *scheduler, struct ps_run_queue *queue
             return 0;
         if (!decode(scheduler, job, queue->first))
             return fail_malformed(scheduler);
-        if ((!is_compute_idle && job->deadline != PS_NEVER) ||
-            !fits_group_time(scheduler, job, flight->batch_count + 1,
-                             ps_later(flight->items, job->items)))
+        if (!is_compute_idle && job->deadline != PS_NEVER)
             return 0;
         struct ps_group_load load = measure(scheduler, now);
-        if (load.arena_bytes == 0 || !ps_group_admits(&engine->group, job, load))
+        if (load.arena_bytes == 0 ||
+            !fits_group_time(scheduler, job, flight->batch_count + job->batch_count,
+                             ps_later(flight->items, job->items)) ||
+            !ps_group_admits(&engine->group, job, load))
             return 0;
     }
 }
@@ -281,6 +313,24 @@ static int advance_single(struct ps_scheduler *scheduler, const struct ps_flight
     return status;
 }
 
+/* Chooses the rules for a flight that starts with the job, and returns the job's arena_bytes. The
+ * choice needs a run's totals, which seldom depend on the rules. */
+static uint64_t measure_first(struct ps_scheduler *scheduler, const struct ps_run_queue *queue,
+                              uint64_t now)
+{
+    const struct ps_job *job = &scheduler->job;
+    uint64_t bytes = ps_job_is_run(job) ? measure(scheduler, now).arena_bytes : 0;
+    if (ps_job_is_run(job) && bytes == 0) {
+        scheduler->follows_policy = false;
+        return 0;
+    }
+    uint64_t long_bytes = scheduler->rules.long_bytes;
+    choose_transfer_rules(scheduler, queue);
+    return bytes > 0 && long_bytes == scheduler->rules.long_bytes
+               ? bytes
+               : measure(scheduler, now).arena_bytes;
+}
+
 static struct ps_registered_pipeline *pipeline_of(struct ps_run_queue *queue)
 {
     return PS_CONTAINER(queue, struct ps_registered_pipeline, queue);
@@ -300,8 +350,7 @@ static int start(struct ps_scheduler *scheduler, struct ps_run_queue *queue, uin
         pipeline_of(queue)->skipped_until = scheduler->retired_count + 1;
     if (status != 0)
         return status;
-    choose_transfer_rules(scheduler, queue);
-    uint64_t bytes = measure(scheduler, now).arena_bytes;
+    uint64_t bytes = measure_first(scheduler, queue, now);
     status = bytes > 0 ? start_group(scheduler, queue, bytes, now) : PENSTOCK_E2BIG;
     if (status != PENSTOCK_E2BIG)
         return status;

@@ -45,6 +45,16 @@ int ps_scheduler_add(struct ps_scheduler *scheduler, struct ps_queue_entry *entr
 int ps_scheduler_advance(struct ps_scheduler *scheduler, uint64_t now,
                          const struct ps_flight **ended);
 
+/* Both are as in ps_wire_reply. */
+struct ps_run_limits {
+    uint16_t batches;
+    uint32_t items;
+};
+
+/* Returns how large the later runs of an ended flight's version may be. */
+struct ps_run_limits ps_scheduler_run_limits(const struct ps_scheduler *scheduler,
+                                             const struct ps_flight *flight);
+
 /* Call it for each flight that ps_engine_retire() returns. */
 void ps_scheduler_note_retired(struct ps_scheduler *scheduler, const struct ps_flight *flight);
 

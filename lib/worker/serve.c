@@ -6,8 +6,9 @@
 #include "worker/engine/nvtx.h"
 #include "worker/engine/stopping.h"
 #include "worker/idle.h"
-#include "worker/scheduler.h"
+#include "worker/replies.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -18,22 +19,11 @@ enum { MAX_READS_PER_ITERATION = PENSTOCK_MAX_GROUP_LIMIT };
  * device has work queued, polling can be less frequent. */
 #define BUSY_READING_INTERVAL (4 * PS_MICROSECOND)
 
-/* The most that a reply takes in the ring, with its size. */
-#define REPLY_SPACE (sizeof(struct ps_wire_reply) + sizeof(uint64_t))
-_Static_assert(PS_MAX_SERIAL_LAUNCHES *REPLY_SPACE < PS_RING_BYTES, "a serial group's replies fit");
-
-struct replies {
-    struct ps_ring ring;
-    /* An ended flight whose batches, from `answered` on, still need their replies; or NULL. */
-    const struct ps_flight *owed;
-    uint32_t answered;
-};
-
 struct server {
     struct ps_channel_memory *channel;
     struct ps_device *device;
     struct ps_ring requests;
-    struct replies replies;
+    struct ps_replies replies;
     struct ps_backlog backlog;
     struct ps_registry registry;
     struct ps_engine engine;
@@ -51,94 +41,6 @@ struct server {
     uint32_t control_times_passed;
 };
 
-static bool has_space_for_reply(struct replies *replies)
-{
-    return ps_ring_has_space(&replies->ring, sizeof(struct ps_wire_reply));
-}
-
-static void publish(struct replies *replies)
-{
-    if (ps_ring_publish(&replies->ring))
-        ps_eventfd_signal(PS_FD_REPLY_DOORBELL);
-}
-
-/* `numbers` are sent in the reply's `lengths`. */
-static void reply_to_request(struct replies *replies, uint64_t tag, int status,
-                             const uint64_t *numbers, uint8_t count)
-{
-    struct ps_wire_reply record = {.tag = tag, .status = status, .length_count = count};
-    memcpy(record.lengths, numbers, count * sizeof *numbers);
-    ps_ring_write(&replies->ring, &record, PS_REPLY_HEAD_BYTES + count * sizeof *numbers);
-    publish(replies);
-}
-
-/* These two fill in a batch's outcome, and return the size of its reply. */
-static size_t put_failure(const struct ps_error *outcome, struct ps_wire_reply *record)
-{
-    size_t size = strlen(outcome->message);
-    record->status = outcome->code;
-    record->driver_code = outcome->driver_code;
-    record->length_count = 0;
-    memcpy(record->message, outcome->message, size);
-    return PS_REPLY_HEAD_BYTES + size;
-}
-
-static size_t put_lengths(const struct ps_flight *flight, uint32_t member,
-                          struct ps_wire_reply *record)
-{
-    record->status = flight->outcome.code;
-    record->driver_code = 0;
-    record->length_count =
-        (uint8_t)(flight->is_group ? flight->pipeline->length_count : flight->lengths.count);
-    for (size_t i = 0; i < record->length_count; i++)
-        record->lengths[i] = ps_flight_length(flight, member, i);
-    return PS_REPLY_HEAD_BYTES + record->length_count * sizeof *record->lengths;
-}
-
-static bool shares_commit(const struct ps_flight *flight)
-{
-    return ps_flight_is_serial(flight) && flight->outcome.code == 0;
-}
-
-/* Returns the size of the reply. */
-static size_t describe(const struct ps_engine *engine, const struct ps_flight *flight,
-                       uint32_t member, struct ps_wire_reply *record)
-{
-    record->tag = flight->tags[member];
-    record->slot = flight->overrun_slot;
-    record->group_peers = (uint16_t)(flight->batch_count - 1);
-    record->has_run = flight->has_run;
-    record->awaits_commit = shares_commit(flight) && member + 1 < flight->batch_count;
-    struct ps_error own;
-    const struct ps_error *outcome =
-        ps_engine_outcome_of(engine, flight, member, &own, &record->launch);
-    return outcome->code == 0 || outcome->code == PENSTOCK_EOVERFLOW
-               ? put_lengths(flight, member, record)
-               : put_failure(outcome, record);
-}
-
-/* Writes as many owed replies as fit in the ring. Returns whether it wrote any. Those that
- * share a commit are written all at once, since the worker could die between two parts. */
-static bool flush_replies(struct replies *replies, const struct ps_engine *engine)
-{
-    const struct ps_flight *flight = replies->owed;
-    if (!flight || (shares_commit(flight) &&
-                    !ps_ring_has_space(&replies->ring, flight->batch_count * REPLY_SPACE)))
-        return false;
-    uint32_t before = replies->answered;
-    for (; replies->answered < flight->batch_count; replies->answered++) {
-        struct ps_wire_reply record;
-        size_t size = describe(engine, flight, replies->answered, &record);
-        if (!ps_ring_write(&replies->ring, &record, size))
-            break;
-    }
-    publish(replies);
-    bool wrote = replies->answered > before;
-    if (replies->answered == flight->batch_count)
-        *replies = (struct replies){.ring = replies->ring};
-    return wrote;
-}
-
 static void send_report(const struct ps_report *report)
 {
     /* If the client is gone, the parent watch is about to end this process. */
@@ -155,8 +57,14 @@ int ps_shared_map(struct ps_shared *shared, struct ps_error *error)
 {
     void *channel = NULL;
     void *pool = NULL;
-    uint64_t channel_size;
-    int status = ps_map_whole(PS_FD_CHANNEL, &channel, &channel_size);
+    void *runs = NULL;
+    uint64_t size;
+    int status = ps_map_whole(PS_FD_CHANNEL, &channel, &size);
+    if (status == 0)
+        status = ps_map_whole(PS_FD_RUNS, &runs, &size);
+    shared->runs = runs;
+    if (status == 0 && mprotect(shared->runs->entries, PS_ALL_ENTRY_BYTES, PROT_READ) != 0)
+        status = -errno;
     if (status == 0)
         status = ps_map_whole(PS_FD_POOL, &pool, &shared->pool_size);
     shared->channel = channel;
@@ -170,8 +78,10 @@ static int prepare(struct server *server, const struct ps_shared *shared, uint32
     server->channel = shared->channel;
     server->requests.memory = &shared->channel->requests;
     server->replies.ring.memory = &shared->channel->replies;
+    server->replies.runs = shared->runs;
     int status = ps_registry_open(&server->registry, device, &server->engine.arenas,
                                   &server->backlog, PS_FD_STORE);
+    server->registry.memory.runs = shared->runs;
     if (status == 0)
         status = device->ops->create_event(device, &server->kernels_ended);
     ps_scheduler_init(&server->scheduler, &server->registry, &server->engine, shared->pool_size);
@@ -187,13 +97,13 @@ static bool is_dismissed(const struct server *server)
 
 static void answer(struct server *server, const struct ps_flight *ended)
 {
-    server->replies.owed = ended ? ended : server->replies.owed;
-    server->progressed |= flush_replies(&server->replies, &server->engine);
+    if (ended)
+        server->replies.owed =
+            (struct ps_owed_replies){ended, ps_scheduler_run_limits(&server->scheduler, ended)};
+    server->progressed |= ps_replies_flush(&server->replies, &server->engine);
     /* Nobody reads a dismissed worker's replies. */
-    if (is_dismissed(server)) {
-        server->replies.owed = NULL;
-        server->replies.answered = 0;
-    }
+    if (is_dismissed(server))
+        server->replies.owed.flight = NULL;
 }
 
 static int obey_stops(struct server *server)
@@ -229,7 +139,8 @@ static void await_kernels(void *user)
 static int retire_one(struct server *server)
 {
     const struct ps_flight *ended = NULL;
-    int status = server->replies.owed ? 0 : ps_engine_retire(&server->engine, server->now, &ended);
+    int status =
+        server->replies.owed.flight ? 0 : ps_engine_retire(&server->engine, server->now, &ended);
     if (status != 0)
         return status == PENSTOCK_EPENDING ? 0 : status;
     if (ended)
@@ -286,8 +197,8 @@ static int run_control_request(struct server *server)
     server->control_times_passed = status == 0 ? 0 : server->engine.depth;
     if (status != 0)
         return status == PENSTOCK_EAGAIN ? 0 : status;
-    reply_to_request(&server->replies, header.tag, outcome, ceilings,
-                     header.type == PS_REQUEST_MEASURE ? PS_CEILING_COUNT : 0);
+    ps_reply_to_request(&server->replies, header.tag, outcome, ceilings,
+                        header.type == PS_REQUEST_MEASURE ? PS_CEILING_COUNT : 0);
     ps_queue_entry_free(&server->backlog, server->control_request);
     server->control_request = NULL;
     server->progressed = true;
@@ -353,7 +264,7 @@ static int advance_batches(struct server *server)
 
 static int advance(struct server *server)
 {
-    if (server->engine_full || server->replies.owed)
+    if (server->engine_full || server->replies.owed.flight)
         return 0;
     if (server->scheduler.stage == PS_BEGUN)
         return advance_batches(server);
@@ -370,7 +281,7 @@ static int advance(struct server *server)
         if (status != 0 || server->backlog.count < before)
             return status;
     }
-    return has_space_for_reply(&server->replies) ? run_control_request(server) : 0;
+    return ps_replies_have_space(&server->replies) ? run_control_request(server) : 0;
 }
 
 static void idle(struct server *server, uint64_t waited)
@@ -381,7 +292,7 @@ static void idle(struct server *server, uint64_t waited)
         due = ps_min(due, event_due);
     penstock_waiting waiting = (penstock_waiting)server->channel->waiting;
     bool is_idle = server->engine.flight_count == 0 && event_due > server->now &&
-                   server->scheduler.stage == PS_NO_SINGLE && !server->replies.owed;
+                   server->scheduler.stage == PS_NO_SINGLE && !server->replies.owed.flight;
     /* A standby must not occupy a core. */
     ps_idle((struct ps_idle){.waiting = server->has_had_batch ? waiting : PENSTOCK_WAIT_SLEEP,
                              .waited = waited,

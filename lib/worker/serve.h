@@ -9,6 +9,7 @@
 /* The memory that the worker shares with the client. */
 struct ps_shared {
     struct ps_channel_memory *channel;
+    struct ps_run_memory *runs;
     char *pool;
     uint64_t pool_size;
 };

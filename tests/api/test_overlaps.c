@@ -113,7 +113,6 @@ static struct ps_view draw(unsigned *seed, unsigned bits)
 TEST(a_view_set_agrees_with_a_linear_search)
 {
     enum { ENTRIES = 48, STEPS = 20000 };
-    static struct ps_view_table table;
     unsigned seed = 1;
     for (unsigned bits = 4; bits <= 24; bits += 5) {
         struct ps_view_set set = {0};
@@ -137,7 +136,7 @@ TEST(a_view_set_agrees_with_a_linear_search)
                 overlaps |= i != at && ps_views_overlap(&views[i], &views[at]);
             /* The first steps do no look-up, so their entries accumulate in the list. */
             if (step > 100) {
-                const struct ps_view_entry *found = ps_view_set_find(&set, &table, &entries[at]);
+                const struct ps_view_entry *found = ps_view_set_find(&set, &entries[at]);
                 assert_int_equal(found != NULL, overlaps);
                 assert_true(!found || ps_views_overlap(&views[found - entries], &views[at]));
                 hits += overlaps;
@@ -147,6 +146,7 @@ TEST(a_view_set_agrees_with_a_linear_search)
         assert_in_range(hits, STEPS / 20, STEPS - STEPS / 20);
         for (size_t i = 0; i < ENTRIES; i++)
             ps_view_set_remove(&set, &entries[i]);
-        assert_true(table.count == 0 && is_filled(table.trees, sizeof table.trees, 0));
+        assert_null(ps_view_set_find(&set, &(struct ps_view_entry){.end = 1 << 30}));
+        ps_view_set_free(&set);
     }
 }

@@ -44,6 +44,7 @@ static bool fails(void)
     }
 
 WRAP(void *, malloc, (size_t size), size)
+WRAP(void *, aligned_alloc, (size_t alignment, size_t size), alignment, size)
 WRAP(void *, calloc, (size_t count, size_t size), count, size)
 WRAP(void *, realloc, (void *old, size_t size), old, size)
 WRAP(char *, strdup, (const char *text), text)

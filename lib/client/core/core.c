@@ -40,7 +40,7 @@ static int make_owner_page(struct ps_core *core, struct ps_error *error)
                : ps_fail_system(error, errno, "use MADV_WIPEONFORK");
 }
 
-static int make_eventfd(int *fd, struct ps_error *error)
+int ps_make_eventfd(int *fd, struct ps_error *error)
 {
     *fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     return *fd >= 0 ? 0 : ps_fail_system(error, errno, "make an eventfd");
@@ -52,8 +52,8 @@ int ps_core_open(struct ps_core *core, struct ps_error *error)
     if (status == 0)
         status = make_owner_page(core, error);
     if (status == 0)
-        status = make_eventfd(&core->tasks.fd, error);
-    return status == 0 ? make_eventfd(&core->supervisor_fd, error) : status;
+        status = ps_make_eventfd(&core->tasks.fd, error);
+    return status == 0 ? ps_make_eventfd(&core->supervisor_fd, error) : status;
 }
 
 void ps_core_close(struct ps_core *core)

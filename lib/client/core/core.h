@@ -24,7 +24,7 @@ struct ps_core {
      */
     pthread_mutex_t lock;
     struct ps_tasks tasks;
-    bool closing;
+    atomic_bool closing; /* also read without the lock */
     bool aborting;
     struct ps_error failure; /* set once the last device is lost: nothing more will run */
 };
@@ -33,6 +33,8 @@ struct ps_core {
 void ps_core_init(struct ps_core *core, penstock_runtime *runtime, const penstock_options *options);
 int ps_core_open(struct ps_core *core, struct ps_error *error);
 void ps_core_close(struct ps_core *core);
+
+int ps_make_eventfd(int *fd, struct ps_error *error);
 
 /* The caller of these two holds the lock. A second close can only turn a drain into an abort. */
 int ps_begin_close(struct ps_core *core, penstock_close_mode mode);

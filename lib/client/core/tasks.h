@@ -1,21 +1,53 @@
-/* The queue of callbacks that are due, and the descriptor that signals it. The lock guards it. */
+/* A list of callbacks that are due, and the descriptor that signals it. The callback thread has
+ * one, and so has each queue's thread. The lock guards it. */
 #ifndef PS_CLIENT_CORE_TASKS_H
 #define PS_CLIENT_CORE_TASKS_H
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/list.h"
 
+#include <stdatomic.h>
+
 struct ps_task {
     struct ps_node node;
-    /* Called on the callback thread with the lock held, which it drops around the user's code. */
+    /* Called on its list's thread with the lock held, which it drops around the user's code. */
     void (*run)(struct ps_task *task);
     bool due;
 };
 
+/* The time for which a thread may go on running callbacks. Only that thread uses it. */
+struct ps_slice {
+    uint64_t end;
+    uint64_t coarse_time;
+    uint64_t callback_count;
+    bool is_over;
+};
+
+/* Callbacks that submit again could otherwise hold a loop forever. */
+static inline struct ps_slice ps_slice_begin(void)
+{
+    return (struct ps_slice){.end = ps_now() + PS_MILLISECOND};
+}
+
+/* Call this after each callback. Reading the clock takes a fifth of a small batch's time, but the
+ * coarse clock is cheap, and advances during any slow callback. */
+static inline bool ps_slice_advance(struct ps_slice *slice)
+{
+    enum { CALLBACKS_FOR_EACH_READING = 16 };
+    uint64_t before = slice->coarse_time;
+    slice->coarse_time = ps_read_clock(CLOCK_MONOTONIC_COARSE);
+    if (++slice->callback_count % CALLBACKS_FOR_EACH_READING == 0 || slice->coarse_time != before)
+        slice->is_over = ps_now() >= slice->end;
+    return slice->is_over;
+}
+
 struct ps_tasks {
     struct ps_list due;
+    atomic_bool has_due; /* for a thread that looks without the lock */
     int fd;     /* an eventfd, which the worker also uses as the doorbell for its replies */
     bool awake; /* signalled, or a thread is running tasks and will look again */
+    struct ps_slice slice;
 };
 
 static inline void ps_tasks_wake(struct ps_tasks *tasks)
@@ -32,11 +64,12 @@ static inline bool ps_tasks_post(struct ps_tasks *tasks, struct ps_task *task)
         return false;
     task->due = true;
     ps_list_append(&tasks->due, &task->node);
+    atomic_store_explicit(&tasks->has_due, true, memory_order_relaxed);
     ps_tasks_wake(tasks);
     return true;
 }
 
-/* The callback thread calls these around a run of tasks, during which nobody needs to wake it. */
+/* A thread calls these around a run of tasks, during which nobody needs to wake it. */
 static inline void ps_tasks_begin_run(struct ps_tasks *tasks)
 {
     ps_eventfd_clear(tasks->fd);
@@ -55,6 +88,7 @@ static inline struct ps_task *ps_tasks_take(struct ps_tasks *tasks)
         return NULL;
     struct ps_task *task = PS_CONTAINER(node, struct ps_task, node);
     task->due = false;
+    atomic_store_explicit(&tasks->has_due, tasks->due.first != NULL, memory_order_relaxed);
     return task;
 }
 

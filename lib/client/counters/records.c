@@ -46,9 +46,9 @@ void ps_count_unusual(struct ps_pipeline_records *pipeline, struct ps_device_rec
         extend_interval(pipeline, device);
     struct ps_counts *counts[] = {&pipeline->counters.counts, &device->counters.counts};
     for (size_t i = 0; i < PS_LENGTH(counts); i++) {
-        counts[i]->endings[ending_of(batch.status)] += batch.status != 0;
-        counts[i]->replays += ps_max(batch.attempts, 1) - 1;
-        counts[i]->staged += batch.was_staged;
+        counts[i]->endings[ending_of(batch.status)] += batch.status != 0 ? batch.count : 0;
+        counts[i]->replays += (ps_max(batch.attempts, 1) - 1) * batch.count;
+        counts[i]->staged += batch.was_staged ? batch.count : 0;
     }
 }
 

@@ -38,10 +38,7 @@ struct ps_interval {
 };
 
 struct ps_pipeline_records {
-    uint32_t group_size; /* of the latest batch to complete */
-    uint32_t untimed;    /* batches accepted since the latest timed one: see ps_count_accepted() */
-    uint32_t bucket;     /* this and `latency` are of the latest timed batch to complete */
-    uint64_t latency;
+    uint64_t latency; /* of the latest batch to complete */
     struct ps_counters counters;
     struct ps_kernel_record kernels[PENSTOCK_MAX_LAUNCHES];
     char name[PENSTOCK_MAX_NAME_BYTES + 1];
@@ -61,43 +58,31 @@ struct ps_runtime_records {
     struct ps_timeline timeline;
 };
 
-enum { PS_LEAST_TIMING_GAP = 16, PS_MOST_TIMING_GAP = 128 };
-
-/*
- * Returns the time if this batch is to be timed, or else 0. Reading the clock twice would add a
- * sixth to the cost of a small batch. So while many batches are outstanding and they complete in
- * large groups, at least one is timed for each group, and the others are given the latest latency
- * measured.
- */
-static inline uint64_t ps_count_accepted(struct ps_pipeline_records *pipeline,
-                                         struct ps_device_records *device, uint32_t outstanding)
+static inline void ps_count_accepted(struct ps_pipeline_records *pipeline,
+                                     struct ps_device_records *device, uint64_t count)
 {
-    device->counters.counts.accepted++;
-    pipeline->counters.counts.accepted++;
-    uint64_t gap = ps_min(pipeline->group_size, outstanding / 2);
-    if (gap >= PS_LEAST_TIMING_GAP && ++pipeline->untimed < ps_min(gap, PS_MOST_TIMING_GAP))
-        return 0;
-    pipeline->untimed = 0;
-    return ps_now();
+    device->counters.counts.accepted += count;
+    pipeline->counters.counts.accepted += count;
 }
 
 static inline void ps_count_refused(struct ps_pipeline_records *pipeline,
-                                    struct ps_device_records *device)
+                                    struct ps_device_records *device, uint64_t count)
 {
-    pipeline->counters.counts.refused++;
-    device->counters.counts.refused++;
+    pipeline->counters.counts.refused += count;
+    device->counters.counts.refused += count;
 }
 
-static inline void ps_count_moved(struct ps_device_records *from, struct ps_device_records *to)
+static inline void ps_count_moved(struct ps_device_records *from, struct ps_device_records *to,
+                                  uint64_t count)
 {
-    from->counters.counts.moved++;
-    to->counters.counts.accepted++;
+    from->counters.counts.moved += count;
+    to->counters.counts.accepted += count;
 }
 
-/* A batch whose callback is about to run. */
+/* Batches that have ended alike, and whose callbacks are about to run. */
 struct ps_completion {
-    uint64_t accepted_at; /* as ps_count_accepted() gave it */
-    uint32_t group_size;
+    uint64_t latency;
+    uint32_t count;
     uint32_t attempts;
     int status;
     bool was_staged;
@@ -110,16 +95,13 @@ void ps_count_unusual(struct ps_pipeline_records *pipeline, struct ps_device_rec
 static inline void ps_count_completed(struct ps_pipeline_records *pipeline,
                                       struct ps_device_records *device, struct ps_completion batch)
 {
-    if (batch.accepted_at != 0) {
-        pipeline->latency = ps_now() - batch.accepted_at;
-        pipeline->bucket = ps_bucket_of(pipeline->latency);
-    }
-    pipeline->group_size = batch.group_size;
+    pipeline->latency = batch.latency;
+    uint32_t bucket = ps_bucket_of(batch.latency);
     struct ps_counters *both[] = {&pipeline->counters, &device->counters};
     for (size_t i = 0; i < PS_LENGTH(both); i++) {
-        both[i]->counts.latency += pipeline->latency;
-        both[i]->latencies.counts[pipeline->bucket]++;
-        both[i]->counts.endings[PS_SUCCEEDED] += batch.status == 0;
+        both[i]->counts.latency += batch.latency * batch.count;
+        both[i]->latencies.counts[bucket] += batch.count;
+        both[i]->counts.endings[PS_SUCCEEDED] += batch.status == 0 ? batch.count : 0;
     }
     if (batch.status != 0 || batch.attempts > 1 || batch.was_staged)
         ps_count_unusual(pipeline, device, batch);

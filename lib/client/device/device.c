@@ -14,8 +14,6 @@ void ps_device_activate(struct ps_worker *worker)
     device->is_in_long_kernel = device->is_stalled = false;
     worker->was_active = true;
     worker->channel.shared->is_traced = ps_timeline_is_on(&device->set->records->timeline);
-    if (!ps_channel_arm(&worker->channel))
-        ps_tasks_wake(&device->core->tasks);
     ps_remote_objects_offer(device);
 }
 

@@ -163,23 +163,14 @@ bool ps_devices_may_reply(const struct ps_device_set *set)
     return false;
 }
 
-size_t ps_devices_borrow_rings(struct ps_device_set *set,
-                               struct ps_ring rings[PENSTOCK_MAX_DEVICES])
+void ps_devices_collect(struct ps_device_set *set)
 {
-    size_t count = 0;
-    PS_EACH_DEVICE (device, set) {
-        if (!may_reply(device->active))
-            continue;
-        rings[count] = device->active->channel.replies;
-        ps_ring_disarm(&rings[count++]);
-    }
-    set->are_rings_borrowed = true;
-    return count;
-}
-
-void ps_devices_return_rings(struct ps_device_set *set)
-{
-    set->are_rings_borrowed = false;
+    for (enum ps_listener each = 0; each < PS_LISTENER_COUNT; each++)
+        if (ps_devices_have_replies(set, each))
+            set->collected[each] = ps_devices_signal(set, each)->count;
+    PS_EACH_DEVICE (device, set)
+        if (device->active)
+            ps_channel_collect(&device->active->channel);
 }
 
 void ps_devices_update_tracing(struct ps_device_set *set)

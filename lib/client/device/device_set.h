@@ -28,7 +28,8 @@ struct ps_device_set {
     bool had_requests;  /* since the last tick */
     uint64_t time_hung; /* spent in kernels, on any device, that went on to time out */
     uint64_t hung_until;
-    atomic_bool are_rings_borrowed;
+    /* Each reply signal's count before the rings were last emptied. It is read without the lock. */
+    _Atomic uint64_t collected[PS_LISTENER_COUNT];
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares `device`
@@ -100,29 +101,30 @@ static inline void ps_devices_uncork(struct ps_device_set *set)
             ps_channel_uncork(&device->active->channel);
 }
 
-static inline bool ps_devices_arm(struct ps_device_set *set)
+/* Takes all replies of the active workers. The supervisor thread deals with a damaged channel. */
+void ps_devices_collect(struct ps_device_set *set);
+
+/* These three need no lock. */
+static inline struct ps_reply_signal *ps_devices_signal(const struct ps_device_set *set,
+                                                        enum ps_listener listener)
 {
-    PS_EACH_DEVICE (device, set)
-        if (device->active && !ps_channel_arm(&device->active->channel))
-            return false;
-    return true;
+    return &ps_memory_runs(set->memory)->signals[listener];
 }
 
-static inline void ps_devices_disarm(struct ps_device_set *set)
+static inline bool ps_devices_have_replies(const struct ps_device_set *set,
+                                           enum ps_listener listener)
 {
-    PS_EACH_DEVICE (device, set)
-        if (device->active)
-            ps_ring_disarm(&device->active->channel.replies);
+    return ps_devices_signal(set, listener)->count != set->collected[listener];
+}
+
+/* Asks for the listener's doorbell. Returns false if there are already replies to collect. */
+static inline bool ps_devices_arm(const struct ps_device_set *set, enum ps_listener listener)
+{
+    return ps_reply_signal_arm(ps_devices_signal(set, listener), set->collected[listener]);
 }
 
 /* Whether any active worker could send a reply. */
 bool ps_devices_may_reply(const struct ps_device_set *set);
-
-/* Copies the reply rings of those workers, for the callback thread to spin on without the lock, and
- * returns their number. No ring is unmapped until they are returned, which needs no lock. */
-size_t ps_devices_borrow_rings(struct ps_device_set *set,
-                               struct ps_ring rings[PENSTOCK_MAX_DEVICES]);
-void ps_devices_return_rings(struct ps_device_set *set);
 
 /* Tells the active workers whether a trace is on, and that a window of statistics has begun. */
 void ps_devices_update_tracing(struct ps_device_set *set);

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "client/device/device_set.h"
 
-#include <sched.h>
 #include <sys/socket.h>
 
 static void on_line(const char *line, void *user)
@@ -36,7 +35,9 @@ static int start_process(struct ps_worker *worker, const char *device, struct ps
                                 [PS_FD_SHADOWS] = memory->shadows.fd,
                                 [PS_FD_STORE] = memory->store.fd,
                                 [PS_FD_REQUEST_DOORBELL] = worker->channel.doorbell_fd,
-                                [PS_FD_REPLY_DOORBELL] = core->tasks.fd};
+                                [PS_FD_RUNS] = memory->runs.fd,
+                                [PS_FD_REPLY_DOORBELL] = core->tasks.fd,
+                                [PS_FD_QUEUE_DOORBELL] = core->supervisor_fd};
     return ps_child_start(
         &worker->child, set->launcher,
         (const char *[]){"serve", device, depth, worker->device->facts.uuid, NULL},
@@ -107,9 +108,6 @@ void ps_worker_forget(struct ps_worker *worker)
 {
     struct ps_core *core = worker->device->core;
     ps_child_forget(&worker->child);
-    /* The callback thread may be spinning on this worker's ring. */
-    while (worker->device->set->are_rings_borrowed)
-        sched_yield();
     ps_channel_close(&worker->channel);
     pthread_mutex_lock(&core->lock);
     *worker = (struct ps_worker){.device = worker->device};

@@ -1,5 +1,5 @@
 /* The public calls on buffers. */
-#include "client/memory/memory.h"
+#include "client/memory/buffer_cache.h"
 
 int penstock_buffer_acquire_all(penstock_runtime *runtime, const uint64_t *sizes, size_t count,
                                 penstock_buffer **buffers)
@@ -12,9 +12,12 @@ int penstock_buffer_acquire_all(penstock_runtime *runtime, const uint64_t *sizes
     if (!runtime)
         return PS_FAIL_NULL("runtime");
     struct ps_memory *memory = ps_memory_of(runtime);
-    int status = ps_enter(memory->core);
-    if (status != 0)
+    int status = ps_check_owner(memory->core);
+    if (status != 0 ||
+        (!memory->core->closing && ps_buffers_take_cached(&memory->pool, sizes, count, buffers)))
         return status;
+    ps_lock(memory->core);
+    ps_memory_note_relief(memory);
     status = ps_check_open(memory->core);
     if (status == 0)
         status = ps_pool_acquire(&memory->pool, sizes, count, buffers, ps_thread_error());
@@ -38,18 +41,14 @@ int penstock_buffer_release(penstock_buffer *buffer)
 {
     if (!buffer)
         return 0;
-    struct ps_memory *memory = buffer->memory;
-    int status = ps_enter(memory->core);
+    int status = ps_check_owner(buffer->memory->core);
     if (status != 0)
         return status;
-    if (!buffer->data)
-        return ps_leave(memory->core, PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL,
-                                              "the buffer was released before"));
-    buffer->data = NULL;
-    buffer->size = 0;
-    ps_pool_unref(&memory->pool, buffer);
-    ps_waitq_advance(&memory->staging_queue);
-    return ps_leave(memory->core, 0);
+    if (!atomic_exchange(&buffer->data, NULL))
+        return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "the buffer was released before");
+    atomic_store_explicit(&buffer->size, 0, memory_order_relaxed);
+    ps_buffer_drop(buffer);
+    return 0;
 }
 
 void *penstock_buffer_data(const penstock_buffer *buffer)

@@ -56,14 +56,10 @@ static int create_context(struct ps_memory *memory, struct ps_error *error)
 static int take_ref(struct ps_export_ref *ref, penstock_buffer *buffer, struct ps_error *error)
 {
     struct ps_pool *pool = &buffer->memory->pool;
-    if (!buffer->data)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the buffer has been released");
     int status = pool->hook ? 0 : create_context(buffer->memory, error);
-    if (status != 0)
+    penstock_buffer *alias = NULL;
+    if (status != 0 || (status = ps_pool_alias(pool, buffer, &alias, error)) != 0)
         return status;
-    penstock_buffer *alias = ps_pool_alias(pool, buffer);
-    if (!alias)
-        return ps_fail_no_memory(error);
     struct ps_export_ctx *context = PS_CONTAINER(pool->hook, struct ps_export_ctx, hook);
     context->ref_count++;
     *ref = (struct ps_export_ref){context, alias, alias->data, alias->size};

@@ -8,6 +8,7 @@
 #include "client/memory/shadow_area.h"
 #include "client/memory/store.h"
 #include "client/memory/waitq.h"
+#include "wire/run.h"
 
 struct ps_memory {
     struct ps_core *core;
@@ -16,6 +17,9 @@ struct ps_memory {
     struct ps_store store;
     struct ps_shadow_area shadows;
     struct ps_copy_pool copy_pool;
+
+    struct ps_shared_memory runs; /* a ps_run_memory */
+    struct ps_ranges run_ranges;  /* of its entries */
 
     struct ps_pool pool;
     struct ps_waitq staging_queue; /* lends the pool to batches with pageable memory */
@@ -28,6 +32,15 @@ struct ps_memory *ps_memory_of(penstock_runtime *runtime);
 /* Once it is initialised, the memory may be closed whether or not it has opened. */
 void ps_memory_init(struct ps_memory *memory, struct ps_core *core);
 int ps_memory_open(struct ps_memory *memory, bool reserves_shadows, struct ps_error *error);
+
+static inline struct ps_run_memory *ps_memory_runs(const struct ps_memory *memory)
+{
+    return memory->runs.data;
+}
+
+/* Lets the caches fill again if nobody waits for the pool, and it has space to spare. The caller
+ * holds the lock. */
+void ps_memory_note_relief(struct ps_memory *memory);
 
 /* This does not stop the copy pool's threads. They use batches, so the caller stops them earlier.
  */

@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-enum { RETIRED_HANDLES_KEPT = 1024 };
+/* The released buffers that one cache holds back then take at most a quarter of the pool. */
+enum { POOL_FOR_EACH_CACHED_BYTE = 4 * PS_RELEASED_HANDLES_KEPT };
 
 int ps_pool_open(struct ps_pool *pool, uint64_t size, struct ps_tasks *tasks,
                  struct ps_error *error)
@@ -17,7 +18,12 @@ int ps_pool_open(struct ps_pool *pool, uint64_t size, struct ps_tasks *tasks,
                        "pool_bytes is %ju, but one buffer takes at least %d", (uintmax_t)size,
                        PENSTOCK_BUFFER_ALIGNMENT);
     int status = ps_shared_memory_create(&pool->memory, "the pool", size, error);
-    if (status == 0 && ps_ranges_init(&pool->ranges, size, PENSTOCK_BUFFER_ALIGNMENT) != 0)
+    pool->caches = ps_thread_caches_new();
+    pool->most_cached_bytes = ps_min(size / POOL_FOR_EACH_CACHED_BYTE / PENSTOCK_BUFFER_ALIGNMENT,
+                                     PS_CACHE_CLASS_COUNT - 1) *
+                              PENSTOCK_BUFFER_ALIGNMENT;
+    if (status == 0 &&
+        (!pool->caches || ps_ranges_init(&pool->ranges, size, PENSTOCK_BUFFER_ALIGNMENT) != 0))
         return ps_fail_no_memory(error);
     return status;
 }
@@ -32,16 +38,19 @@ void ps_pool_free(struct ps_pool *pool)
     if (pool->hook)
         pool->hook->on_destroy(pool->hook, pool);
     for (struct ps_node *node;
-         (node = ps_list_pop(&pool->in_use)) || (node = ps_list_pop(&pool->retired));)
+         (node = ps_list_pop(&pool->in_use)) || (node = ps_list_pop(&pool->retired));) {
+        ps_range_sets_free(&buffer_at(node)->range_sets);
         free(buffer_at(node));
+    }
+    free(pool->caches);
     ps_ranges_free(&pool->ranges);
     ps_shared_memory_free(&pool->memory);
 }
 
 static penstock_buffer *take_handle(struct ps_pool *pool)
 {
-    if (pool->retired_count <= RETIRED_HANDLES_KEPT)
-        return malloc(sizeof(penstock_buffer));
+    if (pool->retired_count <= PS_RELEASED_HANDLES_KEPT)
+        return aligned_alloc(alignof(penstock_buffer), sizeof(penstock_buffer));
     pool->retired_count--;
     return buffer_at(ps_list_pop(&pool->retired));
 }
@@ -61,6 +70,8 @@ static int check_space(struct ps_pool *pool, const uint64_t *sizes, size_t count
                            (uintmax_t)capacity);
         total += ps_round_up(size, PENSTOCK_BUFFER_ALIGNMENT);
     }
+    if (count > 0 && !ps_ranges_has_space(&pool->ranges, total))
+        ps_pool_reclaim(pool);
     if (count == 0 || ps_ranges_has_space(&pool->ranges, total))
         return 0;
     if (total > pool->ranges.longest)
@@ -82,7 +93,10 @@ static penstock_buffer *take_buffer(struct ps_pool *pool, uint64_t size)
         ps_ranges_give(&pool->ranges, range);
         return NULL;
     }
-    *buffer = (penstock_buffer){.data = (char *)pool->memory.data + range->offset,
+    uint64_t class =
+        range->size <= pool->most_cached_bytes ? range->size / PENSTOCK_BUFFER_ALIGNMENT : 0;
+    *buffer = (penstock_buffer){.cached = {NULL, ps_thread_cache_index(), (uint8_t) class},
+                                .data = (char *)pool->memory.data + range->offset,
                                 .size = size,
                                 .offset = range->offset,
                                 .range = range,
@@ -105,20 +119,34 @@ int ps_pool_acquire(struct ps_pool *pool, const uint64_t *sizes, size_t count,
     return status;
 }
 
-penstock_buffer *ps_pool_alias(struct ps_pool *pool, penstock_buffer *buffer)
+/* Another thread can release the buffer at any moment, since that takes no lock. */
+static bool try_to_ref(penstock_buffer *buffer)
 {
-    penstock_buffer *alias = take_handle(pool);
-    if (!alias)
-        return NULL;
-    *alias = (penstock_buffer){.memory = buffer->memory,
-                               .data = buffer->data,
-                               .size = buffer->size,
-                               .offset = buffer->offset,
-                               .references = 1,
-                               .original = ps_buffer_original(buffer)};
-    alias->original->references++;
-    ps_list_append(&pool->in_use, &alias->node);
-    return alias;
+    uint64_t count = buffer->references;
+    while (count > 0 && !atomic_compare_exchange_weak(&buffer->references, &count, count + 1))
+        continue;
+    return count > 0;
+}
+
+int ps_pool_alias(struct ps_pool *pool, penstock_buffer *buffer, penstock_buffer **alias,
+                  struct ps_error *error)
+{
+    penstock_buffer *original = ps_buffer_original(buffer);
+    char *data = buffer->data;
+    if (!data || !try_to_ref(original))
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the buffer has been released");
+    if (!(*alias = take_handle(pool))) {
+        ps_pool_unref(pool, original);
+        return ps_fail_no_memory(error);
+    }
+    **alias = (penstock_buffer){.memory = buffer->memory,
+                                .data = data,
+                                .size = buffer->size,
+                                .offset = buffer->offset,
+                                .references = 1,
+                                .original = original};
+    ps_list_append(&pool->in_use, &(*alias)->node);
+    return 0;
 }
 
 penstock_buffer *ps_pool_find(const struct ps_pool *pool, uintptr_t address, uint64_t size)
@@ -127,7 +155,8 @@ penstock_buffer *ps_pool_find(const struct ps_pool *pool, uintptr_t address, uin
      * recent. */
     for (struct ps_node *node = pool->in_use.last; node; node = node->prev) {
         penstock_buffer *buffer = buffer_at(node);
-        if (buffer->data && ps_range_fits(address - (uintptr_t)buffer->data, size, buffer->size))
+        const char *data = buffer->data;
+        if (data && ps_range_fits(address - (uintptr_t)data, size, buffer->size))
             return buffer;
     }
     return NULL;
@@ -171,6 +200,7 @@ void ps_pool_notify(struct ps_pool *pool)
 
 static void retire_handle(struct ps_pool *pool, penstock_buffer *buffer)
 {
+    ps_range_sets_free(&buffer->range_sets);
     ps_list_remove(&pool->in_use, &buffer->node);
     ps_list_append(&pool->retired, &buffer->node);
     pool->retired_count++;
@@ -181,12 +211,58 @@ void ps_pool_retire(struct ps_pool *pool, penstock_buffer *buffer)
     if (buffer->original) {
         retire_handle(pool, buffer);
         buffer = buffer->original;
-        if (--buffer->references > 0)
+        if (!ps_buffer_unref(buffer))
             return;
     }
     ps_ranges_give(&pool->ranges, buffer->range);
     retire_handle(pool, buffer);
     ps_pool_notify(pool);
+}
+
+static void retire_all(struct ps_pool *pool, struct ps_thread_cache *cache, struct ps_cached *list)
+{
+    for (struct ps_cached *next; list; list = next) {
+        next = list->next;
+        cache->bytes -= (uint64_t)list->class * PENSTOCK_BUFFER_ALIGNMENT;
+        ps_pool_retire(pool, PS_CONTAINER(list, penstock_buffer, cached));
+    }
+}
+
+void ps_pool_reclaim(struct ps_pool *pool)
+{
+    if (pool->is_short)
+        return;
+    pool->is_short = true;
+    /* A thread that has not seen the flag may still send a buffer to any cache. */
+    ps_thread_caches_await(pool->caches);
+    for (size_t i = 0; i < PS_THREAD_CACHE_COUNT; i++) {
+        struct ps_thread_cache *cache = &pool->caches->all[i];
+        ps_spin_lock(&cache->lock);
+        for (uint32_t class = PS_MEMBER_CLASS + 1; class < PS_CACHE_CLASS_COUNT; class ++) {
+            for (struct ps_cached *list; (list = ps_thread_cache_peek(cache, class));) {
+                cache->ready[class] = NULL;
+                retire_all(pool, cache, list);
+            }
+        }
+        retire_all(pool, cache, cache->oldest_released);
+        cache->oldest_released = cache->newest_released = NULL;
+        cache->released_count = 0;
+        ps_spin_unlock(&cache->lock);
+    }
+}
+
+uint64_t ps_pool_used_bytes(const struct ps_pool *pool)
+{
+    /* A buffer enters one cache and leaves by another, so all are locked together. */
+    struct ps_thread_cache *caches = pool->caches->all;
+    uint64_t bytes = pool->ranges.taken;
+    for (size_t i = 0; i < PS_THREAD_CACHE_COUNT; i++) {
+        ps_spin_lock(&caches[i].lock);
+        bytes -= caches[i].bytes;
+    }
+    for (size_t i = 0; i < PS_THREAD_CACHE_COUNT; i++)
+        ps_spin_unlock(&caches[i].lock);
+    return bytes;
 }
 
 void ps_pool_quarantine(struct ps_pool *pool, penstock_buffer *buffer)

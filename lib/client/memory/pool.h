@@ -1,9 +1,11 @@
-/* The pinned pool and its buffers. The lock guards all of it. */
+/* The pinned pool and its buffers. The caller of each function holds the lock, unless its comment
+ * says otherwise. buffer_cache.h spares most small buffers that lock. */
 #ifndef PS_CLIENT_MEMORY_POOL_H
 #define PS_CLIENT_MEMORY_POOL_H
 
 #include "base/ranges.h"
 #include "client/core/tasks.h"
+#include "client/memory/thread_cache.h"
 #include "client/memory/view_set.h"
 #include "client/process/shm.h"
 
@@ -11,21 +13,34 @@
 
 /* The ranges of some memory that outstanding batches read and write: see pipeline/overlap.h. */
 struct ps_range_sets {
+    struct ps_spinlock lock;
     struct ps_view_set read;
     struct ps_view_set written;
 };
 
+static inline void ps_range_sets_free(struct ps_range_sets *sets)
+{
+    ps_view_set_free(&sets->read);
+    ps_view_set_free(&sets->written);
+}
+
 struct penstock_buffer {
+    alignas(
+        PS_CACHE_LINE_BYTES) struct ps_cached cached; /* of class 0 unless a cache may have it */
     struct ps_memory *memory;
-    char *data; /* NULL once the user has released it */
-    uint64_t size;
-    uint64_t offset;     /* a copy of its range's, which saves each batch a cache miss */
-    uint64_t references; /* the user's, and one for each range that a batch binds */
-    struct ps_range *range;
-    penstock_buffer *original; /* for an alias, which references this in place of a range */
-    struct ps_node node;
+    char *_Atomic data; /* NULL once the user has released it */
+    _Atomic uint64_t size;
+    uint64_t offset;             /* a copy of its range's, which saves each batch a cache miss */
+    _Atomic uint64_t references; /* the user's, and one for each range that a batch binds */
+    penstock_buffer *original;   /* for an alias, which references this in place of a range */
     struct ps_range_sets range_sets; /* an alias uses those of its original */
+    struct ps_range *range;
+    struct ps_node node; /* a buffer in a cache is still in the pool's `in_use` */
 };
+
+/* A handle is not reused before this many others have been released, so that a second release can
+ * be refused. */
+enum { PS_RELEASED_HANDLES_KEPT = 1024 };
 
 /* Returns the buffer that owns the range: this one, unless it is an alias. */
 static inline penstock_buffer *ps_buffer_original(penstock_buffer *buffer)
@@ -42,10 +57,16 @@ struct ps_pool_hook {
 
 /* A zeroed pool may be freed. */
 struct ps_pool {
+    /* These are read without the lock. */
     struct ps_shared_memory memory;
+    struct ps_thread_caches *caches;
+    uint64_t most_cached_bytes; /* of one buffer */
+    atomic_bool is_short;       /* someone may be waiting for space, so the caches stay empty */
+    char padding[PS_CACHE_LINE_BYTES];
+
     struct ps_ranges ranges;
     struct ps_list in_use;
-    struct ps_list retired; /* handles, kept for a while so that a second release can be refused */
+    struct ps_list retired; /* handles */
     size_t retired_count;
 
     /* The sizes refused with EAGAIN lie between these. Both are 0 if nobody waits. */
@@ -64,9 +85,9 @@ void ps_pool_free(struct ps_pool *pool);
 int ps_pool_acquire(struct ps_pool *pool, const uint64_t *sizes, size_t count,
                     penstock_buffer **buffers, struct ps_error *error);
 
-/* Returns a second handle for the same memory, which is released separately, or NULL if host memory
- * runs out. */
-penstock_buffer *ps_pool_alias(struct ps_pool *pool, penstock_buffer *buffer);
+/* Gives a second handle for the same memory, which is released separately. */
+int ps_pool_alias(struct ps_pool *pool, penstock_buffer *buffer, penstock_buffer **alias,
+                  struct ps_error *error);
 
 /* Returns an unreleased buffer or alias that contains all of these bytes, or NULL. */
 penstock_buffer *ps_pool_find(const struct ps_pool *pool, uintptr_t address, uint64_t size);
@@ -77,16 +98,28 @@ struct ps_shared_memory ps_pool_detach(struct ps_pool *pool);
 /* Frees a buffer that has no reference left. */
 void ps_pool_retire(struct ps_pool *pool, penstock_buffer *buffer);
 
+/* These two need no lock. The second returns whether the caller has to retire the buffer. */
 static inline void ps_buffer_ref(penstock_buffer *buffer)
 {
-    buffer->references++;
+    atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);
+}
+
+static inline bool ps_buffer_unref(penstock_buffer *buffer)
+{
+    return --buffer->references == 0;
 }
 
 static inline void ps_pool_unref(struct ps_pool *pool, penstock_buffer *buffer)
 {
-    if (--buffer->references == 0)
+    if (ps_buffer_unref(buffer))
         ps_pool_retire(pool, buffer);
 }
+
+/* Takes all buffers back from the caches, and sets `is_short`. Call it before refusing space. */
+void ps_pool_reclaim(struct ps_pool *pool);
+
+/* Returns the bytes that buffers and staging have, without those in the caches. */
+uint64_t ps_pool_used_bytes(const struct ps_pool *pool);
 
 /* Keeps the buffer's range out of the pool forever, because a worker that would not exit can still
  * write to it. */

@@ -1,7 +1,19 @@
 /* Each tree is a treap, so its depth, and that of the recursion here, is logarithmic. */
 #include "client/memory/view_set.h"
 
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
 enum { LEFT, RIGHT };
+enum { LONGEST_LIST = 8, MOST_TABLE_BITS = 18 };
+
+/* There are a few times as many trees as entries, so searching them all stays cheap. */
+struct ps_view_table {
+    uint64_t cell_sizes; /* the OR of its entries' sizes, and of some removed ones */
+    int bits;
+    struct ps_view_entry *trees[];
+};
 
 /* The multiplier of Fibonacci hashing. */
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
@@ -45,12 +57,12 @@ bool ps_view_entries_overlap(const struct ps_view_entry *a, const struct ps_view
 
 /* NOLINTBEGIN(misc-no-recursion) */
 
-struct ps_view_entry *ps_view_tree_insert(struct ps_view_entry *root, struct ps_view_entry *entry)
+static struct ps_view_entry *insert(struct ps_view_entry *root, struct ps_view_entry *entry)
 {
     if (!root)
         return entry;
     int side = side_of(entry, root);
-    struct ps_view_entry *child = ps_view_tree_insert(root->children[side], entry);
+    struct ps_view_entry *child = insert(root->children[side], entry);
     if (priority_of(child) <= priority_of(root))
         return with_child(root, side, child);
     return with_child(child, !side, with_child(root, side, child->children[!side]));
@@ -65,20 +77,19 @@ static struct ps_view_entry *join(struct ps_view_entry *left, struct ps_view_ent
                : with_child(right, LEFT, join(left, right->children[LEFT]));
 }
 
-struct ps_view_entry *ps_view_tree_erase(struct ps_view_entry *root,
-                                         const struct ps_view_entry *entry)
+static struct ps_view_entry *erase(struct ps_view_entry *root, const struct ps_view_entry *entry)
 {
     if (root == entry)
         return join(root->children[LEFT], root->children[RIGHT]);
     int side = side_of(entry, root);
-    return with_child(root, side, ps_view_tree_erase(root->children[side], entry));
+    return with_child(root, side, erase(root->children[side], entry));
 }
 
-const struct ps_view_entry *ps_view_tree_search(const struct ps_view_entry *root,
-                                                const struct ps_view_entry *sought)
+static const struct ps_view_entry *search(const struct ps_view_entry *root,
+                                          const struct ps_view_entry *sought)
 {
     for (; root && root->subtree_end > sought->start; root = root->children[RIGHT]) {
-        const struct ps_view_entry *found = ps_view_tree_search(root->children[LEFT], sought);
+        const struct ps_view_entry *found = search(root->children[LEFT], sought);
         if (found || root->start >= sought->end)
             return found;
         if (ps_view_entries_overlap(root, sought))
@@ -89,44 +100,136 @@ const struct ps_view_entry *ps_view_tree_search(const struct ps_view_entry *root
 
 /* NOLINTEND(misc-no-recursion) */
 
-void ps_view_set_move_to_table(struct ps_view_set *set, struct ps_view_table *table)
+/* The logarithm of the size of the entry's cell, which is at least 4 bytes. Reductions write
+ * adjacent numbers, and larger cells would gather those into deep trees. */
+static int cell_bits_of(const struct ps_view_entry *entry)
 {
-    set->table = table;
-    set->count = 0;
-    for (struct ps_node *node; (node = ps_list_pop(&set->list));)
-        ps_view_set_add(set, PS_CONTAINER(node, struct ps_view_entry, node));
+    return (65 - __builtin_clzll((entry->end - entry->start - 1) | 3)) & ~1;
+}
+
+/* Neighbouring cells get neighbouring trees, for cache locality. The upper bits are added so that
+ * cells at a regular stride spread out too. */
+static struct ps_view_entry **tree_of_cell(struct ps_view_table *table, uint64_t cell)
+{
+    int bits = table->bits;
+    return &table->trees[(cell + (cell >> bits) + (cell >> 2 * bits)) & ((1U << bits) - 1)];
+}
+
+static inline void put_in_table(struct ps_view_table *table, struct ps_view_entry *entry)
+{
+    struct ps_view_entry **tree = tree_of_cell(table, entry->start >> cell_bits_of(entry));
+    table->cell_sizes |= UINT64_C(1) << cell_bits_of(entry);
+    entry->children[LEFT] = entry->children[RIGHT] = NULL;
+    entry->subtree_end = entry->end;
+    *tree = *tree ? insert(*tree, entry) : entry;
 }
 
 static int bits_for(uint64_t count)
 {
     int bits = 2;
-    while (bits < PS_MOST_VIEW_TABLE_BITS && (1U << bits) / 2 < count)
+    while (bits < MOST_TABLE_BITS && (1U << bits) / 2 < count)
         bits++;
     return bits;
 }
 
-void ps_view_table_resize(struct ps_view_table *table)
+/* Moves all entries to a table that suits their number, unless memory runs out. */
+static void make_table(struct ps_view_set *set)
 {
-    struct ps_list entries = {0};
-    for (size_t i = 0; i < 1U << table->bits; i++) {
-        for (struct ps_view_entry *root; (root = table->trees[i]);) {
-            table->trees[i] = ps_view_tree_erase(root, root);
-            ps_list_append(&entries, &root->node);
+    int bits = bits_for(set->count);
+    struct ps_view_table *table =
+        calloc(1, sizeof *table + (sizeof(struct ps_view_entry *) << bits));
+    if (!table)
+        return;
+    table->bits = bits;
+    for (struct ps_node *node; (node = ps_list_pop(&set->list));)
+        put_in_table(table, PS_CONTAINER(node, struct ps_view_entry, node));
+    for (size_t i = 0; set->table && i < 1U << set->table->bits; i++) {
+        for (struct ps_view_entry *root; (root = set->table->trees[i]);) {
+            set->table->trees[i] = erase(root, root);
+            put_in_table(table, root);
         }
     }
-    table->bits = bits_for(table->count);
-    for (struct ps_node *node; (node = ps_list_pop(&entries));)
-        ps_view_table_put(table, PS_CONTAINER(node, struct ps_view_entry, node));
+    free(set->table);
+    set->table = table;
+}
+
+void ps_view_set_add(struct ps_view_set *set, struct ps_view_entry *entry)
+{
+    set->count++;
+    if (!set->table) {
+        ps_list_append(&set->list, &entry->node);
+        return;
+    }
+    if (set->count > (1U << set->table->bits) / 2 && set->table->bits < MOST_TABLE_BITS)
+        make_table(set);
+    put_in_table(set->table, entry);
+}
+
+void ps_view_set_remove(struct ps_view_set *set, struct ps_view_entry *entry)
+{
+    set->count--;
+    if (!set->table) {
+        ps_list_remove(&set->list, &entry->node);
+        return;
+    }
+    struct ps_view_entry **tree = tree_of_cell(set->table, entry->start >> cell_bits_of(entry));
+    bool is_alone = *tree == entry && !entry->children[LEFT] && !entry->children[RIGHT];
+    *tree = is_alone ? NULL : erase(*tree, entry);
+    if (set->count == 0)
+        set->table->cell_sizes = 0;
+}
+
+static const struct ps_view_entry *search_list(const struct ps_view_set *set,
+                                               const struct ps_view_entry *sought)
+{
+    for (struct ps_node *node = set->list.first; node; node = node->next) {
+        const struct ps_view_entry *entry = PS_CONTAINER(node, struct ps_view_entry, node);
+        if (entry->start < sought->end && sought->start < entry->end &&
+            ps_view_entries_overlap(entry, sought))
+            return entry;
+    }
+    return NULL;
 }
 
 /* A table shrinks only here, where its size costs time, so that bursts do not keep resizing it. */
-const struct ps_view_entry *ps_view_table_search_all(struct ps_view_table *table,
+static const struct ps_view_entry *search_every_tree(struct ps_view_set *set,
                                                      const struct ps_view_entry *sought)
 {
-    if (table->bits > bits_for(table->count) + 2)
-        ps_view_table_resize(table);
+    if (set->table->bits > bits_for(set->count) + 2)
+        make_table(set);
     const struct ps_view_entry *found = NULL;
-    for (size_t i = 0; !found && i < 1U << table->bits; i++)
-        found = ps_view_tree_search(table->trees[i], sought);
+    for (size_t i = 0; !found && i < 1U << set->table->bits; i++)
+        found = search(set->table->trees[i], sought);
     return found;
+}
+
+const struct ps_view_entry *ps_view_set_find(struct ps_view_set *set,
+                                             const struct ps_view_entry *sought)
+{
+    if (!set->table && set->count > LONGEST_LIST)
+        make_table(set);
+    if (!set->table)
+        return search_list(set, sought);
+    for (uint64_t sizes = set->table->cell_sizes; sizes != 0; sizes &= sizes - 1) {
+        int bits = __builtin_ctzll(sizes);
+        /* An entry can reach into the cell after its own. */
+        uint64_t cell = ps_max(sought->start >> bits, 1) - 1;
+        uint64_t last = (sought->end - 1) >> bits;
+        if (last - cell > 8 * (uint64_t)set->count)
+            return search_every_tree(set, sought);
+        for (; cell <= last; cell++) {
+            const struct ps_view_entry *tree = *tree_of_cell(set->table, cell);
+            const struct ps_view_entry *found =
+                tree && tree->subtree_end > sought->start ? search(tree, sought) : NULL;
+            if (found)
+                return found;
+        }
+    }
+    return NULL;
+}
+
+void ps_view_set_free(struct ps_view_set *set)
+{
+    free(set->table);
+    set->table = NULL;
 }

@@ -83,6 +83,8 @@ static void wake(struct ps_waiter *waiter)
     waiter->task.run = call_pipeline;
     if (waiter == &memory->buffer_waiter)
         ps_tasks_post(tasks, &memory->pool.space_task);
+    else if (waiter->pair->task)
+        ps_tasks_post(waiter->pair->tasks, waiter->pair->task);
     else if (!pipeline_of(waiter))
         ps_tasks_wake(tasks);
     else if (ps_tasks_post(tasks, &waiter->task))

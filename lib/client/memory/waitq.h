@@ -52,6 +52,9 @@ struct ps_waiters {
     struct ps_waiter shadow;
     penstock_pipeline *pipeline; /* NULL for a thread */
     const struct ps_waiter_ops *ops;
+    /* A queue's thread is woken by this task, and a thread that blocks has none. */
+    struct ps_tasks *tasks;
+    struct ps_task *task;
 };
 
 /* `pipeline` and `ops` are NULL for a thread. */

@@ -1,6 +1,7 @@
 #include "client/pipeline/complete.h"
 #include "client/pipeline/outcome.h"
 #include "client/pipeline/placement.h"
+#include "client/pipeline/run.h"
 #include "client/pipeline/staging.h"
 #include "client/pipeline/state_order.h"
 #include "client/pipeline/stop.h"
@@ -33,6 +34,7 @@ void ps_batch_quarantine(struct ps_batch *batch, const struct ps_error *failure)
 
 static void end(struct ps_batch *batch)
 {
+    ps_feed_seal_batch(batch);
     batch->state = PS_ENDED;
     ps_place_ended(batch);
     ps_complete(batch);
@@ -64,9 +66,8 @@ static bool uses_variables(const struct ps_batch *batch)
     return batch->version->plan.keeps_variables && batch->bound.record->has_launches;
 }
 
-static void on_reply(struct ps_request *request, const struct ps_wire_reply *reply)
+static void take_reply(struct ps_batch *batch, const struct ps_wire_reply *reply, bool must_split)
 {
-    struct ps_batch *batch = ps_batch_of(request);
     struct ps_device_ctx *device = batch->device;
     /* Its neighbours are written to when it leaves the batch table. */
     __builtin_prefetch(batch->in_table.prev);
@@ -80,7 +81,8 @@ static void on_reply(struct ps_request *request, const struct ps_wire_reply *rep
         !lacked_memory && ps_rule_out_device(batch);
     bool is_out_of_order = reply->status == PS_OUT_OF_ORDER && batch->pipeline->has_state;
     bool is_suspect = reply->status == PS_STOPPED && ps_stop_take_reply(batch, reply);
-    bool runs_again = lacked_memory || goes_elsewhere || is_out_of_order || is_suspect;
+    bool runs_again =
+        lacked_memory || goes_elsewhere || is_out_of_order || is_suspect || must_split;
     if (runs_again && batch->is_cancelled)
         ps_batch_fail(batch, &ps_cancellation);
     if (runs_again && batch->status == 0) {
@@ -117,6 +119,28 @@ static void on_reply(struct ps_request *request, const struct ps_wire_reply *rep
     }
     if (batch->pipeline->has_state)
         ps_restart_state_order(batch->pipeline);
+}
+
+/* Only a success is taken for several batches at once. Any other reply is rare, and each batch then
+ * gets a record of its own. */
+static void on_reply(struct ps_request *request, const struct ps_wire_reply *reply)
+{
+    struct ps_batch *batch = ps_batch_of(request);
+    ps_feed_seal_batch(batch);
+    ps_version_take_limits(batch->version, reply);
+    uint32_t count = reply->followers + 1U;
+    if (reply->has_more ? count >= batch->count : count != batch->count) {
+        struct ps_error failure;
+        ps_fail_malformed(&failure);
+        ps_batch_fail(batch, &failure);
+    }
+    if (reply->has_more && (batch->status != 0 || !(batch = ps_batch_cut(batch, count))))
+        return;
+    bool must_split = reply->status == PS_MUST_SPLIT && batch->count > 1;
+    for (struct ps_batch *first;
+         reply->status != 0 && batch->count > 1 && (first = ps_batch_cut(batch, 1));)
+        take_reply(first, reply, must_split);
+    take_reply(batch, reply, must_split);
 }
 
 /* Returns whether it has ended the batch. */
@@ -186,6 +210,7 @@ void ps_send_waiting_batches(struct ps_pipeline_set *set)
 bool ps_batch_take_back(struct ps_batch *batch, const struct ps_error *failure)
 {
     struct ps_worker *active = batch->device->active;
+    ps_feed_seal_batch(batch);
     if (batch->state == PS_ENDED || batch->status != 0 ||
         (batch->state == PS_SENT && !ps_channel_withdraw(&active->channel, &batch->request)))
         return false;
@@ -213,22 +238,103 @@ static void on_staged(struct ps_batch *batch)
     ps_expect_replies(pipeline->set);
 }
 
-void ps_batch_accept(struct ps_batch *batch)
+static void count_as_outstanding(struct ps_batch *batch)
+{
+    ps_pipeline_ref(batch->pipeline);
+    batch->version->references++;
+    batch->pipeline->outstanding_count++;
+    batch->pipeline->set->batches.incomplete_of_queues += ps_feed_is_queue(batch->feed);
+}
+
+void ps_batch_accept(struct ps_batch *batch, uint32_t id_count)
 {
     penstock_pipeline *pipeline = batch->pipeline;
     struct ps_pipeline_set *set = pipeline->set;
     memset((char *)batch + offsetof(struct ps_batch, state), 0,
            sizeof *batch - offsetof(struct ps_batch, state));
-    ps_batch_table_add(&set->batches, batch);
+    batch->count = 1;
+    batch->first = 0;
+    ps_list_remove(&batch->version->spare_batches, &batch->in_pipeline);
     ps_list_append(&pipeline->outstanding, &batch->in_pipeline);
-    batch->bound.record->seq.id = batch->id;
+    ps_list_append(&batch->feed->outstanding, &batch->in_feed);
+    ps_batch_table_add(&set->batches, batch, id_count);
+    count_as_outstanding(batch);
+    ps_feed_count_accepted(batch->feed);
+    struct ps_member *member = ps_batch_places(batch)->member;
+    if (member)
+        atomic_store_explicit(&member->id, batch->id, memory_order_relaxed);
+
+    struct ps_wire_batch *record = batch->bound.record;
+    record->header = (struct ps_wire_header){PS_REQUEST_BATCH, batch->version->id, 0};
+    record->alone = record->is_suspect = false;
+    record->listener = (uint8_t)batch->feed->listener;
+    record->seq = (struct ps_wire_sequence){batch->id};
     ps_place_new(batch);
-    if (set->records->is_on)
-        batch->accepted_at = ps_count_accepted(&pipeline->records, &batch->device->records,
-                                               pipeline->outstanding_count);
+    ps_count_accepted(&pipeline->records, &batch->device->records, 1);
     if (batch->bound.has_pageable)
         ps_staging_fill(batch, on_staged);
     ps_batch_send(batch);
+}
+
+static struct ps_batch *copy_batch(struct ps_batch *batch)
+{
+    struct ps_pipeline_version *version = batch->version;
+    struct ps_batch *copy = ps_batch_table_reserve(&batch->pipeline->set->batches)
+                                ? ps_version_find_spare(version, batch->pipeline)
+                                : NULL;
+    if (!copy)
+        return NULL;
+    ps_list_remove(&version->spare_batches, &copy->in_pipeline);
+    size_t start = offsetof(struct ps_batch, copied);
+    memcpy((char *)copy + start, (char *)batch + start, sizeof *batch - start);
+    copy->message = batch->message ? strdup(batch->message) : NULL;
+    copy->feed = batch->feed;
+    copy->request.tag = batch->request.tag;
+    copy->bound.has_pageable = false;
+    memcpy(copy->bound.record, batch->bound.record, version->format.record_size);
+    return copy;
+}
+
+struct ps_batch *ps_batch_cut(struct ps_batch *batch, uint32_t count)
+{
+    struct ps_batch *front = copy_batch(batch);
+    if (!front) {
+        struct ps_error failure;
+        ps_fail_no_memory(&failure);
+        ps_batch_fail(batch, &failure);
+        return NULL;
+    }
+    penstock_pipeline *pipeline = batch->pipeline;
+    ps_list_insert(&pipeline->outstanding, batch->in_pipeline.prev, &front->in_pipeline);
+    ps_list_insert(&batch->feed->outstanding, batch->in_feed.prev, &front->in_feed);
+    ps_batch_table_cut(&pipeline->set->batches, batch, front, count);
+    count_as_outstanding(front);
+    /* The last batch of a group owes its fault. */
+    front->owes_fault = false;
+    front->slow_group = 0;
+    ps_run_cut(batch, front, count);
+    ps_place_cut(batch, front);
+    return front;
+}
+
+struct ps_batch *ps_batch_extract(struct ps_batch *batch, uint32_t index, uint32_t count)
+{
+    if (batch->state == PS_SENT &&
+        !ps_channel_withdraw(&batch->device->active->channel, &batch->request))
+        return NULL;
+    batch->state = PS_WAITING;
+    struct ps_batch *before = index > 0 ? ps_batch_cut(batch, index) : NULL;
+    struct ps_batch *wanted =
+        batch->status == 0 && count < batch->count ? ps_batch_cut(batch, count) : batch;
+    if (before)
+        ps_batch_send(before);
+    if (batch->status != 0) {
+        end(batch);
+        return NULL;
+    }
+    if (wanted != batch)
+        ps_batch_send(batch);
+    return wanted;
 }
 
 void ps_batch_migrate(struct ps_batch *batch, struct ps_device_ctx *to)
@@ -240,6 +346,7 @@ void ps_batch_migrate(struct ps_batch *batch, struct ps_device_ctx *to)
 
 void ps_batch_recall(struct ps_batch *batch, bool was_claimed)
 {
+    ps_feed_seal_batch(batch);
     batch->state = was_claimed ? PS_HELD : PS_WAITING;
     ps_state_order_note_return(batch, false);
 }

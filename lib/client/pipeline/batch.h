@@ -1,5 +1,6 @@
 /*
- * A batch, and its state machine. Only batch.c changes `state`.
+ * A batch, and its state machine. Only batch.c changes `state`. A ps_batch can also stand for
+ * several batches of a run, for as long as they share their fate: see run.h.
  *
  *      submit.c
  *         | ps_batch_accept
@@ -29,6 +30,7 @@
 #include "client/pipeline/overlap.h"
 #include "client/plan/bind.h"
 
+struct ps_feed;
 struct ps_pipeline_set;
 
 enum ps_batch_state {
@@ -57,12 +59,12 @@ struct ps_staged {
     struct ps_batch *batch;
     struct ps_range *range; /* of the pool, for all of the batch's pageable slots */
     struct ps_node in_filling;
-    struct ps_node in_run;
+    struct ps_node in_set;
     struct ps_copy_job copy;
     void (*then)(struct ps_batch *batch);
 };
 
-struct ps_staging_run {
+struct ps_staging_set {
     bool is_open;
     struct ps_list batches;
     uint64_t cost;
@@ -71,31 +73,43 @@ struct ps_staging_run {
 /* Where a batch is replayed after its worker was lost. */
 enum { PS_ANY_DEVICE, PS_SAME_DEVICE, PS_OTHER_DEVICE };
 
-/* The arrays of `bound`, `ranges` and `staged` follow it in the same block. */
+/* What the client keeps for each batch besides its record or its entry. */
+struct ps_place {
+    struct ps_member *member; /* or NULL in a queue */
+    uint64_t accepted_at;     /* or 0 if there are no statistics */
+};
+
+/* The arrays of `bound` and `staged` follow it in the same block. */
 struct ps_batch {
     struct ps_node in_pipeline; /* in its pipeline's outstanding batches, or its version's spares */
+    struct ps_node in_feed;
     struct ps_node in_table;
     struct ps_batch *next_in_bucket;
     struct ps_request request;
     struct ps_task task;
     penstock_pipeline *pipeline;
     struct ps_pipeline_version *version;
-    struct ps_bound bound;
-    struct ps_batch_range *ranges;
-    size_t range_count;
+    struct ps_feed *feed;
+    struct ps_bound bound; /* of the first, if it stands for several */
     struct ps_shadow shadow;
     struct ps_staged *staged;
     const struct ps_copied_slots *copied; /* or NULL */
-    penstock_done_fn *on_done;
-    void *user;
-    struct ps_batch_outcome *outcome; /* or NULL */
-    uint64_t id;
-    struct ps_device_ctx *device; /* see placement.h */
+    struct ps_batch_outcome *outcome;     /* or NULL */
+    struct ps_device_ctx *device;         /* see placement.h */
 
-    /* ps_batch_accept() zeroes everything from here on. */
+    /* It stands for `count` batches with consecutive ids. While its run is open, that is still 1.
+     */
+    uint64_t id;
+    uint32_t count;
+    uint32_t first;      /* its index in its run */
+    struct ps_run *run;  /* or NULL */
+    struct ps_place own; /* for one that is in no run */
+
+    /* ps_batch_accept() zeroes everything from here on, and ps_batch_cut() copies it. */
     enum ps_batch_state state;
     uint32_t attempts;
-    uint64_t accepted_at;   /* or 0 if it is not timed */
+    uint32_t counted;       /* of its batches, by the statistics */
+    uint32_t delivered;     /* how many have been called back */
     uint32_t group_peers;   /* how many other batches were in the group in which it ended */
     uint32_t reruns;        /* runs on a failed batch's state, which do not count as attempts */
     uint16_t slow_group;    /* the size of a group that timed out, if this was its last batch */
@@ -137,8 +151,17 @@ void ps_batch_fail(struct ps_batch *batch, const struct ps_error *failure);
 /* Replaces its failure with this one, and keeps its memory out of the pool forever. */
 void ps_batch_quarantine(struct ps_batch *batch, const struct ps_error *failure);
 
-/* Makes a batch that has been bound, and has its memory, outstanding, and sends it if it can go. */
-void ps_batch_accept(struct ps_batch *batch);
+/* Makes a spare that has been bound, and has its memory, outstanding, and sends it if it can go.
+ * `id_count` ids are kept for it. The batch table has space for it. */
+void ps_batch_accept(struct ps_batch *batch, uint32_t id_count);
+
+/* Gives the first `count` batches of a sealed run a ps_batch of their own, which is in the same
+ * state but in no channel. If memory runs out, it fails the whole run and returns NULL. */
+struct ps_batch *ps_batch_cut(struct ps_batch *batch, uint32_t count);
+
+/* Returns a WAITING ps_batch for only `count` batches of a sealed run, from `index` on, and sends
+ * the others again. Returns NULL if a worker has claimed the run. */
+struct ps_batch *ps_batch_extract(struct ps_batch *batch, uint32_t index, uint32_t count);
 
 /* These send WAITING batches that can go now: one, all in order, or those of a pipeline with state
  * whose order was broken and can restart. */

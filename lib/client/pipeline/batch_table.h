@@ -12,6 +12,7 @@ struct ps_batch_table {
     uint64_t bucket_count; /* a power of two */
     uint64_t count;
     uint64_t incomplete; /* those that are not yet ready for their callback */
+    uint64_t incomplete_of_queues;
     uint64_t last_id;
     uint64_t earliest_deadline; /* no batch has an earlier one */
 };
@@ -24,40 +25,24 @@ static inline bool ps_batch_table_reserve(struct ps_batch_table *table)
     return table->count < table->bucket_count || ps_batch_table_grow(table);
 }
 
-/* Ids are consecutive, so they need no hashing. */
-static inline struct ps_batch **ps_batch_table_bucket(const struct ps_batch_table *table,
-                                                      uint64_t id)
+/* Gives the batch the first of `id_count` new ids. */
+void ps_batch_table_add(struct ps_batch_table *table, struct ps_batch *batch, uint32_t id_count);
+void ps_batch_table_remove(struct ps_batch_table *table, struct ps_batch *batch);
+
+/* Frees the ids that a sealed run has not used, unless later ones have been given out. */
+static inline void ps_batch_table_trim(struct ps_batch_table *table, const struct ps_batch *batch,
+                                       uint32_t id_count)
 {
-    return &table->buckets[id & (table->bucket_count - 1)];
+    if (table->last_id == batch->id + id_count - 1)
+        table->last_id = batch->id + batch->count - 1;
 }
 
-static inline void ps_batch_table_index(struct ps_batch_table *table, struct ps_batch *batch)
-{
-    struct ps_batch **bucket = ps_batch_table_bucket(table, batch->id);
-    batch->next_in_bucket = *bucket;
-    *bucket = batch;
-}
+/* Adds `front`, which takes over the first `count` ids of `batch`. */
+void ps_batch_table_cut(struct ps_batch_table *table, struct ps_batch *batch,
+                        struct ps_batch *front, uint32_t count);
 
-/* This also gives the batch its id. */
-static inline void ps_batch_table_add(struct ps_batch_table *table, struct ps_batch *batch)
-{
-    batch->id = ++table->last_id;
-    ps_batch_table_index(table, batch);
-    ps_list_append(&table->outstanding, &batch->in_table);
-    table->count++;
-    table->incomplete++;
-}
-
-static inline void ps_batch_table_remove(struct ps_batch_table *table, struct ps_batch *batch)
-{
-    struct ps_batch **link = ps_batch_table_bucket(table, batch->id);
-    while (*link != batch)
-        link = &(*link)->next_in_bucket;
-    *link = batch->next_in_bucket;
-    ps_list_remove(&table->outstanding, &batch->in_table);
-    table->count--;
-}
-
+/* Returns the nearest ps_batch that starts at or before this id, or NULL. It has the id only if its
+ * `count` reaches that far. */
 struct ps_batch *ps_batch_table_find(const struct ps_batch_table *table, uint64_t id);
 
 void ps_batch_table_free(struct ps_batch_table *table);

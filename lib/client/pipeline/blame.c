@@ -226,6 +226,14 @@ static struct ps_loss_report describe(const struct ps_blame *blame, const struct
         .caused_by_kernel = blame->running || culprit};
 }
 
+/* Puts the batches before all that are held so far. Each of a run gets a record of its own. */
+static void hold_each(struct ps_blame *blame, struct ps_batch *batch)
+{
+    ps_list_insert(&blame->held, NULL, &batch->request.node);
+    for (struct ps_batch *first; batch->count > 1 && (first = ps_batch_cut(batch, 1));)
+        ps_list_insert(&blame->held, batch->request.node.prev, &first->request.node);
+}
+
 struct ps_loss_report ps_hold_batches(struct ps_pipeline_set *set, struct ps_worker *worker,
                                       struct ps_loss *loss)
 {
@@ -243,7 +251,7 @@ struct ps_loss_report ps_hold_batches(struct ps_pipeline_set *set, struct ps_wor
             continue;
         ps_batch_recall(ps_batch_of(request), claimed);
         if (claimed)
-            ps_list_insert(&blame->held, NULL, &request->node);
+            hold_each(blame, ps_batch_of(request));
     }
     if (blame->running && blame->running->state != PS_HELD)
         blame->running = NULL;

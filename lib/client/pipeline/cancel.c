@@ -1,6 +1,7 @@
 #include "client/pipeline/cancel.h"
 
 #include "base/clock.h"
+#include "client/pipeline/run.h"
 #include "client/pipeline/stop.h"
 #include "client/pipeline/suspension.h"
 
@@ -28,9 +29,24 @@ void ps_drop_after(struct ps_pipeline_set *set, penstock_pipeline *pipeline, uin
     }
 }
 
-void ps_drop_expired(struct ps_pipeline_set *set)
+/* Drops those of a run's batches that have expired, which are its first. Returns the earliest
+ * deadline of the others. */
+static uint64_t drop_expired(struct ps_batch *batch, uint64_t now)
 {
     static const struct ps_error expiry = {.code = PENSTOCK_EEXPIRED, .message = PS_EXPIRY_MESSAGE};
+    ps_feed_seal_batch(batch);
+    uint32_t count = 1;
+    while (count < batch->count && ps_batch_entry(batch, count)->deadline <= now)
+        count++;
+    bool has_rest = count < batch->count && batch->state != PS_ENDED;
+    struct ps_batch *expired = has_rest ? ps_batch_extract(batch, 0, count) : batch;
+    if (expired)
+        drop(expired, &expiry);
+    return has_rest && expired ? batch->bound.record->deadline : PS_NEVER;
+}
+
+void ps_drop_expired(struct ps_pipeline_set *set)
+{
     struct ps_batch_table *table = &set->batches;
     uint64_t now = ps_now();
     if (now < table->earliest_deadline)
@@ -40,8 +56,8 @@ void ps_drop_expired(struct ps_pipeline_set *set)
         uint64_t deadline = batch->bound.record->deadline;
         /* A HELD batch may turn out to have started, and then it does not expire. */
         if (deadline <= now && batch->state != PS_HELD)
-            drop(batch, &expiry);
-        else if (deadline > now && batch->state != PS_ENDED)
+            deadline = drop_expired(batch, now);
+        if (deadline > now && batch->state != PS_ENDED)
             table->earliest_deadline = ps_min(table->earliest_deadline, deadline);
     }
 }
@@ -49,13 +65,22 @@ void ps_drop_expired(struct ps_pipeline_set *set)
 static int cancel(struct ps_pipeline_set *set, uint64_t id)
 {
     struct ps_batch *batch = ps_batch_table_find(&set->batches, id);
-    if (!batch || batch->state == PS_ENDED)
+    if (batch)
+        ps_feed_seal_batch(batch);
+    if (!batch || id - batch->id >= batch->count || batch->state == PS_ENDED)
         return PS_FAIL(ps_thread_error(), PENSTOCK_ENOENT, "no unfinished batch has the id %ju",
                        (uintmax_t)id);
-    if (drop(batch, &ps_cancellation))
+    uint32_t index = (uint32_t)(id - batch->id);
+    /* A run that is held, or has failed, is one that there was no memory to cut. */
+    bool can_extract = batch->state != PS_HELD && batch->status == 0;
+    struct ps_batch *own = batch->count == 1 ? batch
+                           : can_extract     ? ps_batch_extract(batch, index, 1)
+                                             : NULL;
+    if (own && drop(own, &ps_cancellation))
         return 0;
-    batch->is_cancelled = true;
-    ps_stop_cancelled(batch);
+    if (batch->state == PS_ENDED)
+        return ps_fail_no_memory(ps_thread_error());
+    ps_stop_cancelled(batch, index);
     return PS_FAIL(ps_thread_error(), PENSTOCK_EBUSY,
                    "the batch with id %ju is on the device and cannot be taken back, but it %s",
                    (uintmax_t)id,

@@ -16,6 +16,7 @@ int ps_drain_goal_set(struct ps_drain_goal *goal, struct ps_pipeline_set *set,
     if (pipeline && pipeline->set != set)
         return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL,
                        "the pipeline belongs to another runtime");
+    ps_feeds_count(set);
     *goal = (struct ps_drain_goal){set, pipeline, set->batches.last_id};
     if (pipeline)
         ps_pipeline_ref(pipeline);

@@ -4,7 +4,7 @@
 
 static struct ps_range_sets *ranges_in(struct ps_pipeline_set *set, penstock_buffer *buffer)
 {
-    return buffer ? &ps_buffer_original(buffer)->range_sets : &set->range_tables.pageable;
+    return buffer ? &ps_buffer_original(buffer)->range_sets : &set->pageable_ranges;
 }
 
 /* The offsets are those of ps_range_bind(). */
@@ -17,27 +17,33 @@ static struct ps_view view_of(const struct ps_pipeline_set *set,
     return view;
 }
 
+static const struct ps_plan_slot *slot_of(const struct ps_member *member, uint32_t slot)
+{
+    return &member->pipeline->version->plan.slots[slot];
+}
+
 __attribute__((cold)) static int refuse(const struct ps_view_entry *met, struct ps_error *error)
 {
-    const struct ps_batch_range *other = PS_CONTAINER(met, struct ps_batch_range, entry);
-    const struct ps_batch *batch = (const void *)((const char *)other - other->offset_in_batch);
-    const struct ps_plan_slot *slot = &batch->version->plan.slots[other->slot];
+    if (!error)
+        return PENSTOCK_EINVAL;
+    const struct ps_member_range *other = PS_CONTAINER(met, struct ps_member_range, entry);
+    const struct ps_member *member = PS_CONTAINER(other - other->index, struct ps_member, ranges);
+    const struct ps_plan_slot *slot = slot_of(member, other->slot);
     return PS_FAIL(error, PENSTOCK_EINVAL,
                    "it overlaps %s of an open batch (slot \"%s\", id %ju), and one of the two is "
                    "written: wait for that batch's callback, or use other memory",
                    slot->directions ? ps_slot_kind_name(slot->kind) : "a range", slot->name,
-                   (uintmax_t)batch->id);
+                   (uintmax_t)member->id);
 }
 
-/* This also fills in `entry`. */
-static inline int check(struct ps_range_tables *tables, struct ps_range_sets *open,
-                        struct ps_view view, bool writes, struct ps_view_entry *entry,
+/* The caller holds the lock of `open`. */
+static inline int check(struct ps_range_sets *open, const struct ps_view_entry *entry, bool writes,
                         struct ps_error *error)
 {
-    ps_view_entry_init(entry, &view);
-    const struct ps_view_entry *met = ps_view_set_find(&open->written, &tables->written, entry);
-    if (!met && writes)
-        met = ps_view_set_find(&open->read, &tables->read, entry);
+    const struct ps_view_entry *met =
+        open->written.count > 0 ? ps_view_set_find(&open->written, entry) : NULL;
+    if (!met && writes && open->read.count > 0)
+        met = ps_view_set_find(&open->read, entry);
     return met ? refuse(met, error) : 0;
 }
 
@@ -45,52 +51,107 @@ int ps_overlap_check_read(penstock_runtime *runtime, const struct ps_original_ra
                           struct ps_error *error)
 {
     struct ps_pipeline_set *set = ps_pipelines_of(runtime);
-    struct ps_view_entry entry;
     int status = ps_enter(set->core);
-    return status != 0
-               ? status
-               : ps_leave(set->core, check(&set->range_tables, ranges_in(set, origin->buffer),
-                                           view_of(set, origin), false, &entry, error));
+    if (status != 0)
+        return status;
+    struct ps_range_sets *open = ranges_in(set, origin->buffer);
+    struct ps_view view = view_of(set, origin);
+    struct ps_view_entry entry;
+    ps_view_entry_init(&entry, &view);
+    ps_spin_lock(&open->lock);
+    status = check(open, &entry, false, error);
+    ps_spin_unlock(&open->lock);
+    return ps_leave(set->core, status);
 }
 
 /* bind.c has compared the batch's own ranges, but saw only the copies. All inputs have been read by
  * the time that a copy is written back, so only two writes can collide. */
-static int check_own_writes(const struct ps_batch *batch, struct ps_error *error)
+static int check_own_writes(const struct ps_member *member, struct ps_error *error)
 {
-    const struct ps_wire_binding *bindings = ps_bound_slots(&batch->bound);
-    const struct ps_plan_slot *slots = batch->version->plan.slots;
-    for (const struct ps_batch_range *a = batch->ranges; a < batch->ranges + batch->range_count;
+    for (const struct ps_member_range *a = member->ranges; a < member->ranges + member->range_count;
          a++)
-        for (const struct ps_batch_range *b = batch->ranges; b < a; b++)
-            if (bindings[a->slot].directions & bindings[b->slot].directions & PS_D2H &&
-                ps_view_entries_overlap(&a->entry, &b->entry))
+        for (const struct ps_member_range *b = member->ranges; b < a; b++)
+            if (a->is_written && b->is_written && ps_view_entries_overlap(&a->entry, &b->entry))
                 return PS_FAIL(error, PENSTOCK_EINVAL,
                                "slots \"%s\" and \"%s\" overlap, and both are written",
-                               slots[b->slot].name, slots[a->slot].name);
+                               slot_of(member, b->slot)->name, slot_of(member, a->slot)->name);
     return 0;
 }
 
-int ps_overlap_check(struct ps_batch *batch, const struct ps_original_range *origins,
+static void describe_ranges(struct ps_member *member, const struct ps_bound *bound,
+                            const struct ps_original_range *origins)
+{
+    const struct ps_wire_binding *bindings = ps_bound_slots(bound);
+    for (size_t i = 0, count = member->pipeline->slot_count; i < count; i++) {
+        if (!bindings[i].directions)
+            continue;
+        struct ps_member_range *range = &member->ranges[member->range_count];
+        struct ps_view view = origins && origins[i].view.size > 0
+                                  ? view_of(member->pipeline->set, &origins[i])
+                                  : bindings[i].view;
+        ps_view_entry_init(&range->entry, &view);
+        range->sets = NULL;
+        range->buffer = bound->buffers[i];
+        range->slot = (uint16_t)i;
+        range->index = (uint16_t)member->range_count++;
+        range->is_written = bindings[i].directions & PS_D2H;
+        range->is_staged = false;
+        if (range->buffer)
+            ps_buffer_ref(range->buffer);
+    }
+}
+
+static int add_range(struct ps_range_sets *open, struct ps_member_range *range, bool is_checked,
                      struct ps_error *error)
 {
-    struct ps_pipeline_set *set = batch->pipeline->set;
-    const struct ps_wire_binding *bindings = ps_bound_slots(&batch->bound);
-    struct ps_batch_range *range = batch->ranges;
-    for (size_t i = 0, count = batch->pipeline->slot_count; i < count; i++) {
-        if (!bindings[i].directions || bindings[i].view.size == 0)
-            continue;
-        bool is_copy = origins && origins[i].view.size > 0;
-        bool writes = bindings[i].directions & PS_D2H;
-        struct ps_range_sets *open =
-            ranges_in(set, is_copy ? origins[i].buffer : batch->bound.buffers[i]);
-        if (check(&set->range_tables, open, is_copy ? view_of(set, &origins[i]) : bindings[i].view,
-                  writes, &range->entry, error) != 0)
-            return ps_error_wrap(error, "slot \"%s\"", batch->version->plan.slots[i].name);
-        range->set = writes ? &open->written : &open->read;
-        range->slot = (uint32_t)i;
-        range->offset_in_batch = (uint32_t)((char *)range - (char *)batch);
-        range++;
+    ps_spin_lock(&open->lock);
+    int status = is_checked ? 0 : check(open, &range->entry, range->is_written, error);
+    if (status == 0) {
+        ps_view_set_add(range->is_written ? &open->written : &open->read, &range->entry);
+        range->sets = open;
     }
-    batch->range_count = (size_t)(range - batch->ranges);
-    return origins ? check_own_writes(batch, error) : 0;
+    ps_spin_unlock(&open->lock);
+    return status;
+}
+
+static struct ps_range_sets *sets_of(const struct ps_member *member,
+                                     const struct ps_member_range *range,
+                                     const struct ps_original_range *origins)
+{
+    bool is_copy = origins && origins[range->slot].view.size > 0;
+    return ranges_in(member->pipeline->set, is_copy ? origins[range->slot].buffer : range->buffer);
+}
+
+/* An input may share bytes with an output that is bound to a copy. So such a batch's ranges are all
+ * checked before any is added. */
+static int check_copies(struct ps_member *member, const struct ps_original_range *origins,
+                        struct ps_error *error)
+{
+    for (struct ps_member_range *range = member->ranges;
+         range < member->ranges + member->range_count; range++) {
+        struct ps_range_sets *open = sets_of(member, range, origins);
+        ps_spin_lock(&open->lock);
+        int status = range->entry.start < range->entry.end
+                         ? check(open, &range->entry, range->is_written, error)
+                         : 0;
+        ps_spin_unlock(&open->lock);
+        if (status != 0)
+            return ps_error_wrap(error, "slot \"%s\"", slot_of(member, range->slot)->name);
+    }
+    return check_own_writes(member, error);
+}
+
+int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
+                   const struct ps_original_range *origins, struct ps_error *error)
+{
+    describe_ranges(member, bound, origins);
+    if (origins && check_copies(member, origins, error) != 0)
+        return error->code;
+    for (struct ps_member_range *range = member->ranges;
+         range < member->ranges + member->range_count; range++)
+        if (range->entry.start < range->entry.end &&
+            add_range(sets_of(member, range, origins), range, origins != NULL, error) != 0)
+            return error ? ps_error_wrap(error, "slot \"%s\"", slot_of(member, range->slot)->name)
+                         : PENSTOCK_EINVAL;
+    return 0;
 }

@@ -6,26 +6,10 @@
 #define PS_CLIENT_PIPELINE_OVERLAP_H
 
 #include "base/error.h"
-#include "client/memory/pool.h"
+#include "client/pipeline/member.h"
+#include "client/plan/bind.h"
 
-#include <penstock/common.h>
-
-struct ps_batch;
-
-/* A runtime's tables of ranges. A zeroed struct is valid and empty. */
-struct ps_range_tables {
-    struct ps_range_sets pageable;
-    struct ps_view_table read;
-    struct ps_view_table written;
-};
-
-/* A range of one batch. */
-struct ps_batch_range {
-    struct ps_view_entry entry;
-    struct ps_view_set *set;
-    uint32_t slot;
-    uint32_t offset_in_batch; /* in bytes from the batch's start, to find the batch again */
-};
+struct ps_pipeline_set;
 
 /* The memory that a slot stands for, if the slot is bound to a copy of it. */
 struct ps_original_range {
@@ -46,22 +30,23 @@ struct ps_copied_slots {
 int ps_overlap_check_read(penstock_runtime *runtime, const struct ps_original_range *origin,
                           struct ps_error *error);
 
-/* The caller of these holds the lock. The first refuses a bound batch that would race, and must run
- * before staging redirects its pageable slots. `origins` is NULL, or has an entry for each slot.
- * The second registers the ranges that the first has checked. */
-int ps_overlap_check(struct ps_batch *batch, const struct ps_original_range *origins,
-                     struct ps_error *error);
+/* Gives a new member the ranges of its bound batch, and references their buffers. It must run
+ * before staging redirects pageable slots. `origins` is NULL, or has an entry for each slot. A
+ * batch that would race is refused, and the caller then frees the member.
+ *
+ * Each buffer's ranges have a lock of their own, and so have those of pageable memory. The caller
+ * needs the lock only if `error` is not NULL, since the message names another batch's slot. */
+int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
+                   const struct ps_original_range *origins, struct ps_error *error);
 
-static inline void ps_overlap_add(struct ps_batch_range *ranges, size_t count)
+static inline void ps_overlap_remove(struct ps_member_range *range)
 {
-    for (size_t i = 0; i < count; i++)
-        ps_view_set_add(ranges[i].set, &ranges[i].entry);
-}
-
-static inline void ps_overlap_remove(struct ps_batch_range *ranges, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        ps_view_set_remove(ranges[i].set, &ranges[i].entry);
+    struct ps_range_sets *sets = range->sets;
+    if (!sets)
+        return;
+    ps_spin_lock(&sets->lock);
+    ps_view_set_remove(range->is_written ? &sets->written : &sets->read, &range->entry);
+    ps_spin_unlock(&sets->lock);
 }
 
 #endif

@@ -41,6 +41,8 @@ void ps_pipelines_init(struct ps_pipeline_set *set, struct ps_device_set *device
 void ps_pipelines_free(struct ps_pipeline_set *set)
 {
     ps_batch_table_free(&set->batches);
+    ps_range_sets_free(&set->pageable_ranges);
+    ps_members_free_cached(set->memory);
     for (uint32_t id = 0; id < set->by_id.capacity; id++)
         if (set->by_id.items[id])
             free_pipeline(set->by_id.items[id]);
@@ -61,6 +63,7 @@ void ps_pipeline_unref(penstock_pipeline *pipeline)
 {
     if (--pipeline->references > 0)
         return;
+    ps_feed_close(&pipeline->feed);
     ps_unbind_pipeline(pipeline);
     ps_version_unref(pipeline->version);
     ps_remote_object_remove(&pipeline->remote);
@@ -284,6 +287,7 @@ static int prepare(penstock_pipeline *pipeline, const penstock_pipeline_options 
     if (status == 0)
         status = take_name(pipeline, error);
     ps_waiters_init(&pipeline->waiters, options->priority, pipeline, &waiter_ops);
+    pipeline->feed.limit = options->queue_limit;
     options->slots = NULL;
     options->launches = NULL;
     options->flags |= pipeline->core->checks_all ? PENSTOCK_PIPELINE_CHECKED : 0;
@@ -338,14 +342,16 @@ int penstock_pipeline_create(penstock_runtime *runtime, const penstock_pipeline_
     if (status != 0)
         return status;
 
-    penstock_pipeline *made = malloc(sizeof *made);
+    penstock_pipeline *made = aligned_alloc(alignof(penstock_pipeline), sizeof *made);
     if (!made)
         return ps_fail_no_memory(error);
-    *made = (penstock_pipeline){.core = set->core,
-                                .set = set,
-                                .version = ps_version_new(set),
-                                .references = 1,
-                                .space_task.run = run_space_task};
+    *made = (penstock_pipeline){
+        .feed = {made, PS_CALLBACK_THREAD, .waiters = &made->waiters, .tasks = &set->core->tasks},
+        .core = set->core,
+        .set = set,
+        .version = ps_version_new(set),
+        .references = 1,
+        .space_task.run = run_space_task};
     penstock_constant *own[PENSTOCK_MAX_SLOTS] = {NULL};
     status = made->version ? prepare(made, options, own, error) : ps_fail_no_memory(error);
     if (status == 0)

@@ -4,7 +4,7 @@
 
 #include "client/pipeline/batch_table.h"
 #include "client/pipeline/blame.h"
-#include "client/pipeline/combiner.h"
+#include "client/pipeline/feed.h"
 #include "client/pipeline/overlap.h"
 #include "client/pipeline/version.h"
 
@@ -24,16 +24,19 @@ struct ps_pipeline_set {
     struct ps_program_set *programs;
     struct ps_runtime_records *records;
 
-    struct ps_combiner combiner;
+    char padding[PS_CACHE_LINE_BYTES];
+
     struct ps_batch_table batches;
-    struct ps_list drains; /* those that wait for all pipelines */
-    struct ps_staging_run staging_run;
+    struct ps_list drains;    /* those that wait for all pipelines */
+    struct ps_list uncounted; /* of feeds: see ps_feeds_count() */
+    struct ps_staging_set staging_set;
     struct ps_id_table by_id;
     struct ps_id_table versions;
+    uint64_t versions_made;
     uint32_t suspended_count;
     struct ps_device_load loads[PENSTOCK_MAX_DEVICES];
     struct ps_blame blames[PENSTOCK_MAX_DEVICES][PS_WORKER_COUNT];
-    struct ps_range_tables range_tables; /* last, since they are large */
+    struct ps_range_sets pageable_ranges; /* see overlap.h */
 };
 
 struct ps_pipeline_set *ps_pipelines_of(penstock_runtime *runtime);
@@ -64,15 +67,23 @@ struct ps_group_window {
 };
 
 struct penstock_pipeline {
+    struct ps_feed feed; /* of penstock_submit() */
+
+    /* These seldom change, and are also read without the lock. So is the version's plan, by a
+     * thread that has entered its cache. */
     struct ps_core *core;
     struct ps_pipeline_set *set;
+    struct ps_pipeline_version *_Atomic version; /* the one that new batches get */
+    size_t slot_count;
+    atomic_bool released;
+    atomic_bool suspended;    /* see suspension.h */
+    atomic_bool space_wanted; /* on_queue_room is owed */
+
     struct ps_device_ctx *bound_device; /* or NULL: see affinity.h */
     uint32_t id;
-    penstock_pipeline_options options;   /* with defaults filled in, and without its arrays */
-    struct ps_pipeline_version *version; /* the one that new batches get */
-    size_t slot_count;
-    const struct ps_wire_slot *slots; /* in the load record */
-    struct ps_stored *states;         /* for each slot: its last commit, or its initial value */
+    penstock_pipeline_options options; /* with defaults filled in, and without its arrays */
+    const struct ps_wire_slot *slots;  /* in the load record */
+    struct ps_stored *states;          /* for each slot: its last commit, or its initial value */
     bool has_state;
     bool has_uncommitted_state;
     struct ps_state_order state_order;
@@ -80,13 +91,11 @@ struct penstock_pipeline {
     bool has_named_device;
 
     uint64_t references; /* the user's, and one for each outstanding batch, due task and drain */
-    bool released;
     struct ps_list outstanding; /* its batches, in order */
     struct ps_list drains;
-    uint32_t outstanding_count; /* the batches that count against the queue limit */
+    uint32_t outstanding_count; /* those whose last callback has not started */
     uint32_t blocked_submitters;
     bool blocked_went_last; /* the latest batch came from a thread that blocks */
-    bool space_wanted;      /* on_queue_room is owed */
     struct ps_task space_task;
     struct ps_waiters waiters;
     struct ps_list filling; /* the batches whose pageable memory is being copied into the pool */
@@ -95,7 +104,6 @@ struct penstock_pipeline {
     uint32_t group_cap;    /* 0 until a group has timed out with no batch to blame */
 
     /* See suspension.h. */
-    bool suspended;
     uint64_t suspended_by; /* the id of a failed batch, or 0 if it reached its fault_limit */
     uint32_t faults;       /* those that count against the limit */
     uint64_t forgiven_at;
@@ -122,14 +130,15 @@ static inline struct ps_batch *ps_next_batch(const struct ps_pipeline_set *set,
     return node ? PS_CONTAINER(node, struct ps_batch, in_table) : NULL;
 }
 
-/* Whether a reply can be expected from any worker. */
+/* Whether the callback thread can expect a reply from any worker. */
 static inline bool ps_awaits_replies(const struct ps_pipeline_set *set)
 {
-    return set->batches.incomplete > 0 && ps_devices_may_reply(set->devices);
+    return set->batches.incomplete > set->batches.incomplete_of_queues &&
+           ps_devices_may_reply(set->devices);
 }
 
-/* Whether the callback thread stays awake, as PENSTOCK_WAIT_SPIN asks. With no ring to spin on it
- * must sleep, or it would never release the lock, which recovery needs. */
+/* Whether the callback thread stays awake, as PENSTOCK_WAIT_SPIN asks. With no worker to wait for
+ * it must sleep, or it would never release the lock, which recovery needs. */
 static inline bool ps_keeps_spinning(const struct ps_pipeline_set *set)
 {
     return set->core->options.waiting == PENSTOCK_WAIT_SPIN && ps_awaits_replies(set);
@@ -151,7 +160,7 @@ void ps_pipeline_unref(penstock_pipeline *pipeline);
 
 static inline uint32_t ps_pipeline_free_entries(const penstock_pipeline *pipeline)
 {
-    return pipeline->options.queue_limit - pipeline->outstanding_count;
+    return ps_feed_space(&pipeline->feed);
 }
 
 /* Whether penstock_submit() may add a batch. It alternates with threads that block, or either could
@@ -165,6 +174,8 @@ static inline bool ps_pipeline_has_space(const penstock_pipeline *pipeline)
 /* A thread calls these around its wait for a free entry in the queue. */
 static inline void ps_pipeline_begin_wait(penstock_pipeline *pipeline)
 {
+    /* No run grows or opens meanwhile, or it would take the entry that is kept. */
+    ps_feed_seal(&pipeline->feed);
     pipeline->blocked_submitters++;
 }
 

@@ -18,7 +18,7 @@ static uint32_t weigh(const struct ps_batch *batch)
         const struct ps_wire_binding *binding = &ps_bound_slots(&batch->bound)[i];
         weight += binding->directions ? binding->view.size / BYTES_IN_A_WEIGHT : 0;
     }
-    return (uint32_t)ps_min(weight, UINT32_MAX);
+    return (uint32_t)ps_min(weight * batch->count, UINT32_MAX);
 }
 
 static struct ps_device_load *load_of(const penstock_pipeline *pipeline,
@@ -95,6 +95,24 @@ void ps_subtract_load(const struct ps_batch *batch)
     load_of(batch->pipeline, device)->unbound_batches -= !batch->pipeline->bound_device;
 }
 
+void ps_place_grown(struct ps_batch *batch)
+{
+    if (batch->weight == 0)
+        return;
+    ps_subtract_load(batch);
+    batch->weight = weigh(batch);
+    add_load(batch, batch->device);
+}
+
+void ps_place_cut(struct ps_batch *batch, struct ps_batch *front)
+{
+    if (batch->weight == 0)
+        return;
+    ps_place_grown(batch);
+    front->weight = weigh(front);
+    add_load(front, front->device);
+}
+
 bool ps_waits_for_group(const struct ps_batch *batch)
 {
     const penstock_pipeline_options *options = &batch->pipeline->options;
@@ -134,7 +152,8 @@ void ps_move_batch(struct ps_batch *batch, struct ps_device_ctx *to)
 {
     if (to == batch->device)
         return;
-    ps_count_moved(&batch->device->records, &to->records);
+    ps_feed_seal_batch(batch);
+    ps_count_moved(&batch->device->records, &to->records, batch->count);
     ps_subtract_load(batch);
     add_load(batch, to);
     batch->retry_on = PS_ANY_DEVICE;

@@ -40,6 +40,10 @@ static inline void ps_place_ended(const struct ps_batch *batch)
         ps_subtract_load(batch);
 }
 
+/* These follow a change of the batch's `count`. */
+void ps_place_grown(struct ps_batch *batch);
+void ps_place_cut(struct ps_batch *batch, struct ps_batch *front);
+
 /* Whether a worker would hold this unbound batch back until its group is full. */
 bool ps_waits_for_group(const struct ps_batch *batch);
 

@@ -169,11 +169,13 @@ static int replace_version(penstock_pipeline *pipeline, const struct change *cha
         ps_version_free(next);
         return status;
     }
+    pipeline->version = next;
+    /* Other threads bind batches without the lock. */
+    ps_thread_caches_await(pipeline->set->memory->pool.caches);
     ps_version_retire(old);
     /* This comes first, so that an old constant that no batch uses frees its memory for the new
      * one. */
     ps_version_unref(old);
-    pipeline->version = next;
     ps_version_send(next, pipeline->bound_device);
     return 0;
 }

@@ -6,7 +6,7 @@ enum {
     /* This takes a few microseconds under the lock, as handing a batch to a thread does. */
     MOST_INLINE_COST = 64 << 10,
     /* This bounds the copies that are made without releasing the lock. */
-    MOST_COST_OF_A_RUN = 256 << 10,
+    MOST_COST_OF_A_SET = 256 << 10,
     ROW_COST = 32 /* starting a row of a view costs as much as this many bytes */
 };
 
@@ -131,6 +131,8 @@ int ps_staging_check_space(struct ps_batch *batch, struct ps_waiters *waiters, u
         return status;
     if (*size > set->memory->pool.ranges.longest)
         return ps_fail_quarantined(*size, "the pool", &set->memory->pool.ranges, error);
+    if (!ps_ranges_has_space(&set->memory->pool.ranges, *size))
+        ps_pool_reclaim(&set->memory->pool);
     if (!ps_waitq_admits(&set->memory->staging_queue, &waiters->staging, *size)) {
         ps_waitq_join(&set->memory->staging_queue, &waiters->staging, *size);
         /* Two threads that each headed one queue would deadlock. A pipeline just loses its
@@ -224,9 +226,9 @@ static void hand_over(struct ps_batch *batch, struct ps_copy_job copy, ps_staged
 
 void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then)
 {
-    struct ps_staging_run *run = &batch->pipeline->set->staging_run;
+    struct ps_staging_set *together = &batch->pipeline->set->staging_set;
     struct load load = load_of(batch, PS_H2D);
-    if (load.cost <= MOST_INLINE_COST && !run->is_open) {
+    if (load.cost <= MOST_INLINE_COST && !together->is_open) {
         add_small_copies(batch, PS_H2D);
         ps_copy_pool_finish_small(copy_pool_of(batch));
         return;
@@ -238,29 +240,29 @@ void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then)
     }
     batch->is_being_copied = true;
     batch->staged->then = then;
-    ps_list_append(&run->batches, &batch->staged->in_run);
-    run->cost += load.cost;
+    ps_list_append(&together->batches, &batch->staged->in_set);
+    together->cost += load.cost;
     add_small_copies(batch, PS_H2D);
 }
 
-void ps_staging_begin_run(struct ps_pipeline_set *set)
+void ps_staging_begin_set(struct ps_pipeline_set *set)
 {
-    set->staging_run = (struct ps_staging_run){.is_open = true};
+    set->staging_set = (struct ps_staging_set){.is_open = true};
 }
 
-bool ps_staging_run_is_full(const struct ps_pipeline_set *set)
+bool ps_staging_set_is_full(const struct ps_pipeline_set *set)
 {
-    return set->staging_run.cost >= MOST_COST_OF_A_RUN;
+    return set->staging_set.cost >= MOST_COST_OF_A_SET;
 }
 
-void ps_staging_end_run(struct ps_pipeline_set *set)
+void ps_staging_end_set(struct ps_pipeline_set *set)
 {
-    struct ps_staging_run *run = &set->staging_run;
-    run->is_open = false;
-    if (run->batches.first)
+    struct ps_staging_set *together = &set->staging_set;
+    together->is_open = false;
+    if (together->batches.first)
         ps_copy_pool_finish_small(&set->memory->copy_pool);
-    for (struct ps_node *node; (node = ps_list_pop(&run->batches));)
-        note_copied(PS_CONTAINER(node, struct ps_staged, in_run)->batch, true);
+    for (struct ps_node *node; (node = ps_list_pop(&together->batches));)
+        note_copied(PS_CONTAINER(node, struct ps_staged, in_set)->batch, true);
 }
 
 void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
@@ -280,7 +282,7 @@ void ps_staging_copy_out(struct ps_batch *batch)
     penstock_pipeline *pipeline = batch->pipeline;
     uint64_t cost = 0;
     for (uint32_t count = 0; batch && batch->copies_out_inline && count < PS_MAX_SMALL_COPIES &&
-                             cost < MOST_COST_OF_A_RUN;
+                             cost < MOST_COST_OF_A_SET;
          batch = ps_next_batch(pipeline->set, pipeline, batch), count++) {
         batch->copies_out_inline = false;
         cost += load_of(batch, PS_D2H).cost;

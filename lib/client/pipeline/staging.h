@@ -2,7 +2,7 @@
  * Staging pageable memory through one range of the pool for each batch, so that a worker sees only
  * the pool. No worker writes to a staged input, so a replay needs no second copy. In-outs come
  * back from their shadows in the same way, also to buffers. Large copies are left to the copy pool.
- * The current thread waits for small ones, and shares those of a run of batches with the pool. The
+ * The current thread waits for small ones, and shares those of a set of batches with the pool. The
  * caller holds the lock.
  */
 #ifndef PS_CLIENT_PIPELINE_STAGING_H
@@ -10,7 +10,7 @@
 
 #include "client/pipeline/pipeline.h"
 
-/* This runs with the lock held, on a thread of the copy pool or at the end of a run. */
+/* This runs with the lock held, on a thread of the copy pool or at the end of a set. */
 typedef void ps_staged_fn(struct ps_batch *batch);
 
 /* Measures the space that a bound batch's pageable slots need. On EAGAIN, the waiter is queued. */
@@ -29,9 +29,9 @@ void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then);
 
 /* The small inputs of the batches that are filled between a begin and its end are copied together.
  * The lock must not be released in between. */
-void ps_staging_begin_run(struct ps_pipeline_set *set);
-bool ps_staging_run_is_full(const struct ps_pipeline_set *set);
-void ps_staging_end_run(struct ps_pipeline_set *set);
+void ps_staging_begin_set(struct ps_pipeline_set *set);
+bool ps_staging_set_is_full(const struct ps_pipeline_set *set);
+void ps_staging_end_set(struct ps_pipeline_set *set);
 
 /* Call this once the batch has its status. It cuts short a copy of inputs, or hands large outputs
  * to the copy pool. Only in the latter case is `then` called. */

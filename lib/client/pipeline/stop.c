@@ -1,11 +1,18 @@
 #include "client/pipeline/stop.h"
 
-void ps_stop_cancelled(struct ps_batch *batch)
+#include "client/pipeline/run.h"
+
+void ps_stop_cancelled(struct ps_batch *batch, uint32_t index)
 {
+    if (batch->count == 1)
+        batch->is_cancelled = true;
+    else
+        ps_batch_entry(batch, index)->is_cancelled = true;
     if (batch->state != PS_SENT || !ps_cancel_stops(batch))
         return;
     struct ps_channel_memory *shared = batch->device->active->channel.shared;
-    ps_ask_to_stop(shared, batch->request.tag);
+    if (batch->count == 1)
+        ps_ask_to_stop(shared, batch->request.tag);
     ps_publish_stops(shared);
 }
 
@@ -23,7 +30,8 @@ void ps_stop_overdue(struct ps_worker *worker, uint32_t marker, bool is_unclear)
         /* A suspect's markers need no multiprocessor, and no wide flight runs beside a wide one. */
         last->may_have_waited = is_unclear && !last->bound.record->is_suspect;
         ps_ask_to_stop(shared, request->tag);
-        count++;
+        ps_feed_seal_batch(last);
+        count = (uint16_t)(count + last->count);
     }
     ps_publish_stops(shared);
     /* Later groups are made smaller, unless one of these batches times out alone. */

@@ -15,8 +15,9 @@ static inline bool ps_cancel_stops(const struct ps_batch *batch)
     return ps_plan_can_stop(&batch->version->plan) && !batch->pipeline->has_uncommitted_state;
 }
 
-/* Call this for a batch that was cancelled too late to be taken back. */
-void ps_stop_cancelled(struct ps_batch *batch);
+/* Call this for a batch that was cancelled too late to be taken back. `index` is its place among
+ * those that `batch` stands for. */
+void ps_stop_cancelled(struct ps_batch *batch, uint32_t index);
 
 /* Stops the batches that share the launch with this marker, which is past its time limit.
  * With `is_unclear`, another flight may have held it up. */

@@ -2,85 +2,34 @@
 
 #include "base/abi.h"
 #include "base/clock.h"
-#include "base/processor.h"
 #include "client/pipeline/placement.h"
 #include "client/pipeline/shadow.h"
 #include "client/pipeline/staging.h"
+#include "client/pipeline/submit_run.h"
 #include "client/pipeline/suspension.h"
-
-#include <stdlib.h>
 
 static const struct ps_struct_kind batch_kind =
     PS_STRUCT_KIND(penstock_batch, PENSTOCK_BATCH_INIT, deadline_ms);
 
 /* This bounds the work that is done without releasing the lock, which the supervisor needs too. */
-enum { LONGEST_RUN = 256 };
+enum { MOST_BATCHES_AT_ONCE = 256 };
 
 enum { BATCHES_AHEAD = 8 };
 
-/* Counts the slots that a batch can bind to a range. */
-static size_t count_ranges(const struct ps_plan *plan)
-{
-    size_t count = 0;
-    for (const struct ps_plan_slot *slot = plan->slots; slot < plan->slots + plan->slot_count;
-         slot++)
-        count += slot->directions || slot->kind == PENSTOCK_SLOT_STATE ||
-                 slot->kind == PENSTOCK_SLOT_CONSTANT;
-    return count;
-}
+/* The staging threads share the longer copies of penstock_submit_many() with its caller. */
+enum { MOST_STAGED_ALONE = 1024 };
 
-/* The fields that every batch touches come first in the block. */
-static struct ps_batch *make_spare(penstock_pipeline *pipeline)
-{
-    size_t slot_count = pipeline->version->plan.slot_count;
-    size_t record_size = ps_batch_record_size(&pipeline->version->plan);
-    size_t slot_size = sizeof(void *) + 2 * sizeof(uint64_t) + sizeof(struct ps_pageable);
-    size_t most_ranges = count_ranges(&pipeline->version->plan);
-    struct ps_batch *batch =
-        calloc(1, sizeof *batch + slot_count * slot_size + most_ranges * sizeof *batch->ranges +
-                      record_size + sizeof(struct ps_staged));
-    if (!batch)
-        return NULL;
-    batch->pipeline = pipeline;
-    batch->version = pipeline->version;
-    batch->bound.buffers = (penstock_buffer **)(batch + 1);
-    batch->bound.output_bytes = (uint64_t *)(batch->bound.buffers + slot_count);
-    batch->ranges = (struct ps_batch_range *)(batch->bound.output_bytes + slot_count);
-    batch->bound.record = (struct ps_wire_batch *)(batch->ranges + most_ranges);
-    batch->bound.needed_bytes = (uint64_t *)batch->bound.record + record_size / sizeof(uint64_t);
-    batch->bound.pageable = (struct ps_pageable *)(batch->bound.needed_bytes + slot_count);
-    batch->staged = (struct ps_staged *)(batch->bound.pageable + slot_count);
-    batch->staged->batch = batch;
-    batch->bound.record->header =
-        (struct ps_wire_header){PS_REQUEST_BATCH, pipeline->version->id, 0};
-    batch->request =
-        (struct ps_request){.record = &batch->bound.record->header,
-                            .size = record_size,
-                            .is_bulk = pipeline->options.priority != PENSTOCK_PRIORITY_URGENT};
-    ps_list_append(&pipeline->version->spare_batches, &batch->in_pipeline);
-    return batch;
-}
+/* What a call gives besides its batches. */
+struct submission {
+    struct ps_feed *feed;
+    const struct ps_copied_slots *copied; /* or NULL */
+    struct ps_batch_outcome *outcome;     /* or NULL */
+};
 
-/* The batch is left on the spare list, so that a refusal has nothing to undo. */
-static struct ps_batch *find_spare(penstock_pipeline *pipeline)
+const penstock_batch *ps_borrow_batch(const penstock_batch *given, penstock_batch *copy,
+                                      struct ps_error *error)
 {
-    struct ps_node *node = pipeline->version->spare_batches.first;
-    if (!node)
-        return make_spare(pipeline);
-    struct ps_batch *batch = PS_CONTAINER(node, struct ps_batch, in_pipeline);
-    /* The next spare may have been idle for long enough to leave the CPU's caches. */
-    size_t size = (size_t)((char *)batch->bound.needed_bytes - (char *)batch);
-    for (size_t at = 0; node->next && at < size; at += PS_CACHE_LINE_BYTES)
-        __builtin_prefetch((char *)node->next + at);
-    return batch;
-}
-
-static inline uint64_t deadline_of(const penstock_batch *given,
-                                   const struct ps_batch_outcome *outcome)
-{
-    if (given->deadline_ms == 0 || given->deadline_ms > PS_NEVER / PS_MILLISECOND)
-        return PS_NEVER;
-    return ps_later(outcome ? outcome->start : ps_now(), given->deadline_ms * PS_MILLISECOND);
+    return ps_borrow_element(&batch_kind, copy, given, given ? given->size : 0, 0, error);
 }
 
 int ps_read_deadline(const penstock_batch *given, const struct ps_batch_outcome *outcome,
@@ -88,30 +37,25 @@ int ps_read_deadline(const penstock_batch *given, const struct ps_batch_outcome 
 {
     penstock_batch taken;
     int status = ps_take_struct(&batch_kind, &taken, given, ps_thread_error());
-    *deadline = status == 0 ? deadline_of(&taken, outcome) : PS_NEVER;
+    *deadline = status == 0 ? ps_deadline_of(&taken, outcome->start) : PS_NEVER;
     return status;
 }
 
 static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
-                         const struct ps_copied_slots *copied, struct ps_batch_outcome *outcome)
+                         const struct submission *call)
 {
     penstock_pipeline *pipeline = batch->pipeline;
-    ps_list_remove(&pipeline->version->spare_batches, &batch->in_pipeline);
-    batch->on_done = given->on_done;
-    batch->user = given->user;
-    batch->copied = copied;
-    batch->outcome = outcome;
-    batch->bound.record->deadline = deadline_of(given, outcome);
-    batch->bound.record->alone = batch->bound.record->is_suspect = false;
-    for (size_t i = 0; i < pipeline->version->plan.slot_count; i++)
-        if (batch->bound.buffers[i])
-            ps_buffer_ref(batch->bound.buffers[i]);
-    ps_overlap_add(batch->ranges, batch->range_count);
-    pipeline->blocked_went_last = outcome != NULL;
-    pipeline->outstanding_count++;
-    ps_pipeline_ref(pipeline);
-    batch->version->references++;
-    ps_batch_accept(batch);
+    batch->feed = call->feed;
+    batch->copied = call->copied;
+    batch->outcome = call->outcome;
+    batch->run = NULL;
+    batch->own.accepted_at = pipeline->set->records->is_on ? ps_now() : 0;
+    batch->bound.record->deadline =
+        ps_deadline_of(given, call->outcome ? call->outcome->start : batch->own.accepted_at);
+    batch->bound.record->followers = 0;
+    if (!ps_feed_is_queue(call->feed))
+        pipeline->blocked_went_last = call->outcome != NULL;
+    ps_batch_accept(batch, 1);
 }
 
 static int borrow_memory(struct ps_batch *batch, struct ps_waiters *waiters, struct ps_error *error)
@@ -131,28 +75,62 @@ static int borrow_memory(struct ps_batch *batch, struct ps_waiters *waiters, str
     return ps_fail_no_memory(error);
 }
 
-static int reserve_space(struct ps_batch *batch, const struct ps_copied_slots *copied,
-                         struct ps_batch_outcome *outcome, struct ps_error *error)
+/* An open run could take the last entry at any moment, and has to end anyway to keep the order. */
+static int check_space(const struct submission *call, struct ps_error *error)
+{
+    penstock_pipeline *pipeline = call->feed->pipeline;
+    bool has_space = call->outcome || ps_feed_is_queue(call->feed);
+    if (has_space || ps_pipeline_has_space(pipeline))
+        ps_feed_seal(call->feed);
+    if (has_space || (!call->feed->open_batch && ps_pipeline_has_space(pipeline)))
+        return 0;
+    pipeline->space_wanted = true;
+    ps_feed_note_uncounted(call->feed);
+    return ps_fail_full(pipeline, error);
+}
+
+static int add_member(struct ps_batch *batch, const penstock_batch *given,
+                      const struct submission *call, struct ps_error *error)
 {
     penstock_pipeline *pipeline = batch->pipeline;
-    if (!outcome && !ps_pipeline_has_space(pipeline)) {
-        pipeline->space_wanted = true;
-        return PS_FAIL(error, PENSTOCK_EAGAIN,
-                       "the pipeline has its limit of %u batches, open or waiting",
-                       pipeline->options.queue_limit);
-    }
-    if (ps_overlap_check(batch, copied ? copied->origins : NULL, error) != 0)
-        return error->code;
-    if (!ps_batch_table_reserve(&pipeline->set->batches))
+    size_t range_count = 0;
+    for (size_t i = 0; i < pipeline->slot_count; i++)
+        range_count += ps_bound_slots(&batch->bound)[i].directions != 0;
+    struct ps_thread_cache *cache = ps_thread_cache_enter(pipeline->set->memory->pool.caches);
+    struct ps_member *member = batch->own.member = ps_member_new(cache, range_count);
+    ps_thread_cache_leave(cache);
+    if (!member)
         return ps_fail_no_memory(error);
-    return borrow_memory(batch, outcome ? &outcome->waiters : &pipeline->waiters, error);
+    member->pipeline = pipeline;
+    member->on_done = given->on_done;
+    member->user = given->user;
+    return ps_overlap_add(member, &batch->bound, call->copied ? call->copied->origins : NULL,
+                          error);
+}
+
+static int reserve_space(struct ps_batch *batch, const penstock_batch *given,
+                         const struct submission *call, struct ps_error *error)
+{
+    struct ps_pipeline_set *set = batch->pipeline->set;
+    batch->own.member = NULL;
+    int status = check_space(call, error);
+    if (status == 0 && !ps_feed_is_queue(call->feed))
+        status = add_member(batch, given, call, error);
+    if (status == 0 && !ps_batch_table_reserve(&set->batches))
+        status = ps_fail_no_memory(error);
+    if (status == 0)
+        status = borrow_memory(batch, call->outcome ? &call->outcome->waiters : call->feed->waiters,
+                               error);
+    if (status != 0 && batch->own.member)
+        ps_member_free(batch->own.member, set->memory, true);
+    return status;
 }
 
 /* Submits element `index` of an array, whose stride is the size of its first element. */
-static int submit(penstock_pipeline *pipeline, const penstock_batch *array, size_t index,
-                  const struct ps_copied_slots *copied, struct ps_batch_outcome *outcome,
+static int submit(const struct submission *call, const penstock_batch *array, size_t index,
                   struct ps_error *error)
 {
+    penstock_pipeline *pipeline = call->feed->pipeline;
     if (!ps_accepts_work(pipeline->core))
         return ps_check_working(pipeline->set->devices);
     penstock_batch copy;
@@ -168,50 +146,55 @@ static int submit(penstock_pipeline *pipeline, const penstock_batch *array, size
                        given->size, stride);
     if (pipeline->released)
         return PS_FAIL(error, PENSTOCK_EINVAL, "the pipeline has been released");
-    if (!given->on_done && !outcome)
+    if (!given->on_done && !call->outcome && !ps_feed_is_queue(call->feed))
         return PS_FAIL(error, PENSTOCK_EINVAL, "the batch has no on_done callback");
     if (pipeline->suspended)
         return ps_fail_suspended(pipeline, error);
 
-    struct ps_batch *batch = find_spare(pipeline);
+    struct ps_batch *batch = ps_version_find_spare(pipeline->version, pipeline);
     if (!batch)
         return ps_fail_no_memory(error);
-    int status = ps_bind_cached(&pipeline->version->plan, &pipeline->version->bind_cache, given,
-                                &batch->bound, error);
+    int status = ps_bind(&pipeline->version->plan, given, &batch->bound, error);
     if (status == 0)
-        status = reserve_space(batch, copied, outcome, error);
+        status = reserve_space(batch, given, call, error);
     if (status == 0)
-        accept_batch(batch, given, copied, outcome);
-    else if (status == PENSTOCK_EAGAIN && !outcome)
-        ps_count_refused(&pipeline->records, &ps_next_device_of(pipeline)->records);
+        accept_batch(batch, given, call);
+    else if (status == PENSTOCK_EAGAIN && !call->outcome)
+        ps_count_refused(&pipeline->records, &ps_next_device_of(pipeline)->records, 1);
     return status;
 }
 
 int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
               const struct ps_copied_slots *copied, struct ps_batch_outcome *outcome)
 {
-    int status = submit(pipeline, given, 0, copied, outcome, ps_thread_error());
+    int status =
+        submit(&(struct submission){&pipeline->feed, copied, outcome}, given, 0, ps_thread_error());
     if (status == 0)
         ps_expect_replies(pipeline->set);
     return status;
 }
 
-struct submission {
-    struct ps_call call;
-    penstock_pipeline *pipeline;
-    const penstock_batch *batch;
-    const struct ps_copied_slots *copied;
-    uint64_t *id;
-};
-
-static int run_submission(struct ps_call *call)
+/* The id is stored under the lock, since the callback may run on another thread and read it. */
+static int submit_with_lock(const struct submission *call, const penstock_batch *batch,
+                            uint64_t *id)
 {
-    struct submission *submission = PS_CONTAINER(call, struct submission, call);
-    int status = ps_submit(submission->pipeline, submission->batch, submission->copied, NULL);
-    /* The id is stored under the lock, since the callback may run on another thread and read it. */
-    if (status == 0 && submission->id)
-        *submission->id = submission->pipeline->set->batches.last_id;
-    return status;
+    struct ps_pipeline_set *set = call->feed->pipeline->set;
+    ps_lock(set->core);
+    int status = submit(call, batch, 0, ps_thread_error());
+    if (status == 0 && id)
+        *id = set->batches.last_id;
+    if (status == 0)
+        ps_feed_expect_replies(call->feed);
+    return ps_leave(set->core, status);
+}
+
+/* A batch that is not of this release's size, or lacks its callback, is left to submit(). */
+static int try_run(penstock_pipeline *pipeline, const penstock_batch *batch, uint64_t most_staged,
+                   uint64_t *id)
+{
+    return batch && batch->size == sizeof *batch && batch->on_done
+               ? ps_submit_to_run(&pipeline->feed, batch, most_staged, id)
+               : PENSTOCK_EPENDING;
 }
 
 int ps_submit_copies(penstock_pipeline *pipeline, const penstock_batch *batch,
@@ -221,18 +204,13 @@ int ps_submit_copies(penstock_pipeline *pipeline, const penstock_batch *batch,
         *id = 0;
     if (!pipeline)
         return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "penstock_submit: pipeline is NULL");
-    struct ps_pipeline_set *set = pipeline->set;
-    int status = ps_check_owner(set->core);
+    int status = ps_check_owner(pipeline->core);
     if (status != 0)
         return status;
-    struct submission submission = {{.run = run_submission}, pipeline, batch, copied, id};
-    bool was_queued;
-    if (ps_combiner_enqueue(&set->combiner, &submission.call, &was_queued))
-        return submission.call.status;
-    ps_lock(set->core);
-    if (was_queued)
-        ps_combiner_close(&set->combiner);
-    return ps_leave(set->core, run_submission(&submission.call));
+    status = copied ? PENSTOCK_EPENDING : try_run(pipeline, batch, UINT64_MAX, id);
+    return status == PENSTOCK_EPENDING
+               ? submit_with_lock(&(struct submission){&pipeline->feed, copied}, batch, id)
+               : status;
 }
 
 int penstock_submit(penstock_pipeline *pipeline, const penstock_batch *batch, uint64_t *id)
@@ -240,31 +218,53 @@ int penstock_submit(penstock_pipeline *pipeline, const penstock_batch *batch, ui
     return ps_submit_copies(pipeline, batch, NULL, id);
 }
 
-/* Continues from `*accepted`, for as long as it may keep the lock. */
-static int submit_run(penstock_pipeline *pipeline, const penstock_batch *batches, size_t count,
-                      uint64_t *ids, size_t *accepted)
+int ps_submit_entry(struct ps_feed *feed, const penstock_batch *batch, uint64_t *id)
+{
+    int status = ps_submit_to_run(feed, batch, 0, id);
+    return status == PENSTOCK_EPENDING ? submit_with_lock(&(struct submission){feed}, batch, id)
+                                       : status;
+}
+
+/* These two continue from `*accepted`. The first returns EPENDING at a batch that joins no run. */
+static int submit_to_runs(penstock_pipeline *pipeline, const penstock_batch *batches, size_t count,
+                          uint64_t *ids, size_t *accepted)
+{
+    if (!batches || batches->size != sizeof *batches)
+        return PENSTOCK_EPENDING;
+    int status = 0;
+    for (size_t next = *accepted; status == 0 && next < count; *accepted = next += status == 0) {
+        if (next + BATCHES_AHEAD < count)
+            __builtin_prefetch(batches[next + BATCHES_AHEAD].bindings);
+        status = try_run(pipeline, &batches[next], MOST_STAGED_ALONE, ids ? &ids[next] : NULL);
+    }
+    return status;
+}
+
+static int submit_together(penstock_pipeline *pipeline, const penstock_batch *batches, size_t count,
+                           uint64_t *ids, size_t *accepted)
 {
     struct ps_pipeline_set *set = pipeline->set;
-    struct ps_error *error = ps_thread_error();
+    struct submission call = {&pipeline->feed};
     size_t next = *accepted;
-    size_t end = next + ps_min(count - next, LONGEST_RUN);
+    size_t end = next + ps_min(count - next, MOST_BATCHES_AT_ONCE);
     int status = 0;
+    ps_lock(set->core);
     ps_devices_cork(set->devices);
-    ps_staging_begin_run(set);
-    for (; next < end && !ps_staging_run_is_full(set) &&
-           (status = submit(pipeline, batches, next, NULL, NULL, error)) == 0;
+    ps_staging_begin_set(set);
+    for (; next < end && !ps_staging_set_is_full(set) &&
+           (status = submit(&call, batches, next, ps_thread_error())) == 0;
          next++) {
         if (ids)
             ids[next] = set->batches.last_id;
         if (batches->size == sizeof *batches && next + BATCHES_AHEAD < count)
             __builtin_prefetch(batches[next + BATCHES_AHEAD].bindings);
     }
-    ps_staging_end_run(set);
+    ps_staging_end_set(set);
     ps_devices_uncork(set->devices);
     if (next > *accepted)
         ps_expect_replies(set);
     *accepted = next;
-    return status == 0 ? 0 : ps_error_wrap(error, "batches[%zu]", next);
+    return ps_leave(set->core, status);
 }
 
 int penstock_submit_many(penstock_pipeline *pipeline, const penstock_batch *batches, size_t count,
@@ -275,17 +275,21 @@ int penstock_submit_many(penstock_pipeline *pipeline, const penstock_batch *batc
     *accepted = 0;
     if (!pipeline)
         return PS_FAIL_NULL("pipeline");
-    struct ps_pipeline_set *set = pipeline->set;
-    int status = ps_enter(set->core);
+    struct ps_core *core = pipeline->core;
+    int status = ps_enter(core);
     if (status != 0)
         return status;
-    /* A callback may release the pipeline between two runs. */
+    /* A callback may release the pipeline meanwhile. */
     ps_pipeline_ref(pipeline);
-    while ((status = submit_run(pipeline, batches, count, ids, accepted)) == 0 &&
-           *accepted < count) {
-        ps_unlock(set->core);
-        ps_lock(set->core);
+    ps_unlock(core);
+    while (status == 0 && *accepted < count) {
+        status = submit_to_runs(pipeline, batches, count, ids, accepted);
+        if (status == PENSTOCK_EPENDING)
+            status = submit_together(pipeline, batches, count, ids, accepted);
     }
+    if (status != 0)
+        ps_error_wrap(ps_thread_error(), "batches[%zu]", *accepted);
+    ps_lock(core);
     ps_pipeline_unref(pipeline);
-    return ps_leave(set->core, status);
+    return ps_leave(core, status);
 }

@@ -9,6 +9,14 @@
 int ps_submit_copies(penstock_pipeline *pipeline, const penstock_batch *batch,
                      const struct ps_copied_slots *copied, uint64_t *id);
 
+/* Submits a batch of a queue, which needs no callback and binds only the feed's slab. The caller
+ * does not hold the lock, and has seen that the feed has space. */
+int ps_submit_entry(struct ps_feed *feed, const penstock_batch *batch, uint64_t *id);
+
+/* Gives the batch as this release has it, in `copy` if necessary, or NULL. */
+const penstock_batch *ps_borrow_batch(const penstock_batch *given, penstock_batch *copy,
+                                      struct ps_error *error);
+
 /* Submits for a thread that blocks. The batch needs no callback. The caller holds the lock, and has
  * seen a free entry in the queue. */
 int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,

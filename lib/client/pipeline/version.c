@@ -18,7 +18,6 @@ void ps_version_free(struct ps_pipeline_version *version)
         return;
     for (struct ps_node *spare; (spare = ps_list_pop(&version->spare_batches));)
         free(spare);
-    free(version->bind_cache.bindings);
     ps_bytes_free(&version->load_record);
     ps_plan_free(&version->plan);
     free(version);
@@ -130,6 +129,8 @@ int ps_version_enter(struct ps_pipeline_version *version, uint32_t pipeline_id,
         if (plan->slots[i].constant)
             ps_constant_hold_for_pipeline(plan->slots[i].constant);
     init_remote_object(version);
+    version->number = ++version->set->versions_made;
+    version->format = ps_entry_format_of(plan);
     return 0;
 }
 
@@ -142,4 +143,54 @@ void ps_version_send(struct ps_pipeline_version *version, struct ps_device_ctx *
         if (plan->slots[i].constant)
             ps_remote_object_add(&plan->slots[i].constant->remote, only);
     ps_remote_object_add(&version->remote, only);
+}
+
+void ps_version_take_limits(struct ps_pipeline_version *version, const struct ps_wire_reply *reply)
+{
+    version->run_batches = (uint32_t)ps_min(reply->run_batches, PENSTOCK_MAX_GROUP_LIMIT);
+    version->run_items = reply->run_items;
+    bool forms_runs = version->run_batches > 1 && version->format.stride > 0;
+    if (version->forms_runs != forms_runs)
+        version->forms_runs = forms_runs;
+}
+
+/* The fields that every batch touches come first in the block. */
+static struct ps_batch *make_spare(struct ps_pipeline_version *version, penstock_pipeline *pipeline)
+{
+    size_t slot_count = version->plan.slot_count;
+    size_t record_size = version->format.record_size;
+    size_t slot_size = sizeof(void *) + 2 * sizeof(uint64_t) + sizeof(struct ps_pageable);
+    struct ps_batch *batch =
+        calloc(1, sizeof *batch + slot_count * slot_size + record_size + sizeof(struct ps_staged));
+    if (!batch)
+        return NULL;
+    batch->pipeline = pipeline;
+    batch->version = version;
+    batch->bound.buffers = (penstock_buffer **)(batch + 1);
+    batch->bound.output_bytes = (uint64_t *)(batch->bound.buffers + slot_count);
+    batch->bound.record = (struct ps_wire_batch *)(batch->bound.output_bytes + slot_count);
+    batch->bound.needed_bytes = (uint64_t *)batch->bound.record + record_size / sizeof(uint64_t);
+    batch->bound.pageable = (struct ps_pageable *)(batch->bound.needed_bytes + slot_count);
+    batch->staged = (struct ps_staged *)(batch->bound.pageable + slot_count);
+    batch->staged->batch = batch;
+    batch->request =
+        (struct ps_request){.record = &batch->bound.record->header,
+                            .size = record_size,
+                            .is_bulk = pipeline->options.priority != PENSTOCK_PRIORITY_URGENT};
+    ps_list_append(&version->spare_batches, &batch->in_pipeline);
+    return batch;
+}
+
+struct ps_batch *ps_version_find_spare(struct ps_pipeline_version *version,
+                                       penstock_pipeline *pipeline)
+{
+    struct ps_node *node = version->spare_batches.first;
+    if (!node)
+        return make_spare(version, pipeline);
+    struct ps_batch *batch = PS_CONTAINER(node, struct ps_batch, in_pipeline);
+    /* The next spare may have been idle for long enough to leave the CPU's caches. */
+    size_t size = (size_t)((char *)batch->bound.needed_bytes - (char *)batch);
+    for (size_t at = 0; node->next && at < size; at += PS_CACHE_LINE_BYTES)
+        __builtin_prefetch((char *)node->next + at);
+    return batch;
 }

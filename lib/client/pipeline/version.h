@@ -7,16 +7,22 @@
 
 #include "client/device/constant.h"
 #include "client/pipeline/batch.h"
-#include "client/plan/bind_cache.h"
+#include "client/plan/entry.h"
 
 struct ps_pipeline_version {
     struct ps_pipeline_set *set;
     uint32_t id;
+    uint64_t number; /* unlike the id, it is never reused */
     struct ps_plan plan;
+    struct ps_entry_format format;
+    atomic_bool forms_runs; /* `run_batches` is at least 2; this is read without the lock */
+    char padding[PS_CACHE_LINE_BYTES];
+
+    uint32_t run_batches; /* both as in the latest ps_wire_reply */
+    uint32_t run_items;
     uint64_t references;          /* its pipeline's while it is current, and one for each batch */
     bool is_retired;              /* it is no longer current */
     struct ps_list spare_batches; /* blocks from malloc() that start with their node */
-    struct ps_bind_cache bind_cache;
     struct ps_bytes load_record;
     struct ps_remote_object remote;
 };
@@ -39,6 +45,15 @@ void ps_version_send(struct ps_pipeline_version *version, struct ps_device_ctx *
 void ps_version_retire(struct ps_pipeline_version *version);
 
 void ps_version_unref(struct ps_pipeline_version *version);
+
+/* Takes the limits on runs from a reply to one of the version's batches. */
+void ps_version_take_limits(struct ps_pipeline_version *version, const struct ps_wire_reply *reply);
+
+/* Returns a batch of the pipeline with nothing set that changes from batch to batch, or NULL if
+ * memory runs out. It stays among the spares until it is accepted, so a refusal has nothing to
+ * undo. */
+struct ps_batch *ps_version_find_spare(struct ps_pipeline_version *version,
+                                       penstock_pipeline *pipeline);
 
 /* Returns NULL if the batch has no such launch. */
 static inline const char *ps_batch_kernel_name(const struct ps_batch *batch, uint32_t launch)

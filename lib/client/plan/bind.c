@@ -287,12 +287,37 @@ static int write_launches(const struct binder *binder, struct ps_wire_batch *rec
                                          : 0;
 }
 
+static int check_binding_count(const penstock_batch *batch, size_t slot_count,
+                               struct ps_error *error)
+{
+    if (batch->binding_count > slot_count)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "the batch has %zu bindings for %zu slots",
+                       batch->binding_count, slot_count);
+    return 0;
+}
+
+int ps_take_bindings(const penstock_batch *batch, size_t slot_count, penstock_binding *bindings,
+                     struct ps_error *error)
+{
+    if (check_binding_count(batch, slot_count, error) != 0)
+        return error->code;
+    for (size_t i = 0; i < batch->binding_count; i++) {
+        const penstock_binding *given = ps_borrow_element(
+            &binding_kind, &bindings[i], batch->bindings, batch->binding_stride, i, error);
+        if (!given)
+            return error->code;
+        bindings[i] = *given;
+    }
+    for (size_t i = batch->binding_count; i < slot_count; i++)
+        bindings[i] = penstock_bind_nothing();
+    return 0;
+}
+
 int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, struct ps_bound *bound,
             struct ps_error *error)
 {
-    if (batch->binding_count > plan->slot_count)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "the batch has %zu bindings for %zu slots",
-                       batch->binding_count, plan->slot_count);
+    if (check_binding_count(batch, plan->slot_count, error) != 0)
+        return error->code;
     if (batch->shape_count > plan->launch_count)
         return PS_FAIL(error, PENSTOCK_EINVAL, "the batch has %zu shapes for %zu launches",
                        batch->shape_count, plan->launch_count);

@@ -34,7 +34,12 @@ static inline bool ps_bound_is_pageable(const struct ps_bound *bound, size_t slo
 
 size_t ps_batch_record_size(const struct ps_plan *plan);
 
-/* The caller holds the lock, and fills in the record's header. This changes nothing but `bound`. */
+/* Copies a batch's bindings as this release has them, with one for each slot. */
+int ps_take_bindings(const penstock_batch *batch, size_t slot_count, penstock_binding *bindings,
+                     struct ps_error *error);
+
+/* The caller keeps the plan alive, and fills in the record's header. This changes nothing but
+ * `bound`. */
 int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, struct ps_bound *bound,
             struct ps_error *error);
 

@@ -105,18 +105,6 @@ static inline int find_backing(const struct ps_memory *memory, const penstock_bi
                : find_buffer(memory, binding->value.buffer, backing, error);
 }
 
-bool ps_range_move(const struct ps_memory *memory, const penstock_binding *binding,
-                   struct ps_view *view, struct ps_error *error)
-{
-    struct backing backing;
-    view->offset = binding->offset;
-    if (find_backing(memory, binding, view, &backing, error) != 0 ||
-        !ps_view_fits(view, backing.size))
-        return false;
-    view->offset += backing.offset;
-    return true;
-}
-
 int ps_range_bind(const struct ps_memory *memory, const struct ps_plan_slot *slot,
                   const penstock_binding *binding, uint64_t items, uint64_t wanted,
                   struct ps_view *view, struct ps_error *error)

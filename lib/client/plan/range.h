@@ -13,10 +13,6 @@ int ps_range_bind(const struct ps_memory *memory, const struct ps_plan_slot *slo
                   const penstock_binding *binding, uint64_t items, uint64_t wanted,
                   struct ps_view *view, struct ps_error *error);
 
-/* Moves a cached view to where this binding points, and returns false if it does not fit there. */
-bool ps_range_move(const struct ps_memory *memory, const penstock_binding *binding,
-                   struct ps_view *view, struct ps_error *error);
-
 /* Refuses a written range that overlaps another range of the same batch. */
 int ps_ranges_check_overlaps(const struct ps_plan *plan, const struct ps_wire_binding *bindings,
                              struct ps_error *error);

@@ -207,14 +207,15 @@ void ps_channel_collect_some(struct ps_channel *channel, uint64_t most)
             size >= PS_REPLY_HEAD_BYTES && reply.status <= 0 &&
             reply.length_count * sizeof *reply.lengths <= (size_t)size - PS_REPLY_HEAD_BYTES;
         struct ps_request *request = is_valid ? find_sent(channel, reply.tag) : NULL;
-        if (!request) {
+        if (!request || (reply.has_more && !is_batch(request))) {
             channel->damaged = true;
             return;
         }
         reply.message[size - PS_REPLY_HEAD_BYTES] = '\0';
         channel->reply_count++;
         count += !reply.awaits_commit;
-        unlink_request(channel, request);
+        if (!reply.has_more)
+            unlink_request(channel, request);
         request->done(request, &reply);
     }
     ps_ring_release(&channel->replies);
@@ -229,11 +230,6 @@ void ps_channel_read_telemetry(struct ps_channel *channel, ps_take_flight_fn *ta
                          (size = ps_ring_read(&channel->telemetry, &flight, sizeof flight)) != 0;)
         channel->damaged = size < 0 || !take(&flight, (size_t)size, user);
     ps_ring_release(&channel->telemetry);
-}
-
-bool ps_channel_arm(struct ps_channel *channel)
-{
-    return channel->damaged || ps_ring_arm(&channel->replies);
 }
 
 bool ps_channel_is_marked(const struct ps_channel *channel, const struct ps_request *request,

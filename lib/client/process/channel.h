@@ -14,7 +14,8 @@ struct ps_request {
     size_t size;
     bool is_bulk; /* a batch that is not urgent, which other requests may overtake */
     uint64_t tag; /* 0 until it goes into the ring */
-    /* Called for the reply, with the lock held. It may free the request, or send it again. */
+    /* Called for each reply, with the lock held. Unless the reply `has_more`, it may free the
+     * request, or send it again. */
     void (*done)(struct ps_request *request, const struct ps_wire_reply *reply);
 };
 
@@ -97,9 +98,6 @@ static inline bool ps_channel_has_priority_work(const struct ps_channel *channel
 /* Hands each entry of the telemetry ring to `take`, which returns false for one that is invalid. */
 typedef bool ps_take_flight_fn(const struct ps_wire_flight *flight, size_t size, void *user);
 void ps_channel_read_telemetry(struct ps_channel *channel, ps_take_flight_fn *take, void *user);
-
-/* Asks the worker to ring the doorbell. Returns false if there is already a reply to collect. */
-bool ps_channel_arm(struct ps_channel *channel);
 
 /* Whether a request that has been sent is a batch of the marker's flight. */
 bool ps_channel_is_marked(const struct ps_channel *channel, const struct ps_request *request,

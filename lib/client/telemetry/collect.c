@@ -84,5 +84,6 @@ int ps_enter_records(struct ps_telemetry *telemetry)
         return status;
     PS_EACH_DEVICE (device, telemetry->devices)
         ps_collect_telemetry(device);
+    ps_feeds_count(telemetry->pipelines);
     return 0;
 }

@@ -46,7 +46,7 @@ penstock_runtime_stats ps_runtime_stats(const struct ps_telemetry *telemetry)
 {
     penstock_runtime_stats found = telemetry->records->compiles;
     found.pool_bytes = telemetry->devices->memory->pool.ranges.capacity;
-    found.pool_used_bytes = telemetry->devices->memory->pool.ranges.taken;
+    found.pool_used_bytes = ps_pool_used_bytes(&telemetry->devices->memory->pool);
     found.shadow_used_bytes = telemetry->devices->memory->shadow_queue.lent;
     return found;
 }

@@ -2,6 +2,19 @@
 
 #include "worker/engine/layout.h"
 
+static void list_pointers(const struct ps_loaded_pipeline *pipeline,
+                          struct ps_loaded_launch *launch)
+{
+    launch->pointer_count = 0;
+    for (uint16_t i = 0; i < launch->layout.param_count; i++) {
+        struct ps_wire_param param = launch->layout.params[i];
+        if (ps_is_address(pipeline, param))
+            launch->pointers[launch->pointer_count++] = (struct ps_pointer_param){
+                i, param.offset,
+                param.slot == PS_WORKSPACE ? (uint16_t)pipeline->slot_count : param.slot};
+    }
+}
+
 void ps_arguments_plan(const struct ps_loaded_pipeline *pipeline, struct ps_loaded_version *version)
 {
     version->range_count = 1;
@@ -15,27 +28,23 @@ void ps_arguments_plan(const struct ps_loaded_pipeline *pipeline, struct ps_load
             sizeof(struct penstock_member) + ps_launch_bytes(&launch->layout, version->range_count),
             16);
         version->entry_bytes += launch->stride;
+        list_pointers(pipeline, launch);
     }
 }
 
-/* A zero-copy input is the user's own buffer, which other batches may be reading. */
-static bool is_read_only(const struct ps_job *job, uint32_t slot)
+void ps_arguments_find_ranges(const struct ps_job *job, uint32_t index,
+                              struct ps_batch_ranges *ranges)
 {
-    uint32_t kind = job->pipeline->slots[slot].kind;
-    return kind == PENSTOCK_SLOT_CONSTANT ||
-           (kind == PENSTOCK_SLOT_INPUT && job->version->zero_copy[slot]);
-}
-
-static inline struct penstock_range range_of(const struct ps_job *job, uint32_t index,
-                                             uint32_t slot)
-{
-    if (slot == PS_WORKSPACE)
-        return (struct penstock_range){job->layout.workspaces[index],
-                                       job->launches[index].shape.workspace_bytes};
-    struct ps_device_span span = ps_layout_find(job, slot);
-    return (struct penstock_range){span.address,
-                                   (span.address ? span.size : 0) |
-                                       (is_read_only(job, slot) ? PENSTOCK_READ_ONLY : 0)};
+    uint32_t count = job->pipeline->slot_count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!ps_slot_is_pointer(job->pipeline->slots[i].kind))
+            continue;
+        struct ps_device_span span = ps_layout_find(job, i);
+        ranges->of[i] = (struct penstock_range){span.address, (span.address ? span.size : 0) |
+                                                                  ps_read_only_bit(job, i)};
+    }
+    ranges->of[count] = (struct penstock_range){job->layout.workspaces[index],
+                                                job->launches[index].shape.workspace_bytes};
 }
 
 /* Outside its live range, scratch has another slot's bytes, or an earlier batch's. */
@@ -46,53 +55,27 @@ static bool is_live(const struct ps_job *job, uint32_t slot, uint32_t step)
 }
 
 /* Each pointer slot has a range, in order, and the workspace has the last. */
-static void write_ranges(const struct ps_job *job, uint32_t index, struct penstock_range *ranges)
+void ps_arguments_list_ranges(const struct ps_job *job, uint32_t index,
+                              const struct ps_batch_ranges *ranges, struct penstock_range *list)
 {
     uint32_t step = job->launches[index].layout->step;
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++)
         if (ps_slot_is_pointer(job->pipeline->slots[i].kind))
-            *ranges++ =
-                is_live(job, i, step) ? range_of(job, index, i) : (struct penstock_range){0};
-    *ranges = range_of(job, index, PS_WORKSPACE);
-}
-
-static void write_guard(const struct ps_job *job, uint32_t index,
-                        const struct penstock_guard *given, struct penstock_guard *guard)
-{
-    const struct ps_wire_launch *layout = job->launches[index].layout;
-    bool needs_ranges = layout->features & PS_NEEDS_RANGES;
-    *guard = *given;
-    guard->range_count = needs_ranges ? job->version->range_count : 0;
-    guard->launch = (unsigned short)index;
-    if (needs_ranges)
-        write_ranges(job, index, ps_guard_ranges(guard, layout->param_count));
+            *list++ = is_live(job, i, step) ? ranges->of[i] : (struct penstock_range){0};
+    *list = ranges->of[job->pipeline->slot_count];
 }
 
 char *ps_arguments_write(const struct ps_job *job, uint32_t index,
                          const struct penstock_guard *guard, char *entry)
 {
     const struct ps_launch *launch = &job->launches[index];
-    const struct ps_wire_launch *layout = launch->layout;
     const uint32_t *grid = launch->shape.grid;
-    *(struct penstock_member *)entry = (struct penstock_member){
-        {grid[0], grid[1], grid[2]}, (uint32_t)ps_shape_blocks(&launch->shape)};
-    char *arguments =
-        memcpy(entry + sizeof(struct penstock_member), launch->arguments, layout->argument_bytes);
-    if (ps_has_hidden_parameter(layout))
-        *ps_launch_table(layout, arguments) = (struct penstock_table){0};
-    struct penstock_guard *written = ps_launch_guard(layout, arguments);
-    if (written)
-        write_guard(job, index, guard, written);
-
-    for (uint32_t i = 0; i < layout->param_count; i++) {
-        struct ps_wire_param param = layout->params[i];
-        struct penstock_range range = {0};
-        if (ps_is_address(job->pipeline, param)) {
-            range = range_of(job, index, param.slot);
-            memcpy(arguments + param.offset, &range.start, sizeof range.start);
-        }
-        if (written)
-            ps_guard_sizes(written)[i] = range.size;
-    }
-    return arguments;
+    struct ps_batch_ranges ranges;
+    ps_arguments_find_ranges(job, index, &ranges);
+    struct ps_launch_values values = {
+        {{grid[0], grid[1], grid[2]}, (uint32_t)ps_shape_blocks(&launch->shape)},
+        launch->arguments,
+        &ranges,
+        guard};
+    return ps_arguments_fill(job, index, &values, entry);
 }

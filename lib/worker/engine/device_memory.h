@@ -6,15 +6,11 @@
 
 #include "device/device.h"
 
-/* A kernel that cannot trace an address checks it against all of its batch's memory. Slots then
- * lie at least this far apart, so that an access just past one does not pass for one to the next.
- */
-enum { PS_GAP_BYTES = 256 };
-
 struct ps_device_memory {
     struct ps_device *device;
     struct ps_stream *stream; /* its own, so that loads do not wait behind batches */
     int store_fd;
+    struct ps_run_memory *runs;
     char *shadows; /* pinned once a pipeline needs them */
     uint64_t shadow_address;
     uint64_t shadow_bytes;

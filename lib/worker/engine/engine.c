@@ -163,7 +163,8 @@ struct ps_flight *ps_engine_begin_flight(struct ps_engine *engine, const struct 
     flight->arena = NULL;
     flight->redzones = NULL;
     flight->outcome.code = 0;
-    flight->batch_count = flight->closing_marker = flight->awaited_descriptors = 0;
+    flight->batch_count = flight->request_count = 0;
+    flight->closing_marker = flight->awaited_descriptors = 0;
     flight->failed_launch = flight->overrun_slot = 0;
     flight->has_run = flight->awaits_lengths = flight->ends_on_compute = flight->is_group = false;
     ps_output_lengths_reset(&flight->lengths, flight->tables->lengths);
@@ -230,7 +231,7 @@ int ps_engine_submit_flight(struct ps_engine *engine, struct ps_flight *flight,
     struct ps_flight_info *info = ps_flight_info_of(engine->channel, flight->compute.flight);
     atomic_store_explicit(&info->batch_count, flight->batch_count, memory_order_release);
     atomic_store_explicit(&info->share, flight->demand.share, memory_order_release);
-    atomic_store_explicit(&info->tag, flight->tags[0], memory_order_release);
+    atomic_store_explicit(&info->tag, flight->requests[0].tag, memory_order_release);
     ps_list_append(&engine->in_flight, &flight->node);
     engine->flight_count++;
     flight->is_taken = flight->has_run = true;

@@ -38,6 +38,14 @@
 #include "worker/engine/telemetry.h"
 #include "worker/engine/transfers.h"
 
+/* One of the requests whose batches are in a flight. Only a run has more than one batch. */
+struct ps_flight_request {
+    uint64_t tag;
+    const char *entries; /* as in ps_job */
+    uint32_t batch_count;
+    enum ps_listener listener;
+};
+
 /* A frame, and the flight that occupies it. */
 struct ps_flight {
     /* These belong to the frame, and outlast each flight. */
@@ -92,7 +100,8 @@ struct ps_flight {
 
     struct ps_output_lengths lengths; /* of a single batch; a group's are in `tables` */
     uint32_t batch_count;
-    uint64_t tags[PENSTOCK_MAX_GROUP_LIMIT];
+    uint32_t request_count;
+    struct ps_flight_request requests[PENSTOCK_MAX_GROUP_LIMIT];
     uint64_t ids[PS_MAX_SERIAL_LAUNCHES]; /* of a serial group's members */
 };
 
@@ -139,6 +148,13 @@ enum { PS_NO_MEMBER = PENSTOCK_MAX_GROUP_LIMIT };
 static inline bool ps_flight_is_serial(const struct ps_flight *flight)
 {
     return flight->is_group && flight->version->is_serial;
+}
+
+static inline void ps_flight_add_request(struct ps_flight *flight, const struct ps_job *job)
+{
+    flight->requests[flight->request_count++] =
+        (struct ps_flight_request){job->tag, job->entries, job->batch_count, job->listener};
+    flight->batch_count += job->batch_count;
 }
 
 /* A length that one batch of an ended flight produced. `index` counts the slots that have one. */

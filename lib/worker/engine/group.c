@@ -7,7 +7,6 @@
 enum {
     /* A shared launch gives every member as many blocks as the largest needs, and the surplus
      * blocks exit at once. These limits bound that waste. */
-    MAX_MEMBER_BLOCKS = 1 << 16,
     BLOCKS_PER_USEFUL_BLOCK = 4,
     IDLE_BLOCK_ALLOWANCE = 4096,
     /* A batch that would need too many descriptors of this size gets larger ones. */
@@ -28,8 +27,7 @@ static inline bool is_zero_copy(const struct ps_job *job, uint32_t slot,
                                 struct ps_transfer_rules rules)
 {
     const struct ps_view *view = &job->bindings[slot].view;
-    return job->version->zero_copy[slot] && view->size < rules.long_bytes && view->width == 0 &&
-           view->offset % PS_SLOT_ALIGNMENT == 0;
+    return view->width == 0 && ps_is_zero_copy(job->version, slot, view->offset, view->size, rules);
 }
 
 /* A descriptor has whole rows, and the copy engines' batched call takes no rows at all. */
@@ -98,7 +96,9 @@ static bool can_share(const struct ps_group *group, const struct ps_job *job, ui
     const struct ps_group_launch *launch = &group->launches[index];
     const struct ps_wire_shape *common = launch->max_blocks > 0 ? &launch->shape : shape;
     uint64_t blocks = ps_shape_blocks(shape);
-    uint64_t most = ps_max(launch->max_blocks, blocks);
+    uint64_t most =
+        ps_max(launch->max_blocks, ps_job_is_run(job) ? job->run.max_blocks[index] : blocks);
+    blocks = ps_job_is_run(job) ? job->run.total_blocks[index] : blocks;
     if (most == 0)
         return true;
     if (!job->pipeline->replays &&
@@ -106,8 +106,8 @@ static bool can_share(const struct ps_group *group, const struct ps_job *job, ui
         return false;
     bool is_alike = blocks == 0 || (memcmp(shape->block, common->block, sizeof shape->block) == 0 &&
                                     shape->shared_bytes == common->shared_bytes);
-    return is_alike && most <= MAX_MEMBER_BLOCKS &&
-           most * (group->count + 1) <=
+    return is_alike && most <= PS_MAX_MEMBER_BLOCKS &&
+           most * (group->count + job->batch_count) <=
                BLOCKS_PER_USEFUL_BLOCK * (launch->total_blocks + blocks) + IDLE_BLOCK_ALLOWANCE;
 }
 
@@ -128,13 +128,14 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
      * and one for its padding. */
     uint64_t descriptors = bytes / (DESCRIPTOR_BYTES / 2) + 2 * job->pipeline->slot_count +
                            length_count + 1 + group->commit_descriptors;
-    bool fits = job->version == group->version && group->count < group->capacity &&
-                group->zero_copy_bytes + load.zero_copy_bytes <= PS_MAX_ZERO_COPY_BYTES &&
-                bytes <= group->memory.arena.size - group->used &&
-                ps_max(group->gathered, group->scattered) + descriptors + RESERVED_DESCRIPTORS <=
-                    PS_MAX_DESCRIPTORS &&
-                group->length_count + length_count <= PS_MAX_GROUP_LENGTHS &&
-                shares_values(group, job);
+    descriptors += (uint64_t)(job->batch_count - 1) * job->version->runs.range_count;
+    bool fits =
+        job->version == group->version && group->count + job->batch_count <= group->capacity &&
+        group->zero_copy_bytes + load.zero_copy_bytes <= PS_MAX_ZERO_COPY_BYTES &&
+        bytes <= group->memory.arena.size - group->used &&
+        ps_max(group->gathered, group->scattered) + descriptors + RESERVED_DESCRIPTORS <=
+            PS_MAX_DESCRIPTORS &&
+        group->length_count + length_count <= PS_MAX_GROUP_LENGTHS && shares_values(group, job);
     /* A later member of a serial group starts late, so it could miss a deadline. */
     if (group->version->is_serial)
         return fits && job->deadline == PS_NEVER && ps_state_may_join(job, group->count);
@@ -171,7 +172,7 @@ static inline void gather(struct ps_group *group, struct penstock_copy_descripto
 
 /* Zeros that directly follow the previous descriptor's zeros are merged into it as far as they fit,
  * because each descriptor costs the kernel a read over PCIe. */
-static inline void gather_zeros(struct ps_group *group, struct ps_device_span part)
+void ps_group_zero(struct ps_group *group, struct ps_device_span part)
 {
     struct penstock_copy_descriptor *last =
         &group->memory.tables->gathered[ps_max(group->gathered, 1) - 1];
@@ -200,6 +201,26 @@ static bool add_copy(struct ps_copies *copies, char *host, uint64_t address, uin
     return true;
 }
 
+void ps_group_upload(struct ps_group *group, uint64_t address, const struct ps_view *view,
+                     bool is_long)
+{
+    const struct ps_group_memory *memory = &group->memory;
+    if (!is_long || !add_copy(&group->uploads, memory->pool + view->offset, address, view->size))
+        gather(group, (struct penstock_copy_descriptor){
+                          address, memory->pool_address + view->offset, (uint32_t)view->size,
+                          .width = (uint32_t)view->width,
+                          .from_gap = (uint32_t)(view->pitch - view->width)});
+}
+
+void ps_group_download(struct ps_group *group, uint64_t address, const struct ps_view *view,
+                       bool is_long)
+{
+    const struct ps_group_memory *memory = &group->memory;
+    if (!is_long || !add_copy(&group->downloads, memory->pool + view->offset, address, view->size))
+        scatter(group, (struct penstock_copy_descriptor){memory->pool_address + view->offset,
+                                                         address, (uint32_t)view->size});
+}
+
 static void add_upload(struct ps_group *group, struct ps_job *job, uint32_t slot)
 {
     const struct ps_group_memory *memory = &group->memory;
@@ -209,16 +230,10 @@ static void add_upload(struct ps_group *group, struct ps_job *job, uint32_t slot
         ps_layout_place_outside(job, slot, memory->pool_address + view->offset);
         return;
     }
-    bool is_long = view->size >= group->rules.long_bytes;
-    uint64_t address = job->layout.slots[slot].range;
-    struct ps_device_span zeroed = ps_layout_zeroed(job, slot);
-    if (job->bindings[slot].directions & PS_H2D &&
-        (!is_long || !add_copy(&group->uploads, memory->pool + view->offset, address, view->size)))
-        gather(group, (struct penstock_copy_descriptor){
-                          address, memory->pool_address + view->offset, (uint32_t)view->size,
-                          .width = (uint32_t)view->width,
-                          .from_gap = (uint32_t)(view->pitch - view->width)});
-    gather_zeros(group, zeroed);
+    if (job->bindings[slot].directions & PS_H2D)
+        ps_group_upload(group, job->layout.slots[slot].range, view,
+                        view->size >= group->rules.long_bytes);
+    ps_group_zero(group, ps_layout_zeroed(job, slot));
 }
 
 /* Scatters the length word at `address` to the next entry of the `lengths` table. */
@@ -314,7 +329,7 @@ void ps_group_add(struct ps_group *group, struct ps_job *job, const struct penst
             add_upload(group, job, i);
     for (uint32_t i = 0; i < job->version->launch_count; i++)
         add_member(group, job, i, guard);
-    gather_zeros(group, job->layout.counters);
+    ps_group_zero(group, job->layout.counters);
     add_downloads(group, job);
     group->count++;
 }

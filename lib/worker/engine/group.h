@@ -14,7 +14,7 @@
 #ifndef PS_WORKER_ENGINE_GROUP_H
 #define PS_WORKER_ENGINE_GROUP_H
 
-#include "worker/engine/job.h"
+#include "worker/engine/layout.h"
 
 enum {
     /* Larger batches gain nothing from being grouped. */
@@ -27,6 +27,7 @@ enum {
     PS_MEMBER_TABLE_BYTES = 256 << 10,
     PS_MAX_DESCRIPTORS = 4096,
     PS_MAX_GROUP_LENGTHS = 4096,
+    PS_MAX_MEMBER_BLOCKS = 1 << 16,
     PS_MAX_SERIAL_LAUNCHES = PS_MAX_LAUNCHES_IN_A_ROW - 2
 };
 
@@ -62,6 +63,13 @@ struct ps_transfer_rules {
 static inline bool ps_kernels_move_all(struct ps_transfer_rules rules)
 {
     return rules.long_bytes >= PS_MAX_LONE_BYTES;
+}
+
+/* Whether kernels address this contiguous range of the slot in the pool. */
+static inline bool ps_is_zero_copy(const struct ps_loaded_version *version, uint32_t slot,
+                                   uint64_t offset, uint64_t size, struct ps_transfer_rules rules)
+{
+    return version->zero_copy[slot] && size < rules.long_bytes && offset % PS_SLOT_ALIGNMENT == 0;
 }
 
 /* What a job would take of a group's capacity. */
@@ -103,7 +111,8 @@ struct ps_group {
     _Alignas(uint64_t) char shared_arguments[PENSTOCK_MAX_LAUNCHES][PS_MAX_DECLARED_BYTES];
 };
 
-/* Plans the layout of a job whose shapes are resolved. */
+/* Plans the layout of a job whose shapes are resolved. runs.h has this call and ps_group_add() for
+ * runs. */
 struct ps_group_load ps_group_measure(struct ps_job *job, struct ps_transfer_rules rules);
 
 /* Starts an empty group that can hold at least one job, and at most `capacity`. */
@@ -117,6 +126,13 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
 /* The job must have just been measured with the group's rules. `guard` is as for
  * ps_arguments_write(). */
 void ps_group_add(struct ps_group *group, struct ps_job *job, const struct penstock_guard *guard);
+
+/* These three add transfers for runs.c. `view` is of the pool, and contiguous. */
+void ps_group_upload(struct ps_group *group, uint64_t address, const struct ps_view *view,
+                     bool is_long);
+void ps_group_download(struct ps_group *group, uint64_t address, const struct ps_view *view,
+                       bool is_long);
+void ps_group_zero(struct ps_group *group, struct ps_device_span part);
 
 /* Call it after the last job. If anything else is uploaded, the member tables are uploaded too. */
 void ps_group_close(struct ps_group *group);

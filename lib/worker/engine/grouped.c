@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "worker/engine/arguments.h"
 #include "worker/engine/nvtx.h"
+#include "worker/engine/runs.h"
 #include "worker/engine/state.h"
 
 static const struct ps_wire_launch table_layout = {.argument_bytes =
@@ -71,7 +72,7 @@ int ps_engine_begin_group(struct ps_engine *engine, const struct ps_job *first,
 void ps_engine_add_to_group(struct ps_engine *engine, struct ps_job *job)
 {
     struct ps_flight *flight = engine->begun_group;
-    flight->tags[flight->batch_count++] = job->tag;
+    ps_flight_add_request(flight, job);
     flight->items += job->items;
     ps_flight_stats_add(&flight->stats, job);
     struct penstock_guard guard = ps_stop_flags_guard(&engine->stop_flags, flight->frame,
@@ -81,7 +82,10 @@ void ps_engine_add_to_group(struct ps_engine *engine, struct ps_job *job)
         flight->ids[engine->group.count] = job->seq.id;
         ps_state_advance(job);
     }
-    ps_group_add(&engine->group, job, &guard);
+    if (ps_job_is_run(job))
+        ps_run_add(&engine->group, job, guard);
+    else
+        ps_group_add(&engine->group, job, &guard);
 }
 
 static void add_launch(struct sequence *sequence, uint32_t index, struct ps_launch launch)

@@ -36,11 +36,24 @@ static bool check_host_ranges(struct ps_job *job, uint64_t pool_size, uint64_t s
     return true;
 }
 
+static void find_entries(struct ps_job *job, struct ps_wire_batch *batch)
+{
+    struct ps_run_memory *runs = job->memory->runs;
+    if (batch->followers == PS_STILL_OPEN && batch->entry_offset < PS_ALL_ENTRY_BYTES)
+        batch->followers = ps_run_seal(ps_run_length(runs, batch->entry_offset)) - 1;
+    job->batch_count = 1 + (uint32_t)ps_min(batch->followers, PENSTOCK_MAX_GROUP_LIMIT - 1);
+    bool fits =
+        batch->followers > 0 && batch->entry_offset % alignof(struct ps_run_entry) == 0 &&
+        ps_range_fits(batch->entry_offset, (uint64_t)job->batch_count * job->version->runs.stride,
+                      PS_ALL_ENTRY_BYTES);
+    job->entries = fits ? runs->entries + batch->entry_offset : NULL;
+}
+
 bool ps_job_decode(struct ps_job *job, struct ps_loaded_pipeline *pipeline,
                    struct ps_loaded_version *version, const struct ps_device_memory *memory,
                    uint64_t pool_size, char *request)
 {
-    const struct ps_wire_batch *batch = (const void *)request;
+    struct ps_wire_batch *batch = (void *)request;
     job->version = version;
     job->pipeline = pipeline;
     job->tag = batch->header.tag;
@@ -55,6 +68,8 @@ bool ps_job_decode(struct ps_job *job, struct ps_loaded_pipeline *pipeline,
     job->shadow = NULL;
     job->spare_threads = 0;
     job->bindings = (const void *)(batch + 1);
+    job->listener = batch->listener ? PS_QUEUE_THREADS : PS_CALLBACK_THREAD;
+    find_entries(job, batch);
 
     bool will_run = pipeline->error.code == 0 && job->version->error.code == 0;
     bool is_valid = !will_run || check_host_ranges(job, pool_size, batch->shadow);

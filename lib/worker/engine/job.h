@@ -21,12 +21,26 @@ struct ps_layout {
     struct ps_slot_address slots[PENSTOCK_MAX_SLOTS];
 };
 
+/* The sums over a run's entries. The arrays are indexed as the ranges of an entry. */
+struct ps_run_totals {
+    uint64_t bytes[PS_MAX_RUN_RANGES];
+    uint64_t arena_bytes[PS_MAX_RUN_RANGES];
+    uint64_t zero_copy_bytes;
+    uint64_t max_blocks[PS_MAX_RUN_LAUNCHES];
+    uint64_t total_blocks[PS_MAX_RUN_LAUNCHES];
+};
+
+/* For a run, all that is not in its entries is that of its first batch. */
 struct ps_job {
     struct ps_loaded_pipeline *pipeline;
     struct ps_loaded_version *version;
     const struct ps_device_memory *memory;
     uint64_t tag;
-    uint64_t items;
+    uint32_t batch_count;
+    enum ps_listener listener;
+    const char *entries; /* of a run, or NULL if they lie outside the memory of runs */
+    struct ps_run_totals run;
+    uint64_t items;    /* of all its batches, once a run has been measured */
     bool has_launches; /* as in ps_wire_batch */
     uint64_t deadline;
     struct ps_wire_sequence seq;
@@ -40,6 +54,11 @@ struct ps_job {
     struct ps_launch launches[PENSTOCK_MAX_LAUNCHES];
     struct ps_layout layout;
 };
+
+static inline bool ps_job_is_run(const struct ps_job *job)
+{
+    return job->batch_count > 1;
+}
 
 /* Whether the job runs again to be told from others, and so needs launches of its own. */
 static inline bool ps_job_is_replayed(const struct ps_job *job)
@@ -88,7 +107,7 @@ static inline bool ps_job_moves(const struct ps_job *job, uint32_t slot, uint64_
 }
 
 /* `request` is aligned to 8 bytes and has the version's `record_bytes`. The job points into it.
- * Returns false if the request is malformed. */
+ * Returns false if the request is malformed. A run is sealed, and `request` gets its length. */
 bool ps_job_decode(struct ps_job *job, struct ps_loaded_pipeline *pipeline,
                    struct ps_loaded_version *version, const struct ps_device_memory *memory,
                    uint64_t pool_size, char *request);

@@ -7,11 +7,6 @@ static uint64_t redzone_bytes(const struct ps_job *job, uint32_t slot)
     return ps_layout_has_redzones(job, slot) ? PS_REDZONE_BYTES : 0;
 }
 
-static uint64_t gap_bytes(const struct ps_job *job)
-{
-    return job->version->features & PS_NEEDS_RANGES ? PS_GAP_BYTES : 0;
-}
-
 /* The worker rounds a default grid up to whole blocks. The padding absorbs the spare threads of an
  * unguarded kernel with no bounds check, which would otherwise write into the next slot. */
 static inline uint64_t padded_size(const struct ps_job *job, uint32_t slot, uint64_t size)
@@ -19,7 +14,7 @@ static inline uint64_t padded_size(const struct ps_job *job, uint32_t slot, uint
     uint64_t item_bytes = ps_min(job->pipeline->slots[slot].item_bytes, MAX_PADDING_BYTES);
     uint64_t padding = ps_min(job->spare_threads * item_bytes, MAX_PADDING_BYTES);
     if (ps_job_has_range(job, slot) || ps_job_commits(job, slot))
-        padding = ps_max(padding, gap_bytes(job));
+        padding = ps_max(padding, ps_version_gap(job->version));
     return ps_round_up(size + padding + 2 * redzone_bytes(job, slot), PS_SLOT_ALIGNMENT);
 }
 
@@ -91,12 +86,12 @@ static uint64_t plan_counters(struct ps_job *job, uint64_t start)
         if (job->pipeline->slots[i].kind != PENSTOCK_SLOT_LENGTH)
             continue;
         job->layout.slots[i].range = end;
-        end += PS_SLOT_ALIGNMENT + gap_bytes(job);
+        end += PS_SLOT_ALIGNMENT + ps_version_gap(job->version);
     }
     for (uint32_t i = 0; i < job->version->launch_count; i++) {
         job->layout.workspaces[i] = end;
         uint64_t size = job->launches[i].shape.workspace_bytes;
-        end += size > 0 ? ps_round_up(size + gap_bytes(job), PS_SLOT_ALIGNMENT) : 0;
+        end += size > 0 ? ps_round_up(size + ps_version_gap(job->version), PS_SLOT_ALIGNMENT) : 0;
     }
     job->layout.counters = (struct ps_device_span){start, end - start};
     return end;

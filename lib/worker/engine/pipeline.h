@@ -50,6 +50,13 @@ struct ps_loaded_pipeline {
     char slot_names[PENSTOCK_MAX_SLOTS][PENSTOCK_MAX_NAME_BYTES + 1];
 };
 
+/* A parameter that the worker fills in with the address of a slot, or of the workspace. */
+struct ps_pointer_param {
+    uint16_t index;
+    uint16_t offset; /* in the arguments */
+    uint16_t range;  /* the slot, or the pipeline's slot_count for the workspace */
+};
+
 struct ps_loaded_launch {
     struct ps_wire_launch layout;
     struct ps_function function;
@@ -57,6 +64,8 @@ struct ps_loaded_launch {
     struct ps_program_variables *variables; /* its program's */
     uint32_t stride; /* the size of an entry in its table, as in arguments.h */
     uint32_t table;  /* the sum of the earlier launches' strides */
+    uint32_t pointer_count;
+    struct ps_pointer_param pointers[PENSTOCK_MAX_PARAMS];
     char name[PENSTOCK_MAX_NAME_BYTES + 1];
 };
 
@@ -64,6 +73,14 @@ struct ps_loaded_launch {
 struct ps_live_range {
     uint8_t first;
     uint8_t end;
+};
+
+/* What the entries of a version's runs hold: see wire/run.h. */
+struct ps_run_format {
+    uint32_t most_batches; /* that fit in a group, or 0 if the version cannot have runs */
+    uint32_t stride;
+    uint32_t range_count;
+    uint16_t slots[PS_MAX_RUN_RANGES];
 };
 
 struct ps_loaded_version {
@@ -82,6 +99,7 @@ struct ps_loaded_version {
     uint32_t record_bytes; /* the size of each batch's request */
     uint32_t range_count;  /* in the guard of each launch that needs ranges */
     uint32_t entry_bytes;  /* the sum of the launches' strides */
+    struct ps_run_format runs;
     struct ps_cost_model cost;
     struct ps_version_variables variables;
     uint32_t step_count;
@@ -93,6 +111,11 @@ struct ps_loaded_version {
 static inline bool ps_version_can_stop(const struct ps_loaded_version *version)
 {
     return version->features & PS_HAS_CHECKS && !version->traps;
+}
+
+static inline uint64_t ps_version_gap(const struct ps_loaded_version *version)
+{
+    return version->features & PS_NEEDS_RANGES ? PS_GAP_BYTES : 0;
 }
 
 /* Whether the parameter is a device pointer, which the worker has to fill in. */

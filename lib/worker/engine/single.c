@@ -122,12 +122,13 @@ int ps_engine_begin_single(struct ps_engine *engine, struct ps_job *job)
     if (engine->begun_single)
         engine->begun_single->is_taken = false;
     struct ps_flight *flight = ps_engine_begin_flight(engine, job);
-    flight->batch_count = 1;
-    flight->tags[0] = job->tag;
+    ps_flight_add_request(flight, job);
     flight->is_taken = true;
     engine->begun_single = flight;
 
-    if (job->version->error.code != 0)
+    if (ps_job_is_run(job))
+        ps_error_set(&flight->outcome, PS_MUST_SPLIT, "the batches cannot share a launch");
+    else if (job->version->error.code != 0)
         flight->outcome = job->version->error;
     else if (job->pipeline->error.code != 0)
         flight->outcome = job->pipeline->error;

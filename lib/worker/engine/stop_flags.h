@@ -39,13 +39,19 @@ int ps_stop_flags_open(struct ps_stop_flags *flags, struct ps_device *device, ui
 /* Call it before each flight. */
 void ps_stop_flags_clear(struct ps_stop_flags *flags, uint32_t frame);
 
+/* Makes a batch's guard that of the batch which comes `count` later in its flight. */
+static inline void ps_stop_flags_skip(struct penstock_guard *guard, uint32_t count)
+{
+    guard->stop += count * sizeof(uint64_t);
+    guard->report += count * sizeof(struct penstock_report);
+}
+
 /* Returns the addresses and the epoch for one batch of the frame's flight. */
 static inline struct penstock_guard ps_stop_flags_guard(const struct ps_stop_flags *flags,
                                                         uint32_t frame, uint32_t member, bool traps)
 {
     struct penstock_guard guard = flags->frames[frame].first;
-    guard.stop += member * sizeof(uint64_t);
-    guard.report += member * sizeof(struct penstock_report);
+    ps_stop_flags_skip(&guard, member);
     guard.traps = traps;
     return guard;
 }

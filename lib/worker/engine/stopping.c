@@ -1,18 +1,32 @@
 #include "worker/engine/stopping.h"
 
 #include "worker/engine/arguments.h"
+#include "worker/engine/runs.h"
 #include "worker/engine/state.h"
 #include "worker/engine/violation.h"
+
+/* The client stops a whole request through its offer, and one batch of a run through its entry. */
+static void find_asked(const struct ps_engine *engine, const struct ps_flight *flight, bool *asked)
+{
+    for (const struct ps_flight_request *request = flight->requests;
+         request < flight->requests + flight->request_count; request++) {
+        bool has_all = ps_is_asked_to_stop(engine->channel, request->tag);
+        for (uint32_t i = 0; i < request->batch_count; i++)
+            *asked++ = has_all || (request->entries &&
+                                   ps_entry_at(flight->version, request->entries, i)->is_cancelled);
+    }
+}
 
 /* Adjacent batches share an upload, since a time-out stops a whole group. */
 static int stop_members(struct ps_engine *engine, const struct ps_flight *flight)
 {
     struct ps_stop_flags *flags = &engine->stop_flags;
+    bool asked[PENSTOCK_MAX_GROUP_LIMIT] = {0};
+    find_asked(engine, flight, asked);
     int status = 0;
     for (uint32_t first = 0, end; status == 0 && first < flight->batch_count; first = end + 1) {
         end = first;
-        while (end < flight->batch_count &&
-               ps_is_asked_to_stop(engine->channel, flight->tags[end]) &&
+        while (end < flight->batch_count && asked[end] &&
                !ps_stop_flags_host_has_set(flags, flight->frame, end))
             end++;
         if (end > first)
@@ -24,7 +38,7 @@ static int stop_members(struct ps_engine *engine, const struct ps_flight *flight
 static int stop_serial(struct ps_engine *engine, const struct ps_flight *flight)
 {
     for (uint32_t i = 0; i < flight->batch_count; i++)
-        if (ps_is_asked_to_stop(engine->channel, flight->tags[i]))
+        if (ps_is_asked_to_stop(engine->channel, flight->requests[i].tag))
             return ps_stop_flags_set_first(&engine->stop_flags, flight->frame);
     return 0;
 }
@@ -137,11 +151,28 @@ const struct ps_error *ps_engine_outcome_of(const struct ps_engine *engine,
         (member == 0 && flight->failed_member == 0))
         return &flight->outcome;
     *launch = 0;
-    if (ps_is_asked_to_stop(engine->channel, flight->tags[member]))
+    if (ps_is_asked_to_stop(engine->channel, flight->requests[member].tag))
         ps_fail_stopped(own);
     else
         ps_state_fail_out_of_order(own);
     return own;
+}
+
+static bool has_flag_set(const struct ps_stop_flags *flags, uint32_t frame, uint32_t member)
+{
+    return ps_stop_flags_has_report(flags, frame, member) ||
+           ps_stop_flags_host_has_set(flags, frame, member);
+}
+
+uint32_t ps_engine_end_of_alike(const struct ps_engine *engine, const struct ps_flight *flight,
+                                uint32_t member, uint32_t end)
+{
+    if (!flight->has_stopped_members)
+        return end;
+    uint32_t next = member;
+    while (next < end && !has_flag_set(&engine->stop_flags, flight->frame, next))
+        next++;
+    return (uint32_t)ps_max(next, member + 1);
 }
 
 void ps_engine_explain_trap(const struct ps_engine *engine, struct ps_report *failure)
@@ -156,7 +187,7 @@ void ps_engine_explain_trap(const struct ps_engine *engine, struct ps_report *fa
                 continue;
             failure->error = violation;
             failure->error.driver_code = driver_code;
-            failure->violator = (struct ps_violator){flight->tags[i], launch - 1U};
+            failure->violator = (struct ps_violator){flight->requests[i].tag, launch - 1U};
             return;
         }
     }

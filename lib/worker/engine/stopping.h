@@ -21,6 +21,11 @@ const struct ps_error *ps_engine_outcome_of(const struct ps_engine *engine,
                                             const struct ps_flight *flight, uint32_t member,
                                             struct ps_error *own, uint16_t *launch);
 
+/* Returns the first member after this one that has ended differently, or else `end`. All of them
+ * are of one request. */
+uint32_t ps_engine_end_of_alike(const struct ps_engine *engine, const struct ps_flight *flight,
+                                uint32_t member, uint32_t end);
+
 /* After a sticky fault: if a guarded kernel has trapped, puts its violation in `failure`. */
 void ps_engine_explain_trap(const struct ps_engine *engine, struct ps_report *failure);
 

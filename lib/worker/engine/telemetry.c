@@ -18,17 +18,40 @@ void ps_flight_stats_reset(struct ps_flight_stats *stats, const struct ps_job *f
     entry->pipeline = first->version->pipeline;
 }
 
+static void add_bytes(struct ps_flight_stats *stats, uint32_t slot, uint32_t directions,
+                      uint64_t bytes)
+{
+    stats->slot_bytes[slot] += bytes;
+    stats->entry.bytes[PS_UPLOAD] += directions & PS_H2D ? bytes : 0;
+    stats->entry.bytes[PS_DOWNLOAD] += directions & PS_D2H ? bytes : 0;
+}
+
+static void add_run(struct ps_flight_stats *stats, const struct ps_job *job)
+{
+    for (uint32_t i = 0; i < job->version->runs.range_count; i++) {
+        uint32_t slot = job->version->runs.slots[i];
+        uint32_t kind = job->pipeline->slots[slot].kind;
+        add_bytes(stats, slot,
+                  (ps_slot_is_uploaded(kind) ? PS_H2D : 0) |
+                      (ps_slot_is_downloaded(kind) ? PS_D2H : 0),
+                  job->run.bytes[i]);
+    }
+}
+
 void ps_flight_stats_add(struct ps_flight_stats *stats, const struct ps_job *job)
 {
     struct ps_wire_flight *entry = &stats->entry;
-    if (entry->batch_count++ == 0)
+    if (entry->batch_count == 0)
         entry->first_id = job->seq.id;
+    entry->batch_count += job->batch_count;
     entry->items += job->items;
+    if (ps_job_is_run(job)) {
+        add_run(stats, job);
+        return;
+    }
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++) {
         const struct ps_wire_binding *binding = &job->bindings[i];
-        stats->slot_bytes[i] += binding->view.size;
-        entry->bytes[PS_UPLOAD] += binding->directions & PS_H2D ? binding->view.size : 0;
-        entry->bytes[PS_DOWNLOAD] += binding->directions & PS_D2H ? binding->view.size : 0;
+        add_bytes(stats, i, binding->directions, binding->view.size);
         entry->has_view |= binding->view.width > 0;
     }
     bool commits = job->pipeline->has_state && entry->batch_count == 1;

@@ -1,0 +1,98 @@
+#include "client/memory/buffer_cache.h"
+
+#include "base/numbers.h"
+
+static uint64_t bytes_of(const struct ps_cached *cached)
+{
+    return (uint64_t)cached->class * PENSTOCK_BUFFER_ALIGNMENT;
+}
+
+static void put_back(struct ps_thread_cache *cache, penstock_buffer **buffer)
+{
+    struct ps_cached *cached = &(*buffer)->cached;
+    cached->next = cache->ready[cached->class];
+    cache->ready[cached->class] = cached;
+    *buffer = NULL;
+}
+
+bool ps_buffers_take_cached(struct ps_pool *pool, const uint64_t *sizes, size_t count,
+                            penstock_buffer **buffers)
+{
+    struct ps_thread_cache *cache = ps_thread_cache_enter(pool->caches);
+    size_t taken = 0;
+    for (; taken < count && ps_max(sizes[taken], 1) <= pool->most_cached_bytes; taken++) {
+        uint64_t class = ps_divide_up(ps_max(sizes[taken], 1), PENSTOCK_BUFFER_ALIGNMENT);
+        struct ps_cached *cached = ps_thread_cache_take(cache, (uint32_t) class);
+        if (!cached)
+            break;
+        buffers[taken] = PS_CONTAINER(cached, penstock_buffer, cached);
+    }
+    bool has_all = taken == count;
+    while (!has_all && taken > 0)
+        put_back(cache, &buffers[--taken]);
+    for (size_t i = 0; i < taken; i++) {
+        penstock_buffer *buffer = buffers[i];
+        cache->bytes -= bytes_of(&buffer->cached);
+        atomic_store_explicit(&buffer->size, sizes[i], memory_order_relaxed);
+        atomic_store_explicit(&buffer->references, 1, memory_order_relaxed);
+        atomic_store_explicit(&buffer->data, (char *)pool->memory.data + buffer->offset,
+                              memory_order_release);
+    }
+    ps_thread_cache_leave(cache);
+    return has_all;
+}
+
+penstock_buffer *ps_buffer_take_small(struct ps_memory *memory, uint64_t size)
+{
+    struct ps_pool *pool = &memory->pool;
+    penstock_buffer *buffer = NULL;
+    if (!ps_buffers_take_cached(pool, &size, 1, &buffer)) {
+        struct ps_error unused;
+        ps_lock(memory->core);
+        ps_memory_note_relief(memory);
+        if (!pool->is_short && ps_ranges_has_space(&pool->ranges, ps_max(size, 1)) &&
+            ps_pool_acquire(pool, &size, 1, &buffer, &unused) == 0)
+            buffer->memory = memory;
+        ps_unlock(memory->core);
+    }
+    /* The user never has this handle, so it counts as released from the start. */
+    if (buffer)
+        atomic_store_explicit(&buffer->data, NULL, memory_order_relaxed);
+    return buffer;
+}
+
+/* The buffer waits in this thread's cache until its handle may be reused, and then goes home. */
+static bool keep_in_cache(struct ps_pool *pool, struct ps_cached *cached)
+{
+    struct ps_thread_cache *cache = ps_thread_cache_enter(pool->caches);
+    bool is_kept = !pool->is_short;
+    if (is_kept) {
+        cache->bytes += bytes_of(cached);
+        cached->next = NULL;
+        *(cache->oldest_released ? &cache->newest_released->next : &cache->oldest_released) =
+            cached;
+        cache->newest_released = cached;
+        cache->released_count++;
+    }
+    if (cache->released_count > PS_RELEASED_HANDLES_KEPT) {
+        struct ps_cached *oldest = cache->oldest_released;
+        cache->oldest_released = oldest->next;
+        cache->released_count--;
+        __builtin_prefetch(oldest->next);
+        ps_thread_caches_give(pool->caches, oldest);
+    }
+    ps_thread_cache_leave(cache);
+    return is_kept;
+}
+
+void ps_buffer_drop(penstock_buffer *buffer)
+{
+    struct ps_memory *memory = buffer->memory;
+    if (!ps_buffer_unref(buffer) ||
+        (buffer->cached.class != 0 && keep_in_cache(&memory->pool, &buffer->cached)))
+        return;
+    ps_lock(memory->core);
+    ps_pool_retire(&memory->pool, buffer);
+    ps_waitq_advance(&memory->staging_queue);
+    ps_unlock(memory->core);
+}

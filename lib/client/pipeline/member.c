@@ -1,0 +1,97 @@
+#include "client/pipeline/member.h"
+
+#include "client/memory/buffer_cache.h"
+#include "client/pipeline/overlap.h"
+
+#include <stdlib.h>
+
+enum { CACHED_RANGES = PS_MAX_RUN_RANGES };
+
+struct ps_member *ps_member_new(struct ps_thread_cache *cache, size_t most_ranges)
+{
+    bool is_cached = most_ranges <= CACHED_RANGES;
+    struct ps_cached *cached = is_cached ? ps_thread_cache_take(cache, PS_MEMBER_CLASS) : NULL;
+    size_t size = sizeof(struct ps_member) +
+                  ps_max(most_ranges, CACHED_RANGES) * sizeof(struct ps_member_range);
+    struct ps_member *member =
+        cached ? PS_CONTAINER(cached, struct ps_member, cached)
+               : aligned_alloc(PS_CACHE_LINE_BYTES, ps_round_up(size, PS_CACHE_LINE_BYTES));
+    if (!member)
+        return NULL;
+    member->cached = (struct ps_cached){NULL, cache->index, PS_MEMBER_CLASS};
+    atomic_init(&member->id, 0);
+    member->range_count = 0;
+    member->is_cached = is_cached;
+    return member;
+}
+
+/* The offsets of pageable memory are those of ps_range_bind(). */
+static char *pageable_of(const struct ps_member_range *range, const struct ps_memory *memory)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (char *)(uintptr_t)(range->entry.start - memory->pool.memory.size);
+}
+
+static char *copy_of(const struct ps_member_range *range, const struct ps_memory *memory)
+{
+    return (char *)memory->pool.memory.data + range->buffer->offset;
+}
+
+bool ps_member_stage(struct ps_member *member, struct ps_memory *memory)
+{
+    for (struct ps_member_range *range = member->ranges;
+         range < member->ranges + member->range_count; range++) {
+        uint64_t size = range->entry.end - range->entry.start;
+        if (range->buffer)
+            continue;
+        if (!(range->buffer = ps_buffer_take_small(memory, size)))
+            return false;
+        range->is_staged = size > 0;
+        if (range->is_staged && !range->is_written)
+            memcpy(copy_of(range, memory), pageable_of(range, memory), size);
+    }
+    return true;
+}
+
+void ps_member_copy_out(const struct ps_member *member, const struct ps_memory *memory)
+{
+    for (const struct ps_member_range *range = member->ranges;
+         range < member->ranges + member->range_count; range++)
+        if (range->is_staged && range->is_written)
+            memcpy(pageable_of(range, memory), copy_of(range, memory),
+                   range->entry.end - range->entry.start);
+}
+
+void ps_member_quarantine(struct ps_member *member, struct ps_memory *memory)
+{
+    for (struct ps_member_range *range = member->ranges;
+         range < member->ranges + member->range_count; range++) {
+        if (range->buffer)
+            ps_pool_quarantine(&memory->pool, range->buffer);
+        range->buffer = NULL;
+    }
+}
+
+void ps_member_free(struct ps_member *member, struct ps_memory *memory, bool has_lock)
+{
+    for (struct ps_member_range *range = member->ranges;
+         range < member->ranges + member->range_count; range++) {
+        ps_overlap_remove(range);
+        if (range->buffer && has_lock)
+            ps_pool_unref(&memory->pool, range->buffer);
+        else if (range->buffer)
+            ps_buffer_drop(range->buffer);
+    }
+    if (member->is_cached)
+        ps_thread_caches_give(memory->pool.caches, &member->cached);
+    else
+        free(member);
+}
+
+void ps_members_free_cached(struct ps_memory *memory)
+{
+    for (size_t i = 0; memory->pool.caches && i < PS_THREAD_CACHE_COUNT; i++)
+        for (struct ps_cached *cached;
+             (cached = ps_thread_cache_take(&memory->pool.caches->all[i], PS_MEMBER_CLASS));)
+            free(PS_CONTAINER(cached, struct ps_member, cached));
+}

@@ -1,0 +1,53 @@
+/*
+ * A member is what one batch of penstock_submit() keeps for itself, whether or not it is in a run:
+ * its callback, and its hold on its memory. A queue's batches have none, since the queue owns their
+ * memory. No function here needs the lock.
+ */
+#ifndef PS_CLIENT_PIPELINE_MEMBER_H
+#define PS_CLIENT_PIPELINE_MEMBER_H
+
+#include "client/memory/pool.h"
+
+#include <penstock/batch.h>
+
+struct ps_member_range {
+    struct ps_view_entry entry;
+    struct ps_range_sets *sets; /* that it has been added to, or NULL; see overlap.h */
+    penstock_buffer *buffer;    /* that it references, or NULL */
+    uint16_t slot;
+    uint16_t index; /* among its member's ranges */
+    bool is_written;
+    bool is_staged; /* `entry` is of pageable memory, and `buffer` has its copy */
+};
+
+struct ps_member {
+    alignas(PS_CACHE_LINE_BYTES) struct ps_cached cached;
+    penstock_done_fn *on_done; /* or NULL */
+    void *user;
+    penstock_pipeline *pipeline;
+    _Atomic uint64_t id; /* 0 until it is accepted */
+    uint32_t range_count;
+    bool is_cached;
+    alignas(PS_CACHE_LINE_BYTES) struct ps_member_range ranges[];
+};
+
+/* Returns a member that has no ranges yet, or NULL if memory runs out. `cache` is locked. */
+struct ps_member *ps_member_new(struct ps_thread_cache *cache, size_t most_ranges);
+
+/* Gives the member a buffer with a copy of each pageable range, and fills those of inputs. Returns
+ * false if the pool cannot do that at once. The caller does not hold the lock. */
+bool ps_member_stage(struct ps_member *member, struct ps_memory *memory);
+
+/* Copies its staged outputs back. */
+void ps_member_copy_out(const struct ps_member *member, const struct ps_memory *memory);
+
+/* Keeps its buffers out of the pool forever. The caller holds the lock. */
+void ps_member_quarantine(struct ps_member *member, struct ps_memory *memory);
+
+/* Lets go of the member's memory, and frees it. */
+void ps_member_free(struct ps_member *member, struct ps_memory *memory, bool has_lock);
+
+/* Frees the members that the caches of a closed runtime have. */
+void ps_members_free_cached(struct ps_memory *memory);
+
+#endif

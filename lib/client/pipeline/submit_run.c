@@ -1,0 +1,154 @@
+#include "client/pipeline/submit_run.h"
+
+/* A bound batch, and the memory that it points to. */
+struct scratch {
+    struct ps_bound bound;
+    penstock_buffer *buffers[PS_MAX_RUN_SLOTS];
+    uint64_t output_bytes[PS_MAX_RUN_SLOTS];
+    struct ps_pageable pageable[PS_MAX_RUN_SLOTS];
+    alignas(struct ps_wire_batch) char record[PS_MAX_RUN_RECORD_BYTES];
+};
+
+/* Each of these ends the pipeline's runs soon after it changes, so a batch that has just missed the
+ * change is no worse off than one that came just before it. */
+static inline bool takes_batches(const penstock_pipeline *pipeline)
+{
+    return !pipeline->core->closing && !pipeline->released && !pipeline->suspended;
+}
+
+static bool can_stage(const struct ps_bound *bound, size_t slot_count, uint64_t most)
+{
+    for (size_t i = 0; bound->has_pageable && i < slot_count; i++)
+        if (ps_bound_is_pageable(bound, i) && ps_bound_slots(bound)[i].view.size > most)
+            return false;
+    return true;
+}
+
+/* This is all that needs the version, which stays alive while the thread is in its cache. */
+static bool draft(struct ps_feed *feed, const penstock_batch *batch, struct scratch *scratch,
+                  struct ps_applicant *applicant)
+{
+    penstock_pipeline *pipeline = feed->pipeline;
+    struct ps_bound *bound = &scratch->bound;
+    *bound = (struct ps_bound){(struct ps_wire_batch *)scratch->record, scratch->buffers,
+                               scratch->output_bytes, NULL, scratch->pageable};
+    struct ps_error unused;
+    struct ps_thread_cache *cache = ps_thread_cache_enter(pipeline->set->memory->pool.caches);
+    const struct ps_pipeline_version *version = pipeline->version;
+    bool is_drafted = version->forms_runs;
+    if (is_drafted) {
+        /* The worker copies the arguments whole, so no byte of this stack may be left in them. */
+        memset(scratch->record, 0, version->format.record_size);
+        applicant->place.accepted_at = pipeline->set->records->is_on ? ps_now() : 0;
+        bound->record->deadline = ps_deadline_of(batch, applicant->place.accepted_at);
+        is_drafted = ps_bind(&version->plan, batch, bound, &unused) == 0 &&
+                     ps_draft_write(&applicant->draft, &version->plan, &version->format, bound);
+    }
+    applicant->draft.key.version = version->number;
+    applicant->bound = bound;
+    applicant->place.member = NULL;
+    if (is_drafted && !ps_feed_is_queue(feed))
+        is_drafted = (applicant->place.member = ps_member_new(cache, PS_MAX_RUN_RANGES)) != NULL;
+    ps_thread_cache_leave(cache);
+    return is_drafted;
+}
+
+static void point_at_copies(struct ps_draft *draft, const struct ps_member *member)
+{
+    const struct ps_member_range *range = member->ranges;
+    struct ps_entry_range *ranges = ps_draft_entry(draft)->ranges;
+    for (uint32_t i = 0; range < member->ranges + member->range_count; i++) {
+        if (draft->format.slots[i] != range->slot)
+            continue;
+        if (range->entry.start >= member->pipeline->set->memory->pool.memory.size)
+            ranges[i] = ps_entry_range_of(range->buffer->offset, ranges[i].size);
+        range++;
+    }
+}
+
+static bool hold_memory(penstock_pipeline *pipeline, const penstock_batch *batch,
+                        uint64_t most_staged, struct ps_applicant *applicant)
+{
+    struct ps_memory *memory = pipeline->set->memory;
+    struct ps_member *member = applicant->place.member;
+    const struct ps_bound *bound = applicant->bound;
+    member->pipeline = pipeline;
+    member->on_done = batch->on_done;
+    member->user = batch->user;
+    if (!can_stage(bound, pipeline->slot_count,
+                   ps_min(most_staged, memory->pool.most_cached_bytes)) ||
+        ps_overlap_add(member, bound, NULL, NULL) != 0 ||
+        (bound->has_pageable && !ps_member_stage(member, memory)))
+        return false;
+    if (bound->has_pageable)
+        point_at_copies(&applicant->draft, member);
+    return true;
+}
+
+void ps_feed_expect_replies(struct ps_feed *feed)
+{
+    struct ps_pipeline_set *set = feed->pipeline->set;
+    if (!ps_feed_is_queue(feed) || feed->tasks == &set->core->tasks)
+        ps_expect_replies(set);
+    else if (set->core->options.waiting == PENSTOCK_WAIT_SPIN)
+        ps_tasks_wake(feed->tasks);
+    else if (!feed->tasks->awake && !ps_devices_arm(set->devices, PS_QUEUE_THREADS))
+        ps_wake_supervisor(set->core);
+}
+
+static bool open_run(struct ps_feed *feed, struct ps_applicant *applicant)
+{
+    penstock_pipeline *pipeline = feed->pipeline;
+    bool is_queue = ps_feed_is_queue(feed);
+    if (!ps_accepts_work(pipeline->core) || !takes_batches(pipeline) ||
+        pipeline->version->number != applicant->draft.key.version ||
+        (!is_queue && pipeline->blocked_submitters > 0) || ps_feed_space(feed) == 0)
+        return false;
+    /* Another thread may have opened a run while this one waited for the lock. */
+    if (!is_queue && feed->open_batch && ps_feed_join(feed, applicant))
+        return true;
+    ps_feed_seal(feed);
+    if (ps_feed_space(feed) == 0 || !ps_feed_open_run(feed, applicant))
+        return false;
+    pipeline->blocked_went_last &= is_queue;
+    ps_feed_expect_replies(feed);
+    return true;
+}
+
+/* on_queue_room is armed already, so a thread that keeps trying need not take the lock. The flag is
+ * read again, since its callback has to come after the queue was seen to be full. */
+static bool is_refused_again(struct ps_feed *feed)
+{
+    const penstock_pipeline *pipeline = feed->pipeline;
+    return !ps_feed_is_queue(feed) && pipeline->space_wanted && ps_feed_space(feed) == 0 &&
+           pipeline->space_wanted;
+}
+
+int ps_submit_to_run(struct ps_feed *feed, const penstock_batch *batch, uint64_t most_staged,
+                     uint64_t *id)
+{
+    penstock_pipeline *pipeline = feed->pipeline;
+    struct ps_core *core = pipeline->core;
+    struct scratch scratch;
+    struct ps_applicant applicant;
+    applicant.id = id;
+    if (!takes_batches(pipeline) || !draft(feed, batch, &scratch, &applicant))
+        return PENSTOCK_EPENDING;
+    struct ps_member *member = applicant.place.member;
+    int status = PENSTOCK_EPENDING;
+    if (is_refused_again(feed)) {
+        feed->refused++;
+        status = ps_fail_full(pipeline, ps_thread_error());
+    } else if (!member || hold_memory(pipeline, batch, most_staged, &applicant)) {
+        if (ps_feed_join(feed, &applicant))
+            return 0;
+        ps_lock(core);
+        bool is_accepted = open_run(feed, &applicant);
+        ps_unlock(core);
+        if (is_accepted)
+            return 0;
+    }
+    if (member)
+        ps_member_free(member, pipeline->set->memory, false);
+    return status;
+}

@@ -1,0 +1,132 @@
+#include "client/plan/entry.h"
+
+#include "base/clock.h"
+
+/* A larger launch gains nothing from a run. */
+enum { MOST_THREADS = 1 << 16 };
+
+/* The worker has further conditions, which it tells by the limits in its replies. */
+static bool may_form_runs(const struct ps_plan *plan)
+{
+    return !plan->has_shadows && !plan->has_lengths && !plan->traps &&
+           plan->slot_count <= PS_MAX_RUN_SLOTS && plan->launch_count <= PS_MAX_RUN_LAUNCHES &&
+           ps_batch_record_size(plan) <= PS_MAX_RUN_RECORD_BYTES;
+}
+
+struct ps_entry_format ps_entry_format_of(const struct ps_plan *plan)
+{
+    struct ps_entry_format format = {.record_size = (uint32_t)ps_batch_record_size(plan)};
+    size_t stride = sizeof(struct ps_run_entry);
+    for (size_t i = 0; i < plan->launch_count; i++) {
+        stride += sizeof(struct ps_entry_launch) + plan->launches[i].layout.argument_bytes;
+        format.gap |= plan->launches[i].layout.features & PS_NEEDS_RANGES ? PS_GAP_BYTES : 0;
+    }
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        if (!ps_slot_is_in_entries(plan->slots[i].kind))
+            continue;
+        if (format.range_count == PS_MAX_RUN_RANGES)
+            return format;
+        format.slots[format.range_count++] = (uint16_t)i;
+        stride += sizeof(struct ps_entry_range);
+    }
+    format.stride = may_form_runs(plan) && stride <= PS_MAX_ENTRY_BYTES ? (uint32_t)stride : 0;
+    return format;
+}
+
+static bool write_ranges(struct ps_draft *draft, const struct ps_plan *plan,
+                         const struct ps_bound *bound)
+{
+    const struct ps_wire_binding *bindings = ps_bound_slots(bound);
+    struct ps_entry_range *range = ps_draft_entry(draft)->ranges;
+    draft->bytes = 0;
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        const struct ps_view *view = &bindings[i].view;
+        if (!ps_slot_is_in_entries(plan->slots[i].kind)) {
+            if (bindings[i].directions)
+                return false;
+            continue;
+        }
+        if (view->width > 0 || view->size > PS_MAX_ENTRY_RANGE_BYTES ||
+            (bound->buffers[i] && view->offset >= PS_ENTRY_UNBOUND))
+            return false;
+        *range++ = ps_entry_range_of(view->offset, view->size);
+        draft->bytes += (uint32_t)ps_range_stride(view->size, draft->format.gap);
+    }
+    return true;
+}
+
+static bool write_launches(struct ps_draft *draft, const struct ps_plan *plan,
+                           const struct ps_bound *bound)
+{
+    const char *from = (const char *)(ps_bound_slots(bound) + plan->slot_count);
+    char *to = (char *)(ps_draft_entry(draft)->ranges + draft->format.range_count);
+    draft->threads = 0;
+    for (size_t i = 0; i < plan->launch_count; i++) {
+        const struct ps_wire_shape *shape = (const void *)from;
+        const uint32_t *block = shape->block;
+        uint64_t blocks = ps_shape_blocks(shape);
+        uint64_t threads = blocks > 0 ? blocks * ps_max((uint64_t)block[0] * block[1] * block[2], 1)
+                                      : shape->threads;
+        if (shape->threads - 1 >= UINT32_MAX || blocks > MOST_THREADS || threads > MOST_THREADS ||
+            shape->workspace_bytes > 0)
+            return false;
+        draft->threads = (uint32_t)ps_max(draft->threads, threads);
+        draft->key.launches[i] = (struct ps_launch_key){{block[0], block[1], block[2]},
+                                                        shape->grid[1],
+                                                        shape->grid[2],
+                                                        (uint32_t)shape->shared_bytes};
+        size_t size = plan->launches[i].layout.argument_bytes;
+        *(struct ps_entry_launch *)to =
+            (struct ps_entry_launch){(uint32_t)shape->threads, shape->grid[0]};
+        memcpy(to + sizeof(struct ps_entry_launch), shape + 1, size);
+        from += sizeof *shape + size;
+        to += sizeof(struct ps_entry_launch) + size;
+    }
+    return true;
+}
+
+bool ps_draft_write(struct ps_draft *draft, const struct ps_plan *plan,
+                    const struct ps_entry_format *format, const struct ps_bound *bound)
+{
+    const struct ps_wire_batch *record = bound->record;
+    struct ps_run_entry *entry = ps_draft_entry(draft);
+    entry->deadline = record->deadline;
+    entry->items = (uint32_t)record->items;
+    atomic_init(&entry->is_cancelled, false);
+    draft->format = *format;
+    draft->value_bytes = plan->value_bytes;
+    draft->key_size = (uint32_t)(offsetof(struct ps_run_key, launches) +
+                                 plan->launch_count * sizeof(struct ps_launch_key));
+    draft->key.is_staged = bound->has_pageable;
+    draft->key.has_deadline = record->deadline != PS_NEVER;
+    return record->items - 1 < UINT32_MAX && write_ranges(draft, plan, bound) &&
+           write_launches(draft, plan, bound);
+}
+
+void ps_entry_read(const struct ps_run_entry *entry, const struct ps_plan *plan,
+                   const struct ps_entry_format *format, struct ps_bound *bound)
+{
+    bound->record->items = entry->items;
+    bound->record->deadline = entry->deadline;
+    for (uint32_t i = 0; i < format->range_count; i++) {
+        uint32_t slot = format->slots[i];
+        struct ps_entry_range range = entry->ranges[i];
+        struct ps_wire_binding *binding = &ps_bound_slots(bound)[slot];
+        bool is_bound = range.offset != PS_ENTRY_UNBOUND;
+        binding->view = (struct ps_view){is_bound ? range.offset : PS_UNBOUND, range.size};
+        binding->directions = is_bound ? plan->slots[slot].directions : 0;
+        bound->output_bytes[slot] = binding->directions & PS_D2H ? range.size : 0;
+    }
+    const char *from = (const char *)(entry->ranges + format->range_count);
+    char *to = (char *)(ps_bound_slots(bound) + plan->slot_count);
+    for (size_t i = 0; i < plan->launch_count; i++) {
+        const struct ps_entry_launch *launch = (const void *)from;
+        struct ps_wire_shape *shape = (void *)to;
+        size_t size = plan->launches[i].layout.argument_bytes;
+        shape->threads = launch->threads;
+        shape->grid[0] = launch->grid_x;
+        memcpy(shape + 1, launch + 1, size);
+        from += sizeof *launch + size;
+        to += sizeof *shape + size;
+    }
+}

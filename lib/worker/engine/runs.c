@@ -1,0 +1,279 @@
+#include "worker/engine/runs.h"
+
+#include "base/processor.h"
+#include "worker/engine/arguments.h"
+#include "worker/engine/stop_flags.h"
+
+enum {
+    /* Each range may need a descriptor, and the rest are left for the pieces of long ranges. */
+    MAX_RANGES_IN_A_RUN = PS_MAX_DESCRIPTORS / 4 * 3,
+    BULK_BATCH_BYTES = 4096,
+    /* The client's core wrote the entries, and each cache line takes as long as several batches. */
+    BYTES_AHEAD = 1024
+};
+
+_Static_assert((int)PS_MAX_RUN_BYTES < (int)PS_MAX_MEMBER_BYTES, "a run fits in an empty group");
+
+static bool can_have_runs(const struct ps_loaded_pipeline *pipeline,
+                          const struct ps_loaded_version *version)
+{
+    bool can = version->coalesces && !version->is_serial && !version->traps && pipeline->replays &&
+               pipeline->length_count == 0 && version->launch_count <= PS_MAX_RUN_LAUNCHES;
+    for (uint32_t i = 0; i < pipeline->slot_count; i++)
+        can &= pipeline->slots[i].kind != PENSTOCK_SLOT_INOUT &&
+               pipeline->slots[i].kind != PENSTOCK_SLOT_LENGTH;
+    return can;
+}
+
+void ps_runs_plan(const struct ps_loaded_pipeline *pipeline, struct ps_loaded_version *version)
+{
+    struct ps_run_format format = {0};
+    version->runs = format;
+    if (!can_have_runs(pipeline, version))
+        return;
+    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
+        if (!ps_slot_is_in_entries(pipeline->slots[i].kind))
+            continue;
+        if (format.range_count == PS_MAX_RUN_RANGES)
+            return;
+        format.slots[format.range_count++] = (uint16_t)i;
+    }
+    size_t stride =
+        sizeof(struct ps_run_entry) + format.range_count * sizeof(struct ps_entry_range);
+    for (uint32_t i = 0; i < version->launch_count; i++)
+        stride += sizeof(struct ps_entry_launch) + version->launches[i].layout.argument_bytes;
+    format.stride = (uint32_t)stride;
+    format.most_batches = (uint32_t)ps_min(MAX_RANGES_IN_A_RUN / ps_max(format.range_count, 1),
+                                           PS_MEMBER_TABLE_BYTES / version->entry_bytes);
+    version->runs = format;
+}
+
+static inline const struct ps_entry_launch *first_launch_of(const struct ps_job *job,
+                                                            const struct ps_run_entry *entry)
+{
+    return (const void *)(entry->ranges + job->version->runs.range_count);
+}
+
+static inline const struct ps_entry_launch *launch_after(const struct ps_job *job, uint32_t index,
+                                                         const struct ps_entry_launch *launch)
+{
+    return (const void *)((const char *)(launch + 1) +
+                          job->version->launches[index].layout.argument_bytes);
+}
+
+/* A run's launch has the block, and the y and z of the grid, of its first batch. */
+static inline struct penstock_member member_of(const struct ps_wire_shape *shape,
+                                               const struct ps_entry_launch *launch)
+{
+    uint32_t width = launch->grid_x ? launch->grid_x : (launch->threads - 1) / shape->block[0] + 1;
+    return (struct penstock_member){{width, shape->grid[1], shape->grid[2]},
+                                    width * shape->grid[1] * shape->grid[2]};
+}
+
+static inline bool is_zero_copy(const struct ps_job *job, uint32_t slot,
+                                struct ps_entry_range range, struct ps_transfer_rules rules)
+{
+    return ps_is_zero_copy(job->version, slot, range.offset, range.size, rules);
+}
+
+/* Each of these two adds one column of the entries to the totals, and says whether it is valid. */
+static bool sum_ranges(struct ps_job *job, uint32_t index, struct ps_transfer_rules rules,
+                       uint64_t pool_size)
+{
+    uint32_t slot = job->version->runs.slots[index];
+    uint64_t gap = ps_version_gap(job->version);
+    uint64_t end = 0;
+    uint64_t bytes = 0;
+    uint64_t arena_bytes = 0;
+    uint64_t zero_copy_bytes = 0;
+    for (uint32_t i = 0; i < job->batch_count; i++) {
+        struct ps_entry_range range = ps_entry_at(job->version, job->entries, i)->ranges[index];
+        if (range.offset == PS_ENTRY_UNBOUND)
+            continue;
+        end = ps_max(end, (uint64_t)range.offset + range.size);
+        bytes += range.size;
+        if (is_zero_copy(job, slot, range, rules))
+            zero_copy_bytes += range.size;
+        else
+            arena_bytes += ps_range_stride(range.size, gap);
+    }
+    job->run.bytes[index] = bytes;
+    job->run.arena_bytes[index] = arena_bytes;
+    job->run.zero_copy_bytes += zero_copy_bytes;
+    return end <= pool_size || ps_job_is_scratch(job, slot);
+}
+
+static bool sum_blocks(struct ps_job *job, uint32_t index, const struct ps_entry_launch *launch)
+{
+    const struct ps_wire_shape *shape = &job->launches[index].shape;
+    uint64_t rows = (uint64_t)shape->grid[1] * shape->grid[2];
+    if (shape->threads == 0 || shape->workspace_bytes > 0 || rows - 1 >= PS_MAX_MEMBER_BLOCKS)
+        return false;
+    uint64_t widest = 0;
+    uint64_t widths = 0;
+    for (uint32_t i = 0; i < job->batch_count; i++) {
+        uint64_t width = member_of(shape, launch).grid[0];
+        widest = ps_max(widest, width);
+        widths += width;
+        launch = (const void *)((const char *)launch + job->version->runs.stride);
+    }
+    job->run.max_blocks[index] = widest * rows;
+    job->run.total_blocks[index] = widths * rows;
+    return widest * rows <= PS_MAX_MEMBER_BLOCKS;
+}
+
+struct ps_group_load ps_run_measure(struct ps_job *job, struct ps_transfer_rules rules,
+                                    uint64_t pool_size)
+{
+    const struct ps_loaded_version *version = job->version;
+    const struct ps_group_load none = {0};
+    if (!job->entries || job->batch_count > version->runs.most_batches || ps_job_is_replayed(job) ||
+        !job->has_launches)
+        return none;
+    uint64_t items = 0;
+    for (uint32_t i = 0; i < job->batch_count; i++) {
+        const struct ps_run_entry *entry = ps_entry_at(version, job->entries, i);
+        for (uint32_t at = 0; at < version->runs.stride; at += PS_CACHE_LINE_BYTES)
+            __builtin_prefetch((const char *)entry + BYTES_AHEAD + at);
+        items += entry->items;
+    }
+    job->items = items;
+    job->run.zero_copy_bytes = 0;
+    uint64_t arena_bytes = 1;
+    for (uint32_t i = 0; i < version->runs.range_count; i++) {
+        if (!sum_ranges(job, i, rules, pool_size))
+            return none;
+        arena_bytes += job->run.arena_bytes[i];
+    }
+    const struct ps_entry_launch *launch = first_launch_of(job, (const void *)job->entries);
+    for (uint32_t i = 0; i < version->launch_count; launch = launch_after(job, i++, launch))
+        if (!sum_blocks(job, i, launch))
+            return none;
+    return arena_bytes <= PS_MAX_MEMBER_BYTES
+               ? (struct ps_group_load){arena_bytes, job->run.zero_copy_bytes}
+               : none;
+}
+
+uint64_t ps_run_bulk_bytes(const struct ps_job *job)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < job->version->runs.range_count; i++)
+        bytes += ps_job_is_scratch(job, job->version->runs.slots[i]) ? 0 : job->run.bytes[i];
+    return bytes / job->batch_count >= BULK_BATCH_BYTES ? bytes : 0;
+}
+
+/* One slot's stretch of the arena, while it is being filled. */
+struct stretch {
+    uint32_t slot;
+    uint32_t kind;
+    uint64_t read_only_bit;
+    uint64_t long_bytes;
+    bool covers_padding; /* a transfer may include the bytes between two ranges */
+    uint64_t next;       /* the address of the next range */
+    /* The transfer that the latest ranges share. */
+    uint64_t address;
+    struct ps_view view;
+};
+
+static void end_transfer(struct ps_group *group, const struct stretch *stretch)
+{
+    bool is_long = stretch->view.size >= stretch->long_bytes;
+    if (stretch->kind == PENSTOCK_SLOT_INPUT)
+        ps_group_upload(group, stretch->address, &stretch->view, is_long);
+    else if (stretch->kind == PENSTOCK_SLOT_OUTPUT)
+        ps_group_download(group, stretch->address, &stretch->view, is_long);
+}
+
+/* Only a queue owns the bytes between its ranges. Those of an output then have to be zeroed, or
+ * they would carry another batch's data into the slab. */
+static struct stretch begin_stretch(struct ps_group *group, const struct ps_job *job,
+                                    uint32_t index)
+{
+    uint32_t slot = job->version->runs.slots[index];
+    struct ps_device_span span = {group->memory.arena.address + group->used,
+                                  job->run.arena_bytes[index]};
+    struct stretch stretch = {.slot = slot,
+                              .kind = job->pipeline->slots[slot].kind,
+                              .read_only_bit = ps_read_only_bit(job, slot),
+                              .long_bytes =
+                                  ps_run_bulk_bytes(job) > 0 ? group->rules.long_bytes : UINT64_MAX,
+                              .covers_padding = job->listener == PS_QUEUE_THREADS,
+                              .next = span.address};
+    group->used += span.size;
+    bool has_padding = stretch.covers_padding && span.size > job->run.bytes[index];
+    if (stretch.kind != PENSTOCK_SLOT_INPUT &&
+        (job->bindings[slot].zeroing != PS_ZERO_NOTHING || has_padding))
+        ps_group_zero(group, span);
+    return stretch;
+}
+
+static inline struct penstock_range place(struct ps_group *group, const struct ps_job *job,
+                                          struct stretch *stretch, struct ps_entry_range range)
+{
+    if (range.offset == PS_ENTRY_UNBOUND)
+        return (struct penstock_range){0, stretch->read_only_bit};
+    uint64_t size = range.size | stretch->read_only_bit;
+    if (is_zero_copy(job, stretch->slot, range, group->rules))
+        return (struct penstock_range){group->memory.pool_address + range.offset, size};
+    uint64_t address = stretch->next;
+    stretch->next += ps_range_stride(range.size, ps_version_gap(job->version));
+    uint64_t distance = address - stretch->address;
+    if (range.offset != stretch->view.offset + distance || stretch->address == 0 ||
+        (distance != stretch->view.size && !stretch->covers_padding)) {
+        end_transfer(group, stretch);
+        stretch->address = address;
+        stretch->view.offset = range.offset;
+        distance = 0;
+    }
+    stretch->view.size = distance + range.size;
+    return (struct penstock_range){address, size};
+}
+
+static void add_launches(struct ps_group *group, const struct ps_job *job)
+{
+    for (uint32_t i = 0; i < job->version->launch_count; i++) {
+        struct ps_group_launch *launch = &group->launches[i];
+        if (launch->max_blocks == 0)
+            launch->shape = job->launches[i].shape;
+        launch->max_blocks = ps_max(launch->max_blocks, job->run.max_blocks[i]);
+        launch->total_blocks += job->run.total_blocks[i];
+    }
+}
+
+void ps_run_add(struct ps_group *group, struct ps_job *job, struct penstock_guard guard)
+{
+    const struct ps_loaded_version *version = job->version;
+    struct stretch stretches[PS_MAX_RUN_RANGES];
+    uint32_t range_count = version->runs.range_count;
+    for (uint32_t i = 0; i < range_count; i++) {
+        stretches[i] = begin_stretch(group, job, i);
+        ps_layout_place_outside(job, stretches[i].slot, 0);
+    }
+    /* This finds the constants. No launch of a run has a workspace. */
+    struct ps_batch_ranges ranges;
+    job->layout.workspaces[0] = 0;
+    ps_arguments_find_ranges(job, 0, &ranges);
+    if (group->count == 0)
+        memcpy(group->memory.tables->values, job->values, version->variables.value_bytes);
+
+    for (uint32_t member = 0; member < job->batch_count; member++) {
+        const struct ps_run_entry *entry = ps_entry_at(version, job->entries, member);
+        for (uint32_t i = 0; i < range_count; i++)
+            ranges.of[stretches[i].slot] = place(group, job, &stretches[i], entry->ranges[i]);
+        const struct ps_entry_launch *launch = first_launch_of(job, entry);
+        for (uint32_t i = 0; i < version->launch_count; launch = launch_after(job, i++, launch)) {
+            struct ps_launch_values values = {member_of(&job->launches[i].shape, launch),
+                                              (const char *)(launch + 1), &ranges, &guard};
+            ps_arguments_fill(
+                job, i, &values,
+                group->memory.tables->members +
+                    ps_entry_offset(&version->launches[i], group->capacity, group->count + member));
+        }
+        ps_stop_flags_skip(&guard, 1);
+    }
+    for (uint32_t i = 0; i < range_count; i++)
+        end_transfer(group, &stretches[i]);
+    add_launches(group, job);
+    group->zero_copy_bytes += job->run.zero_copy_bytes;
+    group->count += job->batch_count;
+}
