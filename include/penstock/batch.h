@@ -62,9 +62,15 @@ typedef struct penstock_binding {
     uint64_t slot_offset; /* for a write or a read: the byte of the slot at which it starts */
 } penstock_binding;
 
+/* The fields are set one by one. From an initialiser with a union, GCC builds the struct on the
+ * stack and copies it, which takes as long as a quarter of a submit. */
 static inline penstock_binding penstock_bind_nothing(void)
 {
-    penstock_binding binding = {PENSTOCK_BIND_NOTHING, 0, {NULL}, 0, 0, 0, 0, 0};
+    penstock_binding binding;
+    binding.kind = PENSTOCK_BIND_NOTHING;
+    binding.flags = 0;
+    binding.value.u = 0;
+    binding.offset = binding.size = binding.width = binding.pitch = binding.slot_offset = 0;
     return binding;
 }
 
@@ -83,8 +89,10 @@ static inline penstock_binding penstock_bind_buffer(penstock_buffer *buffer)
 /* These two bind pageable memory, such as from malloc(). The const form is for inputs. */
 static inline penstock_binding penstock_bind_memory(void *memory, uint64_t size)
 {
-    penstock_binding binding = {
-        PENSTOCK_BIND_BUFFER, PENSTOCK_BINDING_PLAIN, {NULL}, 0, size, 0, 0, 0};
+    penstock_binding binding = penstock_bind_nothing();
+    binding.kind = PENSTOCK_BIND_BUFFER;
+    binding.flags = PENSTOCK_BINDING_PLAIN;
+    binding.size = size;
     binding.value.memory = memory;
     return binding;
 }
@@ -129,28 +137,33 @@ static inline penstock_binding penstock_bind_size(uint64_t bytes)
 
 static inline penstock_binding penstock_bind_int(int64_t value)
 {
-    penstock_binding binding = {PENSTOCK_BIND_INT, 0, {NULL}, 0, 0, 0, 0, 0};
+    penstock_binding binding = penstock_bind_nothing();
+    binding.kind = PENSTOCK_BIND_INT;
     binding.value.i = value;
     return binding;
 }
 
 static inline penstock_binding penstock_bind_uint(uint64_t value)
 {
-    penstock_binding binding = {PENSTOCK_BIND_UINT, 0, {NULL}, 0, 0, 0, 0, 0};
+    penstock_binding binding = penstock_bind_nothing();
+    binding.kind = PENSTOCK_BIND_UINT;
     binding.value.u = value;
     return binding;
 }
 
 static inline penstock_binding penstock_bind_float(double value)
 {
-    penstock_binding binding = {PENSTOCK_BIND_FLOAT, 0, {NULL}, 0, 0, 0, 0, 0};
+    penstock_binding binding = penstock_bind_nothing();
+    binding.kind = PENSTOCK_BIND_FLOAT;
     binding.value.f = value;
     return binding;
 }
 
 static inline penstock_binding penstock_bind_bytes(const void *bytes, size_t size)
 {
-    penstock_binding binding = {PENSTOCK_BIND_BYTES, 0, {NULL}, 0, size, 0, 0, 0};
+    penstock_binding binding = penstock_bind_nothing();
+    binding.kind = PENSTOCK_BIND_BYTES;
+    binding.size = size;
     binding.value.bytes = bytes;
     return binding;
 }

@@ -4,25 +4,31 @@
 #include "base/clock.h"
 #include "base/processor.h"
 
-enum { MOST_PAUSES = 8, TRIES_BEFORE_NAP = 256 };
+/* Each look takes the lock's cache line away from its holder, so they come at growing intervals. */
+enum { FIRST_PAUSES = 2, MOST_PAUSES = 16 };
+
+#define LONGEST_SPIN (100 * PS_MICROSECOND)
 
 /* The holder has been preempted. Yielding would not let it run if its priority is lower. */
 static void nap(void)
 {
     PS_DEFER_CANCEL();
-    struct timespec time = ps_timespec(20 * PS_MICROSECOND);
+    struct timespec time = ps_timespec(LONGEST_SPIN / 2);
     nanosleep(&time, NULL);
 }
 
-void ps_spinlock_wait(struct ps_spinlock *lock)
+void ps_spinlock_await_free(struct ps_spinlock *lock)
 {
-    for (unsigned tries = 1; atomic_load_explicit(&lock->is_held, memory_order_relaxed) ||
-                             atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
-         tries++) {
-        /* Back off, since each look takes the lock's cache line away from its holder. */
-        for (unsigned i = 0; i < tries && i < MOST_PAUSES; i++)
+    uint64_t end = 0;
+    for (unsigned pauses = FIRST_PAUSES;; pauses += pauses < MOST_PAUSES ? pauses : 0) {
+        for (unsigned i = 0; i < pauses; i++)
             ps_relax();
-        if (tries >= TRIES_BEFORE_NAP)
+        if (!atomic_load_explicit(&lock->is_held, memory_order_relaxed))
+            return;
+        if (pauses < MOST_PAUSES)
+            continue;
+        end = end ? end : ps_now() + LONGEST_SPIN;
+        if (ps_now() >= end)
             nap();
     }
 }

@@ -11,12 +11,18 @@ struct ps_spinlock {
     atomic_bool is_held;
 };
 
-void ps_spinlock_wait(struct ps_spinlock *lock);
+/* Returns once the lock has been seen to be free. */
+void ps_spinlock_await_free(struct ps_spinlock *lock);
+
+static inline bool ps_spin_try_lock(struct ps_spinlock *lock)
+{
+    return !atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
+}
 
 static inline void ps_spin_lock(struct ps_spinlock *lock)
 {
-    if (atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire))
-        ps_spinlock_wait(lock);
+    while (!ps_spin_try_lock(lock))
+        ps_spinlock_await_free(lock);
 }
 
 static inline void ps_spin_unlock(struct ps_spinlock *lock)

@@ -1,18 +1,9 @@
 #include "base/status.h"
 
-static _Thread_local struct {
-    struct ps_error *redirected;
-    struct ps_error own;
-} last_error;
-
 struct ps_error *ps_thread_error(void)
 {
-    return last_error.redirected ? last_error.redirected : &last_error.own;
-}
-
-void ps_redirect_thread_error(struct ps_error *to)
-{
-    last_error.redirected = to;
+    static _Thread_local struct ps_error last_error;
+    return &last_error;
 }
 
 const char *penstock_last_error(void)

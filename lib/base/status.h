@@ -7,10 +7,6 @@
 /* Returns the error that penstock_last_error() reads on this thread. */
 struct ps_error *ps_thread_error(void);
 
-/* Makes ps_thread_error() return `to` while this thread runs a call on behalf of another thread.
- * NULL restores the thread's own error. */
-void ps_redirect_thread_error(struct ps_error *to);
-
 /* Refuses a NULL argument of a public call. */
 #define PS_FAIL_NULL(argument)                                                                     \
     PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "%s: %s is NULL", __func__, (argument))

@@ -44,11 +44,17 @@ int penstock_buffer_release(penstock_buffer *buffer)
     int status = ps_check_owner(buffer->memory->core);
     if (status != 0)
         return status;
-    if (!atomic_exchange(&buffer->data, NULL))
-        return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "the buffer was released before");
+    struct ps_spinlock *lock = ps_buffer_lock(buffer);
+    ps_spin_lock(lock);
+    bool was_held = buffer->data != NULL;
+    atomic_store_explicit(&buffer->data, NULL, memory_order_relaxed);
     atomic_store_explicit(&buffer->size, 0, memory_order_relaxed);
-    ps_buffer_drop(buffer);
-    return 0;
+    bool is_unused = was_held && ps_buffer_add_references(buffer, -1) == 0;
+    ps_spin_unlock(lock);
+    if (is_unused)
+        ps_buffer_retire(buffer);
+    return was_held ? 0
+                    : PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "the buffer was released before");
 }
 
 void *penstock_buffer_data(const penstock_buffer *buffer)

@@ -9,9 +9,7 @@ static uint64_t bytes_of(const struct ps_cached *cached)
 
 static void put_back(struct ps_thread_cache *cache, penstock_buffer **buffer)
 {
-    struct ps_cached *cached = &(*buffer)->cached;
-    cached->next = cache->ready[cached->class];
-    cache->ready[cached->class] = cached;
+    ps_thread_cache_put(cache, &(*buffer)->cached);
     *buffer = NULL;
 }
 
@@ -79,17 +77,19 @@ static bool keep_in_cache(struct ps_pool *pool, struct ps_cached *cached)
         cache->oldest_released = oldest->next;
         cache->released_count--;
         __builtin_prefetch(oldest->next);
-        ps_thread_caches_give(pool->caches, oldest);
+        if (oldest->home == cache->index)
+            ps_thread_cache_put(cache, oldest);
+        else
+            ps_thread_caches_give(pool->caches, oldest);
     }
     ps_thread_cache_leave(cache);
     return is_kept;
 }
 
-void ps_buffer_drop(penstock_buffer *buffer)
+void ps_buffer_retire(penstock_buffer *buffer)
 {
     struct ps_memory *memory = buffer->memory;
-    if (!ps_buffer_unref(buffer) ||
-        (buffer->cached.class != 0 && keep_in_cache(&memory->pool, &buffer->cached)))
+    if (buffer->cached.class != 0 && keep_in_cache(&memory->pool, &buffer->cached))
         return;
     ps_lock(memory->core);
     ps_pool_retire(&memory->pool, buffer);

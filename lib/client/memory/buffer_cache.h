@@ -12,7 +12,7 @@ bool ps_buffers_take_cached(struct ps_pool *pool, const uint64_t *sizes, size_t 
 /* Returns a small buffer for staging, or NULL if that would need a wait. Nobody is called back. */
 penstock_buffer *ps_buffer_take_small(struct ps_memory *memory, uint64_t size);
 
-/* Drops a reference. */
-void ps_buffer_drop(penstock_buffer *buffer);
+/* Frees a buffer that has no reference left. */
+void ps_buffer_retire(penstock_buffer *buffer);
 
 #endif

@@ -122,10 +122,11 @@ int ps_pool_acquire(struct ps_pool *pool, const uint64_t *sizes, size_t count,
 /* Another thread can release the buffer at any moment, since that takes no lock. */
 static bool try_to_ref(penstock_buffer *buffer)
 {
-    uint64_t count = buffer->references;
-    while (count > 0 && !atomic_compare_exchange_weak(&buffer->references, &count, count + 1))
-        continue;
-    return count > 0;
+    ps_spin_lock(ps_buffer_lock(buffer));
+    bool is_alive = buffer->references > 0;
+    ps_buffer_add_references(buffer, is_alive);
+    ps_spin_unlock(ps_buffer_lock(buffer));
+    return is_alive;
 }
 
 int ps_pool_alias(struct ps_pool *pool, penstock_buffer *buffer, penstock_buffer **alias,

@@ -98,15 +98,40 @@ struct ps_shared_memory ps_pool_detach(struct ps_pool *pool);
 /* Frees a buffer that has no reference left. */
 void ps_pool_retire(struct ps_pool *pool, penstock_buffer *buffer);
 
-/* These two need no lock. The second returns whether the caller has to retire the buffer. */
+/* The lock of the original's range sets also guards `references`, since a batch changes both. */
+static inline struct ps_spinlock *ps_buffer_lock(penstock_buffer *buffer)
+{
+    return &ps_buffer_original(buffer)->range_sets.lock;
+}
+
+/* The caller holds that spinlock. Returns the new number, and the caller retires the buffer at 0.
+ */
+static inline uint64_t ps_buffer_add_references(penstock_buffer *buffer, int change)
+{
+    uint64_t count =
+        atomic_load_explicit(&buffer->references, memory_order_relaxed) + (uint64_t)change;
+    atomic_store_explicit(&buffer->references, count, memory_order_relaxed);
+    return count;
+}
+
+/* This takes the spinlock itself, and does not need the lock. */
+static inline uint64_t ps_buffer_change_references(penstock_buffer *buffer, int change)
+{
+    struct ps_spinlock *lock = ps_buffer_lock(buffer);
+    ps_spin_lock(lock);
+    uint64_t count = ps_buffer_add_references(buffer, change);
+    ps_spin_unlock(lock);
+    return count;
+}
+
 static inline void ps_buffer_ref(penstock_buffer *buffer)
 {
-    atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);
+    ps_buffer_change_references(buffer, 1);
 }
 
 static inline bool ps_buffer_unref(penstock_buffer *buffer)
 {
-    return --buffer->references == 0;
+    return ps_buffer_change_references(buffer, -1) == 0;
 }
 
 static inline void ps_pool_unref(struct ps_pool *pool, penstock_buffer *buffer)

@@ -89,6 +89,13 @@ static inline struct ps_cached *ps_thread_cache_take(struct ps_thread_cache *cac
     return object;
 }
 
+/* This is for an object whose home is this cache. */
+static inline void ps_thread_cache_put(struct ps_thread_cache *cache, struct ps_cached *object)
+{
+    object->next = cache->ready[object->class];
+    cache->ready[object->class] = object;
+}
+
 /* Sends an object home. This needs no lock. */
 static inline void ps_thread_caches_give(struct ps_thread_caches *caches, struct ps_cached *object)
 {

@@ -17,7 +17,8 @@ enum {
     BATCHES_FOR_EACH_LATENCY = 16,
     /* Other cores wrote the members and their buffers. */
     MEMBERS_AHEAD = 8,
-    BUFFERS_AHEAD = 4
+    BUFFERS_AHEAD = 4,
+    OUTPUT_BYTES_AHEAD = 512
 };
 
 /* The batch's buffers keep their references, so that they are never reused. */
@@ -143,9 +144,17 @@ static inline void prefetch_member(const struct ps_member *member)
 
 static inline void prefetch_buffers(const struct ps_member *member)
 {
+    const struct ps_shared_memory *pool = &member->pipeline->set->memory->pool.memory;
     for (uint32_t i = 0; i < member->range_count; i++) {
-        ps_prefetch_to_write(member->ranges[i].buffer);
-        ps_prefetch_to_write(member->ranges[i].sets);
+        const struct ps_member_range *range = &member->ranges[i];
+        ps_prefetch_to_write(range->buffer);
+        ps_prefetch_to_write(range->sets);
+        /* The device has just written an output, and the callback will read it. */
+        for (uint64_t at = range->entry.start;
+             range->is_written && range->entry.start < pool->size &&
+             at < ps_min(range->entry.end, range->entry.start + OUTPUT_BYTES_AHEAD);
+             at += PS_CACHE_LINE_BYTES)
+            __builtin_prefetch((const char *)pool->data + at);
     }
 }
 

@@ -6,6 +6,7 @@
 
 enum {
     LEAST_CAPACITY = 32,
+    ENTRY_BYTES_AHEAD = 256,
     /* A shared launch gives every batch as many threads as the largest needs. These bound the
      * waste.
      */
@@ -55,6 +56,9 @@ static inline void write_entry(struct ps_open_run *open, struct ps_applicant *ap
     memcpy(entry, draft->entry, draft->format.stride);
     entry->deadline = ps_max(ps_draft_entry(draft)->deadline, open->latest_deadline);
     open->places[open->count] = applicant->place;
+    /* A worker was the last to read those lines. */
+    for (uint32_t at = 0; at < draft->format.stride; at += PS_CACHE_LINE_BYTES)
+        ps_prefetch_to_write((char *)entry + ENTRY_BYTES_AHEAD + at);
 }
 
 static inline void count_entry(struct ps_open_run *open, struct ps_applicant *applicant)
@@ -74,22 +78,24 @@ static inline void count_entry(struct ps_open_run *open, struct ps_applicant *ap
         atomic_store_explicit(&applicant->place.member->id, id, memory_order_relaxed);
 }
 
-bool ps_feed_join(struct ps_feed *feed, struct ps_applicant *applicant)
+enum ps_joining ps_feed_join(struct ps_feed *feed, struct ps_applicant *applicant)
 {
     struct ps_open_run *open = &feed->open;
     ps_spin_lock(&open->lock);
-    bool has_joined = fits(open, applicant) && has_space(feed);
-    if (has_joined) {
+    enum ps_joining outcome = !has_space(feed)        ? PS_FEED_IS_FULL
+                              : fits(open, applicant) ? PS_JOINED
+                                                      : PS_NEEDS_NEW_RUN;
+    if (outcome == PS_JOINED) {
         ps_prefetch_to_write(open->length);
         write_entry(open, applicant);
-        has_joined = ps_run_publish(open->length, open->count);
+        outcome = ps_run_publish(open->length, open->count) ? PS_JOINED : PS_NEEDS_NEW_RUN;
     }
-    if (has_joined) {
+    if (outcome == PS_JOINED) {
         count_entry(open, applicant);
         ps_feed_count_accepted(feed);
     }
     ps_spin_unlock(&open->lock);
-    return has_joined;
+    return outcome;
 }
 
 void ps_feed_seal(struct ps_feed *feed)

@@ -42,6 +42,7 @@ struct ps_feed {
     struct ps_waiters *waiters;
     /* Only a queue has these. Its thread runs `call_back` without the lock. */
     penstock_buffer *slab;
+    penstock_binding *reserved; /* as ps_bind() takes them */
     void (*call_back)(struct ps_feed *feed, const penstock_result *result, uint32_t count);
     atomic_bool is_quarantined; /* a worker that would not exit can still write to the slab */
 
@@ -55,6 +56,9 @@ struct ps_feed {
     /* The thread that calls back adds to this without the lock. */
     alignas(2 * PS_CACHE_LINE_BYTES) _Atomic uint64_t completed;
     alignas(2 * PS_CACHE_LINE_BYTES) _Atomic uint64_t refused; /* and not yet in the statistics */
+    /* Held by the one thread that goes for the lock to open a run, so it comes before the lock. */
+    alignas(2 * PS_CACHE_LINE_BYTES) struct ps_spinlock opening;
+    _Atomic uint64_t runs_opened;
     struct ps_open_run open;
 };
 
@@ -90,9 +94,10 @@ struct ps_applicant {
     uint64_t *id; /* or NULL */
 };
 
-/* Accepts the batch into the open run, or returns false if it does not fit there. This needs no
- * lock. */
-bool ps_feed_join(struct ps_feed *feed, struct ps_applicant *applicant);
+enum ps_joining { PS_JOINED, PS_NEEDS_NEW_RUN, PS_FEED_IS_FULL };
+
+/* Accepts the batch into the open run if it fits there. This needs no lock. */
+enum ps_joining ps_feed_join(struct ps_feed *feed, struct ps_applicant *applicant);
 
 /* Accepts the batch as the first of a new run, or returns false if that cannot be had. The batch is
  * of the pipeline's present version, and the feed is sealed and has space for it. */

@@ -76,11 +76,12 @@ void ps_member_free(struct ps_member *member, struct ps_memory *memory, bool has
 {
     for (struct ps_member_range *range = member->ranges;
          range < member->ranges + member->range_count; range++) {
-        ps_overlap_remove(range);
-        if (range->buffer && has_lock)
-            ps_pool_unref(&memory->pool, range->buffer);
-        else if (range->buffer)
-            ps_buffer_drop(range->buffer);
+        if (!ps_overlap_remove(range))
+            continue;
+        if (has_lock)
+            ps_pool_retire(&memory->pool, range->buffer);
+        else
+            ps_buffer_retire(range->buffer);
     }
     if (member->is_cached)
         ps_thread_caches_give(memory->pool.caches, &member->cached);

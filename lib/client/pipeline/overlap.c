@@ -91,22 +91,42 @@ static void describe_ranges(struct ps_member *member, const struct ps_bound *bou
                                   : bindings[i].view;
         ps_view_entry_init(&range->entry, &view);
         range->sets = NULL;
-        range->buffer = bound->buffers[i];
+        range->buffer = NULL;
         range->slot = (uint16_t)i;
         range->index = (uint16_t)member->range_count++;
         range->is_written = bindings[i].directions & PS_D2H;
         range->is_staged = false;
-        if (range->buffer)
-            ps_buffer_ref(range->buffer);
     }
 }
 
-static int add_range(struct ps_range_sets *open, struct ps_member_range *range, bool is_checked,
+static bool is_copy(const struct ps_member_range *range, const struct ps_original_range *origins)
+{
+    return origins && origins[range->slot].view.size > 0;
+}
+
+static struct ps_range_sets *sets_of(const struct ps_member *member,
+                                     const struct ps_member_range *range,
+                                     const struct ps_bound *bound,
+                                     const struct ps_original_range *origins)
+{
+    return ranges_in(member->pipeline->set, is_copy(range, origins) ? origins[range->slot].buffer
+                                                                    : bound->buffers[range->slot]);
+}
+
+static int add_range(struct ps_member *member, struct ps_member_range *range,
+                     const struct ps_bound *bound, const struct ps_original_range *origins,
                      struct ps_error *error)
 {
+    struct ps_range_sets *open = sets_of(member, range, bound, origins);
+    bool is_empty = range->entry.start == range->entry.end;
+    range->buffer = bound->buffers[range->slot];
+    if (range->buffer && is_copy(range, origins))
+        ps_buffer_ref(range->buffer);
     ps_spin_lock(&open->lock);
-    int status = is_checked ? 0 : check(open, &range->entry, range->is_written, error);
-    if (status == 0) {
+    if (range->buffer && !is_copy(range, origins))
+        ps_buffer_add_references(range->buffer, 1);
+    int status = origins || is_empty ? 0 : check(open, &range->entry, range->is_written, error);
+    if (status == 0 && !is_empty) {
         ps_view_set_add(range->is_written ? &open->written : &open->read, &range->entry);
         range->sets = open;
     }
@@ -114,22 +134,14 @@ static int add_range(struct ps_range_sets *open, struct ps_member_range *range, 
     return status;
 }
 
-static struct ps_range_sets *sets_of(const struct ps_member *member,
-                                     const struct ps_member_range *range,
-                                     const struct ps_original_range *origins)
-{
-    bool is_copy = origins && origins[range->slot].view.size > 0;
-    return ranges_in(member->pipeline->set, is_copy ? origins[range->slot].buffer : range->buffer);
-}
-
 /* An input may share bytes with an output that is bound to a copy. So such a batch's ranges are all
  * checked before any is added. */
-static int check_copies(struct ps_member *member, const struct ps_original_range *origins,
-                        struct ps_error *error)
+static int check_copies(struct ps_member *member, const struct ps_bound *bound,
+                        const struct ps_original_range *origins, struct ps_error *error)
 {
     for (struct ps_member_range *range = member->ranges;
          range < member->ranges + member->range_count; range++) {
-        struct ps_range_sets *open = sets_of(member, range, origins);
+        struct ps_range_sets *open = sets_of(member, range, bound, origins);
         ps_spin_lock(&open->lock);
         int status = range->entry.start < range->entry.end
                          ? check(open, &range->entry, range->is_written, error)
@@ -145,12 +157,11 @@ int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
                    const struct ps_original_range *origins, struct ps_error *error)
 {
     describe_ranges(member, bound, origins);
-    if (origins && check_copies(member, origins, error) != 0)
+    if (origins && check_copies(member, bound, origins, error) != 0)
         return error->code;
     for (struct ps_member_range *range = member->ranges;
          range < member->ranges + member->range_count; range++)
-        if (range->entry.start < range->entry.end &&
-            add_range(sets_of(member, range, origins), range, origins != NULL, error) != 0)
+        if (add_range(member, range, bound, origins, error) != 0)
             return error ? ps_error_wrap(error, "slot \"%s\"", slot_of(member, range->slot)->name)
                          : PENSTOCK_EINVAL;
     return 0;

@@ -39,14 +39,21 @@ int ps_overlap_check_read(penstock_runtime *runtime, const struct ps_original_ra
 int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
                    const struct ps_original_range *origins, struct ps_error *error);
 
-static inline void ps_overlap_remove(struct ps_member_range *range)
+/* Undoes that for one range. Returns whether its buffer has no reference left. */
+static inline bool ps_overlap_remove(struct ps_member_range *range)
 {
     struct ps_range_sets *sets = range->sets;
-    if (!sets)
-        return;
-    ps_spin_lock(&sets->lock);
-    ps_view_set_remove(range->is_written ? &sets->written : &sets->read, &range->entry);
-    ps_spin_unlock(&sets->lock);
+    penstock_buffer *buffer = range->buffer;
+    if (sets) {
+        ps_spin_lock(&sets->lock);
+        ps_view_set_remove(range->is_written ? &sets->written : &sets->read, &range->entry);
+        bool shares_lock = buffer && ps_buffer_lock(buffer) == &sets->lock;
+        bool is_unused = shares_lock && ps_buffer_add_references(buffer, -1) == 0;
+        ps_spin_unlock(&sets->lock);
+        if (shares_lock)
+            return is_unused;
+    }
+    return buffer && ps_buffer_unref(buffer);
 }
 
 #endif

@@ -29,7 +29,10 @@ struct submission {
 const penstock_batch *ps_borrow_batch(const penstock_batch *given, penstock_batch *copy,
                                       struct ps_error *error)
 {
-    return ps_borrow_element(&batch_kind, copy, given, given ? given->size : 0, 0, error);
+    const penstock_batch *taken =
+        ps_borrow_element(&batch_kind, copy, given, given ? given->size : 0, 0, error);
+    copy->size = sizeof *copy;
+    return taken;
 }
 
 int ps_read_deadline(const penstock_batch *given, const struct ps_batch_outcome *outcome,
@@ -154,7 +157,8 @@ static int submit(const struct submission *call, const penstock_batch *array, si
     struct ps_batch *batch = ps_version_find_spare(pipeline->version, pipeline);
     if (!batch)
         return ps_fail_no_memory(error);
-    int status = ps_bind(&pipeline->version->plan, given, &batch->bound, error);
+    int status =
+        ps_bind(&pipeline->version->plan, given, call->feed->reserved, &batch->bound, error);
     if (status == 0)
         status = reserve_space(batch, given, call, error);
     if (status == 0)

@@ -41,7 +41,7 @@ static bool draft(struct ps_feed *feed, const penstock_batch *batch, struct scra
         memset(scratch->record, 0, version->format.record_size);
         applicant->place.accepted_at = pipeline->set->records->is_on ? ps_now() : 0;
         bound->record->deadline = ps_deadline_of(batch, applicant->place.accepted_at);
-        is_drafted = ps_bind(&version->plan, batch, bound, &unused) == 0 &&
+        is_drafted = ps_bind(&version->plan, batch, feed->reserved, bound, &unused) == 0 &&
                      ps_draft_write(&applicant->draft, &version->plan, &version->format, bound);
     }
     applicant->draft.key.version = version->number;
@@ -104,9 +104,6 @@ static bool open_run(struct ps_feed *feed, struct ps_applicant *applicant)
         pipeline->version->number != applicant->draft.key.version ||
         (!is_queue && pipeline->blocked_submitters > 0) || ps_feed_space(feed) == 0)
         return false;
-    /* Another thread may have opened a run while this one waited for the lock. */
-    if (!is_queue && feed->open_batch && ps_feed_join(feed, applicant))
-        return true;
     ps_feed_seal(feed);
     if (ps_feed_space(feed) == 0 || !ps_feed_open_run(feed, applicant))
         return false;
@@ -115,40 +112,52 @@ static bool open_run(struct ps_feed *feed, struct ps_applicant *applicant)
     return true;
 }
 
-/* on_queue_room is armed already, so a thread that keeps trying need not take the lock. The flag is
- * read again, since its callback has to come after the queue was seen to be full. */
-static bool is_refused_again(struct ps_feed *feed)
+/* When a run is sealed, every thread finds out at once. One opens the next, and the others wait for
+ * that and then join it, so that they do not keep the lock from the callback thread. */
+static enum ps_joining join_or_open(struct ps_feed *feed, struct ps_applicant *applicant)
 {
-    const penstock_pipeline *pipeline = feed->pipeline;
-    return !ps_feed_is_queue(feed) && pipeline->space_wanted && ps_feed_space(feed) == 0 &&
-           pipeline->space_wanted;
+    for (;;) {
+        uint64_t runs_before = feed->runs_opened;
+        enum ps_joining outcome = ps_feed_join(feed, applicant);
+        if (outcome != PS_NEEDS_NEW_RUN)
+            return outcome;
+        if (!ps_spin_try_lock(&feed->opening))
+            ps_spinlock_await_free(&feed->opening);
+        else if (feed->runs_opened != runs_before)
+            ps_spin_unlock(&feed->opening);
+        else
+            break;
+    }
+    struct ps_core *core = feed->pipeline->core;
+    ps_lock(core);
+    enum ps_joining outcome = open_run(feed, applicant) ? PS_JOINED : PS_NEEDS_NEW_RUN;
+    ps_counter_add(&feed->runs_opened, outcome == PS_JOINED);
+    /* Once the lock is released, the batch's callback may release the pipeline. */
+    ps_spin_unlock(&feed->opening);
+    ps_unlock(core);
+    return outcome;
 }
 
 int ps_submit_to_run(struct ps_feed *feed, const penstock_batch *batch, uint64_t most_staged,
                      uint64_t *id)
 {
     penstock_pipeline *pipeline = feed->pipeline;
-    struct ps_core *core = pipeline->core;
     struct scratch scratch;
     struct ps_applicant applicant;
     applicant.id = id;
     if (!takes_batches(pipeline) || !draft(feed, batch, &scratch, &applicant))
         return PENSTOCK_EPENDING;
     struct ps_member *member = applicant.place.member;
-    int status = PENSTOCK_EPENDING;
-    if (is_refused_again(feed)) {
-        feed->refused++;
-        status = ps_fail_full(pipeline, ps_thread_error());
-    } else if (!member || hold_memory(pipeline, batch, most_staged, &applicant)) {
-        if (ps_feed_join(feed, &applicant))
-            return 0;
-        ps_lock(core);
-        bool is_accepted = open_run(feed, &applicant);
-        ps_unlock(core);
-        if (is_accepted)
-            return 0;
-    }
+    enum ps_joining outcome = PS_NEEDS_NEW_RUN;
+    if (!member || hold_memory(pipeline, batch, most_staged, &applicant))
+        outcome = join_or_open(feed, &applicant);
+    if (outcome == PS_JOINED)
+        return 0;
     if (member)
         ps_member_free(member, pipeline->set->memory, false);
-    return status;
+    /* If on_queue_room is armed already, a thread that keeps trying need not take the lock. */
+    if (outcome != PS_FEED_IS_FULL || !member || !pipeline->space_wanted)
+        return PENSTOCK_EPENDING;
+    feed->refused++;
+    return ps_fail_full(pipeline, ps_thread_error());
 }

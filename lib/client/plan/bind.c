@@ -23,6 +23,7 @@ size_t ps_batch_record_size(const struct ps_plan *plan)
 struct binder {
     const struct ps_plan *plan;
     const penstock_batch *batch;
+    penstock_binding *slab;
     struct ps_wire_binding *wire;
     const penstock_binding *given[PENSTOCK_MAX_SLOTS];
     uint64_t elements[PENSTOCK_MAX_SLOTS];     /* the rest of a longer range does not count */
@@ -40,6 +41,27 @@ static int check_flags(const penstock_binding *given, struct ps_error *error)
     return 0;
 }
 
+static int take_from_slab(struct binder *binder, size_t index, struct ps_error *error)
+{
+    const penstock_binding *given = binder->given[index];
+    penstock_binding *reserved = &binder->slab[index];
+    if (given->kind == PENSTOCK_BIND_WRITE || given->kind == PENSTOCK_BIND_READ)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "only penstock_submit() takes a write or a read");
+    if (!binder->plan->slots[index].directions)
+        return 0;
+    binder->given[index] = reserved;
+    if (given->kind == PENSTOCK_BIND_NOTHING)
+        return 0;
+    if (given->kind != PENSTOCK_BIND_SIZE)
+        return PS_FAIL(error, PENSTOCK_EINVAL,
+                       "its range is in the queue's slab: use penstock_bind_nothing()");
+    if (given->size > reserved->size)
+        return PS_FAIL(error, PENSTOCK_EINVAL, "it is given %ju bytes, but %ju were reserved",
+                       (uintmax_t)given->size, (uintmax_t)reserved->size);
+    reserved->size = given->size;
+    return 0;
+}
+
 static int take_binding(struct binder *binder, size_t index, struct ps_error *error)
 {
     static const penstock_binding nothing = {PENSTOCK_BIND_NOTHING};
@@ -54,7 +76,9 @@ static int take_binding(struct binder *binder, size_t index, struct ps_error *er
     if (given->kind > PENSTOCK_BIND_READ)
         return PS_FAIL(error, PENSTOCK_ENOTSUP, "Penstock %s has no bindings of kind %u",
                        penstock_version(), given->kind);
-    return given->flags ? check_flags(given, error) : 0;
+    if (given->flags && check_flags(given, error) != 0)
+        return error->code;
+    return binder->slab ? take_from_slab(binder, index, error) : 0;
 }
 
 static int bind_copied(struct binder *binder, size_t index, struct ps_error *error)
@@ -256,7 +280,9 @@ static int write_launches(const struct binder *binder, struct ps_wire_batch *rec
                           struct ps_error *error)
 {
     char *next = (char *)(binder->wire + binder->plan->slot_count);
-    struct ps_empty_batch empty = {0};
+    struct ps_empty_batch empty;
+    if (binder->batch->items == 0)
+        empty = (struct ps_empty_batch){0};
     record->has_launches = false;
     for (size_t i = 0; i < binder->plan->launch_count; i++) {
         const struct ps_plan_launch *launch = &binder->plan->launches[i];
@@ -287,37 +313,12 @@ static int write_launches(const struct binder *binder, struct ps_wire_batch *rec
                                          : 0;
 }
 
-static int check_binding_count(const penstock_batch *batch, size_t slot_count,
-                               struct ps_error *error)
+int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, penstock_binding *slab,
+            struct ps_bound *bound, struct ps_error *error)
 {
-    if (batch->binding_count > slot_count)
+    if (batch->binding_count > plan->slot_count)
         return PS_FAIL(error, PENSTOCK_EINVAL, "the batch has %zu bindings for %zu slots",
-                       batch->binding_count, slot_count);
-    return 0;
-}
-
-int ps_take_bindings(const penstock_batch *batch, size_t slot_count, penstock_binding *bindings,
-                     struct ps_error *error)
-{
-    if (check_binding_count(batch, slot_count, error) != 0)
-        return error->code;
-    for (size_t i = 0; i < batch->binding_count; i++) {
-        const penstock_binding *given = ps_borrow_element(
-            &binding_kind, &bindings[i], batch->bindings, batch->binding_stride, i, error);
-        if (!given)
-            return error->code;
-        bindings[i] = *given;
-    }
-    for (size_t i = batch->binding_count; i < slot_count; i++)
-        bindings[i] = penstock_bind_nothing();
-    return 0;
-}
-
-int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, struct ps_bound *bound,
-            struct ps_error *error)
-{
-    if (check_binding_count(batch, plan->slot_count, error) != 0)
-        return error->code;
+                       batch->binding_count, plan->slot_count);
     if (batch->shape_count > plan->launch_count)
         return PS_FAIL(error, PENSTOCK_EINVAL, "the batch has %zu shapes for %zu launches",
                        batch->shape_count, plan->launch_count);
@@ -328,6 +329,7 @@ int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, struct ps_b
     struct binder binder;
     binder.plan = plan;
     binder.batch = batch;
+    binder.slab = slab;
     binder.wire = ps_bound_slots(bound);
     for (size_t i = 0; i < plan->slot_count; i++) {
         if (take_binding(&binder, i, error) != 0 || bind_slot(&binder, i, error) != 0 ||

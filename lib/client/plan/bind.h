@@ -34,13 +34,10 @@ static inline bool ps_bound_is_pageable(const struct ps_bound *bound, size_t slo
 
 size_t ps_batch_record_size(const struct ps_plan *plan);
 
-/* Copies a batch's bindings as this release has them, with one for each slot. */
-int ps_take_bindings(const penstock_batch *batch, size_t slot_count, penstock_binding *bindings,
-                     struct ps_error *error);
-
-/* The caller keeps the plan alive, and fills in the record's header. This changes nothing but
- * `bound`. */
-int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, struct ps_bound *bound,
-            struct ps_error *error);
+/* The caller keeps the plan alive, and fills in the record's header. For a queue's batch, `slab`
+ * has the range that is reserved for each slot, and otherwise it is NULL. This changes nothing but
+ * `bound`, and the sizes in `slab` that the batch shortens. */
+int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, penstock_binding *slab,
+            struct ps_bound *bound, struct ps_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "client/queue/entries.h"
 
-#include "client/plan/bind.h"
+#include "base/processor.h"
 
 #include <stdlib.h>
 
@@ -136,51 +136,41 @@ int ps_entries_reserve(struct ps_entries *entries, uint64_t items, const uint64_
     return 0;
 }
 
-static inline int bind_range(const struct ps_entries *entries, const struct ps_slab_ring *ring,
-                             penstock_binding *binding, struct ps_error *error)
+void ps_entries_bind(struct ps_entries *entries)
 {
-    uint64_t size = entries->reserved->sizes[ring->index];
-    if (binding->kind == PENSTOCK_BIND_SIZE && binding->size > size)
-        return PS_FAIL(error, PENSTOCK_EINVAL, "it is given %ju bytes, but %ju were reserved",
-                       (uintmax_t)binding->size, (uintmax_t)size);
-    if (binding->kind != PENSTOCK_BIND_SIZE && binding->kind != PENSTOCK_BIND_NOTHING)
-        return PS_FAIL(error, PENSTOCK_EINVAL,
-                       "its range is in the queue's slab: use penstock_bind_nothing()");
-    size = binding->kind == PENSTOCK_BIND_SIZE ? binding->size : size;
-    *binding = entries->reserved->data[ring->index]
-                   ? penstock_bind_range(entries->slab, ring->start + ring->reserved_at, size)
-                   : penstock_bind_nothing();
-    return 0;
-}
-
-int ps_entries_bind(struct ps_entries *entries, penstock_batch *batch, struct ps_error *error)
-{
-    penstock_binding *bindings = entries->bindings;
-    if (ps_take_bindings(batch, entries->slot_count, bindings, error) != 0)
-        return error->code;
-    for (size_t i = 0; i < batch->binding_count; i++)
-        if (bindings[i].kind == PENSTOCK_BIND_WRITE || bindings[i].kind == PENSTOCK_BIND_READ)
-            return PS_FAIL(error, PENSTOCK_EINVAL,
-                           "binding %zu is a write or a read, which only penstock_submit() takes",
-                           i);
     for (const struct ps_slab_ring *ring = entries->rings;
-         ring < entries->rings + entries->ring_count; ring++)
-        if (bind_range(entries, ring, &bindings[ring->index], error) != 0)
-            return ps_error_wrap(error, "slot \"%s\"", ring->slot.name);
-    batch->bindings = bindings;
-    batch->binding_count = entries->slot_count;
-    batch->binding_stride = sizeof *bindings;
-    return 0;
+         ring < entries->rings + entries->ring_count; ring++) {
+        penstock_binding *binding = &entries->bindings[ring->index];
+        binding->kind =
+            entries->reserved->data[ring->index] ? PENSTOCK_BIND_BUFFER : PENSTOCK_BIND_NOTHING;
+        binding->value.buffer = entries->slab;
+        binding->offset = ring->start + ring->reserved_at;
+        binding->size = entries->reserved->sizes[ring->index];
+    }
 }
 
 /* The batch has only as much of a longer range as its items need. */
-static inline uint64_t bound_size(const struct ps_slab_ring *ring, const penstock_batch *batch)
+static inline uint64_t bound_size(const struct ps_entries *entries, const struct ps_slab_ring *ring,
+                                  const penstock_batch *batch)
 {
-    uint64_t size = batch->bindings[ring->index].size;
+    uint64_t size = entries->bindings[ring->index].size;
     struct ps_error unused;
     if (size > 0 && ring->slot.is_sized_by_items && !ring->slot.length)
         size_for_items(&ring->slot, batch->items, &size, &unused);
     return size;
+}
+
+/* The next batches' inputs will be written to lines that the device has read since. Otherwise each
+ * submit would wait for those writes, at its first atomic operation. */
+static inline void fetch_ahead(const struct ps_entries *entries, const struct ps_slab_ring *ring,
+                               uint64_t stride)
+{
+    enum { BYTES_AHEAD = 1024 };
+    const char *data = entries->slab_data + ring->start;
+    uint64_t end = ps_min(ring->head + BYTES_AHEAD, entries->ring_bytes);
+    for (uint64_t at = ring->head + BYTES_AHEAD - ps_min(stride, BYTES_AHEAD); at < end;
+         at += PS_CACHE_LINE_BYTES)
+        ps_prefetch_to_write(data + at);
 }
 
 void ps_entries_commit(struct ps_entries *entries, const penstock_batch *batch)
@@ -190,10 +180,12 @@ void ps_entries_commit(struct ps_entries *entries, const penstock_batch *batch)
     entry->user = batch->user;
     for (uint32_t i = 0; i < entries->ring_count; i++) {
         struct ps_slab_ring *ring = &entries->rings[i];
-        uint64_t size = sizes_of(entries, entry)[ring->index] = bound_size(ring, batch);
+        uint64_t size = sizes_of(entries, entry)[ring->index] = bound_size(entries, ring, batch);
         uint64_t stride = stride_at(entries, ring->reserved_at, size);
         ends_of(entries, entry)[i] = ring->taken += skipped_bytes(entries, ring) + stride;
         ring->head = ring->reserved_at + stride;
+        if (ring->slot.directions & PS_H2D)
+            fetch_ahead(entries, ring, stride);
     }
     entries->reserved = NULL;
     entries->count++;

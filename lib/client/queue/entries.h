@@ -50,10 +50,10 @@ void ps_entries_free(struct ps_entries *entries);
 int ps_entries_reserve(struct ps_entries *entries, uint64_t items, const uint64_t *sizes,
                        struct ps_error *error);
 
-/* Points `batch` at bindings that have the reserved ranges besides its own. */
-int ps_entries_bind(struct ps_entries *entries, penstock_batch *batch, struct ps_error *error);
+/* Sets `bindings` to the reserved ranges. */
+void ps_entries_bind(struct ps_entries *entries);
 
-/* Makes the reserved entry outstanding, once the batch from ps_entries_bind() has been accepted. */
+/* Makes the reserved entry outstanding, once its batch has been accepted. */
 void ps_entries_commit(struct ps_entries *entries, const penstock_batch *batch);
 
 /* Returns the oldest entries, with the sizes of their outputs as `result` has them. */

@@ -93,7 +93,9 @@ static int open_slab(penstock_queue *queue, struct ps_error *error)
     if (penstock_buffer_acquire(core_of(queue)->runtime, entries->ring_count * entries->ring_bytes,
                                 &queue->feed.slab) != 0)
         return ps_error_wrap(error, "the queue's slab");
-    return ps_entries_open(entries, queue->feed.slab, queue->options.limit, error);
+    int status = ps_entries_open(entries, queue->feed.slab, queue->options.limit, error);
+    queue->feed.reserved = entries->bindings;
+    return status;
 }
 
 static int open_queue(penstock_queue *queue, struct ps_error *error)
@@ -210,20 +212,17 @@ int penstock_queue_submit(penstock_queue *queue, const penstock_batch *batch)
     if (!entries->reserved)
         return PS_FAIL(error, PENSTOCK_EINVAL,
                        "no batch is reserved: call penstock_queue_reserve() first");
-    penstock_batch own;
-    const penstock_batch *given = ps_borrow_batch(batch, &own, error);
+    penstock_batch copy;
+    const penstock_batch *given = ps_borrow_batch(batch, &copy, error);
     if (!given)
         return error->code;
     if (given->on_done)
         return PS_FAIL(error, PENSTOCK_EINVAL,
                        "a queue's batches share its on_done, so leave that of the batch NULL");
-    own = *given;
-    own.size = sizeof own;
-    status = ps_entries_bind(entries, &own, error);
+    ps_entries_bind(entries);
+    status = ps_submit_entry(&queue->feed, given, &entries->reserved->id);
     if (status == 0)
-        status = ps_submit_entry(&queue->feed, &own, &entries->reserved->id);
-    if (status == 0)
-        ps_entries_commit(entries, &own);
+        ps_entries_commit(entries, given);
     queue->wants_room |= status == PENSTOCK_EAGAIN;
     return status;
 }

@@ -1,6 +1,7 @@
 #include "worker/engine/arguments.h"
 
 #include "worker/engine/layout.h"
+#include "worker/engine/stop_flags.h"
 
 static void list_pointers(const struct ps_loaded_pipeline *pipeline,
                           struct ps_loaded_launch *launch)
@@ -36,7 +37,9 @@ void ps_arguments_find_ranges(const struct ps_job *job, uint32_t index,
                               struct ps_batch_ranges *ranges)
 {
     uint32_t count = job->pipeline->slot_count;
+    ranges->each[count] = NULL;
     for (uint32_t i = 0; i < count; i++) {
+        ranges->each[i] = NULL;
         if (!ps_slot_is_pointer(job->pipeline->slots[i].kind))
             continue;
         struct ps_device_span span = ps_layout_find(job, i);
@@ -54,15 +57,78 @@ static bool is_live(const struct ps_job *job, uint32_t slot, uint32_t step)
     return !ps_job_is_scratch(job, slot) || (live.first <= step && step < live.end);
 }
 
-/* Each pointer slot has a range, in order, and the workspace has the last. */
-void ps_arguments_list_ranges(const struct ps_job *job, uint32_t index,
-                              const struct ps_batch_ranges *ranges, struct penstock_range *list)
+/* Writes a slot's starts and sizes to these offsets in the rows. An offset of 0 means nowhere. */
+static void write_column(const struct ps_table_rows *rows, const struct ps_batch_ranges *ranges,
+                         uint32_t slot, size_t start_at, size_t size_at)
 {
-    uint32_t step = job->launches[index].layout->step;
-    for (uint32_t i = 0; i < job->pipeline->slot_count; i++)
-        if (ps_slot_is_pointer(job->pipeline->slots[i].kind))
-            *list++ = is_live(job, i, step) ? ranges->of[i] : (struct penstock_range){0};
-    *list = ranges->of[job->pipeline->slot_count];
+    const struct penstock_range *range =
+        ranges->each[slot] ? ranges->each[slot] : &ranges->of[slot];
+    size_t step = ranges->each[slot] != NULL;
+    size_t stride = rows->job->version->launches[rows->launch].stride;
+    for (char *row = rows->first, *end = row + rows->count * stride; row < end;
+         row += stride, range += step) {
+        memcpy(row + start_at, &range->start, sizeof range->start);
+        if (size_at)
+            memcpy(row + size_at, &range->size, sizeof range->size);
+    }
+}
+
+/* Each pointer slot has a range, in order, and the workspace has the last. */
+static void list_ranges(const struct ps_table_rows *rows, const struct ps_batch_ranges *ranges,
+                        size_t at)
+{
+    const struct ps_job *job = rows->job;
+    uint32_t step = job->launches[rows->launch].layout->step;
+    for (uint32_t i = 0; i <= job->pipeline->slot_count; i++) {
+        bool is_slot = i < job->pipeline->slot_count;
+        if (is_slot && !ps_slot_is_pointer(job->pipeline->slots[i].kind))
+            continue;
+        if (!is_slot || is_live(job, i, step))
+            write_column(rows, ranges, i, at, at + offsetof(struct penstock_range, size));
+        at += sizeof(struct penstock_range);
+    }
+}
+
+/* Everything after the arguments starts as zeros, except for the guard. */
+static void write_hidden(const struct ps_table_rows *rows, struct penstock_guard guard)
+{
+    const struct ps_loaded_version *version = rows->job->version;
+    const struct ps_loaded_launch *launch = &version->launches[rows->launch];
+    size_t stride = launch->stride;
+    size_t start = sizeof(struct penstock_member) + launch->layout.argument_bytes;
+    char *end = rows->first + rows->count * stride;
+    bool has_guard = launch->layout.features & PS_HAS_CHECKS;
+    size_t guard_at = start + sizeof(struct penstock_table);
+    for (size_t at = start; at < stride; at += sizeof(uint64_t))
+        for (char *word = rows->first + at;
+             word < end && !(has_guard && at - guard_at < sizeof guard); word += stride)
+            *(uint64_t *)word = 0;
+    if (!has_guard)
+        return;
+    guard.launch = (unsigned short)rows->launch;
+    guard.range_count = launch->layout.features & PS_NEEDS_RANGES ? version->range_count : 0;
+    for (char *at = rows->first + guard_at; at < end; at += stride) {
+        *(struct penstock_guard *)at = guard;
+        ps_stop_flags_skip(&guard, 1);
+    }
+}
+
+void ps_arguments_complete(const struct ps_table_rows *rows, const struct penstock_guard *guard,
+                           const struct ps_batch_ranges *ranges)
+{
+    const struct ps_loaded_launch *launch = &rows->job->version->launches[rows->launch];
+    const struct ps_wire_launch *layout = &launch->layout;
+    write_hidden(rows, *guard);
+    const struct penstock_guard *first =
+        ps_launch_guard(layout, rows->first + sizeof(struct penstock_member));
+    for (const struct ps_pointer_param *param = launch->pointers;
+         param < launch->pointers + launch->pointer_count; param++)
+        write_column(rows, ranges, param->range, sizeof(struct penstock_member) + param->offset,
+                     first ? (size_t)((char *)&ps_guard_sizes(first)[param->index] - rows->first)
+                           : 0);
+    if (first && layout->features & PS_NEEDS_RANGES)
+        list_ranges(rows, ranges,
+                    (size_t)((char *)ps_guard_ranges(first, layout->param_count) - rows->first));
 }
 
 char *ps_arguments_write(const struct ps_job *job, uint32_t index,
@@ -70,12 +136,12 @@ char *ps_arguments_write(const struct ps_job *job, uint32_t index,
 {
     const struct ps_launch *launch = &job->launches[index];
     const uint32_t *grid = launch->shape.grid;
+    *(struct penstock_member *)entry = (struct penstock_member){
+        {grid[0], grid[1], grid[2]}, (uint32_t)ps_shape_blocks(&launch->shape)};
+    char *arguments = memcpy(entry + sizeof(struct penstock_member), launch->arguments,
+                             launch->layout->argument_bytes);
     struct ps_batch_ranges ranges;
     ps_arguments_find_ranges(job, index, &ranges);
-    struct ps_launch_values values = {
-        {{grid[0], grid[1], grid[2]}, (uint32_t)ps_shape_blocks(&launch->shape)},
-        launch->arguments,
-        &ranges,
-        guard};
-    return ps_arguments_fill(job, index, &values, entry);
+    ps_arguments_complete(&(struct ps_table_rows){job, index, 1, entry}, guard, &ranges);
+    return arguments;
 }

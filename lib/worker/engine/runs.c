@@ -9,7 +9,9 @@ enum {
     MAX_RANGES_IN_A_RUN = PS_MAX_DESCRIPTORS / 4 * 3,
     BULK_BATCH_BYTES = 4096,
     /* The client's core wrote the entries, and each cache line takes as long as several batches. */
-    BYTES_AHEAD = 1024
+    BYTES_AHEAD = 1024,
+    /* The columns of so many batches are written together, while their rows are in the cache. */
+    BATCHES_AT_ONCE = 32
 };
 
 _Static_assert((int)PS_MAX_RUN_BYTES < (int)PS_MAX_MEMBER_BYTES, "a run fits in an empty group");
@@ -65,7 +67,11 @@ static inline const struct ps_entry_launch *launch_after(const struct ps_job *jo
 static inline struct penstock_member member_of(const struct ps_wire_shape *shape,
                                                const struct ps_entry_launch *launch)
 {
-    uint32_t width = launch->grid_x ? launch->grid_x : (launch->threads - 1) / shape->block[0] + 1;
+    uint32_t width = launch->grid_x;
+    /* Most small batches have one block, and so need no division. */
+    if (width == 0)
+        width =
+            launch->threads <= shape->block[0] ? 1 : (launch->threads - 1) / shape->block[0] + 1;
     return (struct penstock_member){{width, shape->grid[1], shape->grid[2]},
                                     width * shape->grid[1] * shape->grid[2]};
 }
@@ -172,16 +178,17 @@ struct stretch {
     uint64_t next;       /* the address of the next range */
     /* The transfer that the latest ranges share. */
     uint64_t address;
-    struct ps_view view;
+    uint64_t offset;
+    uint64_t size;
 };
 
-static void end_transfer(struct ps_group *group, const struct stretch *stretch)
+static inline void end_transfer(struct ps_group *group, struct stretch stretch)
 {
-    bool is_long = stretch->view.size >= stretch->long_bytes;
-    if (stretch->kind == PENSTOCK_SLOT_INPUT)
-        ps_group_upload(group, stretch->address, &stretch->view, is_long);
-    else if (stretch->kind == PENSTOCK_SLOT_OUTPUT)
-        ps_group_download(group, stretch->address, &stretch->view, is_long);
+    struct ps_view view = {stretch.offset, stretch.size};
+    if (stretch.kind == PENSTOCK_SLOT_INPUT)
+        ps_group_upload(group, stretch.address, &view, view.size >= stretch.long_bytes);
+    else if (stretch.kind == PENSTOCK_SLOT_OUTPUT)
+        ps_group_download(group, stretch.address, &view, view.size >= stretch.long_bytes);
 }
 
 /* Only a queue owns the bytes between its ranges. Those of an output then have to be zeroed, or
@@ -207,26 +214,61 @@ static struct stretch begin_stretch(struct ps_group *group, const struct ps_job 
     return stretch;
 }
 
-static inline struct penstock_range place(struct ps_group *group, const struct ps_job *job,
-                                          struct stretch *stretch, struct ps_entry_range range)
+/* Gives the batches from `first` on their ranges in the stretch. The loop works on copies, which
+ * the compiler can keep in registers. */
+static void place(struct ps_group *group, const struct ps_job *job, uint32_t index, uint32_t first,
+                  uint32_t count, struct stretch *kept, struct penstock_range *ranges)
 {
-    if (range.offset == PS_ENTRY_UNBOUND)
-        return (struct penstock_range){0, stretch->read_only_bit};
-    uint64_t size = range.size | stretch->read_only_bit;
-    if (is_zero_copy(job, stretch->slot, range, group->rules))
-        return (struct penstock_range){group->memory.pool_address + range.offset, size};
-    uint64_t address = stretch->next;
-    stretch->next += ps_range_stride(range.size, ps_version_gap(job->version));
-    uint64_t distance = address - stretch->address;
-    if (range.offset != stretch->view.offset + distance || stretch->address == 0 ||
-        (distance != stretch->view.size && !stretch->covers_padding)) {
-        end_transfer(group, stretch);
-        stretch->address = address;
-        stretch->view.offset = range.offset;
-        distance = 0;
+    struct stretch stretch = *kept;
+    size_t stride = job->version->runs.stride;
+    uint64_t gap = ps_version_gap(job->version);
+    const char *at = (const char *)&ps_entry_at(job->version, job->entries, first)->ranges[index];
+    for (struct penstock_range *end = ranges + count; ranges < end; ranges++, at += stride) {
+        struct ps_entry_range range = *(const struct ps_entry_range *)at;
+        uint64_t size = range.size | stretch.read_only_bit;
+        if (range.offset == PS_ENTRY_UNBOUND) {
+            *ranges = (struct penstock_range){0, stretch.read_only_bit};
+            continue;
+        }
+        if (is_zero_copy(job, stretch.slot, range, group->rules)) {
+            *ranges = (struct penstock_range){group->memory.pool_address + range.offset, size};
+            continue;
+        }
+        *ranges = (struct penstock_range){stretch.next, size};
+        uint64_t distance = stretch.next - stretch.address;
+        if (range.offset != stretch.offset + distance || stretch.address == 0 ||
+            (distance != stretch.size && !stretch.covers_padding)) {
+            end_transfer(group, stretch);
+            stretch.address = stretch.next;
+            stretch.offset = range.offset;
+            distance = 0;
+        }
+        stretch.size = distance + range.size;
+        stretch.next += ps_range_stride(range.size, gap);
     }
-    stretch->view.size = distance + range.size;
-    return (struct penstock_range){address, size};
+    *kept = stretch;
+}
+
+/* Copies what the client has given each batch's launch. */
+static void begin_rows(const struct ps_table_rows *rows, const struct ps_entry_launch *launch)
+{
+    const struct ps_loaded_version *version = rows->job->version;
+    struct ps_wire_shape shape = rows->job->launches[rows->launch].shape;
+    size_t words = version->launches[rows->launch].layout.argument_bytes / sizeof(uint64_t);
+    size_t row_stride = version->launches[rows->launch].stride;
+    size_t stride = version->runs.stride;
+    for (char *row = rows->first, *end = row + rows->count * row_stride; row < end;
+         row += row_stride) {
+        /* The device has read these lines since they were last written. */
+        for (size_t at = 0; at < row_stride; at += PS_CACHE_LINE_BYTES)
+            ps_prefetch_to_write(row + BATCHES_AT_ONCE * row_stride + at);
+        *(struct penstock_member *)row = member_of(&shape, launch);
+        uint64_t *arguments = (uint64_t *)(row + sizeof(struct penstock_member));
+        /* A call of memcpy() would take longer than these few words. */
+        for (size_t i = 0; i < words; i++)
+            arguments[i] = ((const volatile uint64_t *)(launch + 1))[i];
+        launch = (const void *)((const char *)launch + stride);
+    }
 }
 
 static void add_launches(struct ps_group *group, const struct ps_job *job)
@@ -256,23 +298,26 @@ void ps_run_add(struct ps_group *group, struct ps_job *job, struct penstock_guar
     if (group->count == 0)
         memcpy(group->memory.tables->values, job->values, version->variables.value_bytes);
 
-    for (uint32_t member = 0; member < job->batch_count; member++) {
-        const struct ps_run_entry *entry = ps_entry_at(version, job->entries, member);
-        for (uint32_t i = 0; i < range_count; i++)
-            ranges.of[stretches[i].slot] = place(group, job, &stretches[i], entry->ranges[i]);
-        const struct ps_entry_launch *launch = first_launch_of(job, entry);
-        for (uint32_t i = 0; i < version->launch_count; launch = launch_after(job, i++, launch)) {
-            struct ps_launch_values values = {member_of(&job->launches[i].shape, launch),
-                                              (const char *)(launch + 1), &ranges, &guard};
-            ps_arguments_fill(
-                job, i, &values,
-                group->memory.tables->members +
-                    ps_entry_offset(&version->launches[i], group->capacity, group->count + member));
+    struct penstock_range columns[PS_MAX_RUN_RANGES][BATCHES_AT_ONCE];
+    for (uint32_t first = 0, count; first < job->batch_count; first += count) {
+        count = (uint32_t)ps_min(job->batch_count - first, BATCHES_AT_ONCE);
+        for (uint32_t i = 0; i < range_count; i++) {
+            place(group, job, i, first, count, &stretches[i], columns[i]);
+            ranges.each[stretches[i].slot] = columns[i];
         }
-        ps_stop_flags_skip(&guard, 1);
+        const struct ps_entry_launch *launch =
+            first_launch_of(job, ps_entry_at(version, job->entries, first));
+        for (uint32_t i = 0; i < version->launch_count; launch = launch_after(job, i++, launch)) {
+            size_t at =
+                ps_entry_offset(&version->launches[i], group->capacity, group->count + first);
+            struct ps_table_rows rows = {job, i, count, group->memory.tables->members + at};
+            begin_rows(&rows, launch);
+            ps_arguments_complete(&rows, &guard, &ranges);
+        }
+        ps_stop_flags_skip(&guard, count);
     }
     for (uint32_t i = 0; i < range_count; i++)
-        end_transfer(group, &stretches[i]);
+        end_transfer(group, stretches[i]);
     add_launches(group, job);
     group->zero_copy_bytes += job->run.zero_copy_bytes;
     group->count += job->batch_count;
