@@ -57,8 +57,7 @@ static void take_turn(penstock_runtime *runtime, uint64_t deadline, int cancel_s
 {
     runtime->blocking.turn_taken = true;
     runtime->blocking.turn_thread = pthread_self();
-    ps_await_work(runtime, deadline, cancel_state);
-    runtime->blocking.busy_turns += ps_run_due(runtime);
+    runtime->blocking.busy_turns += ps_await_and_run(runtime, deadline, cancel_state);
     end_turn(runtime);
 }
 
@@ -293,6 +292,8 @@ int ps_submit_copies_wait(penstock_pipeline *pipeline, const penstock_batch *bat
     status = submit_when_there_is_space(pipeline, batch, copied, &outcome);
     ps_pipeline_unref(pipeline);
     if (status == 0) {
+        if (runtime->blocking.turn_taken)
+            ps_expect_replies(pipeline->set);
         block_until(runtime, has_ended, &outcome, PS_NEVER);
         status = outcome.error.code;
         if (status != 0)

@@ -40,7 +40,7 @@ static struct ps_task *find_task(penstock_runtime *runtime, uint64_t *next_look)
     return ps_tasks_take(tasks);
 }
 
-bool ps_run_due(penstock_runtime *runtime)
+static bool run_tasks(penstock_runtime *runtime)
 {
     struct ps_tasks *tasks = &runtime->core.tasks;
     ps_tasks_begin_run(tasks);
@@ -62,10 +62,21 @@ bool ps_run_due(penstock_runtime *runtime)
     return tasks->slice.callback_count > 0;
 }
 
-void ps_await_work(penstock_runtime *runtime, uint64_t deadline, int cancel_state)
+bool ps_run_due(penstock_runtime *runtime)
 {
-    if (runtime->core.tasks.due.first || ps_poll_timeout(deadline) == 0 || spin_for_work(runtime))
-        return;
-    if (!runtime->core.tasks.awake && ps_devices_arm(&runtime->devices, PS_CALLBACK_THREAD))
+    ps_eventfd_clear(runtime->core.tasks.fd);
+    return run_tasks(runtime);
+}
+
+bool ps_await_and_run(penstock_runtime *runtime, uint64_t deadline, int cancel_state)
+{
+    struct ps_tasks *tasks = &runtime->core.tasks;
+    if (tasks->due.first || ps_poll_timeout(deadline) == 0)
+        return ps_run_due(runtime);
+    /* A reply that was seen by spinning has rung no doorbell, so there is none to clear. */
+    if (spin_for_work(runtime))
+        return tasks->awake ? ps_run_due(runtime) : run_tasks(runtime);
+    if (!tasks->awake && ps_devices_arm(&runtime->devices, PS_CALLBACK_THREAD))
         ps_sleep_for_work(&runtime->spin, deadline, cancel_state);
+    return ps_run_due(runtime);
 }

@@ -8,9 +8,9 @@
  * Returns whether any ran. */
 bool ps_run_due(penstock_runtime *runtime);
 
-/* Returns when ps_run_due() may have work, or at the deadline. It sleeps as ps_sleep_for_work()
- * does. */
-void ps_await_work(penstock_runtime *runtime, uint64_t deadline, int cancel_state);
+/* Does the same, but first waits until there may be work, or until the deadline. It sleeps as
+ * ps_sleep_for_work() does. */
+bool ps_await_and_run(penstock_runtime *runtime, uint64_t deadline, int cancel_state);
 
 /* Whether only the close callback is left. */
 static inline bool ps_is_finished(const penstock_runtime *runtime)

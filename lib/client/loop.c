@@ -105,10 +105,8 @@ static void drain_without_loop(penstock_runtime *runtime)
     runtime->awaits_close_call = !runtime->core.closing;
     ps_begin_close(&runtime->core, PENSTOCK_CLOSE_DRAIN);
     ps_queues_adopt(&runtime->queues, runtime->core.options.loop);
-    while (!ps_is_finished(runtime)) {
-        ps_await_work(runtime, PS_NEVER, PTHREAD_CANCEL_DISABLE);
-        ps_run_due(runtime);
-    }
+    while (!ps_is_finished(runtime))
+        ps_await_and_run(runtime, PS_NEVER, PTHREAD_CANCEL_DISABLE);
     /* A host that has not called penstock_close() yet still has its pointer to the runtime. */
     bool is_kept = runtime->has_left_loop = runtime->awaits_close_call;
     ps_unlock(&runtime->core);

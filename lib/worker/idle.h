@@ -14,7 +14,16 @@ struct ps_idle {
     struct ps_ring *requests; /* the ring whose next request ends the wait, or NULL */
 };
 
+/* A zeroed struct is valid. */
+struct ps_idle_history {
+    uint32_t long_pauses; /* in a row */
+    bool has_rung;        /* the doorbell has yet to be cleared */
+};
+
+/* Call it when a batch comes to a worker that has had nothing to do for this long. */
+void ps_idle_note_pause(struct ps_idle_history *history, uint64_t time);
+
 /* Spins briefly or sleeps, once. */
-void ps_idle(struct ps_idle state);
+void ps_idle(struct ps_idle state, struct ps_idle_history *history);
 
 #endif

@@ -31,6 +31,8 @@ struct server {
     struct ps_event *kernels_ended; /* for await_kernels() */
     uint64_t now;                   /* at the start of this iteration of the loop */
     bool progressed;                /* in this iteration */
+    uint64_t last_progress;
+    struct ps_idle_history idle_history;
     uint64_t last_reading;
     uint32_t stops_seen; /* the channel's `stops` */
     bool has_had_batch;
@@ -132,7 +134,8 @@ static void await_kernels(void *user)
             ps_idle((struct ps_idle){.waiting = PENSTOCK_WAIT_ADAPTIVE,
                                      .waited = ps_now() - start,
                                      .longest = PS_NEVER,
-                                     .polls = true});
+                                     .polls = true},
+                    &server->idle_history);
     }
 }
 
@@ -223,6 +226,8 @@ static int read_one(struct server *server)
     if (header->type == PS_REQUEST_BATCH) {
         server->control_request = NULL;
         server->has_had_batch = true;
+        if (server->engine.flight_count == 0 && server->backlog.count == 0)
+            ps_idle_note_pause(&server->idle_history, server->now - server->last_progress);
         return ps_scheduler_add(&server->scheduler, entry, server->now);
     }
     /* The client withdraws a load that nothing needs any more, and then expects no reply. */
@@ -298,7 +303,8 @@ static void idle(struct server *server, uint64_t waited)
                              .waited = waited,
                              .longest = due == PS_NEVER ? PS_NEVER : due - server->now,
                              .polls = !is_idle || !listens(server),
-                             .requests = listens(server) ? &server->requests : NULL});
+                             .requests = listens(server) ? &server->requests : NULL},
+            &server->idle_history);
 }
 
 static bool is_finished(const struct server *server)
@@ -314,9 +320,9 @@ static int serve_until_dismissed(struct server *server)
     /* The default slack of 50 microseconds is longer than the shortest nap. */
     prctl(PR_SET_TIMERSLACK, PS_MICROSECOND);
     int status = 0;
-    for (uint64_t last_progress = 0; status == 0 && !is_finished(server);) {
+    while (status == 0 && !is_finished(server)) {
         server->now = ps_now();
-        last_progress = server->progressed ? server->now : last_progress;
+        server->last_progress = server->progressed ? server->now : server->last_progress;
         server->progressed = false;
         status = retire_one(server);
         if (status == 0)
@@ -326,7 +332,7 @@ static int serve_until_dismissed(struct server *server)
         if (status == 0)
             status = advance(server);
         if (status == 0 && !server->progressed)
-            idle(server, server->now - last_progress);
+            idle(server, server->now - server->last_progress);
     }
     return status;
 }

@@ -69,10 +69,10 @@ static inline bool ps_tasks_post(struct ps_tasks *tasks, struct ps_task *task)
     return true;
 }
 
-/* A thread calls these around a run of tasks, during which nobody needs to wake it. */
+/* A thread calls these around a run of tasks, during which nobody needs to wake it. It has
+ * cleared the descriptor if that may be readable. */
 static inline void ps_tasks_begin_run(struct ps_tasks *tasks)
 {
-    ps_eventfd_clear(tasks->fd);
     tasks->awake = true;
 }
 

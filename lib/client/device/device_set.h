@@ -123,6 +123,13 @@ static inline bool ps_devices_arm(const struct ps_device_set *set, enum ps_liste
     return ps_reply_signal_arm(ps_devices_signal(set, listener), set->collected[listener]);
 }
 
+/* Whether threads spin by default. The cpu device needs the cores for its kernels. */
+static inline bool ps_devices_suit_spinning(const struct ps_device_set *set)
+{
+    return set->core->options.waiting == PENSTOCK_WAIT_ADAPTIVE &&
+           set->facts.target.kind != PS_DEVICE_CPU;
+}
+
 /* Whether any active worker could send a reply. */
 bool ps_devices_may_reply(const struct ps_device_set *set);
 

@@ -7,6 +7,9 @@
 /* Long enough for a small batch's round trip, and about what it takes to sleep and be woken. */
 #define SPIN_TIME (60 * PS_MICROSECOND)
 
+/* A worker that has to wake takes longer, and a second sleep would then double the wait. */
+#define SPIN_TIME_AFTER_DOORBELL (150 * PS_MICROSECOND)
+
 enum { MOST_MISSES = 6 };
 
 static bool may_pay(struct ps_spin *spin)
@@ -14,13 +17,20 @@ static bool may_pay(struct ps_spin *spin)
     uint32_t waiting = spin->devices->core->options.waiting;
     if (waiting != PENSTOCK_WAIT_ADAPTIVE)
         return waiting == PENSTOCK_WAIT_SPIN;
-    /* The cpu device needs the core for its kernels. */
-    if (spin->devices->facts.target.kind == PS_DEVICE_CPU)
+    if (!ps_devices_suit_spinning(spin->devices))
         return false;
     if (spin->waits_to_skip == 0)
         return true;
     spin->waits_to_skip--;
     return false;
+}
+
+static uint64_t spin_time(const struct ps_device_set *devices)
+{
+    PS_EACH_DEVICE (device, devices)
+        if (device->active && device->active->channel.was_asleep)
+            return SPIN_TIME_AFTER_DOORBELL;
+    return SPIN_TIME;
 }
 
 bool ps_spin_for_work(struct ps_spin *spin)
@@ -31,9 +41,10 @@ bool ps_spin_for_work(struct ps_spin *spin)
     struct ps_reply_signal *signal = ps_devices_signal(spin->devices, spin->listener);
     if (spin->listener == PS_CALLBACK_THREAD && signal->is_armed)
         signal->is_armed = 0;
+    uint64_t time = spin_time(spin->devices);
     ps_unlock(spin->devices->core);
     bool has_come = false;
-    for (uint64_t end = ps_now() + SPIN_TIME; !has_come && ps_now() < end; ps_relax())
+    for (uint64_t end = ps_now() + time; !has_come && ps_now() < end; ps_relax())
         has_come = ps_spin_sees_work(spin);
     ps_lock(spin->devices->core);
     spin->misses = has_come ? 0 : (uint32_t)ps_min(spin->misses + 1, MOST_MISSES);

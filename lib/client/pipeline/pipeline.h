@@ -144,10 +144,17 @@ static inline bool ps_keeps_spinning(const struct ps_pipeline_set *set)
     return set->core->options.waiting == PENSTOCK_WAIT_SPIN && ps_awaits_replies(set);
 }
 
+/* Whether the batch that was just sent is the only one. Its loop then wakes at once and spins,
+ * while the worker wakes too, which is quicker than one after the other. */
+static inline bool ps_wakes_early(const struct ps_pipeline_set *set)
+{
+    return set->batches.incomplete == 1 && ps_devices_suit_spinning(set->devices);
+}
+
 /* Call this after sending batches, so that a callback thread that is to spin starts spinning. */
 static inline void ps_expect_replies(struct ps_pipeline_set *set)
 {
-    if (ps_keeps_spinning(set))
+    if (ps_keeps_spinning(set) || (set->core->options.loop && ps_wakes_early(set)))
         ps_tasks_wake(&set->core->tasks);
 }
 

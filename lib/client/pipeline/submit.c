@@ -171,11 +171,8 @@ static int submit(const struct submission *call, const penstock_batch *array, si
 int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
               const struct ps_copied_slots *copied, struct ps_batch_outcome *outcome)
 {
-    int status =
-        submit(&(struct submission){&pipeline->feed, copied, outcome}, given, 0, ps_thread_error());
-    if (status == 0)
-        ps_expect_replies(pipeline->set);
-    return status;
+    return submit(&(struct submission){&pipeline->feed, copied, outcome}, given, 0,
+                  ps_thread_error());
 }
 
 /* The id is stored under the lock, since the callback may run on another thread and read it. */

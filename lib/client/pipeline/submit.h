@@ -18,7 +18,7 @@ const penstock_batch *ps_borrow_batch(const penstock_batch *given, penstock_batc
                                       struct ps_error *error);
 
 /* Submits for a thread that blocks. The batch needs no callback. The caller holds the lock, and has
- * seen a free entry in the queue. */
+ * seen a free entry in the queue. It calls ps_expect_replies() unless it will wait itself. */
 int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
               const struct ps_copied_slots *copied, struct ps_batch_outcome *outcome);
 

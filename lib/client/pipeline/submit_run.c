@@ -90,7 +90,7 @@ void ps_feed_expect_replies(struct ps_feed *feed)
     struct ps_pipeline_set *set = feed->pipeline->set;
     if (!ps_feed_is_queue(feed) || feed->tasks == &set->core->tasks)
         ps_expect_replies(set);
-    else if (set->core->options.waiting == PENSTOCK_WAIT_SPIN)
+    else if (set->core->options.waiting == PENSTOCK_WAIT_SPIN || ps_wakes_early(set))
         ps_tasks_wake(feed->tasks);
     else if (!feed->tasks->awake && !ps_devices_arm(set->devices, PS_QUEUE_THREADS))
         ps_wake_supervisor(set->core);

@@ -62,7 +62,10 @@ static bool is_batch(const struct ps_request *request)
 
 static void publish(struct ps_channel *channel)
 {
-    if (channel->has_begun && ps_ring_publish(&channel->requests))
+    if (!channel->has_begun || channel->requests.shown == channel->requests.position)
+        return;
+    channel->was_asleep = ps_ring_publish(&channel->requests);
+    if (channel->was_asleep)
         ps_eventfd_signal(channel->doorbell_fd);
 }
 

@@ -45,7 +45,8 @@ struct ps_channel {
     uint64_t reply_count;
     bool has_begun;
     bool is_corked;
-    bool damaged; /* the worker wrote a malformed record, so nothing more is read */
+    bool was_asleep; /* the latest requests had to wake the worker */
+    bool damaged;    /* the worker wrote a malformed record, so nothing more is read */
 };
 
 static inline struct ps_request *ps_request_at(struct ps_node *node)

@@ -67,7 +67,7 @@ static void await_work(penstock_queue *queue, uint64_t deadline)
         ps_sleep_for_work(&queue->spin, deadline, PTHREAD_CANCEL_DISABLE);
     if (queue->tasks.awake)
         ps_eventfd_clear(queue->tasks.fd);
-    queue->tasks.awake = true;
+    ps_tasks_begin_run(&queue->tasks);
 }
 
 void ps_queue_await_drain(penstock_queue *queue)
@@ -133,7 +133,7 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     }
     ps_eventfd_clear(queue->tasks.fd);
     ps_lock(core);
-    queue->tasks.awake = true;
+    ps_tasks_begin_run(&queue->tasks);
     run_due(queue, true);
     queue->has_seen_close = core->closing;
     bool ends = (queue->is_closing || core->closing) && is_drained(queue);
