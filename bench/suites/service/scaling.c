@@ -13,7 +13,7 @@ enum { BATCH_BYTES = 1024, RUN_UNIT = 800, LONGEST_RUN = 128 * RUN_UNIT, LONG_RU
 static struct bench_case make_load(const char *name, size_t batches, struct feed_plan plan)
 {
     struct bench_case load =
-        make_feed(name, &shared_fixture()->region, (struct job){MAP, BATCH_BYTES}, plan);
+        make_feed(name, &shared_fixture()->region, (struct job){SCRAMBLE, BATCH_BYTES}, plan);
     load.count = batches;
     return load;
 }
@@ -51,17 +51,17 @@ static void measure_costs(uint32_t n, unsigned repeats)
         const char *name;
         uint32_t batches;
         struct feed_plan plan;
-        bool is_tenfold; /* compared with the previous load */
+        double max_growth; /* of the cost from the previous load, which is a tenth; or 0 */
     } loads[] = {
         {"N batches", n, {0}},
-        {"10 N batches", 10 * n, {0}, true},
+        {"10 N batches", 10 * n, {0}, 1.3},
         {"N / 5 open at once", 10 * n, {.queue_limit = n / 5}},
-        {"2 N open at once", 10 * n, {.queue_limit = 2 * n}, true},
+        {"2 N open at once", 10 * n, {.queue_limit = 2 * n}, 1.3},
         {"1 pipeline", 10 * n, {true, n / 20, 1}},
-        {"10 pipelines", 10 * n, {true, n / 20, 10}, true},
-        {"100 pipelines", 10 * n, {true, n / 20, MAX_PIPELINES}, true},
+        {"10 pipelines", 10 * n, {true, n / 20, 10}, 1.3},
+        {"100 pipelines", 10 * n, {true, n / 20, MAX_PIPELINES}, 1.2},
         {"10 pipelines, N open in all", 10 * n, {true, n / 10, 10}},
-        {"100 pipelines, N open in all", 10 * n, {true, n / 100, MAX_PIPELINES}, true},
+        {"100 pipelines, N open in all", 10 * n, {true, n / 100, MAX_PIPELINES}, 1.3},
     };
     struct bench_suite suite = {0};
     for (size_t i = 0; i < sizeof loads / sizeof *loads; i++)
@@ -71,9 +71,10 @@ static void measure_costs(uint32_t n, unsigned repeats)
     for (size_t i = 0; i < suite.count; i++) {
         double cost = ratio_of(BATCH_BYTES, median(&suite.cases[i].results));
         add_figure(cost, "ns a batch", NO_TARGET, "%s", loads[i].name);
-        if (loads[i].is_tenfold)
-            add_figure(ratio_of(cost, last_cost), "times", (struct target){AT_MOST, 1.3},
-                       "%s, against a tenth", loads[i].name);
+        if (loads[i].max_growth > 0)
+            add_figure(ratio_of(cost, last_cost), "times",
+                       (struct target){AT_MOST, loads[i].max_growth}, "%s, against a tenth",
+                       loads[i].name);
         last_cost = cost;
         free_feed(&suite.cases[i]);
     }
