@@ -1,4 +1,5 @@
-# lib_include is only for the header-only base/json.h. All else comes from the public headers.
+# lib_include is only for the header-only base/json.h and base/processor.h. All else comes from the
+# public headers.
 bench_harness = declare_dependency(
   sources: files('harness/child.c', 'harness/failure.c', 'harness/figures.c', 'harness/isolation.c',
     'harness/latencies.c', 'harness/parallel.c', 'harness/report.c', 'harness/sample.c',
@@ -43,8 +44,9 @@ if have_cuda and cc.links('int main(void) { return 0; }', args: toolkit_links, n
     'operations': ['arrays', 'fixture', 'operations', 'references', 'tiled'],
     'recovery': ['recovery'],
     'service': ['driver_fixture', 'feed', 'fixture', 'hand_coalesced', 'hand_written', 'idle',
-                'kernels', 'latency', 'messages', 'neighbour', 'pageable', 'peers', 'priority',
-                'region', 'run_data', 'scaling', 'service', 'shapes', 'size_table', 'sizes', 'usage'],
+                'kernels', 'latency', 'messages', 'neighbour', 'pageable', 'payload', 'peers',
+                'priority', 'queue_load', 'region', 'run_data', 'scaling', 'service',
+                'shapes', 'size_table', 'sizes', 'submit_load', 'team', 'threads', 'usage'],
     'throughput': ['hand_written', 'through_penstock', 'throughput'],
   }
     foreach name : names

@@ -15,7 +15,7 @@ enum { MIN_REPEATS = 5, DEFAULT_REPEATS = 51 };
 static const char *const part_names[] = {
     "throughput", "recovery", "operations", "chain",    "guard",  "cache",     "cpu",
     "statistics", "verdicts", "timelines",  "sizes",    "shapes", "neighbour", "reduction",
-    "plain",      "latency",  "messages",   "priority", "idle",   "scaling"};
+    "plain",      "latency",  "messages",   "priority", "idle",   "scaling",   "threads"};
 
 enum { PART_COUNT = sizeof part_names / sizeof *part_names, FIRST_SERVICE_PART = 10 };
 

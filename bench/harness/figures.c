@@ -8,7 +8,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MAX_FIGURES = 160 };
+enum { MAX_FIGURES = 256 };
 
 static struct {
     struct figure all[MAX_FIGURES];
@@ -56,10 +56,10 @@ double ratio_of(double value, double base)
 void print_figure(const struct figure *figure)
 {
     if (!isfinite(figure->value)) {
-        printf("  %-52s not measured\n", figure->name);
+        printf("  %-56s not measured\n", figure->name);
         return;
     }
-    printf("  %-52s %9.*f %s", figure->name, fabs(figure->value) < 100 ? 3 : 0, figure->value,
+    printf("  %-56s %9.*f %s", figure->name, fabs(figure->value) < 100 ? 3 : 0, figure->value,
            figure->unit);
     if (figure->target.kind != UNBOUNDED)
         printf("; target %s %g: %s", figure->target.kind == AT_LEAST ? "at least" : "at most",

@@ -24,7 +24,7 @@ static const char *selected_parts(void)
     static const char *const parts[] = {
         "throughput", "recovery", "operations", "chain",    "guard",  "cache",     "cpu",
         "statistics", "verdicts", "timelines",  "sizes",    "shapes", "neighbour", "reduction",
-        "plain",      "latency",  "messages",   "priority", "idle",   "scaling"};
+        "plain",      "latency",  "messages",   "priority", "idle",   "scaling",   "threads"};
     static char text[256];
     size_t length = 0;
     text[0] = '\0';
@@ -44,7 +44,7 @@ TEST(without_options_every_part_runs_in_full)
     assert_string_equal(selected_parts(),
                         "throughput recovery operations chain guard cache cpu statistics "
                         "verdicts timelines sizes shapes neighbour reduction plain latency "
-                        "messages priority idle scaling");
+                        "messages priority idle scaling threads");
 }
 
 TEST(only_selects_the_parts_that_it_names)
@@ -56,7 +56,7 @@ TEST(only_selects_the_parts_that_it_names)
     parse("--only service");
     assert_string_equal(
         selected_parts(),
-        "sizes shapes neighbour reduction plain latency messages priority idle scaling");
+        "sizes shapes neighbour reduction plain latency messages priority idle scaling threads");
     assert_true(is_any_service_part_selected());
 }
 

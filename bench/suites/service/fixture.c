@@ -119,7 +119,7 @@ penstock_pipeline *make_pipeline(struct service_fixture *fixture, enum kernel ke
     return pipeline;
 }
 
-static void stop_loop(void *loop)
+void stop_loop(void *loop)
 {
     uv_stop(loop);
 }
@@ -153,4 +153,13 @@ penstock_batch describe_batch(enum kernel kernel, const struct region *region,
     batch.bindings += kernel == IN_PLACE;
     batch.binding_count = kernel == IN_PLACE ? 1 : SCRAMBLE_BINDINGS;
     return batch;
+}
+
+void submit_reserved(penstock_queue *queue, size_t bytes, unsigned rounds)
+{
+    penstock_binding bindings[] = {penstock_bind_nothing(), penstock_bind_nothing(),
+                                   penstock_bind_nothing(), penstock_bind_uint(rounds)};
+    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = bytes / ITEM_BYTES, .bindings = bindings,
+                            .binding_count = SCRAMBLE_BINDINGS};
+    check(penstock_queue_submit(queue, &batch));
 }

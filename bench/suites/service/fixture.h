@@ -31,10 +31,14 @@ struct region make_pool_region(struct service_fixture *fixture, size_t bytes);
 penstock_pipeline *make_pipeline(struct service_fixture *fixture, enum kernel kernel,
                                  penstock_pipeline_options options);
 
+/* A callback that stops the uv_loop_t that it is given. */
+void stop_loop(void *loop);
+
 /* Stops the fixture's loop once every accepted batch has been called back. Any thread may call it.
  */
 void stop_when_drained(struct service_fixture *fixture);
 
+enum { IN_SLOT, OUT_SLOT };
 enum { MAP_BINDINGS = 2, SCRAMBLE_BINDINGS = 4 };
 
 /* Returns the batch at `offset` in `batches`, which must lie in `region`. It has no callback yet.
@@ -43,5 +47,8 @@ enum { MAP_BINDINGS = 2, SCRAMBLE_BINDINGS = 4 };
 penstock_batch describe_batch(enum kernel kernel, const struct region *region,
                               const struct batches *batches, size_t offset,
                               penstock_binding *bindings);
+
+/* Submits the batch that is reserved in a queue of a SCRAMBLE pipeline, or dies. */
+void submit_reserved(penstock_queue *queue, size_t bytes, unsigned rounds);
 
 #endif

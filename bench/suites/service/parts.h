@@ -1,6 +1,6 @@
 /* The parts of the service benchmark. Each adds its figures to harness/figures.h. If a step kills
- * the child process, its part starts again from the beginning in a new one. "messages" and "idle"
- * have no cases, because each observes one long interval and has nothing to repeat or compare. */
+ * the child process, its part starts again from the beginning in a new one. "idle" has no cases,
+ * because it observes one long interval and has nothing to repeat or compare. */
 #ifndef BENCH_SUITES_SERVICE_PARTS_H
 #define BENCH_SUITES_SERVICE_PARTS_H
 
@@ -8,7 +8,8 @@
 
 typedef void part_fn(const struct service_settings *settings);
 
-part_fn measure_messages, measure_priority, measure_scaling, measure_idle, measure_pageable,
-    measure_sizes, measure_shapes, measure_neighbour, measure_reduction, measure_latency;
+part_fn measure_messages, measure_priority, measure_scaling, measure_idle, measure_threads,
+    measure_pageable, measure_sizes, measure_shapes, measure_neighbour, measure_reduction,
+    measure_latency;
 
 #endif

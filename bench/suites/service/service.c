@@ -7,15 +7,17 @@
 #include "suites/service/peers.h"
 #include "suites/service/size_table.h"
 
-/* The parts without a baseline come first, while the process has none of the driver's threads. */
+/* The parts without a baseline come first, while the process has none of the driver's threads.
+ * "threads" follows them, because only its second half has baselines. */
 static const struct part {
     const char *name;
     part_fn *measure;
 } parts[] = {{"messages", measure_messages},   {"priority", measure_priority},
              {"scaling", measure_scaling},     {"idle", measure_idle},
-             {"neighbour", measure_neighbour}, {"plain", measure_pageable},
-             {"sizes", measure_sizes},         {"shapes", measure_shapes},
-             {"reduction", measure_reduction}, {"latency", measure_latency}};
+             {"neighbour", measure_neighbour}, {"threads", measure_threads},
+             {"plain", measure_pageable},      {"sizes", measure_sizes},
+             {"shapes", measure_shapes},       {"reduction", measure_reduction},
+             {"latency", measure_latency}};
 
 enum { PART_COUNT = sizeof parts / sizeof *parts };
 
