@@ -45,7 +45,7 @@ if have_cuda and cc.links('int main(void) { return 0; }', args: toolkit_links, n
     'recovery': ['recovery'],
     'service': ['driver_fixture', 'feed', 'fixture', 'hand_coalesced', 'hand_written', 'idle',
                 'kernels', 'latency', 'messages', 'neighbour', 'pageable', 'payload', 'peers',
-                'priority', 'queue_load', 'region', 'run_data', 'scaling', 'service',
+                'priority', 'queue_load', 'region', 'round_trips', 'run_data', 'scaling', 'service',
                 'shapes', 'size_table', 'sizes', 'submit_load', 'team', 'threads', 'usage'],
     'throughput': ['hand_written', 'through_penstock', 'throughput'],
   }

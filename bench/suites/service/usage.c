@@ -9,18 +9,20 @@
 #include <time.h>
 #include <unistd.h>
 
-static double sum_over_processes(penstock_runtime *runtime, double (*usage_of)(pid_t))
+static double sum_over_processes(penstock_runtime *runtime, bool with_standby,
+                                 double (*usage_of)(pid_t))
 {
     penstock_health health = {PENSTOCK_HEALTH_INIT};
     check(penstock_get_health(runtime, 0, &health));
     /* The standby is not listed while it reserves memory, which it does after the first batch. */
-    while (health.standby_pid == 0 && health.workers_lost == 0) {
+    while (with_standby && health.standby_pid == 0 && health.workers_lost == 0) {
         await_workers(runtime, true);
         check(penstock_get_health(runtime, 0, &health));
     }
     if (health.workers_lost > 0)
         die("the runtime has lost a worker, whose usage would not count: %s", health.cause);
-    return usage_of(getpid()) + usage_of(health.worker_pid) + usage_of(health.standby_pid);
+    return usage_of(getpid()) + usage_of(health.worker_pid) +
+           (with_standby ? usage_of(health.standby_pid) : 0);
 }
 
 static double processor_seconds_of(pid_t process)
@@ -34,7 +36,12 @@ static double processor_seconds_of(pid_t process)
 
 double processor_seconds(penstock_runtime *runtime)
 {
-    return sum_over_processes(runtime, processor_seconds_of);
+    return sum_over_processes(runtime, true, processor_seconds_of);
+}
+
+double processor_seconds_without_standby(penstock_runtime *runtime)
+{
+    return sum_over_processes(runtime, false, processor_seconds_of);
 }
 
 /* The counters in /proc/PID/status are only estimates. */
@@ -54,5 +61,5 @@ static double private_bytes_of(pid_t process)
 
 double private_bytes(penstock_runtime *runtime)
 {
-    return sum_over_processes(runtime, private_bytes_of);
+    return sum_over_processes(runtime, true, private_bytes_of);
 }

@@ -7,6 +7,9 @@
 /* Returns the processor time of all their threads. */
 double processor_seconds(penstock_runtime *runtime);
 
+/* The same for this process and the worker alone. The runtime need not have a standby. */
+double processor_seconds_without_standby(penstock_runtime *runtime);
+
 /* Returns their private resident memory. That excludes the pool and the rings, which do not grow.
  */
 double private_bytes(penstock_runtime *runtime);
