@@ -14,6 +14,7 @@
  * Its batches are like any others: they can be cancelled, have deadlines and are replayed, and a
  * drain waits for them. They are called back in the queue's order. They do not count against the
  * pipeline's queue_limit, and in a pipeline with state they are ordered with all of its batches.
+ * So a queue's thread must not block in a *_wait() call that waits for the queue's own batches.
  */
 #ifndef PENSTOCK_QUEUE_H
 #define PENSTOCK_QUEUE_H

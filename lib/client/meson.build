@@ -46,6 +46,7 @@ client_sources = files(
   'pipeline/blame.c',
   'pipeline/cancel.c',
   'pipeline/complete.c',
+  'pipeline/deadlines.c',
   'pipeline/drain.c',
   'pipeline/feed.c',
   'pipeline/member.c',

@@ -69,7 +69,6 @@ static void tick(penstock_runtime *runtime)
     ps_rebalance(&runtime->pipelines);
 
     ps_devices_end_tick(devices, has_batches(runtime));
-    ps_reset_deadline_if_idle(&runtime->pipelines);
     runtime->supervisor.next_tick = ps_now() + PS_TICK_INTERVAL;
 }
 

@@ -123,10 +123,12 @@ int ps_copy_pool_start(struct ps_copy_pool *copy_pool, struct ps_error *error)
     if (copy_pool->count > 0)
         return 0;
     int failure = 0;
+    pthread_mutex_lock(&copy_pool->lock);
     while (failure == 0 && copy_pool->count < copy_pool->wanted) {
         failure = ps_start_thread(&copy_pool->threads[copy_pool->count], serve, copy_pool);
         copy_pool->count += failure == 0;
     }
+    pthread_mutex_unlock(&copy_pool->lock);
     return copy_pool->count > 0 ? 0
                                 : ps_fail_system(error, failure, "start a thread for large copies");
 }
@@ -155,7 +157,7 @@ static void call_helpers(struct ps_copy_pool *copy_pool)
     pthread_cond_signal(&copy_pool->has_work);
 }
 
-void ps_copy_pool_finish_small(struct ps_copy_pool *copy_pool)
+static void finish_small(struct ps_copy_pool *copy_pool)
 {
     ps_small_copies_offer(&copy_pool->small);
     if (copy_pool->small.bytes >= LEAST_SHARED_BYTES)
@@ -163,12 +165,18 @@ void ps_copy_pool_finish_small(struct ps_copy_pool *copy_pool)
     ps_small_copies_finish(&copy_pool->small);
 }
 
+void ps_copy_pool_end_small(struct ps_copy_pool *copy_pool)
+{
+    finish_small(copy_pool);
+    ps_spin_unlock(&copy_pool->small_owner);
+}
+
 void ps_copy_pool_add_small(struct ps_copy_pool *copy_pool, struct ps_small_copy copy)
 {
     for (uint32_t left = copy.size; left > 0; left -= copy.size) {
         copy.size = left < 2 * SMALL_CHUNK_BYTES ? left : SMALL_CHUNK_BYTES;
         while (!ps_small_copies_add(&copy_pool->small, copy))
-            ps_copy_pool_finish_small(copy_pool);
+            finish_small(copy_pool);
         copy.at += copy.size;
         copy.packed += copy.size;
     }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/spinlock.h"
 #include "client/memory/small_copies.h"
 
 #include <pthread.h>
@@ -31,11 +32,12 @@ struct ps_copy_pool {
     uint32_t wanted;
     cpu_set_t cores; /* the affinity of the thread that opened the runtime */
     bool may_spin;
-    uint32_t count; /* the runtime's lock guards these two */
+    _Atomic uint32_t count; /* `lock` guards changes to these two */
     pthread_t threads[PS_MAX_COPY_THREADS];
-    struct ps_small_copies small; /* the holder of the runtime's lock owns it */
-    _Atomic uint32_t helpers;     /* threads that watch `small`, or have been asked to */
-    _Atomic bool has_large;       /* a copy is in one of the queues below */
+    struct ps_spinlock small_owner;
+    struct ps_small_copies small;
+    _Atomic uint32_t helpers; /* threads that watch `small`, or have been asked to */
+    _Atomic bool has_large;   /* a copy is in one of the queues below */
 
     pthread_mutex_t lock; /* guards all below, and may be taken inside the runtime's */
     pthread_cond_t has_work;
@@ -56,9 +58,15 @@ int ps_copy_pool_start(struct ps_copy_pool *copy_pool, struct ps_error *error);
 
 void ps_copy_pool_add(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy, bool is_urgent);
 
-/* Adds to the set of small copies. Finish the set before the runtime's lock is released. */
+/* The set of small copies has one owner at a time. Returns false if another thread is that, and the
+ * caller then makes its copies by itself. None of these three needs the runtime's lock. */
+static inline bool ps_copy_pool_begin_small(struct ps_copy_pool *copy_pool)
+{
+    return ps_spin_try_lock(&copy_pool->small_owner);
+}
+
 void ps_copy_pool_add_small(struct ps_copy_pool *copy_pool, struct ps_small_copy copy);
-void ps_copy_pool_finish_small(struct ps_copy_pool *copy_pool);
+void ps_copy_pool_end_small(struct ps_copy_pool *copy_pool);
 
 /* Skips the chunks that have not begun. The copy's `done` still runs, and soon. */
 void ps_copy_pool_cut_short(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy);

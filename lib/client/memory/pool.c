@@ -42,6 +42,7 @@ void ps_pool_free(struct ps_pool *pool)
         ps_range_sets_free(&buffer_at(node)->range_sets);
         free(buffer_at(node));
     }
+    ps_view_set_free(&pool->extents);
     free(pool->caches);
     ps_ranges_free(&pool->ranges);
     ps_shared_memory_free(&pool->memory);
@@ -49,10 +50,11 @@ void ps_pool_free(struct ps_pool *pool)
 
 static penstock_buffer *take_handle(struct ps_pool *pool)
 {
-    if (pool->retired_count <= PS_RELEASED_HANDLES_KEPT)
-        return aligned_alloc(alignof(penstock_buffer), sizeof(penstock_buffer));
-    pool->retired_count--;
-    return buffer_at(ps_list_pop(&pool->retired));
+    const penstock_buffer *oldest = pool->retired.first ? buffer_at(pool->retired.first) : NULL;
+    if (oldest && (oldest->retired_at < pool->reusable_before ||
+                   pool->releases - oldest->retired_at > PS_RELEASED_HANDLES_KEPT))
+        return buffer_at(ps_list_pop(&pool->retired));
+    return aligned_alloc(alignof(penstock_buffer), sizeof(penstock_buffer));
 }
 
 /* This asks for one contiguous range for the total, so that a waiter is described by one size. */
@@ -102,6 +104,8 @@ static penstock_buffer *take_buffer(struct ps_pool *pool, uint64_t size)
                                 .range = range,
                                 .references = 1};
     ps_list_append(&pool->in_use, &buffer->node);
+    ps_view_entry_init(&buffer->extent, &(struct ps_view){range->offset, range->size});
+    ps_view_set_add(&pool->extents, &buffer->extent);
     return buffer;
 }
 
@@ -147,19 +151,27 @@ int ps_pool_alias(struct ps_pool *pool, penstock_buffer *buffer, penstock_buffer
                                 .references = 1,
                                 .original = original};
     ps_list_append(&pool->in_use, &(*alias)->node);
+    ps_list_append(&original->aliases, &(*alias)->in_original);
     return 0;
 }
 
-penstock_buffer *ps_pool_find(const struct ps_pool *pool, uintptr_t address, uint64_t size)
+static bool contains(const penstock_buffer *buffer, uintptr_t address, uint64_t size)
 {
-    /* Search from the newest, since a buffer that is passed on to another batch is usually
-     * recent. */
-    for (struct ps_node *node = pool->in_use.last; node; node = node->prev) {
-        penstock_buffer *buffer = buffer_at(node);
-        const char *data = buffer->data;
-        if (data && ps_range_fits(address - (uintptr_t)data, size, buffer->size))
-            return buffer;
-    }
+    const char *data = buffer->data;
+    return data && ps_range_fits(address - (uintptr_t)data, size, buffer->size);
+}
+
+penstock_buffer *ps_pool_find(struct ps_pool *pool, uintptr_t address, uint64_t size)
+{
+    struct ps_view_entry sought;
+    ps_view_entry_init(&sought, &(struct ps_view){address - (uintptr_t)pool->memory.data, 1});
+    const struct ps_view_entry *extent = ps_view_set_find(&pool->extents, &sought);
+    penstock_buffer *original = extent ? PS_CONTAINER(extent, penstock_buffer, extent) : NULL;
+    if (!original || contains(original, address, size))
+        return original;
+    for (struct ps_node *node = original->aliases.last; node; node = node->prev)
+        if (contains(PS_CONTAINER(node, penstock_buffer, in_original), address, size))
+            return PS_CONTAINER(node, penstock_buffer, in_original);
     return NULL;
 }
 
@@ -204,17 +216,19 @@ static void retire_handle(struct ps_pool *pool, penstock_buffer *buffer)
     ps_range_sets_free(&buffer->range_sets);
     ps_list_remove(&pool->in_use, &buffer->node);
     ps_list_append(&pool->retired, &buffer->node);
-    pool->retired_count++;
+    buffer->retired_at = ++pool->releases;
 }
 
 void ps_pool_retire(struct ps_pool *pool, penstock_buffer *buffer)
 {
     if (buffer->original) {
+        ps_list_remove(&buffer->original->aliases, &buffer->in_original);
         retire_handle(pool, buffer);
         buffer = buffer->original;
         if (!ps_buffer_unref(buffer))
             return;
     }
+    ps_view_set_remove(&pool->extents, &buffer->extent);
     ps_ranges_give(&pool->ranges, buffer->range);
     retire_handle(pool, buffer);
     ps_pool_notify(pool);
@@ -225,7 +239,10 @@ static void retire_all(struct ps_pool *pool, struct ps_thread_cache *cache, stru
     for (struct ps_cached *next; list; list = next) {
         next = list->next;
         cache->bytes -= (uint64_t)list->class * PENSTOCK_BUFFER_ALIGNMENT;
-        ps_pool_retire(pool, PS_CONTAINER(list, penstock_buffer, cached));
+        penstock_buffer *buffer = PS_CONTAINER(list, penstock_buffer, cached);
+        ps_pool_retire(pool, buffer);
+        buffer->retired_at = --pool->releases;
+        pool->reclaimed_count++;
     }
 }
 
@@ -250,6 +267,11 @@ void ps_pool_reclaim(struct ps_pool *pool)
         cache->released_count = 0;
         ps_spin_unlock(&cache->lock);
     }
+    if (pool->reclaimed_count < PS_RELEASED_HANDLES_KEPT)
+        return;
+    pool->reclaimed_count = 0;
+    pool->reusable_before = pool->reclaimed_after;
+    pool->reclaimed_after = ++pool->releases;
 }
 
 uint64_t ps_pool_used_bytes(const struct ps_pool *pool)

@@ -35,7 +35,11 @@ struct penstock_buffer {
     penstock_buffer *original;   /* for an alias, which references this in place of a range */
     struct ps_range_sets range_sets; /* an alias uses those of its original */
     struct ps_range *range;
-    struct ps_node node; /* a buffer in a cache is still in the pool's `in_use` */
+    struct ps_node node;         /* a buffer in a cache is still in the pool's `in_use` */
+    struct ps_view_entry extent; /* an original's range, in the pool's `extents` */
+    struct ps_list aliases;      /* of an original */
+    struct ps_node in_original;
+    uint64_t retired_at; /* as the pool counts releases */
 };
 
 /* A handle is not reused before this many others have been released, so that a second release can
@@ -66,8 +70,14 @@ struct ps_pool {
 
     struct ps_ranges ranges;
     struct ps_list in_use;
+    struct ps_view_set extents;
     struct ps_list retired; /* handles */
-    size_t retired_count;
+    uint64_t releases;      /* of handles that went straight to that list */
+    /* Those that came through the caches may have been released earlier than others in the list. So
+     * they count only for the handles that were there before the previous ones came. */
+    uint64_t reclaimed_count;
+    uint64_t reclaimed_after;
+    uint64_t reusable_before;
 
     /* The sizes refused with EAGAIN lie between these. Both are 0 if nobody waits. */
     uint64_t least_wanted;
@@ -90,7 +100,7 @@ int ps_pool_alias(struct ps_pool *pool, penstock_buffer *buffer, penstock_buffer
                   struct ps_error *error);
 
 /* Returns an unreleased buffer or alias that contains all of these bytes, or NULL. */
-penstock_buffer *ps_pool_find(const struct ps_pool *pool, uintptr_t address, uint64_t size);
+penstock_buffer *ps_pool_find(struct ps_pool *pool, uintptr_t address, uint64_t size);
 
 /* The hook calls this to take over the mapping. Pages that no alias uses go back to the system. */
 struct ps_shared_memory ps_pool_detach(struct ps_pool *pool);

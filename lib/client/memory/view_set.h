@@ -52,7 +52,7 @@ void ps_view_set_remove(struct ps_view_set *set, struct ps_view_entry *entry);
 const struct ps_view_entry *ps_view_set_find(struct ps_view_set *set,
                                              const struct ps_view_entry *sought);
 
-/* Frees the table of an empty set. The set stays valid. */
+/* Frees the table. The set stays valid if it is empty. */
 void ps_view_set_free(struct ps_view_set *set);
 
 #endif

@@ -35,6 +35,7 @@ void ps_batch_quarantine(struct ps_batch *batch, const struct ps_error *failure)
 static void end(struct ps_batch *batch)
 {
     ps_feed_seal_batch(batch);
+    ps_deadlines_remove(batch);
     batch->state = PS_ENDED;
     ps_place_ended(batch);
     ps_complete(batch);
@@ -93,6 +94,7 @@ static void take_reply(struct ps_batch *batch, const struct ps_wire_reply *reply
         batch->pipeline->state_order.lacks_memory |= lacked_memory;
         batch->state = PS_WAITING;
         batch->bound.record->deadline = reply->has_run ? PS_NEVER : batch->bound.record->deadline;
+        ps_deadlines_add(&batch->pipeline->set->deadlines, batch);
         ps_state_order_note_return(batch, false);
         if (!batch->pipeline->has_state && (goes_elsewhere || !ps_memory_will_come_free(device)))
             ps_batch_send(batch);
@@ -189,9 +191,8 @@ void ps_restart_state_order(penstock_pipeline *pipeline)
 void ps_batch_send(struct ps_batch *batch)
 {
     struct ps_pipeline_set *set = batch->pipeline->set;
-    struct ps_wire_batch *record = batch->bound.record;
-    if (record->deadline < set->batches.earliest_deadline) {
-        set->batches.earliest_deadline = record->deadline;
+    if (batch->bound.record->deadline != PS_NEVER) {
+        ps_deadlines_add(&set->deadlines, batch);
         ps_devices_start_ticks(set->devices);
     }
     if (ps_state_order_needs_restart(batch->pipeline))

@@ -65,7 +65,6 @@ struct ps_staged {
 };
 
 struct ps_staging_set {
-    bool is_open;
     struct ps_list batches;
     uint64_t cost;
 };
@@ -85,6 +84,8 @@ struct ps_batch {
     struct ps_node in_feed;
     struct ps_node in_table;
     struct ps_batch *next_in_bucket;
+    struct ps_node in_deadlines;
+    struct ps_list *deadline_list; /* that has it, or NULL: see deadlines.h */
     struct ps_request request;
     struct ps_task task;
     penstock_pipeline *pipeline;

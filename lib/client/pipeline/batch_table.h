@@ -14,7 +14,6 @@ struct ps_batch_table {
     uint64_t incomplete; /* those that are not yet ready for their callback */
     uint64_t incomplete_of_queues;
     uint64_t last_id;
-    uint64_t earliest_deadline; /* no batch has an earlier one */
 };
 
 bool ps_batch_table_grow(struct ps_batch_table *table);

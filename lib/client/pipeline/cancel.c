@@ -29,37 +29,28 @@ void ps_drop_after(struct ps_pipeline_set *set, penstock_pipeline *pipeline, uin
     }
 }
 
-/* Drops those of a run's batches that have expired, which are its first. Returns the earliest
- * deadline of the others. */
-static uint64_t drop_expired(struct ps_batch *batch, uint64_t now)
+/* Those of a run's batches that have expired are its first. */
+static void drop_expired(struct ps_batch *batch, uint64_t now)
 {
     static const struct ps_error expiry = {.code = PENSTOCK_EEXPIRED, .message = PS_EXPIRY_MESSAGE};
     ps_feed_seal_batch(batch);
     uint32_t count = 1;
     while (count < batch->count && ps_batch_entry(batch, count)->deadline <= now)
         count++;
-    bool has_rest = count < batch->count && batch->state != PS_ENDED;
-    struct ps_batch *expired = has_rest ? ps_batch_extract(batch, 0, count) : batch;
+    struct ps_batch *expired = count < batch->count ? ps_batch_extract(batch, 0, count) : batch;
     if (expired)
         drop(expired, &expiry);
-    return has_rest && expired ? batch->bound.record->deadline : PS_NEVER;
 }
 
+/* A batch that is sent again comes back into the wheel. A HELD one may turn out to have started,
+ * and then it does not expire. */
 void ps_drop_expired(struct ps_pipeline_set *set)
 {
-    struct ps_batch_table *table = &set->batches;
     uint64_t now = ps_now();
-    if (now < table->earliest_deadline)
-        return;
-    table->earliest_deadline = PS_NEVER;
-    for (struct ps_batch *batch = NULL; (batch = ps_next_batch(set, NULL, batch));) {
-        uint64_t deadline = batch->bound.record->deadline;
-        /* A HELD batch may turn out to have started, and then it does not expire. */
-        if (deadline <= now && batch->state != PS_HELD)
-            deadline = drop_expired(batch, now);
-        if (deadline > now && batch->state != PS_ENDED)
-            table->earliest_deadline = ps_min(table->earliest_deadline, deadline);
-    }
+    ps_deadlines_advance(&set->deadlines, now);
+    for (struct ps_batch *batch; (batch = ps_deadlines_take_due(&set->deadlines, now));)
+        if (batch->state != PS_HELD)
+            drop_expired(batch, now);
 }
 
 static int cancel(struct ps_pipeline_set *set, uint64_t id)

@@ -12,11 +12,4 @@ void ps_drop_after(struct ps_pipeline_set *set, penstock_pipeline *pipeline, uin
 /* Ends the batches that are past their deadline. The worker only checks a batch as it claims it. */
 void ps_drop_expired(struct ps_pipeline_set *set);
 
-/* Forgets the earliest deadline once no batch is incomplete. */
-static inline void ps_reset_deadline_if_idle(struct ps_pipeline_set *set)
-{
-    if (set->batches.incomplete == 0)
-        set->batches.earliest_deadline = PS_NEVER;
-}
-
 #endif

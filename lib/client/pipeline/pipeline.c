@@ -35,7 +35,6 @@ void ps_pipelines_init(struct ps_pipeline_set *set, struct ps_device_set *device
     set->devices = devices;
     set->programs = programs;
     set->records = devices->records;
-    set->batches.earliest_deadline = PS_NEVER;
 }
 
 void ps_pipelines_free(struct ps_pipeline_set *set)
@@ -258,7 +257,8 @@ static int check_scheduling(const struct ps_pipeline_set *set, penstock_pipeline
     ps_default(&options->group_limit, PENSTOCK_MAX_GROUP_LIMIT);
     /* A group that is larger than the queue could never fill, and would always wait out its
      * delay. */
-    options->group_limit = (uint32_t)ps_min(options->group_limit, options->queue_limit);
+    if (options->group_delay_us > 0)
+        options->group_limit = (uint32_t)ps_min(options->group_limit, options->queue_limit);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "client/pipeline/batch_table.h"
 #include "client/pipeline/blame.h"
+#include "client/pipeline/deadlines.h"
 #include "client/pipeline/feed.h"
 #include "client/pipeline/overlap.h"
 #include "client/pipeline/version.h"
@@ -37,6 +38,7 @@ struct ps_pipeline_set {
     struct ps_device_load loads[PENSTOCK_MAX_DEVICES];
     struct ps_blame blames[PENSTOCK_MAX_DEVICES][PS_WORKER_COUNT];
     struct ps_range_sets pageable_ranges; /* see overlap.h */
+    struct ps_deadlines deadlines;
 };
 
 struct ps_pipeline_set *ps_pipelines_of(penstock_runtime *runtime);

@@ -3,9 +3,9 @@
 #include "client/pipeline/shadow.h"
 
 enum {
-    /* This takes a few microseconds under the lock, as handing a batch to a thread does. */
+    /* This takes a few microseconds, as handing a batch to a thread does. */
     MOST_INLINE_COST = 64 << 10,
-    /* This bounds the copies that are made without releasing the lock. */
+    /* The first batch of a set waits for all of its copies. */
     MOST_COST_OF_A_SET = 256 << 10,
     ROW_COST = 32 /* starting a row of a view costs as much as this many bytes */
 };
@@ -224,15 +224,28 @@ static void hand_over(struct ps_batch *batch, struct ps_copy_job copy, ps_staged
                      batch->pipeline->options.priority == PENSTOCK_PRIORITY_URGENT);
 }
 
+/* Makes the small copies of the batches in a list, and releases the lock meanwhile. */
+static void copy_together(struct ps_pipeline_set *set, struct ps_list batches, uint64_t direction)
+{
+    struct ps_copy_pool *copy_pool = &set->memory->copy_pool;
+    ps_unlock(set->core);
+    bool is_shared = ps_copy_pool_begin_small(copy_pool);
+    for (struct ps_node *node = batches.first; node; node = node->next) {
+        const struct ps_batch *batch = PS_CONTAINER(node, struct ps_staged, in_set)->batch;
+        if (is_shared)
+            add_small_copies(batch, direction);
+        else
+            move(batch, direction, 0, UINT64_MAX);
+    }
+    if (is_shared)
+        ps_copy_pool_end_small(copy_pool);
+    ps_lock(set->core);
+}
+
 void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then)
 {
     struct ps_staging_set *together = &batch->pipeline->set->staging_set;
     struct load load = load_of(batch, PS_H2D);
-    if (load.cost <= MOST_INLINE_COST && !together->is_open) {
-        add_small_copies(batch, PS_H2D);
-        ps_copy_pool_finish_small(copy_pool_of(batch));
-        return;
-    }
     ps_list_append(&batch->pipeline->filling, &batch->staged->in_filling);
     if (load.cost > MOST_INLINE_COST) {
         hand_over(batch, (struct ps_copy_job){load.bytes, copy_in_chunk, on_copied}, then);
@@ -242,12 +255,6 @@ void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then)
     batch->staged->then = then;
     ps_list_append(&together->batches, &batch->staged->in_set);
     together->cost += load.cost;
-    add_small_copies(batch, PS_H2D);
-}
-
-void ps_staging_begin_set(struct ps_pipeline_set *set)
-{
-    set->staging_set = (struct ps_staging_set){.is_open = true};
 }
 
 bool ps_staging_set_is_full(const struct ps_pipeline_set *set)
@@ -255,14 +262,17 @@ bool ps_staging_set_is_full(const struct ps_pipeline_set *set)
     return set->staging_set.cost >= MOST_COST_OF_A_SET;
 }
 
-void ps_staging_end_set(struct ps_pipeline_set *set)
+void ps_staging_copy_in(struct ps_pipeline_set *set)
 {
-    struct ps_staging_set *together = &set->staging_set;
-    together->is_open = false;
-    if (together->batches.first)
-        ps_copy_pool_finish_small(&set->memory->copy_pool);
-    for (struct ps_node *node; (node = ps_list_pop(&together->batches));)
+    struct ps_list batches = set->staging_set.batches;
+    if (!batches.first)
+        return;
+    set->staging_set = (struct ps_staging_set){0};
+    copy_together(set, batches, PS_H2D);
+    ps_devices_cork(set->devices);
+    for (struct ps_node *node; (node = ps_list_pop(&batches));)
         note_copied(PS_CONTAINER(node, struct ps_staged, in_set)->batch, true);
+    ps_devices_uncork(set->devices);
 }
 
 void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
@@ -277,16 +287,21 @@ void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
         hand_over(batch, (struct ps_copy_job){load.bytes, copy_out_chunk, on_copied}, then);
 }
 
-void ps_staging_copy_out(struct ps_batch *batch)
+/* Only the thread that calls a feed back takes its ended batches away. */
+void ps_staging_copy_out(struct ps_batch *first)
 {
-    penstock_pipeline *pipeline = batch->pipeline;
+    struct ps_list batches = {0};
     uint64_t cost = 0;
-    for (uint32_t count = 0; batch && batch->copies_out_inline && count < PS_MAX_SMALL_COPIES &&
-                             cost < MOST_COST_OF_A_SET;
-         batch = ps_next_batch(pipeline->set, pipeline, batch), count++) {
+    uint32_t count = 0;
+    for (struct ps_node *node = &first->in_feed;
+         node && count < PS_MAX_SMALL_COPIES && cost < MOST_COST_OF_A_SET;
+         node = node->next, count++) {
+        struct ps_batch *batch = PS_CONTAINER(node, struct ps_batch, in_feed);
+        if (!batch->copies_out_inline)
+            break;
         batch->copies_out_inline = false;
         cost += load_of(batch, PS_D2H).cost;
-        add_small_copies(batch, PS_D2H);
+        ps_list_append(&batches, &batch->staged->in_set);
     }
-    ps_copy_pool_finish_small(&pipeline->set->memory->copy_pool);
+    copy_together(first->pipeline->set, batches, PS_D2H);
 }

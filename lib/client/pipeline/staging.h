@@ -10,7 +10,7 @@
 
 #include "client/pipeline/pipeline.h"
 
-/* This runs with the lock held, on a thread of the copy pool or at the end of a set. */
+/* This runs with the lock held, on a thread of the copy pool or in ps_staging_copy_in(). */
 typedef void ps_staged_fn(struct ps_batch *batch);
 
 /* Measures the space that a bound batch's pageable slots need. On EAGAIN, the waiter is queued. */
@@ -24,22 +24,22 @@ int ps_staging_start_threads(struct ps_batch *batch, struct ps_error *error);
 bool ps_staging_take(struct ps_batch *batch, struct ps_waiter *waiter, uint64_t size);
 void ps_staging_release(struct ps_batch *batch);
 
-/* Copies the inputs into the pool. If that happens later, `then` is called afterwards. */
+/* Has the inputs copied into the pool, and `then` called afterwards. Small ones wait for
+ * ps_staging_copy_in(). */
 void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then);
 
-/* The small inputs of the batches that are filled between a begin and its end are copied together.
- * The lock must not be released in between. */
-void ps_staging_begin_set(struct ps_pipeline_set *set);
+/* Whoever has accepted batches calls this before it releases the lock. It copies their small inputs
+ * together, without the lock. */
+void ps_staging_copy_in(struct ps_pipeline_set *set);
 bool ps_staging_set_is_full(const struct ps_pipeline_set *set);
-void ps_staging_end_set(struct ps_pipeline_set *set);
 
 /* Call this once the batch has its status. It cuts short a copy of inputs, or hands large outputs
  * to the copy pool. Only in the latter case is `then` called. */
 void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then);
 
 /* Copies out the outputs of a batch that has `copies_out_inline` set, and of such batches that
- * directly follow it. */
-void ps_staging_copy_out(struct ps_batch *batch);
+ * directly follow it. It releases the lock meanwhile. */
+void ps_staging_copy_out(struct ps_batch *first);
 
 /* Whether the batch has to wait for its own inputs to be staged, or for an earlier batch's. */
 static inline bool ps_staging_holds_back(const struct ps_batch *batch)

@@ -21,7 +21,9 @@ void ps_stop_overdue(struct ps_worker *worker, uint32_t marker, bool is_unclear)
     struct ps_channel_memory *shared = worker->channel.shared;
     struct ps_batch *last = NULL;
     uint16_t count = 0;
-    for (struct ps_node *node = worker->channel.sent.first; node; node = node->next) {
+    uint32_t wanted = ps_flight_info_of(shared, ps_marker_flight(marker))->batch_count;
+    for (struct ps_node *node = worker->channel.sent.first; node && count < wanted;
+         node = node->next) {
         struct ps_request *request = ps_request_at(node);
         if (!ps_channel_is_marked(&worker->channel, request, marker))
             continue;

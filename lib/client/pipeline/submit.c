@@ -171,8 +171,10 @@ static int submit(const struct submission *call, const penstock_batch *array, si
 int ps_submit(penstock_pipeline *pipeline, const penstock_batch *given,
               const struct ps_copied_slots *copied, struct ps_batch_outcome *outcome)
 {
-    return submit(&(struct submission){&pipeline->feed, copied, outcome}, given, 0,
-                  ps_thread_error());
+    struct submission call = {&pipeline->feed, copied, outcome};
+    int status = submit(&call, given, 0, ps_thread_error());
+    ps_staging_copy_in(pipeline->set);
+    return status;
 }
 
 /* The id is stored under the lock, since the callback may run on another thread and read it. */
@@ -186,6 +188,7 @@ static int submit_with_lock(const struct submission *call, const penstock_batch 
         *id = set->batches.last_id;
     if (status == 0)
         ps_feed_expect_replies(call->feed);
+    ps_staging_copy_in(set);
     return ps_leave(set->core, status);
 }
 
@@ -251,7 +254,6 @@ static int submit_together(penstock_pipeline *pipeline, const penstock_batch *ba
     int status = 0;
     ps_lock(set->core);
     ps_devices_cork(set->devices);
-    ps_staging_begin_set(set);
     for (; next < end && !ps_staging_set_is_full(set) &&
            (status = submit(&call, batches, next, ps_thread_error())) == 0;
          next++) {
@@ -260,8 +262,8 @@ static int submit_together(penstock_pipeline *pipeline, const penstock_batch *ba
         if (batches->size == sizeof *batches && next + BATCHES_AHEAD < count)
             __builtin_prefetch(batches[next + BATCHES_AHEAD].bindings);
     }
-    ps_staging_end_set(set);
     ps_devices_uncork(set->devices);
+    ps_staging_copy_in(set);
     if (next > *accepted)
         ps_expect_replies(set);
     *accepted = next;
