@@ -36,6 +36,7 @@ pageable_jobs = declare_dependency(
   sources: files('support/copy_gate.c', 'support/pageable_jobs.c'),
   dependencies: client_parts,
   link_args: '-Wl,--wrap=ps_view_pack,--wrap=ps_view_unpack,--wrap=pthread_create')
+runs = declare_dependency(sources: files('support/runs.c'), dependencies: client_parts)
 
 python = find_program('python3')
 # Debian's SciPy serves only Debian's Python, which need not be the first on the PATH.

@@ -92,15 +92,25 @@ static unsigned input_at(const struct probe *probe, unsigned index)
     return (index + probe->salt) * 2654435761U;
 }
 
+static void fill(const struct probe *probe, unsigned *x, unsigned *y)
+{
+    for (unsigned i = 0; i < probe->items; i++)
+        x[i] = input_at(probe, i);
+    memset(y, POISON, probe->items * sizeof *y);
+}
+
 int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum deed deed)
 {
     static atomic_uint last_salt;
     *probe = (struct probe){.rig = rig,
                             .pipeline = rig->pipeline,
+                            .queue = rig->queue,
                             .adds = rig->adds,
                             .items = items,
                             .salt = atomic_fetch_add(&last_salt, 7919),
                             .deed = deed};
+    if (probe->queue)
+        return 0;
     uint64_t size = items * sizeof(unsigned);
     penstock_buffer *pair[2];
     int status = penstock_buffer_acquire_all(rig->runtime, (uint64_t[]){size, size}, 2, pair);
@@ -108,19 +118,16 @@ int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum dee
         return status;
     probe->in = pair[0];
     probe->out = pair[1];
-    unsigned *x = penstock_buffer_data(probe->in);
-    for (unsigned i = 0; i < items; i++)
-        x[i] = input_at(probe, i);
-    memset(penstock_buffer_data(probe->out), POISON, items * sizeof(unsigned));
+    fill(probe, penstock_buffer_data(probe->in), penstock_buffer_data(probe->out));
     return 0;
 }
 
-static void on_probe_done(const penstock_result *result, void *user)
+static void take_result(struct probe *probe, const penstock_result *result, const unsigned *y)
 {
-    struct probe *probe = user;
     probe->calls++;
     probe->place = probe->rig->ended++;
     probe->thread = pthread_self();
+    probe->result_id = result->id;
     probe->status = result->status;
     probe->attempts = result->attempts;
     probe->group_size = result->group_size;
@@ -129,7 +136,6 @@ static void on_probe_done(const penstock_result *result, void *user)
     (void)snprintf(probe->kernel, sizeof probe->kernel, "%s", result->kernel);
     (void)snprintf(probe->message, sizeof probe->message, "%s", result->message);
 
-    const unsigned *y = penstock_buffer_data(probe->out);
     probe->right = result->status == 0 && result->message[0] == '\0' &&
                    (result->attempts == 1 || (probe->rig->may_replay && result->attempts > 1)) &&
                    (probe->id == 0 || result->id == probe->id) && result->slot_count == 6 &&
@@ -139,6 +145,57 @@ static void on_probe_done(const penstock_result *result, void *user)
         probe->right = y[i] == start + 3 * input_at(probe, i) + probe->salt;
     if (probe->then)
         probe->then(probe);
+}
+
+static void on_probe_done(const penstock_result *result, void *user)
+{
+    struct probe *probe = user;
+    take_result(probe, result, penstock_buffer_data(probe->out));
+}
+
+/* The result describes only the first entry, so each of the others gets a copy with its own id and
+ * sizes. */
+static void on_entries_done(const penstock_result *result, const penstock_entry *const *entries,
+                            size_t count, void *user)
+{
+    (void)user;
+    for (size_t i = 0; i < count; i++) {
+        const penstock_entry *entry = entries[i];
+        struct probe *probe = entry->user;
+        uint64_t used[6] = {0, entry->sizes[1]};
+        penstock_result own = *result;
+        own.id = i > 0 ? entry->id : result->id;
+        own.used = i > 0 ? used : result->used;
+        probe->called_with = count;
+        probe->was_untouched = is_filled(entry->data[1], probe->items * sizeof(unsigned), POISON);
+        take_result(probe, &own, entry->data[1]);
+    }
+}
+
+int rig_queue_probes(struct rig *rig, penstock_queue_options options)
+{
+    options.size = sizeof options;
+    options.on_done = on_entries_done;
+    options.loop = rig->loop;
+    return penstock_queue_create(rig->pipeline, &options, &rig->queue);
+}
+
+static int submit_to_queue(struct probe *probe)
+{
+    penstock_entry *entry;
+    int status = penstock_queue_reserve(probe->queue, probe->items, NULL, &entry);
+    if (status != 0)
+        return status;
+    fill(probe, entry->data[0], entry->data[1]);
+    status = penstock_queue_submit(
+        probe->queue,
+        &(penstock_batch){PENSTOCK_BATCH_INIT, .items = probe->items,
+                          BINDINGS(penstock_bind_nothing(), penstock_bind_nothing(),
+                                   penstock_bind_nothing(), penstock_bind_uint(probe->salt),
+                                   penstock_bind_int(probe->deed), penstock_bind_int(probe->adds)),
+                          .deadline_ms = probe->deadline_ms, .user = probe});
+    probe->id = status == 0 ? entry->id : 0;
+    return status;
 }
 
 static int submit(struct probe *probe, bool waits)
@@ -158,7 +215,7 @@ static int submit(struct probe *probe, bool waits)
 
 int probe_submit(struct probe *probe)
 {
-    return submit(probe, false);
+    return probe->queue ? submit_to_queue(probe) : submit(probe, false);
 }
 
 int probe_submit_wait(struct probe *probe)
@@ -190,7 +247,9 @@ void assert_probe_works(struct rig *rig, unsigned items)
 
 bool probe_is_untouched(const struct probe *probe)
 {
-    return is_filled(penstock_buffer_data(probe->out), probe->items * sizeof(unsigned), POISON);
+    return probe->queue ? probe->was_untouched
+                        : is_filled(penstock_buffer_data(probe->out),
+                                    probe->items * sizeof(unsigned), POISON);
 }
 
 void assert_failed(const struct probe *probe, int status, const char *words)

@@ -10,7 +10,8 @@ enum deed { COMPUTE, DAWDLE, HANG, WRITE_BAD_ADDRESS, TRAP, FAIL_ASSERTION, MISA
 
 struct probe {
     struct rig *rig;
-    penstock_pipeline *pipeline; /* this and `adds` are copied from the rig by probe_prepare() */
+    penstock_pipeline *pipeline; /* these three are copied from the rig by probe_prepare() */
+    penstock_queue *queue;       /* a probe for a queue has no buffers */
     bool adds;
     uint64_t deadline_ms;
     unsigned items;
@@ -22,8 +23,11 @@ struct probe {
     void (*then)(struct probe *probe); /* called at the end of the callback, if set */
 
     unsigned calls;
-    size_t place; /* its position among the rig's callbacks */
+    size_t place;       /* its position among the rig's callbacks */
+    size_t called_with; /* how many entries its queue's callback had */
+    bool was_untouched; /* its range in the slab, at the callback */
     pthread_t thread;
+    uint64_t result_id;
     int status;
     uint32_t attempts;
     uint32_t group_size;
@@ -55,7 +59,9 @@ void rig_guard_probes(struct rig *rig);
 int rig_plan_in_out_probes(struct rig *rig, penstock_pipeline_options plan);
 int rig_plan_probes(struct rig *rig, penstock_pipeline_options plan);
 
-/* These return the library's status and assert nothing, so any thread may call them. */
+/* These return the library's status and assert nothing, so any thread may call them. The first
+ * gives the rig a queue on its pipeline, for the probes that are prepared from now on. */
+int rig_queue_probes(struct rig *rig, penstock_queue_options options);
 int probe_prepare(struct probe *probe, struct rig *rig, unsigned items, enum deed deed);
 int probe_submit(struct probe *probe);
 int probe_submit_wait(struct probe *probe);

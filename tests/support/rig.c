@@ -178,7 +178,9 @@ void rig_turn(struct rig *rig)
         uv_run(rig->loop, UV_RUN_NOWAIT);
         sleep_milliseconds(1);
     } else {
-        int status = penstock_dispatch(rig->runtime, 10);
+        if (rig->queue)
+            assert_ok(penstock_queue_dispatch(rig->queue, 1));
+        int status = penstock_dispatch(rig->runtime, rig->queue ? 1 : 10);
         assert_false(rig->closed);
         assert_ok(status == PENSTOCK_ECLOSED
                       ? penstock_close_wait(rig->runtime, PENSTOCK_CLOSE_DRAIN)
@@ -230,6 +232,9 @@ bool is_filled(const void *data, size_t size, unsigned char byte)
 
 void rig_drain(struct rig *rig)
 {
+    /* A drain does not run a queue's callbacks, although it waits for them. */
+    if (rig->queue)
+        RUN_UNTIL(rig, penstock_drain_wait(rig->runtime, NULL, 0) == 0);
     assert_ok(penstock_drain_wait(rig->runtime, NULL, 120000));
 }
 

@@ -48,6 +48,7 @@ struct rig {
     uv_loop_t *loop; /* or NULL */
     penstock_program *program;
     penstock_pipeline *pipeline;
+    penstock_queue *queue; /* or NULL; it is on the rig's loop, if there is one */
     uint64_t compile_flags;
     bool adds;       /* its pipeline is one for in-out probes */
     bool may_replay; /* a probe can be right although it took several attempts */
