@@ -177,6 +177,31 @@ static void tour_batches(void)
     EXPECT(numbers[ITEMS - 1], 4);
 }
 
+static void check_entries(const penstock_result *result, const penstock_entry *const *entries,
+                          size_t count, void *user)
+{
+    (void)entries;
+    (void)count;
+    check_result(result, user);
+}
+
+static void tour_queue(void)
+{
+    static const penstock_queue_options options = {PENSTOCK_QUEUE_INIT, check_entries};
+    static const penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = 1};
+    penstock_queue *queue;
+    penstock_entry *entry;
+    STEP(penstock_queue_create(tour.pipeline, &options, &queue));
+    for (int round = 0; round < 2; round++) {
+        STEP(penstock_queue_reserve(queue, 0, NULL, &entry));
+        EXPECT(penstock_queue_submit(queue, &batch), PENSTOCK_EINVAL);
+        STEP(penstock_queue_reserve(queue, 1, NULL, &entry));
+        STEP(penstock_queue_submit(queue, &batch));
+        STEP(round == 0 ? penstock_queue_dispatch(queue, -1)
+                        : penstock_queue_close(queue, NULL, NULL));
+    }
+}
+
 static void tour_figures(void)
 {
     static penstock_health health = {PENSTOCK_HEALTH_INIT};
@@ -221,8 +246,9 @@ static void tour_exports_and_close(void)
 static void *make_tour(void *unused)
 {
     /* Calling each part through a pointer keeps its locals out of the other parts' stack frames. */
-    static void (*volatile const parts[])(void) = {tour_setting_up, tour_operations, tour_batches,
-                                                   tour_figures, tour_exports_and_close};
+    static void (*volatile const parts[])(void) = {tour_setting_up, tour_operations,
+                                                   tour_batches,    tour_queue,
+                                                   tour_figures,    tour_exports_and_close};
     tour.stack_top = __builtin_frame_address(0);
     if (tour.is_cancelled)
         pthread_cancel(pthread_self());
