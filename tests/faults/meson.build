@@ -1,5 +1,5 @@
 c_tests += {'faults': {
-  'allocation': {'devices': ['cpu'], 'links': [client_parts, failing_malloc]},
+  'allocation': {'devices': ['cpu'], 'links': [runs, failing_malloc]},
   'device_faults': {},
   'faults': {},
   'group_faults': {},
@@ -8,6 +8,7 @@ c_tests += {'faults': {
   'model': {'devices': ['cpu']},
   'program_churn': {},
   'recovery': {},
+  'runs': {'links': runs},
   'shortage': {},
   'soak': {},
   'state_injection': {},

@@ -1,7 +1,7 @@
 /* Fails each allocation in the client, first alone and then with all later ones. The sanitizers
  * look for leaks. */
 #include "support/failing_malloc.h"
-#include "support/probes.h"
+#include "support/runs.h"
 #include "support/stream.h"
 
 static struct rig rig;
@@ -171,6 +171,79 @@ TEST(allocations_can_fail_in_batches_and_their_recovery)
     rig.may_replay = true;
     fail_each_allocation(run_through_a_fault, false, 20);
     fail_each_allocation(run_through_a_fault, true, 15);
+    rig_buffer(&rig, NULL, MIB);
+    rig_close(&rig);
+}
+
+enum { RUN_LENGTH = 6, FAULTY = 1, CANCELLED = 4 };
+
+static bool run_has_formed;
+
+static void check_run(struct probe *probes, const bool *accepted, bool is_cancelled)
+{
+    const struct probe *last = NULL;
+    for (size_t i = 0; i < RUN_LENGTH; i++) {
+        struct probe *probe = &probes[i];
+        int expected = i == FAULTY                      ? PENSTOCK_EFAULT
+                       : i == CANCELLED && is_cancelled ? PENSTOCK_ECANCELED
+                                                        : 0;
+        assert_int_equal(probe->calls, accepted[i]);
+        probe_release(probe);
+        if (!accepted[i])
+            continue;
+        /* A run that cannot be cut for lack of memory fails as a whole. */
+        assert_true(probe->status == expected ||
+                    (probe->status == PENSTOCK_ENOMEM && allocation_has_failed()));
+        assert_true(probe->right == (probe->status == 0) && probe->result_id == probe->id);
+        assert_true(!last || probe->place > last->place);
+        last = probe;
+    }
+}
+
+static void cut_a_run(bool is_queued)
+{
+    if (!succeeded(rig_plan_probes(&rig, (penstock_pipeline_options){0})))
+        return;
+    if (!is_queued || succeeded(rig_queue_probes(&rig, (penstock_queue_options){.limit = 8}))) {
+        struct probe probes[RUN_LENGTH] = {0};
+        bool accepted[RUN_LENGTH];
+        pid_t worker = rig_hold_worker(&rig);
+        rig_allow_runs(&rig);
+        for (size_t i = 0; i < RUN_LENGTH; i++)
+            accepted[i] =
+                succeeded(probe_prepare(&probes[i], &rig, 10, i == FAULTY ? TRAP : COMPUTE)) &&
+                succeeded(probe_submit(&probes[i]));
+        run_has_formed = open_run_length(&rig) == RUN_LENGTH;
+        bool is_cancelled =
+            accepted[CANCELLED] && succeeded(penstock_cancel(rig.runtime, probes[CANCELLED].id));
+        release_worker(worker);
+        assert_ok(penstock_queue_close(rig.queue, NULL, NULL));
+        rig.queue = NULL;
+        rig_drain(&rig);
+        check_run(probes, accepted, is_cancelled);
+    }
+    penstock_pipeline_release(rig.pipeline);
+}
+
+static void cut_a_submitted_run(void)
+{
+    cut_a_run(false);
+}
+
+static void cut_a_queued_run(void)
+{
+    cut_a_run(true);
+}
+
+TEST(allocations_can_fail_in_queues_and_wherever_a_run_is_cut)
+{
+    rig_open_for_probes(&rig, options);
+    for (int and_later = 0; and_later <= 1; and_later++) {
+        fail_each_allocation(cut_a_submitted_run, and_later, 15);
+        assert_true(run_has_formed);
+        fail_each_allocation(cut_a_queued_run, and_later, 15);
+        assert_true(run_has_formed);
+    }
     rig_buffer(&rig, NULL, MIB);
     rig_close(&rig);
 }

@@ -1,4 +1,5 @@
-/* Checks random submits, cancels, faults, kills and closes against the library's guarantees.
+/* Checks random submits, cancels, faults, kills and closes against the library's guarantees, for
+ * penstock_submit() and for queues.
  * TEST_MODEL_RUNS sets the number of runs, and TEST_MODEL_SEED selects other ones. */
 #include "support/devices.h"
 #include "support/probes.h"
@@ -9,10 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LANES = 3, STEPS = 700, DEFAULT_RUNS = 12, MAX_DRAINS = 32, SHADOW_BYTES = 400 << 10 };
+enum { LONGEST_BURST = 16, MAX_ENTRIES = 1000 };
+enum { LANES = 4, STEPS = 700, DEFAULT_RUNS = 12, MAX_DRAINS = 32, SHADOW_BYTES = 400 << 10 };
 
 struct lane {
     penstock_pipeline *pipeline;
+    penstock_queue *queue;
     penstock_pipeline_options plan;
     bool adds;
 };
@@ -36,7 +39,7 @@ static struct model {
     unsigned seed;
     unsigned devices;
     struct lane lanes[LANES];
-    struct entry entries[STEPS];
+    struct entry entries[MAX_ENTRIES];
     size_t count;
     struct drain drains[MAX_DRAINS];
     size_t drain_count;
@@ -44,6 +47,7 @@ static struct model {
     bool aborted;
 } model;
 static size_t outcomes[32];
+static size_t ended_in_runs;
 
 static unsigned draw(size_t bound)
 {
@@ -55,6 +59,15 @@ static void ignore_room(penstock_pipeline *pipeline, void *user)
 {
     (void)pipeline;
     (void)user;
+}
+
+static void make_queue(struct lane *lane)
+{
+    rig.pipeline = lane->pipeline;
+    assert_ok(rig_queue_probes(
+        &rig, (penstock_queue_options){.slot_bytes = 2048 + draw(30000), .limit = 2 + draw(40)}));
+    lane->queue = rig.queue;
+    rig.queue = NULL;
 }
 
 static void make_lane(struct lane *lane)
@@ -69,8 +82,16 @@ static void make_lane(struct lane *lane)
                                    .group_limit = draw(3) == 0 ? 1 + draw(4) : 0,
                                    .group_delay_us = draw(3) == 0 ? 500 : 0,
                                    .device = draw(4) == 0 ? "0" : NULL}};
+    /* Most plans rule out runs, so the last lane is made to allow them. */
+    if (lane == &model.lanes[LANES - 1]) {
+        lane->adds = false;
+        lane->plan.flags &= PENSTOCK_PIPELINE_UNORDERED;
+        lane->plan.max_attempts += lane->plan.max_attempts == 1;
+        lane->plan.group_delay_us = 0;
+    }
     assert_ok((lane->adds ? rig_plan_in_out_probes : rig_plan_probes)(&rig, lane->plan));
     lane->pipeline = rig.pipeline;
+    make_queue(lane);
 }
 
 /* The buffers are released at once, so a late write would corrupt another batch. */
@@ -80,15 +101,20 @@ static void note_and_release(struct probe *probe)
     probe_release(probe);
 }
 
-static void submit(const struct lane *lane)
+static void submit(const struct lane *lane, bool is_queued)
 {
     static const enum deed bad_deeds[] = {TRAP, WRITE_BAD_ADDRESS, FAIL_ASSERTION, MISALIGN};
+    if (model.count == MAX_ENTRIES)
+        return;
     struct entry *entry = &model.entries[model.count];
     struct probe *probe = &entry->probe;
     rig.pipeline = lane->pipeline;
     rig.adds = lane->adds;
     enum deed deed = draw(25) == 0 ? bad_deeds[draw(LENGTH(bad_deeds))] : COMPUTE;
-    int status = probe_prepare(probe, &rig, 2 + draw(draw(10) == 0 ? 100000 : 500), deed);
+    unsigned items = 2 + draw(!is_queued && draw(10) == 0 ? 100000 : 500);
+    rig.queue = is_queued ? lane->queue : NULL;
+    int status = probe_prepare(probe, &rig, items, deed);
+    rig.queue = NULL;
     entry->lane = lane;
     probe->then = note_and_release;
     probe->deadline_ms = draw(8) == 0 ? 1 + draw(5) : 0;
@@ -132,30 +158,68 @@ static void begin_drain(const struct lane *lane)
     assert_ok(penstock_drain(rig.runtime, lane ? lane->pipeline : NULL, on_drained, drain));
 }
 
+/* A worker that has since exited must not be signalled, because its pid may have been reused. */
+static bool send_signal(pid_t pid, int signal)
+{
+    return pid != 0 && status_number(pid, "PPid:", 10) == (uint64_t)getpid() &&
+           kill(pid, signal) == 0;
+}
+
 static void kill_one(void)
 {
     penstock_health health = health_of(&rig, draw(model.devices));
-    pid_t pid = draw(3) == 0 ? health.standby_pid : health.worker_pid;
-    /* A worker that has since exited must not be signalled, because its pid may have been
-     * reused. */
-    if (pid != 0 && status_number(pid, "PPid:", 10) == (uint64_t)getpid())
-        model.kills += kill(pid, SIGKILL) == 0;
+    model.kills += send_signal(draw(3) == 0 ? health.standby_pid : health.worker_pid, SIGKILL);
+}
+
+/* A worker that is stopped seals no run, so the burst can form one. */
+static void submit_burst(void)
+{
+    pid_t worker = rig_health(&rig).worker_pid;
+    bool is_queued = draw(2);
+    send_signal(worker, SIGSTOP);
+    for (unsigned left = 2 + draw(LONGEST_BURST); left > 0; left--)
+        submit(&model.lanes[LANES - 1], is_queued);
+    if (model.count > 0 && draw(2))
+        cancel_recent();
+    send_signal(worker, SIGCONT);
+}
+
+static void dispatch_all(int timeout_ms)
+{
+    assert_ok(penstock_dispatch(rig.runtime, timeout_ms));
+    for (size_t i = 0; i < LANES; i++)
+        assert_ok(penstock_queue_dispatch(model.lanes[i].queue, 0));
+}
+
+static void replace_queue(struct lane *lane)
+{
+    assert_ok(penstock_queue_close(lane->queue, NULL, NULL));
+    for (size_t i = 0; i < model.count; i++)
+        assert_true(model.entries[i].probe.calls == 1 ||
+                    model.entries[i].probe.queue != lane->queue);
+    make_queue(lane);
 }
 
 static void take_step(void)
 {
-    const struct lane *lane = &model.lanes[draw(LANES)];
+    struct lane *lane = &model.lanes[draw(LANES)];
     unsigned choice = draw(200);
-    if (choice < 120)
-        submit(lane);
+    if (choice < 112)
+        submit(lane, draw(3) == 0);
+    else if (choice < 119)
+        submit_burst();
+    else if (choice < 120)
+        replace_queue(lane);
     else if (choice < 140 && model.count > 0)
         cancel_recent();
     else if (choice < 142)
         kill_one();
     else if (choice < 146 && model.drain_count < MAX_DRAINS)
         begin_drain(draw(2) ? lane : NULL);
+    else if (choice < 152)
+        assert_ok(penstock_queue_dispatch(lane->queue, (int)draw(3)));
     else
-        assert_ok(penstock_dispatch(rig.runtime, (int)draw(3)));
+        dispatch_all((int)draw(3));
 }
 
 /* A kill can count against the pipeline whose kernel was running, and that batch then fails. */
@@ -201,18 +265,19 @@ static bool outcome_is_allowed(const struct entry *entry)
 
 static void check_promises(unsigned seed)
 {
-    size_t next_place[LANES] = {0};
+    size_t next_place[LANES][2] = {0};
     for (const struct entry *entry = model.entries; entry < model.entries + model.count; entry++) {
         const struct probe *probe = &entry->probe;
-        size_t *place = &next_place[entry->lane - model.lanes];
-        bool in_order =
-            probe->place >= *place || entry->lane->plan.flags & PENSTOCK_PIPELINE_UNORDERED;
+        size_t *place = &next_place[entry->lane - model.lanes][probe->queue != NULL];
+        bool in_order = probe->place >= *place ||
+                        (entry->lane->plan.flags & PENSTOCK_PIPELINE_UNORDERED && !probe->queue);
         *place = probe->place + 1;
         if (probe->calls != 1 || !in_order || !outcome_is_allowed(entry))
             fail_msg("seed %u, batch %ju with deed %d: %u calls, %s in attempt %u: %s", seed,
                      (uintmax_t)probe->id, probe->deed, probe->calls,
                      penstock_status_name(probe->status), probe->attempts, probe->message);
         outcomes[-probe->status]++;
+        ended_in_runs += probe->called_with > 1;
     }
     assert_int_equal(rig.ended, model.count);
     for (size_t i = 0; i < model.drain_count; i++)
@@ -222,7 +287,10 @@ static void check_promises(unsigned seed)
 /* Once every batch has ended, the whole shadow region is free. */
 static void assert_nothing_is_stuck(void)
 {
-    rig_drain(&rig);
+    REPEAT_UNTIL(rig.ended == model.count, dispatch_all(1));
+    /* Space that is offered to a queue is passed on only when that queue is dispatched. */
+    for (size_t i = 0; i < 2 * LANES; i++)
+        dispatch_all(0);
     for (unsigned i = 0; i < model.devices; i++)
         assert_int_equal(stats_of(&rig, i).open, 0);
     assert_ok(
@@ -251,7 +319,7 @@ static void run_model(unsigned seed)
     rig.may_replay = true;
     /* Guarded lanes run side by side, and take turns with the others. */
     for (size_t i = 0; i < LANES; i++) {
-        if (i == seed % (LANES + 1))
+        if (i == seed % LANES)
             rig_guard_probes(&rig);
         make_lane(&model.lanes[i]);
     }
@@ -279,4 +347,5 @@ TEST(random_histories_keep_the_promises)
                                    PENSTOCK_ESUSPENDED};
     for (size_t i = 0; runs >= DEFAULT_RUNS && i < LENGTH(expected); i++)
         assert_true(outcomes[-expected[i]] > 0);
+    assert_true(runs < DEFAULT_RUNS || ended_in_runs > 0);
 }

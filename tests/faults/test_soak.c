@@ -18,12 +18,13 @@ static struct {
     penstock_pipeline *impatient; /* only for hangs: a busy machine could reach its short limit */
     uint64_t spacing;             /* batches from one bad batch to the next */
     uint64_t submitted;
-    uint64_t last_id[LANES];
+    uint64_t last_id[LANES][2]; /* of penstock_submit(), and of a queue */
     uint64_t faults;
     uint64_t kills;
     uint64_t replayed;
     uint64_t groups_lost;
     uint64_t grouped;
+    uint64_t in_runs; /* of a queue */
 } soak;
 
 struct usage {
@@ -38,14 +39,16 @@ static void check(struct probe *probe)
                    : probe->deed == HANG                           ? PENSTOCK_ETIMEDOUT
                                                                    : PENSTOCK_EFAULT;
     bool whole = expected == 0 ? probe->right : !probe->adds || probe_is_untouched(probe);
-    bool in_order = probe->deed == HANG || probe->id > soak.last_id[probe->adds];
+    uint64_t *last_id = &soak.last_id[probe->adds][probe->queue != NULL];
+    bool in_order = probe->deed == HANG || probe->id > *last_id;
     if (probe->calls != 1 || probe->status != expected || !whole || !in_order)
         fail_msg("batch %ju with deed %d: %u calls, %s: %s", (uintmax_t)probe->id, probe->deed,
                  probe->calls, penstock_status_name(probe->status), probe->message);
     if (probe->deed != HANG)
-        soak.last_id[probe->adds] = probe->id;
+        *last_id = probe->id;
     soak.faults += expected != 0;
     soak.grouped += probe->group_size > 1;
+    soak.in_runs += probe->called_with > 1;
     soak.replayed += probe->attempts > 1;
     /* The next batches get these bytes, so a late write makes one of them wrong. */
     probe_release(probe);
@@ -150,7 +153,8 @@ TEST(no_batch_is_lost_doubled_misordered_wrong_or_falsely_blamed)
     rig_close(&rig);
 }
 
-/* A hang has a pipeline of its own, so that a busy machine cannot make others reach its limit. */
+/* A hang has a pipeline of its own, so that a busy machine cannot make others reach its limit. Half
+ * of the batches without an in-out go through a queue. */
 TEST(guarded_pipelines_side_by_side_fail_only_their_bad_batches)
 {
     enum { FAILURES_PER_KILL = 20 };
@@ -169,24 +173,31 @@ TEST(guarded_pipelines_side_by_side_fail_only_their_bad_batches)
     plan.timeout_ms = 50;
     assert_ok(rig_plan_probes(&rig, plan));
     soak.impatient = rig.pipeline;
+    rig.pipeline = soak.pipelines[0];
+    assert_ok(rig_queue_probes(&rig, (penstock_queue_options){0}));
+    penstock_queue *queue = rig.queue;
 
     unsigned seed = 2;
     for (uint64_t i = 0; i < batches; i++) {
         struct probe *probe = &probes[i % OUTSTANDING_BATCHES];
-        RUN_UNTIL(&rig, !probe->in);
+        RUN_UNTIL(&rig, i < OUTSTANDING_BATCHES || probe->calls > 0);
         enum deed deed = i % spacing == spacing / 2 ? deeds[i / spacing % LENGTH(deeds)] : COMPUTE;
         rig.adds = deed != HANG && rand_r(&seed) % 2;
         rig.pipeline = deed == HANG ? soak.impatient : soak.pipelines[rig.adds];
         unsigned most = rand_r(&seed) % 100 == 0 ? 500000 : 2000;
+        rig.queue = rig.pipeline == soak.pipelines[0] && rand_r(&seed) % 2 ? queue : NULL;
         assert_ok(probe_prepare(probe, &rig, 2 + (unsigned)rand_r(&seed) % most, deed));
         probe->then = check;
-        assert_ok(probe_submit(probe));
+        rig.queue = queue;
+        int status;
+        RUN_UNTIL(&rig, (status = probe_submit(probe)) != PENSTOCK_EAGAIN || !probe->queue);
+        assert_ok(status);
         if (i % (FAILURES_PER_KILL * spacing) == spacing)
             kill_worker();
     }
     rig_drain(&rig);
     assert_int_equal(rig.ended, batches);
-    assert_true(soak.grouped > 0 && soak.faults > 0);
+    assert_true(soak.grouped > 0 && soak.in_runs > 0 && soak.faults > 0);
     assert_int_equal(rig_health(&rig).workers_lost, soak.kills);
     rig_close(&rig);
 }
