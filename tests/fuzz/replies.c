@@ -4,7 +4,7 @@
 #include "client/process/channel.h"
 
 enum { SEND, WITHDRAW, REPLY, RAW_BYTES, STEP_KINDS };
-enum { MAX_REQUESTS = 16 };
+enum { MAX_REQUESTS = 16, REQUESTS_FOR_EACH_PING = 4 };
 
 struct tracked {
     struct ps_request request;
@@ -45,7 +45,8 @@ static void on_reply(struct ps_request *request, const struct ps_wire_reply *rep
     CHECK(tracked->is_outstanding && !rig.channel.damaged);
     CHECK(reply->tag == request->tag && reply->status <= 0);
     CHECK(memchr(reply->message, '\0', sizeof reply->message));
-    tracked->is_outstanding = false;
+    CHECK(!reply->has_more || tracked->record.type == PS_REQUEST_BATCH);
+    tracked->is_outstanding = reply->has_more;
     rig.latest = *reply;
     rig.done_count++;
 }
@@ -55,7 +56,8 @@ static void send_request(void)
     if (rig.sent_count == MAX_REQUESTS)
         return;
     struct tracked *tracked = &rig.requests[rig.sent_count++];
-    tracked->record.type = PS_REQUEST_BATCH;
+    tracked->record.type =
+        rig.sent_count % REQUESTS_FOR_EACH_PING == 0 ? PS_REQUEST_PING : PS_REQUEST_BATCH;
     tracked->request = (struct ps_request){
         .record = &tracked->record, .size = sizeof tracked->record, .done = on_reply};
     tracked->is_outstanding = true;
@@ -64,15 +66,17 @@ static void send_request(void)
 
 static void withdraw(struct tracked *tracked)
 {
-    if (tracked->is_outstanding)
+    if (tracked->is_outstanding && tracked->record.type == PS_REQUEST_BATCH)
         tracked->is_outstanding = !ps_channel_withdraw(&rig.channel, &tracked->request);
 }
 
-static bool is_awaited(uint64_t tag)
+/* Only a batch can have more than one reply. */
+static bool is_awaited(const struct ps_wire_reply *reply)
 {
     bool found = false;
-    for (size_t i = 0; i < MAX_REQUESTS; i++)
-        found |= rig.requests[i].is_outstanding && rig.requests[i].request.tag == tag;
+    for (const struct tracked *each = rig.requests; each < rig.requests + MAX_REQUESTS; each++)
+        found |= each->is_outstanding && each->request.tag == reply->tag &&
+                 (!reply->has_more || each->record.type == PS_REQUEST_BATCH);
     return found;
 }
 
@@ -83,7 +87,7 @@ static void reply_with(struct ps_reader record)
     bool is_valid = !rig.channel.damaged && record.left >= PS_REPLY_HEAD_BYTES &&
                     record.left < PS_REPLY_HEAD_BYTES + sizeof sent.message && sent.status <= 0 &&
                     sent.length_count * sizeof *sent.lengths <= record.left - PS_REPLY_HEAD_BYTES &&
-                    is_awaited(sent.tag);
+                    is_awaited(&sent);
     size_t done_before = rig.done_count;
     if (record.left == 0 || !ps_ring_write(&rig.writer, record.next, record.left))
         return;
@@ -93,6 +97,9 @@ static void reply_with(struct ps_reader record)
         return;
     CHECK(rig.channel.damaged == !is_valid && rig.done_count == done_before + is_valid);
     CHECK(!is_valid || strcmp(rig.latest.message, sent.message) == 0);
+    CHECK(!is_valid ||
+          (rig.latest.followers == sent.followers && rig.latest.run_batches == sent.run_batches &&
+           rig.latest.run_items == sent.run_items));
 }
 
 static void write_raw(struct ps_reader bytes)
@@ -156,9 +163,27 @@ void make_seeds(void)
         struct ps_wire_reply reply = {.tag = 2, .status = PENSTOCK_EFAULT};
         memset(reply.message, 'm', sizeof reply.message);
         put_part(&seed, &reply, PS_REPLY_HEAD_BYTES + lengths[i]);
-        const uint32_t framed[] = {PS_REPLY_HEAD_BYTES, 1, 0, 0, 0, 0};
+        const uint32_t framed[1 + PS_REPLY_HEAD_BYTES / sizeof(uint32_t)] = {PS_REPLY_HEAD_BYTES,
+                                                                             1};
         put_number(&seed, RAW_BYTES, 1);
         put_part(&seed, framed, sizeof framed);
+        save_seed(&seed);
+    }
+    /* A run is answered in three parts. The ping cannot be. */
+    for (uint64_t tag = 3; tag <= REQUESTS_FOR_EACH_PING; tag++) {
+        struct ps_bytes seed = {0};
+        ps_bytes_put(&seed, (char[]){10, SEND, SEND, SEND, SEND}, 5);
+        for (int part = 0; part < 3; part++) {
+            struct ps_wire_reply reply = {.tag = tag,
+                                          .has_more = part < 2,
+                                          .followers = 5,
+                                          .run_batches = 9,
+                                          .run_items = 99};
+            put_number(&seed, REPLY, 1);
+            put_part(&seed, &reply, PS_REPLY_HEAD_BYTES);
+        }
+        /* libFuzzer leaves the order of equal-sized seeds to the file system. */
+        put_number(&seed, 0, tag);
         save_seed(&seed);
     }
 }

@@ -1,11 +1,12 @@
 /* Fuzzes a worker's registry, jobs and layouts, on a mock device that only counts its resources. An
- * input is a sequence of requests. */
+ * input is the entries of a run, and then a sequence of requests. */
 #include "fuzz.h"
 
 #include "base/io.h"
 #include "worker/engine/arguments.h"
 #include "worker/engine/group.h"
 #include "worker/engine/layout.h"
+#include "worker/engine/runs.h"
 #include "worker/registry.h"
 
 #include <sys/mman.h>
@@ -17,6 +18,7 @@ enum { POOL_BYTES = 1 << 20, SHADOW_BYTES = 1 << 16, DEVICE_BYTES = 8 << 20, MAX
 enum { ID_COUNT = 4 };
 
 static const uint64_t arena_address = 1ULL << 40;
+static const uint64_t pool_address = 1ULL << 30;
 static const struct ps_launch_limits limits = {.grid = {65535, 65535, 65535}};
 
 enum { GRANULE_BYTES = 4096, VARIABLE_BYTES = 100 };
@@ -25,6 +27,7 @@ static struct {
     uint64_t allocated;
     int modules;
     bool can_pin;
+    uint32_t run_length; /* what the worker finds when it seals a run */
 } mock;
 
 /* Replaces the mapping of the descriptor that a real worker starts with. */
@@ -202,6 +205,31 @@ static bool is_in_arena(uint64_t address, uint64_t size)
     return ps_range_fits(address - arena_address, size, PS_GROUP_ARENA_BYTES);
 }
 
+static struct ps_group_load measure(struct ps_job *job, struct ps_transfer_rules rules)
+{
+    return ps_job_is_run(job) ? ps_run_measure(job, rules, POOL_BYTES)
+                              : ps_group_measure(job, rules);
+}
+
+/* A run has no shadows and no lengths, so all that it transfers lies in the pool. */
+static void check_run_transfers(const struct ps_group *group)
+{
+    const struct ps_group_tables *tables = group->memory.tables;
+    for (uint32_t i = 0; i < group->gathered; i++) {
+        const struct penstock_copy_descriptor *part = &tables->gathered[i];
+        CHECK(part->from == 0 || ps_range_fits(part->from - pool_address, part->size, POOL_BYTES));
+    }
+    for (uint32_t i = 0; i < group->scattered; i++) {
+        const struct penstock_copy_descriptor *part = &tables->scattered[i];
+        CHECK(is_in_arena(part->from, part->size) &&
+              ps_range_fits(part->to - pool_address, part->size, POOL_BYTES));
+    }
+    for (uint32_t i = 0; i < group->downloads.count; i++)
+        CHECK(is_in_arena(group->downloads.addresses[i], group->downloads.sizes[i]) &&
+              lies_within(group->downloads.hosts[i], group->downloads.sizes[i], group->memory.pool,
+                          POOL_BYTES));
+}
+
 /* Adds the job to a group as many times as it fits. The tables lie between ASan's redzones. */
 static void pack(struct ps_job *job)
 {
@@ -209,18 +237,25 @@ static void pack(struct ps_job *job)
     static struct ps_group group;
     static char pool[POOL_BYTES];
     const struct ps_group_memory memory = {.pool = pool,
-                                           .pool_address = 1ULL << 30,
+                                           .pool_address = pool_address,
                                            .tables = &tables,
                                            .tables_address = 1ULL << 32,
                                            .arena = {arena_address, PS_GROUP_ARENA_BYTES}};
     struct ps_transfer_rules rules = {2048, job->items % 2};
-    if (ps_group_measure(job, rules).arena_bytes == 0)
+    uint64_t capacity = ps_min(job->batch_count * (1 + job->items % 64), PENSTOCK_MAX_GROUP_LIMIT);
+    if (measure(job, rules).arena_bytes == 0)
         return;
-    ps_group_open(&group, &memory, rules, job->version, 1 + job->items % 64);
-    while (ps_group_admits(&group, job, ps_group_measure(job, rules)))
-        ps_group_add(&group, job, &(struct penstock_guard){0});
+    ps_group_open(&group, &memory, rules, job->version, (uint32_t)capacity);
+    while (ps_group_admits(&group, job, measure(job, rules))) {
+        if (ps_job_is_run(job))
+            ps_run_add(&group, job, (struct penstock_guard){0});
+        else
+            ps_group_add(&group, job, &(struct penstock_guard){0});
+    }
+    if (ps_job_is_run(job))
+        check_run_transfers(&group);
     ps_group_close(&group);
-    CHECK(group.count > 0 && group.used <= PS_GROUP_ARENA_BYTES &&
+    CHECK(group.count > 0 && group.count <= group.capacity && group.used <= PS_GROUP_ARENA_BYTES &&
           group.length_count <= PS_MAX_GROUP_LENGTHS);
     CHECK(group.gathered < PS_MAX_DESCRIPTORS && group.scattered < PS_MAX_DESCRIPTORS);
     for (uint32_t i = 0; i < group.gathered; i++)
@@ -235,8 +270,15 @@ static bool begin_batch(const struct ps_registry *registry, char *request, size_
 {
     struct ps_job job;
     struct ps_error error;
+    const struct ps_wire_batch *batch = (const void *)request;
+    if (size >= sizeof *batch && batch->entry_offset < PS_ALL_ENTRY_BYTES)
+        *ps_run_length(registry->memory.runs, batch->entry_offset) = mock.run_length;
     if (!ps_registry_decode(registry, &job, POOL_BYTES, request, size))
         return false;
+    CHECK(job.batch_count - 1 < PENSTOCK_MAX_GROUP_LIMIT);
+    CHECK(!job.entries ||
+          lies_within(job.entries, (size_t)job.batch_count * job.version->runs.stride,
+                      registry->memory.runs->entries, PS_ALL_ENTRY_BYTES));
     if (job.version->error.code != 0 || job.pipeline->error.code != 0 ||
         ps_job_resolve_shapes(&job, &limits, &error) != 0)
         return true;
@@ -289,20 +331,29 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     enum { STORE_BYTES = 1 << 20 };
     static int store_fd = -1;
+    static struct ps_run_memory *runs;
     if (store_fd < 0) {
+        runs = aligned_alloc(alignof(struct ps_run_memory), sizeof *runs);
+        CHECK(runs);
+        memset(runs, 0, sizeof *runs);
         store_fd = memfd_create("store", MFD_CLOEXEC);
         CHECK(store_fd >= 0 && ftruncate(store_fd, STORE_BYTES) == 0);
     }
     struct ps_reader input = reader_of_input(data, size);
     mock.can_pin = take_number(&input, 1) % 2 == 0;
+    mock.run_length = (uint32_t)take_number(&input, sizeof mock.run_length);
+    /* The entries end where the memory does, so that ASan sees a read past them. */
+    struct ps_reader given = take_part(&input);
+    char *entries = memcpy(runs->entries + PS_ALL_ENTRY_BYTES - given.left, given.next, given.left);
     struct ps_device device = {
         .ops = &ops, .facts = {.memory_bytes = DEVICE_BYTES, .granule_bytes = GRANULE_BYTES}};
     struct ps_arenas arenas = {.device = &device, .depth = 2};
     struct ps_backlog backlog = {0};
-    struct ps_registry registry = {.device = &device,
-                                   .backlog = &backlog,
-                                   .arenas = &arenas,
-                                   .memory = {.device = &device, .store_fd = store_fd}};
+    struct ps_registry registry = {
+        .device = &device,
+        .backlog = &backlog,
+        .arenas = &arenas,
+        .memory = {.device = &device, .store_fd = store_fd, .runs = runs}};
     for (bool is_alive = true; is_alive && input.left > 0;) {
         struct ps_reader part = take_part(&input);
         char *request = copy_exactly(part);
@@ -317,18 +368,49 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ps_constant_memory_trim(&registry.constant_memory, &device);
     if (registry.memory.shadows)
         munmap(registry.memory.shadows, SHADOW_BYTES);
+    memset(entries, 0, given.left);
     CHECK(mock.allocated == 0 && mock.modules == 0);
     return 0;
 }
 
 enum { SEED_SLOTS = 7 };
 
+struct seed_pipeline {
+    struct ps_wire_pipeline head;
+    struct ps_wire_slot slots[SEED_SLOTS];
+};
+
+struct seed_batch {
+    struct ps_wire_batch head;
+    struct ps_wire_binding bindings[SEED_SLOTS];
+    struct ps_wire_shape shape;
+    char arguments[24];
+};
+
+static void put_start(struct ps_bytes *seed, uint32_t run_length, const void *entries, size_t size)
+{
+    struct ps_wire_program program = {{PS_REQUEST_LOAD_PROGRAM}, {0, 64}};
+    struct ps_wire_constant constant = {{PS_REQUEST_LOAD_CONSTANT}, {0, 100}};
+    put_number(seed, 0, 1);
+    put_number(seed, run_length, sizeof run_length);
+    put_part(seed, entries, size);
+    put_part(seed, &program, sizeof program);
+    put_part(seed, &constant, sizeof constant);
+}
+
+static void put_with_names(struct ps_bytes *seed, const struct seed_pipeline *pipeline)
+{
+    struct ps_bytes record = {0};
+    ps_bytes_put(&record, pipeline, sizeof *pipeline);
+    for (int i = 0; i < SEED_SLOTS; i++)
+        ps_bytes_put_string(&record, "slot");
+    put_part(seed, record.data, record.size);
+    ps_bytes_free(&record);
+}
+
 static void put_pipeline(struct ps_bytes *seed, uint32_t last_kind, uint64_t state_bytes)
 {
-    struct {
-        struct ps_wire_pipeline head;
-        struct ps_wire_slot slots[SEED_SLOTS];
-    } pipeline = {
+    struct seed_pipeline pipeline = {
         {{PS_REQUEST_LOAD_PIPELINE},
          SEED_SLOTS,
          last_kind == PENSTOCK_SLOT_COUNT,
@@ -340,12 +422,7 @@ static void put_pipeline(struct ps_bytes *seed, uint32_t last_kind, uint64_t sta
          {PENSTOCK_SLOT_SCRATCH, 0, 4, 4, 7},
          {PENSTOCK_SLOT_SCRATCH},
          {PENSTOCK_SLOT_LENGTH}}};
-    struct ps_bytes record = {0};
-    ps_bytes_put(&record, &pipeline, sizeof pipeline);
-    for (int i = 0; i < SEED_SLOTS; i++)
-        ps_bytes_put_string(&record, "slot");
-    put_part(seed, record.data, record.size);
-    ps_bytes_free(&record);
+    put_with_names(seed, &pipeline);
 }
 
 static void put_version(struct ps_bytes *seed)
@@ -369,31 +446,68 @@ static void put_version(struct ps_bytes *seed)
     ps_bytes_free(&version);
 }
 
+/* The inputs lie as in a queue's slab, and the last output ends where the pool does. */
+static void save_run_seed(uint32_t count, uint32_t bytes, enum ps_listener listener)
+{
+    struct {
+        uint64_t deadline;
+        uint64_t items;
+        struct ps_entry_range ranges[4];
+        struct ps_entry_launch launch;
+        char arguments[24];
+    } entries[4] = {0};
+    uint64_t stride = ps_range_stride(bytes, PS_GAP_BYTES);
+    for (uint32_t i = 0; i < count; i++) {
+        entries[i].items = entries[i].launch.threads = 200 + 100 * i;
+        entries[i].ranges[0] = ps_entry_range_of(i * stride, bytes);
+        entries[i].ranges[1] =
+            ps_entry_range_of(POOL_BYTES - bytes - (count - 1 - i) * stride, bytes);
+        entries[i].ranges[2] = entries[i].ranges[3] = ps_entry_range_of(0, 300);
+    }
+    struct seed_pipeline pipeline = {
+        {{PS_REQUEST_LOAD_PIPELINE}, SEED_SLOTS, .replays = 1, .group_limit = 8},
+        {{PENSTOCK_SLOT_INPUT},
+         {PENSTOCK_SLOT_CONSTANT},
+         {PENSTOCK_SLOT_SCALAR},
+         {PENSTOCK_SLOT_OUTPUT},
+         {PENSTOCK_SLOT_SCRATCH},
+         {PENSTOCK_SLOT_SCRATCH},
+         {PENSTOCK_SLOT_COUNT}}};
+    struct seed_batch batch = {
+        {{PS_REQUEST_BATCH},
+         .items = 200,
+         .listener = (uint8_t)listener,
+         .followers = listener == PS_QUEUE_THREADS ? PS_STILL_OPEN : count - 1,
+         .entry_offset = (uint32_t)(PS_ALL_ENTRY_BYTES - count * sizeof *entries)},
+        {{{0, bytes}, 0, PS_H2D}, [3] = {{0, bytes}, 0, PS_D2H, PS_ZERO_ALL}},
+        {.threads = 200}};
+    struct ps_bytes seed = {0};
+    put_start(&seed, count, entries, count * sizeof *entries);
+    put_with_names(&seed, &pipeline);
+    put_version(&seed);
+    put_part(&seed, &batch, sizeof batch);
+    save_seed(&seed);
+}
+
 void make_seeds(void)
 {
-    struct ps_wire_program program = {{PS_REQUEST_LOAD_PROGRAM}, {0, 64}};
-    struct ps_wire_constant constant = {{PS_REQUEST_LOAD_CONSTANT}, {0, 100}};
+    save_run_seed(2, 100, PS_CALLBACK_THREAD);
+    save_run_seed(3, 100, PS_QUEUE_THREADS);
+    save_run_seed(4, 5000, PS_QUEUE_THREADS);
     struct ps_wire_reserve reserve = {{PS_REQUEST_RESERVE}, DEVICE_BYTES};
     struct ps_wire_header drop = {PS_REQUEST_DROP_PIPELINE};
-    struct {
-        struct ps_wire_batch head;
-        struct ps_wire_binding bindings[SEED_SLOTS];
-        struct ps_wire_shape shape;
-        char arguments[24];
-    } batch = {{{PS_REQUEST_BATCH}, .items = 1000},
-               {{{256, 4000, 4, 12}, 0, PS_H2D | PS_D2H, PS_ZERO_PADDING},
-                {{0, 50}, 50, PS_D2H},
-                {{PS_UNBOUND}},
-                {{PS_UNBOUND}},
-                {{0, 4000}, .zeroing = PS_ZERO_ALL},
-                {{0, 300}},
-                {{PS_UNBOUND}}},
-               {.threads = 1000, .workspace_bytes = 8}};
+    struct seed_batch batch = {{{PS_REQUEST_BATCH}, .items = 1000},
+                               {{{256, 4000, 4, 12}, 0, PS_H2D | PS_D2H, PS_ZERO_PADDING},
+                                {{0, 50}, 50, PS_D2H},
+                                {{PS_UNBOUND}},
+                                {{PS_UNBOUND}},
+                                {{0, 4000}, .zeroing = PS_ZERO_ALL},
+                                {{0, 300}},
+                                {{PS_UNBOUND}}},
+                               {.threads = 1000, .workspace_bytes = 8}};
     for (int is_long = 0; is_long <= 1; is_long++) {
         struct ps_bytes seed = {0};
-        put_number(&seed, 0, 1);
-        put_part(&seed, &program, sizeof program);
-        put_part(&seed, &constant, sizeof constant);
+        put_start(&seed, 0, "", 0);
         if (is_long)
             put_part(&seed, &reserve, sizeof reserve);
         put_pipeline(&seed, PENSTOCK_SLOT_SCALAR, 100);
@@ -410,9 +524,7 @@ void make_seeds(void)
     struct ps_bytes seed = {0};
     batch.bindings[0].view.width = batch.bindings[0].view.pitch = 0;
     batch.bindings[1] = batch.bindings[2];
-    put_number(&seed, 0, 1);
-    put_part(&seed, &program, sizeof program);
-    put_part(&seed, &constant, sizeof constant);
+    put_start(&seed, 0, "", 0);
     put_pipeline(&seed, PENSTOCK_SLOT_SCALAR, 0);
     put_version(&seed);
     put_part(&seed, &batch, sizeof batch);
