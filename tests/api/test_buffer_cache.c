@@ -6,11 +6,11 @@
 
 /* A released buffer is reused only after 1,024 later releases, so MANY goes well past that. */
 enum { POOL_BYTES = 8 << 20, UNIT = PENSTOCK_BUFFER_ALIGNMENT, KEPT = 1024, MANY = 3 * KEPT };
-enum { THREADS = 4, HELD = 64 };
+enum { THREADS = 4, HELD = 64, FILLING = POOL_BYTES / (4 * UNIT) };
 
 static struct rig rig;
 static unsigned room_calls;
-static penstock_buffer *buffers[POOL_BYTES / (4 * UNIT)];
+static penstock_buffer *buffers[FILLING];
 
 static void count_room(penstock_runtime *runtime, void *user)
 {
@@ -106,13 +106,13 @@ TEST(the_release_of_one_small_buffer_brings_the_room_callback)
 {
     open_rig();
     for (unsigned round = 1; round <= 2; round++) {
-        acquire_many(LENGTH(buffers), 4 * UNIT);
+        acquire_many(FILLING, 4 * UNIT);
         penstock_buffer *refused;
         assert_refused(penstock_buffer_acquire(rig.runtime, 1, &refused), PENSTOCK_EAGAIN, NULL);
-        assert_ok(penstock_buffer_release(buffers[LENGTH(buffers) - 1]));
+        assert_ok(penstock_buffer_release(buffers[FILLING - 1]));
         assert_ok(penstock_dispatch(rig.runtime, 0));
         assert_int_equal(room_calls, round);
-        release_many(LENGTH(buffers) - 1);
+        release_many(FILLING - 1);
     }
     rig_close(&rig);
 }
