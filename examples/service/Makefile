@@ -2,6 +2,6 @@
 CFLAGS ?= -O2 -g
 
 service: $(wildcard *.c *.h)
-	$(CC) -std=c11 -D_GNU_SOURCE $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) -o $@ \
+	$(CC) -std=c11 -D_GNU_SOURCE -pthread $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) -o $@ \
 	    $$(pkg-config --cflags --libs penstock libuv) \
 	    -Wl,-rpath,$$(pkg-config --variable=libdir penstock)

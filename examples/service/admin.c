@@ -172,7 +172,7 @@ static uv_tcp_t *make_socket(void)
 static void on_accepted(uv_tcp_t *socket, int status)
 {
     struct client *client = socket->data;
-    uv_timer_init(service.loop, &client->timer);
+    uv_timer_init(service.main_loop, &client->timer);
     uv_timer_start(&client->timer, on_timeout, service.settings.io_timeout_ms, 0);
     if (status != 0 || uv_read_start((uv_stream_t *)socket, on_alloc, on_read) != 0)
         close_client(client);

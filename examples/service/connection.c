@@ -1,6 +1,6 @@
 #include "connection.h"
 
-static struct list due;
+static _Thread_local struct list due;
 
 void connection_mark_due(struct connection *connection)
 {

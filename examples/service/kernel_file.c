@@ -1,6 +1,7 @@
 #include "kernel_file.h"
 
-#include "work.h"
+#include "counts.h"
+#include "pipeline.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -28,10 +29,10 @@ static void finish_load(const char *problem)
             log_line("cannot serve %s: %s", path, problem);
         on_first_load(!problem);
     } else if (problem) {
-        service.counts.refused_reloads++;
+        count_add(COUNT_REFUSED_RELOADS, 1);
         log_line("the old kernel stays, since %s is refused: %s", path, problem);
     } else {
-        service.counts.reloads++;
+        count_add(COUNT_RELOADS, 1);
         log_line("reloaded %s", path);
     }
 }
@@ -49,7 +50,7 @@ static void on_compiled(penstock_program *program, int status, void *user)
         finish_load(penstock_last_error());
     } else {
         (void)fputs(log, stderr); /* The log warns if the kernel does not coalesce. */
-        finish_load(work_use_program(program));
+        finish_load(pipeline_use_program(program));
     }
     penstock_program_release(program);
 }
@@ -129,7 +130,7 @@ void kernel_file_watch(void (*on_first_load)(bool succeeded))
     uint32_t interval = service.settings.watch_interval_ms;
     watch.on_first_load = on_first_load;
     watch.last_seen = stat_kernel_file();
-    uv_timer_init(service.loop, &watch.timer);
+    uv_timer_init(service.main_loop, &watch.timer);
     uv_timer_start(&watch.timer, on_tick, interval, interval);
     load();
 }

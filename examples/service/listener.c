@@ -15,7 +15,7 @@ static void accept_pending(struct listener *listener)
     }
     listener->has_pending = false;
     listener->open++;
-    uv_tcp_init(service.loop, socket);
+    uv_tcp_init(service.main_loop, socket);
     listener->on_accepted(socket,
                           uv_accept((uv_stream_t *)&listener->socket, (uv_stream_t *)socket));
 }
@@ -53,7 +53,7 @@ static void record_address(struct listener *listener)
 
 bool listener_open(struct listener *listener, const struct address *address)
 {
-    uv_tcp_init(service.loop, &listener->socket);
+    uv_tcp_init(service.main_loop, &listener->socket);
     listener->socket.data = listener;
     int status = uv_tcp_bind(&listener->socket, (const struct sockaddr *)&address->socket, 0);
     if (status == 0)

@@ -1,48 +1,53 @@
 /* A TCP service that runs a kernel on each request. This file starts and stops it. */
+#include "acceptor.h"
 #include "admin.h"
 #include "kernel_file.h"
 #include "pages.h"
-#include "reader.h"
-#include "server.h"
+#include "threads.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
-/* These are for the loop, compiles and workers. Replacing a worker must not run out of them. */
-enum { SPARE_DESCRIPTORS = 256 };
+/* These are for the loops, compiles and workers. Replacing a worker must not run out of them. */
+enum { SPARE_DESCRIPTORS = 256, DESCRIPTORS_PER_THREAD = 8 };
 
 enum { STOP_SIGNAL_COUNT = 2 };
 static const int stop_signal_numbers[STOP_SIGNAL_COUNT] = {SIGTERM, SIGINT};
 static uv_signal_t stop_signals[STOP_SIGNAL_COUNT];
+static bool is_closing_runtime;
 static int exit_status = EXIT_SUCCESS;
 
 static void on_runtime_closed(void *user)
 {
     (void)user;
-    service.runtime = NULL;
+    threads_stop();
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
         uv_close((uv_handle_t *)&stop_signals[i], NULL);
 }
 
-/* The runtime closes last, because requests that are still being read have yet to be submitted, and
- * replies are written from its pool. After an abort it is already closing, and refuses this
- * call. */
+/* The runtime closes only now, because the serving threads call it for as long as they have
+ * connections. */
 static void on_drained(void)
 {
     admin_close();
-    if (service.runtime)
-        penstock_close(service.runtime, PENSTOCK_CLOSE_DRAIN, on_runtime_closed, NULL);
+    is_closing_runtime = true;
+    penstock_close(service.runtime,
+                   service.is_aborting ? PENSTOCK_CLOSE_ABORT : PENSTOCK_CLOSE_DRAIN,
+                   on_runtime_closed, NULL);
 }
 
 static void drain(void)
 {
     service.is_draining = true;
     kernel_file_close();
-    server_drain(on_drained);
+    threads_wake();
+    acceptor_drain(on_drained);
 }
 
 static void on_stop_signal(uv_signal_t *handle, int number)
@@ -56,16 +61,16 @@ static void on_stop_signal(uv_signal_t *handle, int number)
     }
     log_line("aborting");
     exit_status = EXIT_FAILURE;
-    admin_close();
-    server_abort();
-    if (penstock_close(service.runtime, PENSTOCK_CLOSE_ABORT, on_runtime_closed, NULL) != 0)
+    service.is_aborting = true;
+    threads_wake();
+    if (is_closing_runtime)
         penstock_close(service.runtime, PENSTOCK_CLOSE_ABORT, NULL, NULL); /* aborts the drain */
 }
 
 static void on_first_load(bool succeeded)
 {
     const char *admin_address = succeeded ? admin_open() : NULL;
-    const char *address = admin_address ? server_open() : NULL;
+    const char *address = admin_address ? acceptor_open() : NULL;
     if (!address) {
         exit_status = EXIT_FAILURE;
         drain();
@@ -96,8 +101,9 @@ static void on_log(const penstock_log_line *line, void *user)
 
 static bool reserve_descriptors(void)
 {
-    rlim_t needed = service.settings.max_connections + SERVER_MAX_BEING_REFUSED +
-                    ADMIN_MAX_CONNECTIONS + SPARE_DESCRIPTORS;
+    rlim_t needed = service.settings.max_connections + ACCEPTOR_MAX_BEING_REFUSED +
+                    ADMIN_MAX_CONNECTIONS + SPARE_DESCRIPTORS +
+                    service.settings.threads * DESCRIPTORS_PER_THREAD;
     struct rlimit limit = {0};
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur >= needed)
         return true;
@@ -111,16 +117,25 @@ static bool reserve_descriptors(void)
     return false;
 }
 
+/* glibc would return the requests' buffers to the system after each burst, and then take a page
+ * fault for each page of the next one. */
+static void keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 32 << 20); /* the most that it accepts */
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+#endif
+}
+
 static bool open_runtime(void)
 {
     const struct settings *settings = &service.settings;
     penstock_options options = {PENSTOCK_OPTIONS_INIT,
-                                .loop = service.loop,
+                                .loop = service.main_loop,
                                 .device = settings->device,
                                 .pool_bytes = settings->pool_bytes,
                                 .restart_limit = settings->restart_limit,
                                 .waiting = settings->waiting,
-                                .on_pool_room = reader_on_pool_room,
                                 .on_event = on_event,
                                 .on_log = on_log};
     if (penstock_open(&options, &service.runtime) != 0) {
@@ -139,20 +154,21 @@ int main(int argc, char **argv)
     service.settings = settings_parse(argc, argv);
     /* A write to a client that has left would otherwise end the process. */
     (void)signal(SIGPIPE, SIG_IGN);
+    keep_freed_memory();
     if (!reserve_descriptors())
         return EXIT_FAILURE;
-    if (!(service.loop = uv_default_loop())) {
+    if (!(service.main_loop = uv_default_loop())) {
         log_line("cannot make a loop: %s", strerror(errno));
         return EXIT_FAILURE;
     }
     if (!open_runtime())
         return EXIT_FAILURE;
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++) {
-        uv_signal_init(service.loop, &stop_signals[i]);
+        uv_signal_init(service.main_loop, &stop_signals[i]);
         uv_signal_start(&stop_signals[i], on_stop_signal, stop_signal_numbers[i]);
     }
     kernel_file_watch(on_first_load);
-    uv_run(service.loop, UV_RUN_DEFAULT);
-    uv_loop_close(service.loop);
+    uv_run(service.main_loop, UV_RUN_DEFAULT);
+    uv_loop_close(service.main_loop);
     return exit_status;
 }

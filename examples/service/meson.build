@@ -1,17 +1,21 @@
 tcp_service = executable('service',
+  'acceptor.c',
   'admin.c',
   'connection.c',
+  'counts.c',
   'kernel_file.c',
   'listener.c',
   'main.c',
   'pages.c',
+  'pipeline.c',
   'reader.c',
   'request.c',
   'server.c',
   'service.c',
   'settings.c',
+  'threads.c',
   'work.c',
   'writer.c',
-  dependencies: [penstock, libuv])
+  dependencies: [penstock, libuv, threads])
 # The benchmark's client shares protocol.h.
 tcp_service_include = include_directories('.')

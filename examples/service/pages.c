@@ -1,5 +1,6 @@
 #include "pages.h"
 
+#include "counts.h"
 #include "service.h"
 
 #include <inttypes.h>
@@ -31,14 +32,16 @@ bool write_health_page(FILE *page)
                       penstock_health_name(health.state), health.worker_pid, health.standby_pid,
                       health.cause[0] ? ", last loss: " : "", health.cause);
     }
-    return !service.is_draining && state != PENSTOCK_FAILED;
+    if (service.has_lost_queue)
+        (void)fputs("a thread has lost its queue to a worker that would not exit\n", page);
+    return !service.is_draining && !service.has_lost_queue && state != PENSTOCK_FAILED;
 }
 
-static void write_metric(FILE *page, const char *type, const char *name, uint64_t value,
+static void write_metric(FILE *page, const char *type, const char *name, enum count count,
                          const char *help)
 {
-    (void)fprintf(page, "# HELP service_%s %s\n# TYPE service_%s %s\nservice_%s %" PRIu64 "\n",
-                  name, help, name, type, name, value);
+    (void)fprintf(page, "# HELP service_%s %s\n# TYPE service_%s %s\nservice_%s %" PRId64 "\n",
+                  name, help, name, type, name, count_total(count));
 }
 
 bool write_metrics_page(FILE *page)
@@ -50,22 +53,23 @@ bool write_metrics_page(FILE *page)
     }
     (void)fputs(text, page);
     free(text);
-    const struct counts *counts = &service.counts;
-    write_metric(page, "gauge", "connections", counts->connections, "Connections being served.");
-    write_metric(page, "gauge", "paused_connections", counts->paused_connections,
+    write_metric(page, "gauge", "connections", COUNT_CONNECTIONS, "Connections being served.");
+    write_metric(page, "gauge", "paused_connections", COUNT_PAUSED_CONNECTIONS,
                  "Connections that are not read, for lack of space.");
-    write_metric(page, "counter", "pauses_total", counts->pauses,
+    write_metric(page, "gauge", "buffer_bytes", COUNT_BUFFER_BYTES,
+                 "Memory that holds requests and replies.");
+    write_metric(page, "counter", "pauses_total", COUNT_PAUSES,
                  "How often a connection was paused.");
-    write_metric(page, "counter", "stalled_clients_total", counts->stalled_clients,
+    write_metric(page, "counter", "stalled_clients_total", COUNT_STALLED_CLIENTS,
                  "Clients that were too slow to send a frame or to take a reply.");
-    write_metric(page, "counter", "succeeded_requests_total", counts->succeeded_requests,
+    write_metric(page, "counter", "succeeded_requests_total", COUNT_SUCCEEDED_REQUESTS,
                  "Requests answered with an output.");
-    write_metric(page, "counter", "failed_requests_total", counts->failed_requests,
+    write_metric(page, "counter", "failed_requests_total", COUNT_FAILED_REQUESTS,
                  "Requests answered with a cause.");
-    write_metric(page, "counter", "abandoned_requests_total", counts->abandoned_requests,
+    write_metric(page, "counter", "abandoned_requests_total", COUNT_ABANDONED_REQUESTS,
                  "Requests that were in progress when their connection ended.");
-    write_metric(page, "counter", "reloads_total", counts->reloads, "Edits that were put to use.");
-    write_metric(page, "counter", "refused_reloads_total", counts->refused_reloads,
+    write_metric(page, "counter", "reloads_total", COUNT_RELOADS, "Edits that were put to use.");
+    write_metric(page, "counter", "refused_reloads_total", COUNT_REFUSED_RELOADS,
                  "Edits that left the old kernel in use.");
     return true;
 }

@@ -1,38 +1,29 @@
 #include "reader.h"
 
+#include "counts.h"
+#include "pipeline.h"
 #include "work.h"
 
 #include <inttypes.h>
 
 /* These limit what one connection may hold, so that a flooding client leaves space for others. */
-enum { MAX_OUTSTANDING_REQUESTS = 256, SHARES_OF_POOL = 8 };
+enum { MAX_OUTSTANDING_REQUESTS = 256, SHARES_OF_THREAD = 8 };
 
 /* Connections get space in FIFO order, or short requests would starve a long one. */
-static struct list waiters;
-static bool first_waiter_needs_pool;
+static _Thread_local struct list waiters;
 
 static void enter(struct connection *connection, enum stage stage)
 {
-    service.counts.paused_connections -= connection->stage == AWAITING_SPACE;
-    service.counts.paused_connections += stage == AWAITING_SPACE;
     connection->stage = stage;
-    connection->stage_start = uv_now(service.loop);
+    connection->stage_start = uv_now(thread_loop);
     connection->received = 0;
-}
-
-static void stop_waiting(struct connection *connection)
-{
-    /* The next waiter may need less space. */
-    if (list_first(&waiters) == connection)
-        first_waiter_needs_pool = false;
-    list_remove(&connection->in_waiters);
 }
 
 static struct request *take_incoming(struct connection *connection)
 {
     struct request *request = connection->incoming;
     connection->incoming = NULL;
-    stop_waiting(connection);
+    list_remove(&connection->in_waiters);
     return request;
 }
 
@@ -59,8 +50,24 @@ static struct request *skip_incoming(struct connection *connection)
     return take_incoming(connection);
 }
 
+/* Takes input until `received` reaches `total`, and returns whether it has. The bytes go to their
+ * place in `destination`, unless that is NULL. */
+static bool take_input(struct connection *connection, char *destination, size_t total)
+{
+    size_t available = connection->input_end - connection->input_start;
+    size_t missing = total - connection->received;
+    size_t count = available < missing ? available : missing;
+    if (destination)
+        memcpy(destination + connection->received, connection->input + connection->input_start,
+               count);
+    connection->input_start += count;
+    connection->received += count;
+    return count == missing;
+}
+
 static void parse_header(struct connection *connection)
 {
+    take_input(connection, connection->header, FRAME_HEADER_BYTES);
     size_t known = connection->received;
     if (service.is_draining) {
         stop_taking_requests(connection, PENSTOCK_ECLOSED, "the service is stopping");
@@ -84,88 +91,72 @@ static bool refuse_if_unservable(struct connection *connection)
         request_fail(skip_incoming(connection), PENSTOCK_E2BIG,
                      "the request has %u bytes, but the limit is %u", length,
                      service.settings.max_request_bytes);
-    else if (length % work_element_bytes() != 0)
+    else if (length % pipeline.input_element_bytes != 0)
         request_fail(skip_incoming(connection), PENSTOCK_EINVAL,
                      "the request has %u bytes, but the kernel takes elements of %" PRIu64, length,
-                     work_element_bytes());
+                     pipeline.input_element_bytes);
     else if (request_is_late(connection->incoming))
         request_fail(skip_incoming(connection), PENSTOCK_EEXPIRED,
                      "the deadline passed while it waited for space");
-    else if (service.has_failed) /* A lost device may keep its part of the pool forever. */
+    else if (service.has_failed)
         request_fail(skip_incoming(connection), PENSTOCK_EDEVICELOST, "every device is lost");
     return !connection->incoming;
 }
 
-/* The input and the output are acquired together, so no request holds space while it waits for
- * more. Refusals count as outstanding too, or a client that never reads could exhaust memory. */
+/* One buffer serves the input and the output, so no request holds space while it waits for more.
+ * Refusals count as outstanding too, or a client that never reads could exhaust memory. */
 static void acquire_space(struct connection *connection)
 {
     bool has_too_many = connection->outstanding_requests > MAX_OUTSTANDING_REQUESTS;
     if ((has_too_many && !request_is_late(connection->incoming)) ||
         refuse_if_unservable(connection))
         return;
-    uint64_t size = work_buffer_bytes(connection->incoming->length);
-    if (connection->pool_bytes > 0 &&
-        connection->pool_bytes + size > service.settings.pool_bytes / SHARES_OF_POOL)
+    uint64_t size = pipeline_buffer_bytes(connection->incoming->length);
+    if (connection->buffer_bytes > 0 &&
+        connection->buffer_bytes + size > pipeline.thread_bytes / SHARES_OF_THREAD)
         return;
 
     list_append(&waiters, &connection->in_waiters, connection);
-    if (list_first(&waiters) != connection || first_waiter_needs_pool || work_is_full())
+    if (list_first(&waiters) != connection || work_is_full())
         return;
     int status = request_take_buffer(connection->incoming, size);
-    if (status == PENSTOCK_EAGAIN) {
-        first_waiter_needs_pool = true;
-    } else if (status != 0) {
-        request_fail(skip_incoming(connection), status, "%s", penstock_last_error());
-    } else {
-        stop_waiting(connection);
+    if (status == 0) {
+        list_remove(&connection->in_waiters);
         enter(connection, READING_BODY);
+    } else if (status != PENSTOCK_EAGAIN) {
+        request_fail(skip_incoming(connection), status, "there is no memory for the request");
     }
-}
-
-static void finish_body(struct connection *connection)
-{
-    struct request *request = take_incoming(connection);
-    size_t beyond = connection->received - request->length;
-    memcpy(connection->header, (char *)penstock_buffer_data(request->buffer) + request->length,
-           beyond);
-    enter(connection, READING_HEADER);
-    connection->received = beyond;
-    work_add(request);
 }
 
 static void take_step(struct connection *connection)
 {
-    if (connection->stage == READING_HEADER)
+    struct request *request = connection->incoming;
+    if (connection->stage == READING_HEADER) {
         parse_header(connection);
-    else if (connection->stage == AWAITING_SPACE)
+    } else if (connection->stage == AWAITING_SPACE) {
         acquire_space(connection);
-    else if (connection->stage == READING_BODY &&
-             connection->received >= connection->incoming->length)
-        finish_body(connection);
-    else if (connection->stage == SKIPPING_BODY &&
-             connection->received == connection->bytes_to_skip)
+    } else if (connection->stage == READING_BODY &&
+               take_input(connection, request->buffer, request->length)) {
         enter(connection, READING_HEADER);
+        work_add(take_incoming(connection));
+    } else if (connection->stage == SKIPPING_BODY &&
+               take_input(connection, NULL, connection->bytes_to_skip)) {
+        enter(connection, READING_HEADER);
+    }
 }
 
+/* A socket is read only when its earlier input has been parsed, or is to be discarded. The rest of
+ * a long body goes straight to its buffer, which saves a copy. */
 static void on_alloc(uv_handle_t *socket, size_t suggested, uv_buf_t *buffer)
 {
     (void)suggested;
-    static char discarded[64 << 10];
     struct connection *connection = socket->data;
-    size_t received = connection->received;
-    *buffer = (uv_buf_t){.base = discarded, .len = sizeof discarded};
-    if (connection->stage == READING_HEADER) {
-        buffer->base = connection->header + received;
-        buffer->len = FRAME_HEADER_BYTES - received;
-    } else if (connection->stage == READING_BODY) {
-        /* The read includes the next header, so a pipelined request takes one read, not two. */
-        buffer->base = (char *)penstock_buffer_data(connection->incoming->buffer) + received;
-        buffer->len = connection->incoming->length + FRAME_HEADER_BYTES - received;
-    } else if (connection->stage == SKIPPING_BODY &&
-               connection->bytes_to_skip - received < buffer->len) {
-        buffer->len = connection->bytes_to_skip - received;
-    }
+    struct request *request = connection->incoming;
+    size_t missing = connection->stage == READING_BODY ? request->length - connection->received : 0;
+    if (missing >= sizeof connection->input)
+        *buffer = (uv_buf_t){.base = request->buffer + connection->received, .len = missing};
+    else
+        *buffer = (uv_buf_t){.base = connection->input, .len = sizeof connection->input};
 }
 
 /* The client may have shut down only its sending side, and still be waiting for replies. */
@@ -181,18 +172,29 @@ static void end_input(struct connection *connection)
 
 static void on_read(uv_stream_t *socket, ssize_t count, const uv_buf_t *buffer)
 {
-    (void)buffer;
     struct connection *connection = socket->data;
     if (count == UV_EOF) {
         end_input(connection);
     } else if (count < 0) {
         connection_mark_broken(connection);
+    } else if (buffer->base != connection->input) {
+        connection->received += (size_t)count;
     } else if (count > 0) {
         if (connection->stage == READING_HEADER && connection->received == 0)
-            connection->stage_start = uv_now(service.loop);
-        connection->received += (size_t)count;
+            connection->stage_start = uv_now(thread_loop);
+        connection->input_start = 0;
+        connection->input_end = (size_t)count;
     }
     reader_advance(connection);
+}
+
+static void set_paused(struct connection *connection, bool is_paused)
+{
+    if (is_paused == connection->is_paused)
+        return;
+    connection->is_paused = is_paused;
+    count_add(COUNT_PAUSED_CONNECTIONS, is_paused ? 1 : -1);
+    count_add(COUNT_PAUSES, is_paused);
 }
 
 static void set_reading(struct connection *connection, bool reads)
@@ -216,22 +218,17 @@ void reader_advance(struct connection *connection)
         before = connection->stage;
         take_step(connection);
     } while (connection->stage != before);
-    bool is_paused = connection->stage == AWAITING_SPACE;
-    service.counts.pauses += is_paused && connection->is_reading;
-    set_reading(connection, !is_paused && connection->stage != INPUT_ENDED);
+    set_paused(connection, connection->stage == AWAITING_SPACE);
+    set_reading(connection, !connection->is_paused && connection->stage != INPUT_ENDED);
 }
 
 void reader_resume_waiters(void)
 {
-    while (waiters.first && !first_waiter_needs_pool && !work_is_full())
-        reader_advance(list_first(&waiters));
-}
-
-void reader_on_pool_room(penstock_runtime *runtime, void *user)
-{
-    (void)runtime;
-    (void)user;
-    first_waiter_needs_pool = false;
+    /* A connection that is still the first after its turn has found no space. */
+    for (struct connection *last = NULL; waiters.first && list_first(&waiters) != last;) {
+        last = list_first(&waiters);
+        reader_advance(last);
+    }
 }
 
 void reader_refuse_more(struct connection *connection, int status, const char *cause)
@@ -244,5 +241,6 @@ void reader_abandon(struct connection *connection)
 {
     drop_incoming(connection);
     enter(connection, INPUT_ENDED);
+    set_paused(connection, false);
     set_reading(connection, false);
 }

@@ -1,4 +1,4 @@
-/* Reads requests straight into pinned buffers, and stops reading while there is no space. */
+/* Reads requests into their buffers, and stops reading while there is no space. */
 #ifndef SERVICE_READER_H
 #define SERVICE_READER_H
 
@@ -7,9 +7,8 @@
 /* Advances as far as the received bytes and the free space allow, then starts or stops reading. */
 void reader_advance(struct connection *connection);
 
-/* Resumes the connections that wait for the pool or the pipeline, in order. */
+/* Resumes the connections that wait for a buffer or for the queue, in order. */
 void reader_resume_waiters(void);
-penstock_pool_room_fn reader_on_pool_room;
 
 /* Stops taking requests. The client is sent `cause` once the earlier requests have been answered,
  * so the string must stay valid. */

@@ -1,8 +1,13 @@
 #include "request.h"
 
+#include "counts.h"
+#include "pipeline.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+static _Thread_local uint64_t thread_buffer_bytes;
 
 struct request *request_new(struct connection *connection, struct frame frame)
 {
@@ -14,31 +19,41 @@ struct request *request_new(struct connection *connection, struct frame frame)
     }
     *request = (struct request){.connection = connection, .id = frame.id, .length = frame.length};
     if (frame.deadline_ms != 0)
-        request->deadline = uv_now(service.loop) + frame.deadline_ms;
+        request->deadline = uv_now(thread_loop) + frame.deadline_ms;
     connection->outstanding_requests++;
     return request;
 }
 
+/* A thread's buffers may hold as much as its queue does. */
 int request_take_buffer(struct request *request, uint64_t size)
 {
-    int status = penstock_buffer_acquire(service.runtime, size, &request->buffer);
-    if (status == 0)
-        request->connection->pool_bytes += size;
-    return status;
+    if (thread_buffer_bytes + size > pipeline.thread_bytes)
+        return PENSTOCK_EAGAIN;
+    if (!(request->buffer = malloc(size > 0 ? size : 1)))
+        return PENSTOCK_ENOMEM;
+    request->buffer_bytes = size;
+    request->connection->buffer_bytes += size;
+    thread_buffer_bytes += size;
+    count_add(COUNT_BUFFER_BYTES, (int64_t)size);
+    return 0;
 }
 
 static void release_buffer(struct request *request)
 {
-    request->connection->pool_bytes -= penstock_buffer_size(request->buffer);
-    penstock_buffer_release(request->buffer);
+    uint64_t size = request->buffer_bytes;
+    free(request->buffer);
     request->buffer = NULL;
+    request->buffer_bytes = 0;
+    request->connection->buffer_bytes -= size;
+    thread_buffer_bytes -= size;
+    count_add(COUNT_BUFFER_BYTES, -(int64_t)size);
 }
 
 void request_free(struct request *request)
 {
     release_buffer(request);
     list_remove(&request->in_connection);
-    list_remove(&request->in_queue);
+    list_remove(&request->in_work);
     request->connection->outstanding_requests--;
     connection_mark_due(request->connection);
     free(request->cause);
@@ -47,25 +62,25 @@ void request_free(struct request *request)
 
 bool request_is_late(const struct request *request)
 {
-    return request->deadline != 0 && uv_now(service.loop) >= request->deadline;
+    return request->deadline != 0 && uv_now(thread_loop) >= request->deadline;
 }
 
 static void answer(struct request *request, int status, char *body, uint32_t length)
 {
     struct connection *connection = request->connection;
     if (request->id != FRAME_NOTICE_ID && !connection->is_broken)
-        ++*(status == 0 ? &service.counts.succeeded_requests : &service.counts.failed_requests);
+        count_add(status == 0 ? COUNT_SUCCEEDED_REQUESTS : COUNT_FAILED_REQUESTS, 1);
     frame_encode((struct frame){.id = request->id, .length = length, .status = status},
                  request->reply_header);
     request->reply_body = uv_buf_init(body, length);
-    list_remove(&request->in_queue);
+    list_remove(&request->in_work);
     list_append(&connection->unsent, &request->in_connection, request);
     connection_mark_due(connection);
 }
 
-void request_succeed(struct request *request, char *body, uint32_t length)
+void request_succeed(struct request *request, uint32_t length)
 {
-    answer(request, 0, body, length);
+    answer(request, 0, request->buffer, length);
 }
 
 void request_fail(struct request *request, int status, const char *format, ...)

@@ -7,11 +7,12 @@
 struct request {
     struct connection *connection; /* which outlives the request */
     struct link in_connection;     /* in `in_progress`, `unsent` or `being_written` */
-    struct link in_queue;
+    struct link in_work;
     uint32_t id;
     uint32_t length;
     uint64_t deadline; /* in loop time, or 0 for none */
-    penstock_buffer *buffer;
+    char *buffer;      /* holds the body, and later the output */
+    uint64_t buffer_bytes;
     uint64_t batch; /* the batch's id, once it is submitted */
 
     char reply_header[FRAME_HEADER_BYTES];
@@ -23,13 +24,15 @@ struct request {
 struct request *request_new(struct connection *connection, struct frame frame);
 void request_free(struct request *request);
 
-/* Returns the status of penstock_buffer_acquire(). */
+/* Returns 0, PENSTOCK_ENOMEM, or PENSTOCK_EAGAIN while the thread's other requests leave too little
+ * of its allowance. */
 int request_take_buffer(struct request *request, uint64_t size);
 
 bool request_is_late(const struct request *request);
 
-/* Each queues the request on its connection, as a reply to be sent. */
-void request_succeed(struct request *request, char *body, uint32_t length);
+/* Each queues the request on its connection, as a reply to be sent. A success sends the first
+ * `length` bytes of the buffer. */
+void request_succeed(struct request *request, uint32_t length);
 __attribute__((format(printf, 3, 4))) void request_fail(struct request *request, int status,
                                                         const char *format, ...);
 

@@ -1,23 +1,22 @@
 #include "server.h"
 
-#include "listener.h"
+#include "counts.h"
 #include "reader.h"
 #include "work.h"
 #include "writer.h"
 
 #include <poll.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* One periodic timer checks all time limits, so a request needs no timer of its own. */
 enum { SWEEP_INTERVAL_MS = 50 };
 
-static struct {
-    struct listener listener;
+static _Thread_local struct {
     struct list connections;
     uv_prepare_t before_sleep;
     uv_timer_t sweep;
-    bool is_open;
-    void (*on_drained)(void);
+    void (*on_connection_ended)(void);
 } server;
 
 static void on_socket_closed(uv_handle_t *socket)
@@ -25,11 +24,10 @@ static void on_socket_closed(uv_handle_t *socket)
     struct connection *connection = socket->data;
     connection->is_closed = true;
     connection_mark_due(connection);
-    service.counts.connections -= connection->counts_as_served;
-    listener_socket_closed(&server.listener);
+    count_add(COUNT_CONNECTIONS, connection->counts_as_served ? -1 : 0);
 }
 
-/* The connection is freed only after the callbacks of its batches and its write have run. */
+/* The connection is freed only after the callbacks of its socket and its write have run. */
 static void tear_down(struct connection *connection)
 {
     if (!uv_is_closing((uv_handle_t *)&connection->socket)) {
@@ -43,6 +41,7 @@ static void tear_down(struct connection *connection)
         list_remove(&connection->in_server);
         list_remove(&connection->in_due);
         free(connection);
+        server.on_connection_ended();
     }
 }
 
@@ -66,7 +65,7 @@ static void finish_if_done(struct connection *connection)
         connection_mark_broken(connection);
     } else if (connection->stage == DISCARDING && !connection->is_shut_down) {
         connection->is_shut_down = true;
-        connection->stage_start = uv_now(service.loop);
+        connection->stage_start = uv_now(thread_loop);
         if (uv_shutdown(&connection->shutdown, (uv_stream_t *)&connection->socket, NULL) != 0)
             connection_mark_broken(connection);
     }
@@ -88,13 +87,6 @@ static bool process_due_connections(void)
     return found_any;
 }
 
-static void end_drain(void)
-{
-    uv_close((uv_handle_t *)&server.before_sleep, NULL);
-    uv_close((uv_handle_t *)&server.sweep, NULL);
-    server.on_drained();
-}
-
 /* Callbacks only record what has happened. This acts on it, once per loop iteration. */
 static void before_sleep(uv_prepare_t *handle)
 {
@@ -102,13 +94,9 @@ static void before_sleep(uv_prepare_t *handle)
     do {
         work_submit(); /* Requests that are already read get the space first. */
         reader_resume_waiters();
-        work_submit();
     } while (process_due_connections());
-    if (server.connections.first)
-        return;
-    uv_timer_stop(&server.sweep);
-    if (server.on_drained)
-        end_drain();
+    if (!server.connections.first)
+        uv_timer_stop(&server.sweep);
 }
 
 /* libuv does not report a disconnect on a socket that is not being read. */
@@ -125,7 +113,7 @@ static void check_disconnect(struct connection *connection)
 
 static bool has_passed(uint64_t start, uint32_t limit_ms)
 {
-    return uv_now(service.loop) - start > limit_ms;
+    return uv_now(thread_loop) - start > limit_ms;
 }
 
 /* A limit covers a whole frame, not a pause within it, so trickling bytes does not evade it. */
@@ -137,10 +125,10 @@ static void check_time_limits(struct connection *connection)
                        (stage == READING_HEADER && connection->received > 0);
     if (connection->being_written.first &&
         has_passed(connection->write_start, settings->io_timeout_ms)) {
-        service.counts.stalled_clients++;
+        count_add(COUNT_STALLED_CLIENTS, 1);
         connection_mark_broken(connection);
     } else if (is_in_frame && has_passed(connection->stage_start, settings->io_timeout_ms)) {
-        service.counts.stalled_clients++;
+        count_add(COUNT_STALLED_CLIENTS, 1);
         reader_refuse_more(connection, PENSTOCK_ETIMEDOUT, "the rest of a frame came too late");
     } else if (connection->is_shut_down &&
                has_passed(connection->stage_start, settings->io_timeout_ms)) {
@@ -167,63 +155,45 @@ static void sweep(uv_timer_t *timer)
     }
 }
 
-static uv_tcp_t *make_socket(void)
+void server_open(void (*on_connection_ended)(void))
 {
-    struct connection *connection = calloc(1, sizeof *connection);
-    if (!connection)
-        return NULL;
-    connection->socket.data = connection;
-    list_append(&server.connections, &connection->in_server, connection);
-    return &connection->socket;
+    server.on_connection_ended = on_connection_ended;
+    uv_timer_init(thread_loop, &server.sweep);
+    uv_prepare_init(thread_loop, &server.before_sleep);
+    uv_prepare_start(&server.before_sleep, before_sleep);
 }
 
-static void on_accepted(uv_tcp_t *socket, int status)
+void server_add(struct connection *connection)
 {
-    struct connection *connection = socket->data;
-    connection->stage_start = uv_now(service.loop);
+    list_append(&server.connections, &connection->in_server, connection);
     if (!uv_is_active((uv_handle_t *)&server.sweep))
         uv_timer_start(&server.sweep, sweep, SWEEP_INTERVAL_MS, SWEEP_INTERVAL_MS);
-    if (status != 0 || uv_tcp_nodelay(socket, 1) != 0) {
+    connection->stage_start = uv_now(thread_loop);
+    connection->socket.data = connection;
+    uv_tcp_init(thread_loop, &connection->socket);
+    int status = uv_tcp_open(&connection->socket, connection->descriptor);
+    if (status != 0)
+        close(connection->descriptor);
+    if (status != 0 || uv_tcp_nodelay(&connection->socket, 1) != 0)
         connection_mark_broken(connection);
-    } else if (service.counts.connections == service.settings.max_connections) {
+    else if (!connection->counts_as_served)
         reader_refuse_more(connection, PENSTOCK_EAGAIN, "the service has too many connections");
-    } else {
-        connection->counts_as_served = true;
-        service.counts.connections++;
+    else
         reader_advance(connection);
+}
+
+void server_drain(void)
+{
+    for (struct link *link = server.connections.first; link; link = link->next) {
+        if (service.is_aborting)
+            connection_mark_broken(link->owner);
+        else
+            connection_mark_due(link->owner);
     }
 }
 
-const char *server_open(void)
+void server_close(void)
 {
-    server.listener =
-        (struct listener){.make_socket = make_socket,
-                          .on_accepted = on_accepted,
-                          .capacity = service.settings.max_connections + SERVER_MAX_BEING_REFUSED};
-    if (!listener_open(&server.listener, &service.settings.listen))
-        return NULL;
-    uv_timer_init(service.loop, &server.sweep);
-    uv_prepare_init(service.loop, &server.before_sleep);
-    uv_prepare_start(&server.before_sleep, before_sleep);
-    server.is_open = true;
-    return server.listener.address;
-}
-
-void server_drain(void (*on_drained)(void))
-{
-    listener_close(&server.listener);
-    server.on_drained = on_drained;
-    for (struct link *link = server.connections.first; link; link = link->next)
-        connection_mark_due(link->owner);
-    if (!server.is_open)
-        on_drained();
-}
-
-void server_abort(void)
-{
-    for (struct link *link = server.connections.first; link; link = link->next)
-        connection_mark_broken(link->owner);
-    /* This cannot be deferred, since a write must not read from the pool once the runtime
-     * closes. */
-    process_due_connections();
+    uv_close((uv_handle_t *)&server.before_sleep, NULL);
+    uv_close((uv_handle_t *)&server.sweep, NULL);
 }

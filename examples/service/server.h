@@ -1,21 +1,20 @@
-/* Accepts connections, drives their reads and writes, and closes those that are finished,
- * disconnected or stalled. */
+/* Drives the reads and writes of the calling thread's connections, and closes those that are
+ * finished, disconnected or stalled. */
 #ifndef SERVICE_SERVER_H
 #define SERVICE_SERVER_H
 
-#include "service.h"
+#include "connection.h"
 
-/* A connection over the limit stays open only until it has been sent a notice. */
-enum { SERVER_MAX_BEING_REFUSED = 64 };
+/* `on_connection_ended` is called whenever a connection has been freed, with all its requests. */
+void server_open(void (*on_connection_ended)(void));
 
-/* Returns the address that it listens on. On failure, logs the cause and returns NULL. */
-const char *server_open(void);
+/* Takes over a connection that the acceptor has made. */
+void server_add(struct connection *connection);
 
-/* Stops listening, and calls back once every connection and request has been freed. The server need
- * not be open. */
-void server_drain(void (*on_drained)(void));
+/* Has each connection notice that the service is draining. In an abort, this breaks them all. */
+void server_drain(void);
 
-/* Closes every connection at once. Call it only during a drain. */
-void server_abort(void);
+/* Call this once there are no connections. */
+void server_close(void);
 
 #endif

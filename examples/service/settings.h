@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
+enum { MAX_THREADS = 256 };
+
 struct address {
     const char *text;
     struct sockaddr_storage socket;
@@ -17,6 +19,7 @@ struct settings {
     const char *device;
     struct address listen;
     struct address admin;
+    uint32_t threads;
     uint32_t pool_bytes;
     uint32_t max_request_bytes;
     uint32_t max_connections;

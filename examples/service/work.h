@@ -1,31 +1,30 @@
-/* The pipeline: it takes requests that have been read, and turns them into replies. */
+/* The calling thread's queue: it takes requests that have been read, and turns them into replies.
+ *
+ * A request is copied into the queue once it is whole, and its output is copied out in the
+ * callback. A queue has one reservation at a time and frees its space in order, so a slow client
+ * would hold up all others if sockets used that space directly. */
 #ifndef SERVICE_WORK_H
 #define SERVICE_WORK_H
 
 #include "request.h"
 
-/* Makes later requests run this program's kernel. Returns NULL, or why it cannot be served. */
-const char *work_use_program(penstock_program *program);
+/* Creates the queue, which closes with the runtime. On failure, logs the cause and returns false.
+ */
+bool work_open(void);
 
-/* Returns the size of the kernel's input element. A body is a whole number of elements. */
-uint64_t work_element_bytes(void);
-
-/* A request's buffer holds its body, then space for the next header, and then its output. */
-uint64_t work_buffer_bytes(uint32_t length);
-
-/* Returns true from an EAGAIN until the pipeline's queue has space again. */
+/* Returns true from an EAGAIN until the queue has space again. */
 bool work_is_full(void);
 
-/* Queues a request whose body is in its buffer. */
+/* Submits a request whose body is in its buffer, or keeps it until the queue has space. */
 void work_add(struct request *request);
 
-/* Submits as many of the queued requests as the pipeline accepts. */
+/* Submits as many of the kept requests as the queue accepts. */
 void work_submit(void);
 
-/* Fails queued requests whose deadline has passed. Penstock does the same for submitted ones. */
+/* Fails the requests whose deadline has passed, except for one that Penstock answers next. */
 void work_drop_late(void);
 
-/* Cancels those of a connection's requests that can be cancelled. The others finish as usual. */
+/* Frees a connection's unanswered requests, and cancels their batches. */
 void work_cancel(struct connection *connection);
 
 #endif

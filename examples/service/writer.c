@@ -12,7 +12,7 @@ static void end_write(struct connection *connection, int status)
     if (status != 0)
         connection_mark_broken(connection);
     if (connection->stage == READING_HEADER && connection->received == 0)
-        connection->stage_start = uv_now(service.loop);
+        connection->stage_start = uv_now(thread_loop);
 }
 
 static void on_written(uv_write_t *write, int status)
@@ -38,7 +38,7 @@ void writer_flush(struct connection *connection)
             buffers[count++] = request->reply_body;
         bytes += request->reply_body.len;
     }
-    connection->write_start = uv_now(service.loop);
+    connection->write_start = uv_now(thread_loop);
     int status = uv_write(&connection->write, (uv_stream_t *)&connection->socket, buffers, count,
                           on_written);
     if (status != 0)

@@ -1,4 +1,4 @@
-/* Writes replies straight from their pinned buffers. */
+/* Writes replies from their requests' buffers. */
 #ifndef SERVICE_WRITER_H
 #define SERVICE_WRITER_H
 

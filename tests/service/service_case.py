@@ -48,6 +48,8 @@ def has_stopped(pid):
 
 @unittest.skipIf(ABSENCE, ABSENCE)
 class ServiceCase(scratch.InFolder):
+    threads = 1
+
     def setUp(self):
         super().setUp()
         Path("k.cu").write_text(SOURCE)
@@ -55,6 +57,7 @@ class ServiceCase(scratch.InFolder):
         self.clients = []
 
     def start(self, env=None, **settings):
+        settings = {"threads": self.threads, **settings}
         with open("log", "w") as log:
             self.process = subprocess.Popen(
                 command_line(**settings), stdout=subprocess.PIPE, stderr=log, text=True, env=env
@@ -70,7 +73,7 @@ class ServiceCase(scratch.InFolder):
             client.close()
         if self.process and self.process.returncode is None:
             self.await_metric("service_connections", 0)
-            self.await_metric("penstock_pool_used_bytes", 0)
+            self.await_metric("service_buffer_bytes", 0)
             self.assertEqual(self.metric("service_paused_connections"), 0)
             self.process.terminate()
             self.assert_exit(0)

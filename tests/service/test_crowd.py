@@ -48,7 +48,7 @@ class Crowd(ServiceCase):
 
     def test_every_good_request_gets_its_right_answer(self):
         # The pool and the queue are both too small for this many connections.
-        self.start(pool=1 << 20, queue_limit=64)
+        self.start(pool=1 << 20, max_request=8000, queue_limit=64)
         clients = [self.connect() for _ in range(CONNECTIONS)]
         self.await_metric("service_connections", CONNECTIONS)
         barrier = threading.Barrier(CONNECTIONS)

@@ -15,8 +15,7 @@ class GoodFrames(ServiceCase):
     def test_answers_are_right_however_the_bytes_arrive(self):
         self.start()
         client = self.connect()
-        # These sizes straddle a buffer's alignment, with and without the next header, and reach the
-        # limit.
+        # These sizes straddle the alignment of a queue's ranges, and reach the limit.
         counts = [0, 1, 59, 60, 61, 64, 65, 0, 5000, 65536]
         client.send(*(request(id, count) for id, count in enumerate(counts)))
         expected = [answer(id, count) for id, count in enumerate(counts)]
@@ -28,6 +27,14 @@ class GoodFrames(ServiceCase):
             # Once this is answered the service has read the byte, so each byte arrives alone.
             self.assertEqual(other.ask(request(1, 0)), answer(1, 0))
         self.assertEqual(client.receive(), answer(7, 2))
+
+    def test_frames_can_straddle_the_end_of_a_read(self):
+        self.start()
+        client = self.connect()
+        # A read takes at most 64 KiB, which here ends in a body, after it, or in the next header.
+        for count in range(16374, 16383):
+            client.send(request(1, count), request(2, 8))
+            self.assertEqual(client.receive_sorted(2), [answer(1, count), answer(2, 8)])
 
     def test_an_answer_has_nothing_of_an_earlier_request(self):
         self.start()
@@ -62,7 +69,7 @@ class BadFrames(ServiceCase):
             (7, wire.EINVAL, "elements of 4"),
         ]:
             self.assert_refusal(client.ask(header(5, length)), 5, status, cause)
-            self.assertEqual(self.metric("penstock_pool_used_bytes"), 0)
+            self.assertEqual(self.metric("service_buffer_bytes"), 0)
             self.assertEqual(client.ask(bytes(length), request(6, 256)), answer(6, 256))
         self.assert_refusal(client.ask(header(7, 0xFFFFFFFF)), 7, wire.E2BIG, "4294967295")
 

@@ -30,6 +30,7 @@ class Starting(ServiceCase):
                 ({"path": "broken.cu"}, 1, "a slip"),
                 ({"path": "other.cu"}, 1, "has to take (const In *input"),
                 ({"pool": 4096}, 1, "raise --pool or lower --max-request"),
+                ({"threads": 17}, 1, "lower --max-request or --threads"),
                 ({"listen": address}, 1, f"{address}: address already in use"),
             ]:
                 with self.subTest(settings):
@@ -128,7 +129,7 @@ class Stopping(ServiceCase):
         self.assertEqual(idle.ask(request(0, 0)), answer(0, 0))
         with self.workers_stopped():
             halfway.send(request(1, 8)[:20])
-            self.await_metric("penstock_pool_used_bytes", 512)
+            self.await_metric("service_buffer_bytes", 32)
             busy.send(*(request(id, 8) for id in range(20)))
             self.await_outstanding_batches(20)
             self.begin_drain()
@@ -146,7 +147,7 @@ class Stopping(ServiceCase):
     def test_a_second_signal_aborts(self):
         self.start()
         client, non_reader = self.connect(), self.connect(receive_buffer=4096)
-        # This sends until one of the service's writes from the pool blocks.
+        # This sends until one of the service's writes blocks.
         non_reader.socket.settimeout(0.1)
         with suppress(TimeoutError):
             while True:

@@ -11,7 +11,7 @@ from service_case import ServiceCase
 from wire import answer, header, request
 
 # The longest request and its answer fill this pool.
-SPACE_FOR_ONE = {"pool": 8192 + 256, "max_request": 4096}
+SPACE_FOR_ONE = {"pool": 8192, "max_request": 4096}
 
 
 class BackPressure(ServiceCase):
@@ -38,7 +38,7 @@ class BackPressure(ServiceCase):
         self.start(**SPACE_FOR_ONE)
         holder, long, short = (self.connect() for _ in range(3))
         holder.send(request(1, 1)[:-1])
-        self.await_metric("penstock_pool_used_bytes", 512)
+        self.await_metric("service_buffer_bytes", 4)
         long.send(request(2, 1024))
         self.await_metric("service_paused_connections", 1)
         short.send(request(3, 1))
@@ -48,8 +48,8 @@ class BackPressure(ServiceCase):
 
     def test_one_client_gets_only_its_share(self):
         self.start()
-        # A connection's share is 256 requests, or an eighth of the pool.
-        for count, sent, taken in [(1, 300, 256), (16384, 20, 7)]:
+        # A connection's share is 256 requests, or an eighth of its thread's buffers.
+        for count, sent, taken in [(1, 300, 256), (16384, 20, 8)]:
             client = self.connect()
             with ThreadPoolExecutor() as threads:
                 with self.workers_stopped():
@@ -75,7 +75,7 @@ class Deadlines(ServiceCase):
         self.start(**SPACE_FOR_ONE)
         holder, client = self.connect(), self.connect()
         holder.send(header(1, 4096))
-        self.await_metric("penstock_pool_used_bytes", SPACE_FOR_ONE["pool"])
+        self.await_metric("service_buffer_bytes", 4096)
         self.assert_refusal(client.ask(request(2, 8, 1)), 2, wire.EEXPIRED, "waited for space")
         holder.close()
         self.assertEqual(client.ask(request(3, 8, 1 << 30)), answer(3, 8))
@@ -88,6 +88,14 @@ class Deadlines(ServiceCase):
             client.send(request(2, 8), request(3, 8, 50))
             self.assert_refusal(client.receive(), 3, wire.EEXPIRED, "deadline")
         self.assertEqual(client.receive(), answer(2, 8))
+
+    def test_a_request_expires_on_time_behind_an_unfinished_one(self):
+        self.start()
+        client = self.connect()
+        with self.workers_stopped():
+            client.send(request(1, 8), request(2, 8, 50), request(3, 8))
+            self.assert_refusal(client.receive(), 2, wire.EEXPIRED, "deadline")
+        self.assertEqual(client.receive_sorted(2), [answer(1, 8), answer(3, 8)])
 
 
 class ClientsThatLeave(ServiceCase):
@@ -144,7 +152,7 @@ class StalledClients(ServiceCase):
         with self.assertRaises(ConnectionError):
             while True:
                 non_reader.send(frame)
-        self.await_metric("penstock_pool_used_bytes", 0)
+        self.await_metric("service_buffer_bytes", 0)
         self.assertGreater(self.metric("service_stalled_clients_total"), 0)
         self.assertEqual(self.connect().ask(request(2, 8)), answer(2, 8))
 
