@@ -13,13 +13,19 @@ BUILD = EXAMPLES.parent
 
 
 class Benchmark(ServiceCase):
-    def test_it_compares_the_two_services(self):
+    def test_it_compares_the_services(self):
         script = [sys.executable, ROOT / "bench/network/compare.py", BUILD, "--device", DEVICE]
-        brief = ["--sizes", "256", "--rounds", "1", "--milliseconds", "20", "--json", "figures"]
-        table = subprocess.check_output([*script, *brief], text=True)
+        brief = ["--sizes", "4096", "--rounds", "1", "--milliseconds", "20", "--json", "figures"]
+        table = subprocess.check_output([*script, *brief, "--connections", "4"], text=True)
         (row,) = json.loads(Path("figures").read_text())["rows"]
-        self.assertAlmostEqual(row["ratio"], row["kernel_per_s"] / row["echo_per_s"])
-        self.assertRegex(table, rf"(?s)running on {DEVICE}.*\n +256 .* {row['ratio']:.2f} ")
+        rates = {name: figures["per_s"] for name, figures in row["services"].items()}
+        scaling = row["ratios"]["kernel x4 / kernel x1"]["median"]
+        self.assertAlmostEqual(scaling, rates["kernel x4"] / rates["kernel x1"])
+        self.assertAlmostEqual(
+            row["ratios"]["kernel x1 / echo x1"]["median"], rates["kernel x1"] / rates["echo x1"]
+        )
+        self.assertIn(f"running on {DEVICE}", table)
+        self.assertRegex(table, rf"kernel x4 / kernel x1 +{scaling:.2f} .* target 2.5")
 
     def test_a_wrong_answer_or_a_refusal_stops_it(self):
         self.start(max_request=1024)
