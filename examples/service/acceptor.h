@@ -11,6 +11,6 @@ const char *acceptor_open(void);
 
 /* Stops listening, and calls back once every connection and request has been freed. The acceptor
  * need not be open. */
-void acceptor_drain(void (*on_drained)(void));
+void acceptor_drain(void (*callback)(void));
 
 #endif

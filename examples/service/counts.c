@@ -19,7 +19,9 @@ void count_add(enum count count, int64_t change)
 {
     if (!own_row)
         own_row = &rows[rows_in_use++];
-    own_row->values[count] += change;
+    /* The row has one writer, so this can avoid the cost of an atomic addition. */
+    _Atomic int64_t *value = &own_row->values[count];
+    atomic_store_explicit(value, *value + change, memory_order_relaxed);
 }
 
 int64_t count_total(enum count count)
