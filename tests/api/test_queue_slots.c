@@ -198,15 +198,20 @@ TEST(scratch_passes_between_the_launches_of_each_batch)
     rig_close(&rig);
 }
 
-TEST(an_operation_forms_runs_too)
+static void compile_copying_map(void)
 {
     static const penstock_variable variables[] = {{"x", PENSTOCK_VARIABLE_INPUT, PENSTOCK_U8},
                                                   {"y", PENSTOCK_VARIABLE_OUTPUT, PENSTOCK_U8}};
     penstock_map map = {PENSTOCK_MAP_INIT, .expression = "y = x", .variables = variables,
                         .variable_count = LENGTH(variables)};
-    rig_open(&rig, for_runs((penstock_options){0}), NULL);
     assert_ok(penstock_compile_map(rig.runtime, &map, NULL, &rig.program));
     rig_await_program(&rig);
+}
+
+TEST(an_operation_forms_runs_too)
+{
+    rig_open(&rig, for_runs((penstock_options){0}), NULL);
+    compile_copying_map();
     plan_with_queue((penstock_pipeline_options){SLOTS(x_slot, y_slot)});
     REPEAT_UNTIL(forms_runs(&rig), (send_message(0, 1, 0), rig_drain(&rig)));
     pid_t worker = hold_for_a_run();
@@ -217,42 +222,58 @@ TEST(an_operation_forms_runs_too)
     rig_close(&rig);
 }
 
+static void close_queue(void)
+{
+    assert_ok(penstock_queue_close(rig.queue, NULL, NULL));
+    rig.queue = NULL;
+}
+
 /* One transfer brings back a run's outputs with the padding between them, from device memory in
  * which an earlier run has left its results. With a depth of 1, all runs use the same memory. */
+static void assert_no_old_bytes(penstock_program *own, penstock_pipeline_options plan, int change,
+                                size_t faulty)
+{
+    plan_with_queue(
+        (penstock_pipeline_options){SLOTS(x_slot, y_slot, n_slot, c_slot), LAUNCHES({own, "add"})});
+    pid_t worker = hold_for_a_run();
+    for (size_t i = 0; i < COUNT; i++)
+        send_message(i, 2 * UNIT, 3);
+    release_worker(worker);
+    assert_messages(COUNT);
+    close_queue();
+
+    plan_with_queue(plan);
+    worker = hold_for_a_run();
+    for (size_t i = 0; i < COUNT; i++) {
+        send_message(i, UNIT + 1, change);
+        memset(messages[i].y, 0, 2 * UNIT);
+    }
+    assert_int_equal(open_run_length(&rig), COUNT);
+    release_worker(worker);
+    rig_drain(&rig);
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t used = i == faulty ? 0 : UNIT + 1;
+        assert_true(i == faulty ? messages[i].status == PENSTOCK_EFAULT : messages[i].is_right);
+        assert_true(is_filled(messages[i].y + used, 2 * UNIT - used, 0));
+    }
+    close_queue();
+}
+
 TEST(padding_and_failed_outputs_hold_nothing_of_other_batches)
 {
-    static const uint32_t flags[] = {0, PENSTOCK_SLOT_ZEROED};
     rig_open(&rig, for_runs((penstock_options){.depth = 1}), source);
-    for (size_t round = 0; round < 2 * LENGTH(flags); round++) {
-        plan_kernel("add");
-        pid_t worker = hold_for_a_run();
-        for (size_t i = 0; i < COUNT; i++)
-            send_message(i, 2 * UNIT, 3);
-        release_worker(worker);
-        assert_messages(COUNT);
-        assert_ok(penstock_queue_close(rig.queue, NULL, NULL));
-
-        bool spoils = round % 2;
-        plan_with_queue((penstock_pipeline_options){
-            SLOTS(x_slot, {"y", PENSTOCK_SLOT_OUTPUT, flags[round / 2]}, n_slot, c_slot),
-            LAUNCHES({rig.program, spoils ? "spoil" : "add"})});
-        worker = hold_for_a_run();
-        for (size_t i = 0; i < COUNT; i++) {
-            send_message(i, UNIT + 1, 3);
-            memset(messages[i].y, 0, 2 * UNIT);
-        }
-        assert_int_equal(open_run_length(&rig), COUNT);
-        release_worker(worker);
-        rig_drain(&rig);
-        for (size_t i = 0; i < COUNT; i++) {
-            bool has_failed = spoils && i == 1;
-            size_t used = has_failed ? 0 : UNIT + 1;
-            assert_int_equal(messages[i].status, has_failed ? PENSTOCK_EFAULT : 0);
-            assert_true(is_filled(messages[i].y + used, 2 * UNIT - used, 0));
-        }
-        assert_ok(penstock_queue_close(rig.queue, NULL, NULL));
-    }
-    rig.queue = NULL;
+    penstock_program *own = rig.program;
+    assert_no_old_bytes(own,
+                        (penstock_pipeline_options){SLOTS(x_slot, y_slot, n_slot, c_slot),
+                                                    LAUNCHES({own, "spoil"})},
+                        3, 1);
+    /* An operation writes all of its output, so only the padding needs zeros. Each slot is used
+     * twice, or the map would work in the slab itself. */
+    compile_copying_map();
+    assert_no_old_bytes(
+        own,
+        (penstock_pipeline_options){SLOTS(x_slot, y_slot), LAUNCHES({rig.program}, {rig.program})},
+        0, COUNT);
     rig_close(&rig);
 }
 

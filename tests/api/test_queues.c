@@ -83,8 +83,7 @@ TEST(the_slab_and_the_entries_wrap_around)
             assert_true(status == 0 || status == PENSTOCK_EAGAIN);
         }
         release_worker(worker);
-        /* An empty slab starts again from its beginning, so the next batch must not wait for that.
-         */
+        /* An empty slab starts again from its beginning, so this waits for only one callback. */
         REPEAT_UNTIL(many[ended].calls > 0, penstock_queue_dispatch(rig.queue, -1));
         while (ended < next && many[ended].calls > 0)
             ended++;
