@@ -13,7 +13,7 @@ struct request {
     uint64_t deadline; /* in loop time, or 0 for none */
     char *buffer;      /* holds the body, and later the output */
     uint64_t buffer_bytes;
-    uint64_t batch; /* the batch's id, once it is submitted */
+    penstock_entry *entry; /* once it is submitted */
 
     char reply_header[FRAME_HEADER_BYTES];
     uv_buf_t reply_body; /* points into `buffer`, or to `cause` */

@@ -5,8 +5,7 @@
 
 static _Thread_local struct {
     penstock_queue *queue;
-    struct list waiting;   /* for space in the queue */
-    struct list submitted; /* in the queue's order */
+    struct list waiting; /* for space in the queue */
     bool is_full;
 } work;
 
@@ -16,9 +15,8 @@ static void on_done(const penstock_result *result, const penstock_entry *const *
     (void)user;
     for (size_t i = 0; i < count; i++) {
         const penstock_entry *entry = entries[i];
-        struct request *request = list_first(&work.submitted);
-        /* A request that was cancelled or late has left the list, and may have been freed. */
-        if (!request || request->batch != entry->id)
+        struct request *request = entry->user;
+        if (!request)
             continue;
         if (result->status == 0) {
             memcpy(request->buffer, entry->data[SLOT_OUTPUT], entry->sizes[SLOT_OUTPUT]);
@@ -73,12 +71,12 @@ static int submit(struct request *request)
     if (status != 0)
         return status;
     memcpy(entry->data[SLOT_INPUT], request->buffer, request->length);
-    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = items};
+    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = items, .user = request};
     if (request->deadline != 0)
         batch.deadline_ms = request->deadline - uv_now(thread_loop);
     status = penstock_queue_submit(work.queue, &batch);
     if (status == 0)
-        request->batch = entry->id;
+        request->entry = entry;
     return status;
 }
 
@@ -89,7 +87,7 @@ void work_submit(void)
             continue;
         int status = submit(request);
         if (status == 0)
-            list_append(&work.submitted, &request->in_work, request);
+            list_remove(&request->in_work);
         else if (status == PENSTOCK_EAGAIN)
             work.is_full = true;
         else
@@ -108,28 +106,23 @@ void work_add(struct request *request)
     work_submit();
 }
 
-static void drop_late_from(struct link *link)
+/* Penstock drops the late requests that have been submitted. */
+void work_drop_late(void)
 {
-    for (struct link *next; link; link = next) {
+    for (struct link *link = work.waiting.first, *next; link; link = next) {
         next = link->next;
         drop_if_late(link->owner);
     }
 }
 
-/* Penstock drops a late batch that has not started, but a queue calls back in order. So a request
- * behind a slow one is answered here, or its client would hear of the deadline long after it. */
-void work_drop_late(void)
-{
-    drop_late_from(work.waiting.first);
-    if (work.submitted.first)
-        drop_late_from(work.submitted.first->next);
-}
-
 void work_cancel(struct connection *connection)
 {
     for (struct request *request; (request = list_first(&connection->in_progress));) {
-        if (request->batch != 0)
-            penstock_cancel(service.runtime, request->batch);
+        /* The batch is still called back, and must not find the request then. */
+        if (request->entry) {
+            request->entry->user = NULL;
+            penstock_cancel(service.runtime, request->entry->id);
+        }
         request_free(request);
         count_add(COUNT_ABANDONED_REQUESTS, 1);
     }

@@ -12,9 +12,10 @@
  *     penstock_queue_submit(queue, &(penstock_batch){PENSTOCK_BATCH_INIT, .items = items});
  *
  * Its batches are like any others: they can be cancelled, have deadlines and are replayed, and a
- * drain waits for them. They are called back in the queue's order. They do not count against the
- * pipeline's queue_limit, and in a pipeline with state they are ordered with all of its batches.
- * So a queue's thread must not block in a *_wait() call that waits for the queue's own batches.
+ * drain waits for them. They do not count against the pipeline's queue_limit. They are called back
+ * in the queue's order, unless the pipeline is UNORDERED, but their space is always freed in that
+ * order. In a pipeline with state they are ordered with all of its batches. A queue's thread must
+ * not block in a *_wait() call that waits for the queue's own batches.
  */
 #ifndef PENSTOCK_QUEUE_H
 #define PENSTOCK_QUEUE_H
@@ -38,10 +39,10 @@ typedef struct penstock_entry {
     /* These are set by penstock_queue_submit(). The id is for penstock_cancel(). */
     uint64_t id;
     uint64_t items;
-    void *user;
+    void *user; /* you may change it */
 } penstock_entry;
 
-/* Called for the next `count` batches of the queue, which have all ended as `result` says. Its
+/* Called for `count` batches that follow each other, and have all ended as `result` says. Its
  * `id`, `used` and `needed` are those of the first. Their space is free once this has returned. */
 typedef void penstock_entries_fn(const penstock_result *result,
                                  const penstock_entry *const *entries, size_t count, void *user);

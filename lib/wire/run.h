@@ -18,6 +18,7 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stddef.h>
 
 enum {
     PS_MAX_RUN_RANGES = 8, /* inputs, outputs and scratch */
@@ -37,20 +38,32 @@ enum { PS_GAP_BYTES = 256 };
  * way, so that one transfer serves a whole run. */
 static inline uint64_t ps_range_stride(uint64_t size, uint64_t gap)
 {
-    return ps_round_up(size + gap, PENSTOCK_BUFFER_ALIGNMENT);
+    return (size + gap + PENSTOCK_BUFFER_ALIGNMENT - 1) & -(uint64_t)PENSTOCK_BUFFER_ALIGNMENT;
 }
 
+/* The low bits have the size. The rest have the offset in the pool, which is 0 for scratch. */
 struct ps_entry_range {
-    uint64_t offset : 40; /* in the pool, or PS_ENTRY_UNBOUND; scratch has 0 */
-    uint64_t size : 24;
+    uint64_t bits;
 };
 
-#define PS_ENTRY_UNBOUND ((UINT64_C(1) << 40) - 1)
+enum { PS_ENTRY_SIZE_BITS = 24 };
+
+#define PS_ENTRY_UNBOUND (UINT64_MAX >> PS_ENTRY_SIZE_BITS)
 
 /* The offset of an unbound view becomes PS_ENTRY_UNBOUND. */
 static inline struct ps_entry_range ps_entry_range_of(uint64_t offset, uint64_t size)
 {
-    return (struct ps_entry_range){offset & PS_ENTRY_UNBOUND, size & 0xffffff};
+    return (struct ps_entry_range){offset << PS_ENTRY_SIZE_BITS | size};
+}
+
+static inline uint64_t ps_entry_offset_of(struct ps_entry_range range)
+{
+    return range.bits >> PS_ENTRY_SIZE_BITS;
+}
+
+static inline uint64_t ps_entry_size_of(struct ps_entry_range range)
+{
+    return range.bits % (UINT64_C(1) << PS_ENTRY_SIZE_BITS);
 }
 
 /* Both are as in ps_wire_shape. The launch's arguments follow. */
@@ -100,9 +113,12 @@ struct ps_run_memory {
     struct {
         alignas(64) _Atomic uint32_t word;
     } lengths[PS_ALL_ENTRY_BYTES / PS_RUN_UNIT];
-    /* These start on a page on every platform. */
-    alignas(1 << 16) char entries[PS_ALL_ENTRY_BYTES];
+    char padding[(1 << 16) - PS_LISTENER_COUNT * sizeof(struct ps_reply_signal)];
+    char entries[PS_ALL_ENTRY_BYTES];
 };
+
+_Static_assert(offsetof(struct ps_run_memory, entries) % (1 << 16) == 0,
+               "the entries start on a page on every platform");
 
 static inline _Atomic uint32_t *ps_run_length(struct ps_run_memory *memory, uint32_t offset)
 {

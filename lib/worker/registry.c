@@ -406,7 +406,8 @@ static int load_version(struct ps_registry *registry, uint32_t id, struct ps_rea
     const char *symbols[PENSTOCK_MAX_LAUNCHES] = {0};
     for (uint32_t i = 0; status == 0 && i < count; i++)
         status = read_launch(registry, pipeline, &version->launches[i], &symbols[i], body);
-    describe_batches(pipeline, version, zero_copy);
+    if (status == 0)
+        describe_batches(pipeline, version, zero_copy);
     for (uint32_t i = 0; status == 0 && i < count; i++) {
         note_steps(version, &version->launches[i].layout);
         status = find_kernel(registry, &version->launches[i], symbols[i], crashes);

@@ -260,6 +260,7 @@ void ps_batch_accept(struct ps_batch *batch, uint32_t id_count)
     ps_list_append(&batch->feed->outstanding, &batch->in_feed);
     ps_batch_table_add(&set->batches, batch, id_count);
     count_as_outstanding(batch);
+    batch->position = batch->feed->open.accepted;
     ps_feed_count_accepted(batch->feed);
     struct ps_member *member = ps_batch_places(batch)->member;
     if (member)

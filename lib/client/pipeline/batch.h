@@ -101,6 +101,7 @@ struct ps_batch {
     /* It stands for `count` batches with consecutive ids. While its run is open, that is still 1.
      */
     uint64_t id;
+    uint64_t position; /* how many batches its feed had accepted before it, or before its run */
     uint32_t count;
     uint32_t first;      /* its index in its run */
     struct ps_run *run;  /* or NULL */

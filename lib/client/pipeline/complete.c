@@ -228,7 +228,7 @@ static bool call_back(struct ps_batch *batch)
     pipeline->outstanding_count -= batch->count == 1;
     ps_unlock(pipeline->core);
     if (ps_feed_is_queue(feed))
-        feed->call_back(feed, &result, end);
+        feed->call_back(feed, &result, batch->position + batch->first, end);
     else
         end = call_members(batch, result, index, end);
     ps_lock(pipeline->core);
@@ -266,8 +266,7 @@ static bool commit_state(struct ps_batch *batch)
 static inline void post_if_due(struct ps_batch *batch)
 {
     const penstock_pipeline *pipeline = batch->pipeline;
-    bool is_unordered =
-        pipeline->options.flags & PENSTOCK_PIPELINE_UNORDERED && !ps_feed_is_queue(batch->feed);
+    bool is_unordered = pipeline->options.flags & PENSTOCK_PIPELINE_UNORDERED;
     bool is_next = pipeline->has_state ? pipeline->outstanding.first == &batch->in_pipeline
                                        : batch->feed->outstanding.first == &batch->in_feed;
     if (batch->state == PS_ENDED && !batch->is_being_copied && (is_next || is_unordered))

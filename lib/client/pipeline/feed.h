@@ -43,7 +43,8 @@ struct ps_feed {
     /* Only a queue has these. Its thread runs `call_back` without the lock. */
     penstock_buffer *slab;
     penstock_binding *reserved; /* as ps_bind() takes them */
-    void (*call_back)(struct ps_feed *feed, const penstock_result *result, uint32_t count);
+    void (*call_back)(struct ps_feed *feed, const penstock_result *result, uint64_t position,
+                      uint32_t count);
     atomic_bool is_quarantined; /* a worker that would not exit can still write to the slab */
 
     alignas(PS_CACHE_LINE_BYTES) struct ps_tasks *tasks; /* of the thread that calls back */

@@ -61,7 +61,7 @@ static void point_at_copies(struct ps_draft *draft, const struct ps_member *memb
         if (draft->format.slots[i] != range->slot)
             continue;
         if (range->entry.start >= member->pipeline->set->memory->pool.memory.size)
-            ranges[i] = ps_entry_range_of(range->buffer->offset, ranges[i].size);
+            ranges[i] = ps_entry_range_of(range->buffer->offset, ps_entry_size_of(ranges[i]));
         range++;
     }
 }

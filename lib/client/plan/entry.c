@@ -112,10 +112,11 @@ void ps_entry_read(const struct ps_run_entry *entry, const struct ps_plan *plan,
         uint32_t slot = format->slots[i];
         struct ps_entry_range range = entry->ranges[i];
         struct ps_wire_binding *binding = &ps_bound_slots(bound)[slot];
-        bool is_bound = range.offset != PS_ENTRY_UNBOUND;
-        binding->view = (struct ps_view){is_bound ? range.offset : PS_UNBOUND, range.size};
+        bool is_bound = ps_entry_offset_of(range) != PS_ENTRY_UNBOUND;
+        binding->view = (struct ps_view){is_bound ? ps_entry_offset_of(range) : PS_UNBOUND,
+                                         ps_entry_size_of(range)};
         binding->directions = is_bound ? plan->slots[slot].directions : 0;
-        bound->output_bytes[slot] = binding->directions & PS_D2H ? range.size : 0;
+        bound->output_bytes[slot] = binding->directions & PS_D2H ? ps_entry_size_of(range) : 0;
     }
     const char *from = (const char *)(entry->ranges + format->range_count);
     char *to = (char *)(ps_bound_slots(bound) + plan->slot_count);

@@ -49,7 +49,8 @@ int ps_entries_open(struct ps_entries *entries, penstock_buffer *slab, uint32_t 
     entries->storage = calloc(limit, stride);
     entries->ring = calloc(2 * (size_t)limit, sizeof(penstock_entry *));
     entries->bindings = calloc(ps_max(entries->slot_count, 1), sizeof *entries->bindings);
-    if (!entries->storage || !entries->ring || !entries->bindings)
+    entries->ended = calloc(limit, sizeof *entries->ended);
+    if (!entries->ended || !entries->storage || !entries->ring || !entries->bindings)
         return ps_fail_no_memory(error);
     for (size_t i = 0; i < limit; i++) {
         penstock_entry *entry = (void *)(entries->storage + i * stride);
@@ -65,6 +66,7 @@ void ps_entries_free(struct ps_entries *entries)
 {
     free(entries->rings);
     free(entries->ring);
+    free(entries->ended);
     free(entries->storage);
     free(entries->bindings);
 }
@@ -192,23 +194,30 @@ void ps_entries_commit(struct ps_entries *entries, const penstock_batch *batch)
 }
 
 const penstock_entry *const *ps_entries_complete(struct ps_entries *entries,
-                                                 const penstock_result *result, uint32_t count)
+                                                 const penstock_result *result, uint64_t position,
+                                                 uint32_t count)
 {
-    penstock_entry **oldest = &entries->ring[entries->oldest];
+    penstock_entry **first = &entries->ring[position % entries->limit];
     /* The outputs of a run that has succeeded are whole. */
     for (uint32_t i = 0; i < count && (count == 1 || result->status != 0); i++)
         for (const struct ps_slab_ring *ring = entries->rings;
              ring < entries->rings + entries->ring_count; ring++)
             if (ring->slot.kind == PENSTOCK_SLOT_OUTPUT)
-                sizes_of(entries, oldest[i])[ring->index] = result->used[ring->index];
-    return (const penstock_entry *const *)oldest;
+                sizes_of(entries, first[i])[ring->index] = result->used[ring->index];
+    return (const penstock_entry *const *)first;
 }
 
-void ps_entries_release(struct ps_entries *entries, uint32_t count)
+bool ps_entries_release(struct ps_entries *entries, uint64_t position, uint32_t count)
 {
-    const uint64_t *ends = ends_of(entries, entries->ring[entries->oldest + count - 1]);
-    for (uint32_t i = 0; i < entries->ring_count; i++)
-        entries->rings[i].freed = ends[i];
-    entries->oldest = (entries->oldest + count) % entries->limit;
-    entries->count -= count;
+    entries->ended[position % entries->limit] = count;
+    bool has_freed = entries->ended[entries->oldest] > 0;
+    while ((count = entries->ended[entries->oldest]) > 0) {
+        const uint64_t *ends = ends_of(entries, entries->ring[entries->oldest + count - 1]);
+        for (uint32_t i = 0; i < entries->ring_count; i++)
+            entries->rings[i].freed = ends[i];
+        entries->ended[entries->oldest] = 0;
+        entries->oldest = (entries->oldest + count) % entries->limit;
+        entries->count -= count;
+    }
+    return has_freed;
 }

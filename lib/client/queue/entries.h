@@ -1,4 +1,4 @@
-/* A queue's entries and its slab. Both are rings, since batches are called back in order. Each slot
+/* A queue's entries and its slab. Both are rings, since batches mostly end in order. Each slot
  * has a ring of its own, so that the ranges of a run are neighbours. Only the queue's thread uses
  * this. */
 #ifndef PS_CLIENT_QUEUE_ENTRIES_H
@@ -32,6 +32,7 @@ struct ps_entries {
     /* Each entry appears twice, so that any stretch of them is contiguous. */
     penstock_entry **ring;
     char *storage;
+    uint32_t *ended; /* for the first of each stretch that has been called back, its length */
     uint32_t oldest;
     uint32_t count;
     penstock_entry *reserved;   /* or NULL */
@@ -56,9 +57,14 @@ void ps_entries_bind(struct ps_entries *entries);
 /* Makes the reserved entry outstanding, once its batch has been accepted. */
 void ps_entries_commit(struct ps_entries *entries, const penstock_batch *batch);
 
-/* Returns the oldest entries, with the sizes of their outputs as `result` has them. */
+/* Returns the entries that follow `position` others, with the sizes of their outputs as `result`
+ * has them. */
 const penstock_entry *const *ps_entries_complete(struct ps_entries *entries,
-                                                 const penstock_result *result, uint32_t count);
-void ps_entries_release(struct ps_entries *entries, uint32_t count);
+                                                 const penstock_result *result, uint64_t position,
+                                                 uint32_t count);
+
+/* Frees them, and returns true, unless earlier ones are still outstanding. They then go with those.
+ */
+bool ps_entries_release(struct ps_entries *entries, uint64_t position, uint32_t count);
 
 #endif

@@ -24,15 +24,16 @@ static void call_on_room(penstock_queue *queue)
         queue->options.on_room(queue, queue->options.user);
 }
 
-static void call_back(struct ps_feed *feed, const penstock_result *result, uint32_t count)
+static void call_back(struct ps_feed *feed, const penstock_result *result, uint64_t position,
+                      uint32_t count)
 {
     penstock_queue *queue = PS_CONTAINER(feed, penstock_queue, feed);
     queue->is_calling_back = true;
-    queue->options.on_done(result, ps_entries_complete(&queue->entries, result, count), count,
-                           queue->options.user);
-    ps_entries_release(&queue->entries, count);
+    queue->options.on_done(result, ps_entries_complete(&queue->entries, result, position, count),
+                           count, queue->options.user);
     ps_counter_add(&feed->completed, count);
-    call_on_room(queue);
+    if (ps_entries_release(&queue->entries, position, count))
+        call_on_room(queue);
     queue->is_calling_back = false;
 }
 

@@ -1,7 +1,10 @@
 #include "worker/engine/arguments.h"
 
+#include "base/processor.h"
 #include "worker/engine/layout.h"
 #include "worker/engine/stop_flags.h"
+
+enum { BYTES_AHEAD = 4096 };
 
 static void list_pointers(const struct ps_loaded_pipeline *pipeline,
                           struct ps_loaded_launch *launch)
@@ -89,38 +92,64 @@ static void list_ranges(const struct ps_table_rows *rows, const struct ps_batch_
     }
 }
 
-/* Everything after the arguments starts as zeros, except for the guard. */
-static void write_hidden(const struct ps_table_rows *rows, struct penstock_guard guard)
+/* Copies a multiple of 8 bytes. A call of memcpy() would take longer than these few words, and the
+ * empty statement keeps the compiler from making one. */
+static inline void copy_words(char *to, const char *from, size_t size)
+{
+    enum { PAIR = 2 * sizeof(uint64_t) };
+    for (size_t at = 0; at + PAIR <= size; at += PAIR) {
+        memcpy(to + at, from + at, PAIR);
+        __asm__("");
+    }
+    if (size % PAIR != 0)
+        memcpy(to + size - sizeof(uint64_t), from + size - sizeof(uint64_t), sizeof(uint64_t));
+}
+
+/* The later rows are copies of the first, but for their arguments and their flags' addresses. */
+static void copy_rows(const struct ps_table_rows *rows, const char *arguments,
+                      struct penstock_guard guard)
 {
     const struct ps_loaded_version *version = rows->job->version;
     const struct ps_loaded_launch *launch = &version->launches[rows->launch];
     size_t stride = launch->stride;
-    size_t start = sizeof(struct penstock_member) + launch->layout.argument_bytes;
-    char *end = rows->first + rows->count * stride;
+    size_t entry_stride = version->runs.stride;
+    size_t argument_bytes = launch->layout.argument_bytes;
+    size_t hidden_at = sizeof(struct penstock_member) + argument_bytes;
     bool has_guard = launch->layout.features & PS_HAS_CHECKS;
-    size_t guard_at = start + sizeof(struct penstock_table);
-    for (size_t at = start; at < stride; at += sizeof(uint64_t))
-        for (char *word = rows->first + at;
-             word < end && !(has_guard && at - guard_at < sizeof guard); word += stride)
-            *(uint64_t *)word = 0;
-    if (!has_guard)
-        return;
-    guard.launch = (unsigned short)rows->launch;
-    guard.range_count = launch->layout.features & PS_NEEDS_RANGES ? version->range_count : 0;
-    for (char *at = rows->first + guard_at; at < end; at += stride) {
-        *(struct penstock_guard *)at = guard;
+    const char *hidden = rows->first + hidden_at;
+    for (char *row = rows->first + stride, *end = rows->first + rows->count * stride; row < end;
+         row += stride) {
+        /* The device has read these lines since they were last written. */
+        for (size_t at = 0; at < stride; at += PS_CACHE_LINE_BYTES)
+            ps_prefetch_to_write(row + BYTES_AHEAD + at);
+        copy_words(row + sizeof(struct penstock_member), arguments += entry_stride, argument_bytes);
+        copy_words(row + hidden_at, hidden, stride - hidden_at);
+        if (!has_guard)
+            continue;
+        struct penstock_guard *own = (void *)(row + hidden_at + sizeof(struct penstock_table));
         ps_stop_flags_skip(&guard, 1);
+        own->stop = guard.stop;
+        own->report = guard.report;
     }
 }
 
-void ps_arguments_complete(const struct ps_table_rows *rows, const struct penstock_guard *guard,
-                           const struct ps_batch_ranges *ranges)
+void ps_arguments_fill(const struct ps_table_rows *rows, const char *arguments,
+                       const struct penstock_guard *guard, const struct ps_batch_ranges *ranges)
 {
-    const struct ps_loaded_launch *launch = &rows->job->version->launches[rows->launch];
+    const struct ps_loaded_version *version = rows->job->version;
+    const struct ps_loaded_launch *launch = &version->launches[rows->launch];
     const struct ps_wire_launch *layout = &launch->layout;
-    write_hidden(rows, *guard);
-    const struct penstock_guard *first =
-        ps_launch_guard(layout, rows->first + sizeof(struct penstock_member));
+    char *written =
+        memcpy(rows->first + sizeof(struct penstock_member), arguments, layout->argument_bytes);
+    memset(written + layout->argument_bytes, 0,
+           launch->stride - sizeof(struct penstock_member) - layout->argument_bytes);
+    struct penstock_guard *first = ps_launch_guard(layout, written);
+    if (first) {
+        *first = *guard;
+        first->launch = (unsigned short)rows->launch;
+        first->range_count = layout->features & PS_NEEDS_RANGES ? version->range_count : 0;
+    }
+    copy_rows(rows, arguments, *guard);
     for (const struct ps_pointer_param *param = launch->pointers;
          param < launch->pointers + launch->pointer_count; param++)
         write_column(rows, ranges, param->range, sizeof(struct penstock_member) + param->offset,
@@ -138,10 +167,9 @@ char *ps_arguments_write(const struct ps_job *job, uint32_t index,
     const uint32_t *grid = launch->shape.grid;
     *(struct penstock_member *)entry = (struct penstock_member){
         {grid[0], grid[1], grid[2]}, (uint32_t)ps_shape_blocks(&launch->shape)};
-    char *arguments = memcpy(entry + sizeof(struct penstock_member), launch->arguments,
-                             launch->layout->argument_bytes);
     struct ps_batch_ranges ranges;
     ps_arguments_find_ranges(job, index, &ranges);
-    ps_arguments_complete(&(struct ps_table_rows){job, index, 1, entry}, guard, &ranges);
-    return arguments;
+    ps_arguments_fill(&(struct ps_table_rows){job, index, 1, entry}, launch->arguments, guard,
+                      &ranges);
+    return entry + sizeof(struct penstock_member);
 }

@@ -41,8 +41,8 @@ static inline uint64_t ps_read_only_bit(const struct ps_job *job, uint32_t slot)
 void ps_arguments_find_ranges(const struct ps_job *job, uint32_t index,
                               struct ps_batch_ranges *ranges);
 
-/* The entries of batches that follow each other in a launch's table. They are written a field at a
- * time for all the batches, which takes a run a third of the time that an entry at a time would. */
+/* The entries of batches that follow each other in a launch's table. What differs between them is
+ * written a field at a time for all the batches, so that the loops have no decisions to make. */
 struct ps_table_rows {
     const struct ps_job *job;
     uint32_t launch;
@@ -50,10 +50,10 @@ struct ps_table_rows {
     char *first;
 };
 
-/* The caller has written each row's penstock_member and arguments. This adds the pointers and the
- * hidden parameter. `guard` has the first batch's addresses and epoch. */
-void ps_arguments_complete(const struct ps_table_rows *rows, const struct penstock_guard *guard,
-                           const struct ps_batch_ranges *ranges);
+/* Writes all of each row but its penstock_member. `arguments` and `guard` are the first batch's,
+ * and the arguments of a run's later batches are in the entries that follow. */
+void ps_arguments_fill(const struct ps_table_rows *rows, const char *arguments,
+                       const struct penstock_guard *guard, const struct ps_batch_ranges *ranges);
 
 /* Writes the whole entry of a placed job that is not a run, and returns where its arguments start.
  */

@@ -27,7 +27,8 @@ static inline bool is_zero_copy(const struct ps_job *job, uint32_t slot,
                                 struct ps_transfer_rules rules)
 {
     const struct ps_view *view = &job->bindings[slot].view;
-    return view->width == 0 && ps_is_zero_copy(job->version, slot, view->offset, view->size, rules);
+    return view->width == 0 &&
+           ps_is_zero_copy(ps_zero_copy_limit(job->version, slot, rules), view->offset, view->size);
 }
 
 /* A descriptor has whole rows, and the copy engines' batched call takes no rows at all. */

@@ -65,11 +65,17 @@ static inline bool ps_kernels_move_all(struct ps_transfer_rules rules)
     return rules.long_bytes >= PS_MAX_LONE_BYTES;
 }
 
-/* Whether kernels address this contiguous range of the slot in the pool. */
-static inline bool ps_is_zero_copy(const struct ps_loaded_version *version, uint32_t slot,
-                                   uint64_t offset, uint64_t size, struct ps_transfer_rules rules)
+/* Kernels address a contiguous range of the slot in the pool if it is aligned, and shorter than
+ * this. */
+static inline uint64_t ps_zero_copy_limit(const struct ps_loaded_version *version, uint32_t slot,
+                                          struct ps_transfer_rules rules)
 {
-    return version->zero_copy[slot] && size < rules.long_bytes && offset % PS_SLOT_ALIGNMENT == 0;
+    return version->zero_copy[slot] ? rules.long_bytes : 0;
+}
+
+static inline bool ps_is_zero_copy(uint64_t limit, uint64_t offset, uint64_t size)
+{
+    return size < limit && offset % PS_SLOT_ALIGNMENT == 0;
 }
 
 /* What a job would take of a group's capacity. */

@@ -76,32 +76,31 @@ static inline struct penstock_member member_of(const struct ps_wire_shape *shape
                                     width * shape->grid[1] * shape->grid[2]};
 }
 
-static inline bool is_zero_copy(const struct ps_job *job, uint32_t slot,
-                                struct ps_entry_range range, struct ps_transfer_rules rules)
-{
-    return ps_is_zero_copy(job->version, slot, range.offset, range.size, rules);
-}
-
 /* Each of these two adds one column of the entries to the totals, and says whether it is valid. */
 static bool sum_ranges(struct ps_job *job, uint32_t index, struct ps_transfer_rules rules,
                        uint64_t pool_size)
 {
     uint32_t slot = job->version->runs.slots[index];
     uint64_t gap = ps_version_gap(job->version);
+    uint64_t mapped_below = ps_zero_copy_limit(job->version, slot, rules);
     uint64_t end = 0;
     uint64_t bytes = 0;
     uint64_t arena_bytes = 0;
     uint64_t zero_copy_bytes = 0;
-    for (uint32_t i = 0; i < job->batch_count; i++) {
-        struct ps_entry_range range = ps_entry_at(job->version, job->entries, i)->ranges[index];
-        if (range.offset == PS_ENTRY_UNBOUND)
+    size_t stride = job->version->runs.stride;
+    for (const char *at = (const char *)&ps_entry_at(job->version, job->entries, 0)->ranges[index],
+                    *last = at + (job->batch_count - 1) * stride;
+         at <= last; at += stride) {
+        uint64_t offset = ps_entry_offset_of(*(const struct ps_entry_range *)at);
+        uint64_t size = ps_entry_size_of(*(const struct ps_entry_range *)at);
+        if (offset == PS_ENTRY_UNBOUND)
             continue;
-        end = ps_max(end, (uint64_t)range.offset + range.size);
-        bytes += range.size;
-        if (is_zero_copy(job, slot, range, rules))
-            zero_copy_bytes += range.size;
+        end = ps_max(end, offset + size);
+        bytes += size;
+        if (ps_is_zero_copy(mapped_below, offset, size))
+            zero_copy_bytes += size;
         else
-            arena_bytes += ps_range_stride(range.size, gap);
+            arena_bytes += ps_range_stride(size, gap);
     }
     job->run.bytes[index] = bytes;
     job->run.arena_bytes[index] = arena_bytes;
@@ -112,6 +111,7 @@ static bool sum_ranges(struct ps_job *job, uint32_t index, struct ps_transfer_ru
 static bool sum_blocks(struct ps_job *job, uint32_t index, const struct ps_entry_launch *launch)
 {
     const struct ps_wire_shape *shape = &job->launches[index].shape;
+    size_t stride = job->version->runs.stride;
     uint64_t rows = (uint64_t)shape->grid[1] * shape->grid[2];
     if (shape->threads == 0 || shape->workspace_bytes > 0 || rows - 1 >= PS_MAX_MEMBER_BLOCKS)
         return false;
@@ -121,7 +121,7 @@ static bool sum_blocks(struct ps_job *job, uint32_t index, const struct ps_entry
         uint64_t width = member_of(shape, launch).grid[0];
         widest = ps_max(widest, width);
         widths += width;
-        launch = (const void *)((const char *)launch + job->version->runs.stride);
+        launch = (const void *)((const char *)launch + stride);
     }
     job->run.max_blocks[index] = widest * rows;
     job->run.total_blocks[index] = widths * rows;
@@ -173,18 +173,20 @@ struct stretch {
     uint32_t slot;
     uint32_t kind;
     uint64_t read_only_bit;
+    uint64_t mapped_below;
     uint64_t long_bytes;
     bool covers_padding; /* a transfer may include the bytes between two ranges */
     uint64_t next;       /* the address of the next range */
     /* The transfer that the latest ranges share. */
     uint64_t address;
     uint64_t offset;
-    uint64_t size;
+    uint64_t end;
+    uint64_t next_offset; /* that a range needs to join it, or PS_ENTRY_UNBOUND */
 };
 
 static inline void end_transfer(struct ps_group *group, struct stretch stretch)
 {
-    struct ps_view view = {stretch.offset, stretch.size};
+    struct ps_view view = {stretch.offset, stretch.end - stretch.offset};
     if (stretch.kind == PENSTOCK_SLOT_INPUT)
         ps_group_upload(group, stretch.address, &view, view.size >= stretch.long_bytes);
     else if (stretch.kind == PENSTOCK_SLOT_OUTPUT)
@@ -205,7 +207,9 @@ static struct stretch begin_stretch(struct ps_group *group, const struct ps_job 
                               .long_bytes =
                                   ps_run_bulk_bytes(job) > 0 ? group->rules.long_bytes : UINT64_MAX,
                               .covers_padding = job->listener == PS_QUEUE_THREADS,
-                              .next = span.address};
+                              .mapped_below = ps_zero_copy_limit(job->version, slot, group->rules),
+                              .next = span.address,
+                              .next_offset = PS_ENTRY_UNBOUND};
     group->used += span.size;
     bool has_padding = stretch.covers_padding && span.size > job->run.bytes[index];
     if (stretch.kind != PENSTOCK_SLOT_INPUT &&
@@ -224,51 +228,41 @@ static void place(struct ps_group *group, const struct ps_job *job, uint32_t ind
     uint64_t gap = ps_version_gap(job->version);
     const char *at = (const char *)&ps_entry_at(job->version, job->entries, first)->ranges[index];
     for (struct penstock_range *end = ranges + count; ranges < end; ranges++, at += stride) {
-        struct ps_entry_range range = *(const struct ps_entry_range *)at;
-        uint64_t size = range.size | stretch.read_only_bit;
-        if (range.offset == PS_ENTRY_UNBOUND) {
+        uint64_t offset = ps_entry_offset_of(*(const struct ps_entry_range *)at);
+        uint64_t size = ps_entry_size_of(*(const struct ps_entry_range *)at);
+        if (offset == PS_ENTRY_UNBOUND) {
             *ranges = (struct penstock_range){0, stretch.read_only_bit};
             continue;
         }
-        if (is_zero_copy(job, stretch.slot, range, group->rules)) {
-            *ranges = (struct penstock_range){group->memory.pool_address + range.offset, size};
+        ranges->size = size | stretch.read_only_bit;
+        if (ps_is_zero_copy(stretch.mapped_below, offset, size)) {
+            ranges->start = group->memory.pool_address + offset;
             continue;
         }
-        *ranges = (struct penstock_range){stretch.next, size};
-        uint64_t distance = stretch.next - stretch.address;
-        if (range.offset != stretch.offset + distance || stretch.address == 0 ||
-            (distance != stretch.size && !stretch.covers_padding)) {
+        ranges->start = stretch.next;
+        if (offset != stretch.next_offset) {
             end_transfer(group, stretch);
             stretch.address = stretch.next;
-            stretch.offset = range.offset;
-            distance = 0;
+            stretch.offset = offset;
         }
-        stretch.size = distance + range.size;
-        stretch.next += ps_range_stride(range.size, gap);
+        uint64_t taken = ps_range_stride(size, gap);
+        stretch.end = offset + size;
+        stretch.next += taken;
+        stretch.next_offset =
+            stretch.covers_padding || taken == size ? offset + taken : PS_ENTRY_UNBOUND;
     }
     *kept = stretch;
 }
 
-/* Copies what the client has given each batch's launch. */
-static void begin_rows(const struct ps_table_rows *rows, const struct ps_entry_launch *launch)
+static void write_members(const struct ps_table_rows *rows, const struct ps_entry_launch *launch)
 {
     const struct ps_loaded_version *version = rows->job->version;
     struct ps_wire_shape shape = rows->job->launches[rows->launch].shape;
-    size_t words = version->launches[rows->launch].layout.argument_bytes / sizeof(uint64_t);
     size_t row_stride = version->launches[rows->launch].stride;
     size_t stride = version->runs.stride;
     for (char *row = rows->first, *end = row + rows->count * row_stride; row < end;
-         row += row_stride) {
-        /* The device has read these lines since they were last written. */
-        for (size_t at = 0; at < row_stride; at += PS_CACHE_LINE_BYTES)
-            ps_prefetch_to_write(row + BATCHES_AT_ONCE * row_stride + at);
+         row += row_stride, launch = (const void *)((const char *)launch + stride))
         *(struct penstock_member *)row = member_of(&shape, launch);
-        uint64_t *arguments = (uint64_t *)(row + sizeof(struct penstock_member));
-        /* A call of memcpy() would take longer than these few words. */
-        for (size_t i = 0; i < words; i++)
-            arguments[i] = ((const volatile uint64_t *)(launch + 1))[i];
-        launch = (const void *)((const char *)launch + stride);
-    }
 }
 
 static void add_launches(struct ps_group *group, const struct ps_job *job)
@@ -311,8 +305,8 @@ void ps_run_add(struct ps_group *group, struct ps_job *job, struct penstock_guar
             size_t at =
                 ps_entry_offset(&version->launches[i], group->capacity, group->count + first);
             struct ps_table_rows rows = {job, i, count, group->memory.tables->members + at};
-            begin_rows(&rows, launch);
-            ps_arguments_complete(&rows, &guard, &ranges);
+            ps_arguments_fill(&rows, (const char *)(launch + 1), &guard, &ranges);
+            write_members(&rows, launch);
         }
         ps_stop_flags_skip(&guard, count);
     }
