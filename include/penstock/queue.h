@@ -56,9 +56,9 @@ typedef struct penstock_queue_options {
     penstock_queue_fn *on_room;   /* there may be space after an EAGAIN; default: none */
     void *user;                   /* passed to both */
 
-    /* The uv_loop_t of the queue's thread, to call back on. It need not be the runtime's. The queue
-     * keeps it alive, so close the queue or the runtime before you close the loop's handles.
-     * Default: none; see penstock_queue_dispatch(). */
+    /* The uv_loop_t of the queue's thread, to call back on, which need not be the runtime's. The
+     * queue keeps it alive. If you close all of its handles with uv_walk(), its next iteration
+     * blocks until the queue has drained. Default: none; see penstock_queue_dispatch(). */
     struct uv_loop_s *loop;
 
     /* The slab's bytes for each input, output and in-out. They limit the size of one batch too.

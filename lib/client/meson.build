@@ -12,6 +12,7 @@ client_sources = files(
   'compile/program.c',
   'compile/queue.c',
   'compile/request.c',
+  'core/attachment.c',
   'core/core.c',
   'core/events.c',
   'counters/counters.c',

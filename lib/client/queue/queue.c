@@ -178,6 +178,8 @@ static inline int check_open(const penstock_queue *queue)
         return status;
     if (queue->is_closing)
         return PS_FAIL(ps_thread_error(), PENSTOCK_ECLOSED, "the queue is closing");
+    if (queue->has_lost_loop)
+        return PS_FAIL(ps_thread_error(), PENSTOCK_ECLOSED, "the queue's loop has been closed");
     if (queue->feed.is_quarantined)
         return PS_FAIL(ps_thread_error(), PENSTOCK_EDEVICELOST,
                        "a worker that would not exit can still write to the queue's slab: close "
@@ -228,7 +230,7 @@ int penstock_queue_submit(penstock_queue *queue, const penstock_batch *batch)
     return status;
 }
 
-static void stop_waiting_for_shadow(penstock_queue *queue)
+void ps_queue_stop_waiting_for_shadow(penstock_queue *queue)
 {
     queue->waiters.shadow.armed = false;
     ps_waitq_leave(&queue->waiters.shadow);
@@ -263,7 +265,7 @@ int penstock_queue_close(penstock_queue *queue, penstock_closed_fn *on_closed, v
         return status;
     if (queue->is_closing)
         return ps_leave(core, PS_FAIL(ps_thread_error(), PENSTOCK_ECLOSED, "the queue is closing"));
-    if (!queue->handle && queue->is_calling_back)
+    if (!queue->attachment && queue->is_calling_back)
         return ps_leave(core,
                         PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "a callback must not block"));
     if (queue->feed.tasks != &queue->tasks)
@@ -271,8 +273,8 @@ int penstock_queue_close(penstock_queue *queue, penstock_closed_fn *on_closed, v
     queue->is_closing = true;
     queue->on_closed = on_closed;
     queue->closed_user = user;
-    stop_waiting_for_shadow(queue);
-    if (queue->handle) {
+    ps_queue_stop_waiting_for_shadow(queue);
+    if (queue->attachment) {
         ps_tasks_wake(&queue->tasks);
         return ps_leave(core, 0);
     }
@@ -298,27 +300,35 @@ void ps_queues_free(struct ps_queue_set *set)
     }
 }
 
+void ps_queue_hand_over(penstock_queue *queue)
+{
+    struct ps_core *core = core_of(queue);
+    ps_queue_stop_waiting_for_shadow(queue);
+    queue->attachment = NULL;
+    queue->feed.tasks = queue->waiters.tasks = &core->tasks;
+    for (struct ps_task *task; (task = ps_tasks_take(&queue->tasks));)
+        ps_tasks_post(&core->tasks, task);
+    ps_wake_supervisor(core);
+}
+
 void ps_queues_adopt(struct ps_queue_set *set, const struct uv_loop_s *loop)
 {
-    struct ps_tasks *tasks = &set->pipelines->core->tasks;
     for (struct ps_node *node = set->all.first; node; node = node->next) {
         penstock_queue *queue = queue_at(node);
         /* A thread that is blocked in penstock_queue_close() finishes its queue by itself. */
         if (queue->options.loop ? queue->options.loop != loop : queue->is_closing)
             continue;
-        stop_waiting_for_shadow(queue);
-        queue->handle = NULL;
-        queue->feed.tasks = queue->waiters.tasks = tasks;
-        for (struct ps_task *task; (task = ps_tasks_take(&queue->tasks));)
-            ps_tasks_post(tasks, task);
+        if (queue->attachment)
+            ps_attachment_disown(queue->attachment);
+        ps_queue_hand_over(queue);
     }
-    ps_wake_supervisor(set->pipelines->core);
 }
 
 bool ps_queues_hold_runtime(const struct ps_queue_set *set)
 {
     for (struct ps_node *node = set->all.first; node; node = node->next)
-        if (queue_at(node)->handle || (queue_at(node)->is_closing && !queue_at(node)->options.loop))
+        if (queue_at(node)->attachment ||
+            (queue_at(node)->is_closing && !queue_at(node)->options.loop))
             return true;
     return false;
 }
@@ -329,7 +339,7 @@ void ps_queues_watch(struct ps_queue_set *set)
     bool has_sleeper = false;
     for (struct ps_node *node = set->all.first; node; node = node->next) {
         penstock_queue *queue = queue_at(node);
-        if (core->closing && queue->handle && !queue->has_seen_close)
+        if (core->closing && queue->attachment && !queue->has_seen_close)
             ps_tasks_wake(&queue->tasks);
         has_sleeper |= queue->feed.outstanding.first &&
                        (!queue->tasks.awake || queue->feed.tasks != &queue->tasks);

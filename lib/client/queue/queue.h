@@ -3,6 +3,7 @@
 #ifndef PS_CLIENT_QUEUE_QUEUE_H
 #define PS_CLIENT_QUEUE_QUEUE_H
 
+#include "client/core/attachment.h"
 #include "client/device/spin.h"
 #include "client/pipeline/pipeline.h"
 #include "client/queue/entries.h"
@@ -23,6 +24,7 @@ struct penstock_queue {
     struct ps_entries entries;
     bool wants_room;
     bool is_calling_back;
+    bool has_lost_loop; /* the host has closed its handles */
     struct ps_spin spin;
 
     /* The lock guards the rest. Only the queue's thread changes `is_closing`. */
@@ -30,14 +32,14 @@ struct penstock_queue {
     struct ps_tasks tasks;
     struct ps_waiters waiters;
     struct ps_task room_task;
-    struct ps_queue_handle *handle; /* on its loop, or NULL */
+    struct ps_attachment *attachment; /* to its loop, or NULL */
     bool is_closing;
     bool has_seen_close; /* of the runtime */
     penstock_closed_fn *on_closed;
     void *closed_user;
 };
 
-/* Takes the lock to free a queue that is drained and has no handle, and then calls its close
+/* Takes the lock to free a queue that is drained and has left its loop, and then calls its close
  * callback. */
 void ps_queue_destroy(penstock_queue *queue);
 
@@ -46,7 +48,12 @@ void ps_queues_free(struct ps_queue_set *set);
 
 /* The caller of the rest holds the lock. */
 
-/* Has the callback thread run the callbacks of the queues that have no loop, and of those on
+void ps_queue_stop_waiting_for_shadow(penstock_queue *queue);
+
+/* Has the callback thread run the queue's callbacks from now on. */
+void ps_queue_hand_over(penstock_queue *queue);
+
+/* Does that for the queues that have no loop, and for those on
  * `loop`, which is NULL or has been closed by its owner. */
 void ps_queues_adopt(struct ps_queue_set *set, const struct uv_loop_s *loop);
 
@@ -57,7 +64,7 @@ bool ps_queues_hold_runtime(const struct ps_queue_set *set);
  * threads sleep, since a worker has one doorbell for them all. */
 void ps_queues_watch(struct ps_queue_set *set);
 
-/* These two are in waiting.c. The first returns with the handle set, unless it fails. */
+/* These two are in waiting.c.  */
 int ps_queue_attach(penstock_queue *queue, struct ps_error *error);
 void ps_queue_await_drain(penstock_queue *queue);
 

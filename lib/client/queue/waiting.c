@@ -3,15 +3,6 @@
 
 #include "base/cancel.h"
 
-#include <stdlib.h>
-#include <uv.h>
-
-/* It starts a block of its own and leaves `data` NULL, for the reason that client/loop.c gives. */
-struct ps_queue_handle {
-    uv_poll_t poll;
-    penstock_queue *queue;
-};
-
 static bool has_batches(const penstock_queue *queue)
 {
     return queue->feed.outstanding.first != NULL;
@@ -101,36 +92,10 @@ int penstock_queue_dispatch(penstock_queue *queue, int timeout_ms)
     return ps_leave(core, 0);
 }
 
-/* If only the runtime is closing, the user still has the queue, which stays until the runtime is
- * freed. */
-static void on_handle_closed(uv_handle_t *closed)
+static bool on_readable(void *owner)
 {
-    PS_DEFER_CANCEL();
-    penstock_queue *queue = ((struct ps_queue_handle *)closed)->queue;
+    penstock_queue *queue = owner;
     struct ps_core *core = queue->spin.devices->core;
-    if (queue->is_closing) {
-        ps_queue_destroy(queue);
-    } else {
-        ps_lock(core);
-        queue->handle = NULL;
-        ps_wake_supervisor(core);
-        ps_unlock(core);
-    }
-    free(closed);
-}
-
-static void on_readable(uv_poll_t *poll, int status, int events)
-{
-    (void)status;
-    (void)events;
-    PS_DEFER_CANCEL();
-    penstock_queue *queue = ((struct ps_queue_handle *)poll)->queue;
-    struct ps_core *core = queue->spin.devices->core;
-    /* The descriptor is shared with the parent, whose doorbells a child must not take. */
-    if (ps_is_forked(core)) {
-        uv_poll_stop(poll);
-        return;
-    }
     ps_eventfd_clear(queue->tasks.fd);
     ps_lock(core);
     ps_tasks_begin_run(&queue->tasks);
@@ -140,23 +105,48 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     if (!ends && !arm(queue))
         ps_tasks_wake(&queue->tasks);
     ps_unlock(core);
-    if (ends && !uv_is_closing((uv_handle_t *)poll))
-        uv_close((uv_handle_t *)poll, on_handle_closed);
+    return ends;
+}
+
+/* Unless the user has closed the queue, it stays until that call, or until the runtime is freed. */
+static void on_left(void *owner)
+{
+    penstock_queue *queue = owner;
+    struct ps_core *core = queue->spin.devices->core;
+    if (queue->is_closing) {
+        ps_queue_destroy(queue);
+        return;
+    }
+    ps_lock(core);
+    queue->attachment = NULL;
+    ps_wake_supervisor(core);
+    ps_unlock(core);
+}
+
+/* This blocks, since the host may never run the loop again. If it is the runtime's loop, the
+ * runtime is about to do that for all its batches. */
+static void drain_without_loop(void *owner)
+{
+    penstock_queue *queue = owner;
+    struct ps_core *core = queue->spin.devices->core;
+    bool shares_loop = queue->options.loop == core->options.loop;
+    ps_lock(core);
+    queue->has_lost_loop = true;
+    ps_queue_stop_waiting_for_shadow(queue);
+    if (shares_loop)
+        ps_queue_hand_over(queue);
+    else
+        ps_queue_await_drain(queue);
+    ps_unlock(core);
+    if (!shares_loop)
+        on_left(queue);
 }
 
 int ps_queue_attach(penstock_queue *queue, struct ps_error *error)
 {
-    struct ps_queue_handle *handle = calloc(1, sizeof *handle);
-    if (!handle)
-        return ps_fail_no_memory(error);
-    int failure = uv_poll_init(queue->options.loop, &handle->poll, queue->tasks.fd);
-    if (failure != 0) {
-        free(handle);
-        return ps_fail_system(error, failure, "join the loop");
-    }
-    handle->queue = queue;
-    queue->handle = handle;
-    /* It fails only if another handle has the same descriptor, which the call above ruled out. */
-    uv_poll_start(&handle->poll, UV_READABLE, on_readable);
-    return 0;
+    static const struct ps_attachment_ops ops = {on_readable, on_left, drain_without_loop};
+    struct ps_attachment_options options = {queue->spin.devices->core, queue->options.loop,
+                                            queue->tasks.fd, &ops, queue};
+    queue->attachment = ps_attach(options, error);
+    return queue->attachment ? 0 : error->code;
 }
