@@ -1,6 +1,6 @@
 #include "client/dispatch.h"
 
-enum { REPLIES_AT_ONCE = 32, TASKS_FOR_EACH_LOOK = 16 };
+enum { REPLIES_AT_ONCE = 32, TASKS_FOR_EACH_LOOK = 8 };
 
 /* Replies are collected a few at a time, so that a batch is still in the CPU's cache for its
  * callback. An urgent one must not wait behind the others' callbacks, though. */

@@ -30,11 +30,11 @@ static inline struct ps_slice ps_slice_begin(void)
     return (struct ps_slice){.end = ps_now() + PS_MILLISECOND};
 }
 
-/* Call this after each callback. Reading the clock takes a fifth of a small batch's time, but the
- * coarse clock is cheap, and advances during any slow callback. */
+/* Call this after each callback, or each few of a run. Reading the clock takes a fifth of a small
+ * batch's time, but the coarse clock is cheap, and advances during any slow callback. */
 static inline bool ps_slice_advance(struct ps_slice *slice)
 {
-    enum { CALLBACKS_FOR_EACH_READING = 16 };
+    enum { CALLBACKS_FOR_EACH_READING = 4 };
     uint64_t before = slice->coarse_time;
     slice->coarse_time = ps_read_clock(CLOCK_MONOTONIC_COARSE);
     if (++slice->callback_count % CALLBACKS_FOR_EACH_READING == 0 || slice->coarse_time != before)

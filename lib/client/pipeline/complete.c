@@ -12,6 +12,7 @@ enum {
     /* So many callbacks of a run come between two turns with the lock, and so between two looks for
      * more urgent ones. */
     CALLBACKS_AT_ONCE = 32,
+    CALLBACKS_FOR_EACH_LOOK = 4, /* at the clock */
     /* The statistics take the latency of one batch in so many of a run, and give it to the others.
      */
     BATCHES_FOR_EACH_LATENCY = 16,
@@ -204,7 +205,7 @@ static uint32_t call_members(struct ps_batch *batch, penstock_result result, uin
         ps_counter_add(&feed->completed, 1);
         if (on_done)
             on_done(&result, user);
-        if (index + 1 < end && ps_slice_advance(slice))
+        if (index + 1 < end && index % CALLBACKS_FOR_EACH_LOOK == 0 && ps_slice_advance(slice))
             return index + 1;
     }
     return end;

@@ -6,6 +6,7 @@
 
 enum {
     LEAST_CAPACITY = 32,
+    BATCHES_FOR_EACH_TIME = 8,
     ENTRY_BYTES_AHEAD = 256,
     /* A shared launch gives every batch as many threads as the largest needs. These bound the
      * waste.
@@ -47,6 +48,15 @@ static inline bool fits(const struct ps_open_run *open, struct ps_applicant *app
             memcmp(open->values, values_of(applicant->bound, draft), draft->value_bytes) == 0);
 }
 
+/* Reading the clock takes a tenth of a batch's time, so a long run does it for only some. */
+static inline uint64_t time_of(struct ps_open_run *open, const struct ps_applicant *applicant)
+{
+    if (applicant->is_timed &&
+        (open->count < BATCHES_FOR_EACH_TIME || open->count % BATCHES_FOR_EACH_TIME == 0))
+        open->latest_time = ps_now();
+    return open->latest_time;
+}
+
 /* The entry counts only once the run's length has been raised. */
 static inline void write_entry(struct ps_open_run *open, struct ps_applicant *applicant)
 {
@@ -55,9 +65,10 @@ static inline void write_entry(struct ps_open_run *open, struct ps_applicant *ap
         (void *)(open->entries + (size_t)open->count * draft->format.stride);
     memcpy(entry, draft->entry, draft->format.stride);
     entry->deadline = ps_max(ps_draft_entry(draft)->deadline, open->latest_deadline);
-    open->places[open->count] = applicant->place;
-    /* A worker was the last to read those lines. */
-    for (uint32_t at = 0; at < draft->format.stride; at += PS_CACHE_LINE_BYTES)
+    open->places[open->count] = (struct ps_place){applicant->member, time_of(open, applicant)};
+    /* A worker was the last to read those lines. Only a queue's next batch comes from this core. */
+    for (uint32_t at = 0; !applicant->member && at < draft->format.stride;
+         at += PS_CACHE_LINE_BYTES)
         ps_prefetch_to_write((char *)entry + ENTRY_BYTES_AHEAD + at);
 }
 
@@ -74,8 +85,8 @@ static inline void count_entry(struct ps_open_run *open, struct ps_applicant *ap
     /* The id is stored before the run can be sealed, since the callback may read it. */
     if (applicant->id)
         *applicant->id = id;
-    if (applicant->place.member)
-        atomic_store_explicit(&applicant->place.member->id, id, memory_order_relaxed);
+    if (applicant->member)
+        atomic_store_explicit(&applicant->member->id, id, memory_order_relaxed);
 }
 
 enum ps_joining ps_feed_join(struct ps_feed *feed, struct ps_applicant *applicant)

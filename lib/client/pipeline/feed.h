@@ -25,6 +25,7 @@ struct ps_open_run {
     uint64_t latest_deadline;
     _Atomic uint64_t accepted; /* ever, by the feed; with no open run, the lock guards it */
     uint64_t completed_seen;
+    uint64_t latest_time;
 
     alignas(PS_CACHE_LINE_BYTES) uint64_t first_id;
     char *entries;
@@ -91,7 +92,8 @@ static inline void ps_feed_count_accepted(struct ps_feed *feed)
 struct ps_applicant {
     struct ps_draft draft;
     const struct ps_bound *bound;
-    struct ps_place place;
+    struct ps_member *member; /* or NULL in a queue */
+    bool is_timed;
     uint64_t *id; /* or NULL */
 };
 

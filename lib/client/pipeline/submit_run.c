@@ -39,16 +39,16 @@ static bool draft(struct ps_feed *feed, const penstock_batch *batch, struct scra
     if (is_drafted) {
         /* The worker copies the arguments whole, so no byte of this stack may be left in them. */
         memset(scratch->record, 0, version->format.record_size);
-        applicant->place.accepted_at = pipeline->set->records->is_on ? ps_now() : 0;
-        bound->record->deadline = ps_deadline_of(batch, applicant->place.accepted_at);
+        bound->record->deadline = ps_deadline_of(batch, 0);
         is_drafted = ps_bind(&version->plan, batch, feed->reserved, bound, &unused) == 0 &&
                      ps_draft_write(&applicant->draft, &version->plan, &version->format, bound);
     }
     applicant->draft.key.version = version->number;
     applicant->bound = bound;
-    applicant->place.member = NULL;
+    applicant->is_timed = pipeline->set->records->is_on;
+    applicant->member = NULL;
     if (is_drafted && !ps_feed_is_queue(feed))
-        is_drafted = (applicant->place.member = ps_member_new(cache, PS_MAX_RUN_RANGES)) != NULL;
+        is_drafted = (applicant->member = ps_member_new(cache, PS_MAX_RUN_RANGES)) != NULL;
     ps_thread_cache_leave(cache);
     return is_drafted;
 }
@@ -70,7 +70,7 @@ static bool hold_memory(penstock_pipeline *pipeline, const penstock_batch *batch
                         uint64_t most_staged, struct ps_applicant *applicant)
 {
     struct ps_memory *memory = pipeline->set->memory;
-    struct ps_member *member = applicant->place.member;
+    struct ps_member *member = applicant->member;
     const struct ps_bound *bound = applicant->bound;
     member->pipeline = pipeline;
     member->on_done = batch->on_done;
@@ -147,7 +147,7 @@ int ps_submit_to_run(struct ps_feed *feed, const penstock_batch *batch, uint64_t
     applicant.id = id;
     if (!takes_batches(pipeline) || !draft(feed, batch, &scratch, &applicant))
         return PENSTOCK_EPENDING;
-    struct ps_member *member = applicant.place.member;
+    struct ps_member *member = applicant.member;
     enum ps_joining outcome = PS_NEEDS_NEW_RUN;
     if (!member || hold_memory(pipeline, batch, most_staged, &applicant))
         outcome = join_or_open(feed, &applicant);

@@ -170,7 +170,8 @@ static inline void fetch_ahead(const struct ps_entries *entries, const struct ps
     enum { BYTES_AHEAD = 1024 };
     const char *data = entries->slab_data + ring->start;
     uint64_t end = ps_min(ring->head + BYTES_AHEAD, entries->ring_bytes);
-    for (uint64_t at = ring->head + BYTES_AHEAD - ps_min(stride, BYTES_AHEAD); at < end;
+    /* The processor sees a longer write coming by itself. */
+    for (uint64_t at = ring->head + BYTES_AHEAD - stride; stride <= BYTES_AHEAD && at < end;
          at += PS_CACHE_LINE_BYTES)
         ps_prefetch_to_write(data + at);
 }
