@@ -5,7 +5,7 @@
 #include "base/processor.h"
 
 /* Each look takes the lock's cache line away from its holder, so they come at growing intervals. */
-enum { FIRST_PAUSES = 2, MOST_PAUSES = 16 };
+enum { FIRST_PAUSES = 4, MOST_PAUSES = 64 };
 
 #define LONGEST_SPIN (100 * PS_MICROSECOND)
 

@@ -262,7 +262,8 @@ static int fill_group(struct ps_scheduler *scheduler, struct ps_run_queue *queue
             return 0;
         if (!decode(scheduler, job, queue->first))
             return fail_malformed(scheduler);
-        if (!is_compute_idle && job->deadline != PS_NEVER)
+        if ((!is_compute_idle && job->deadline != PS_NEVER) ||
+            flight->batch_count + job->batch_count > flight->capacity)
             return 0;
         struct ps_group_load load = measure(scheduler, now);
         if (load.arena_bytes == 0 ||

@@ -5,6 +5,7 @@
 #ifndef PS_CLIENT_CORE_CORE_H
 #define PS_CLIENT_CORE_CORE_H
 
+#include "base/processor.h"
 #include "base/status.h"
 #include "client/core/tasks.h"
 
@@ -14,17 +15,19 @@
 
 struct ps_core {
     /* These are fixed at open. */
-    penstock_runtime *runtime; /* the user's handle, to pass to callbacks */
-    penstock_options options;  /* with defaults filled in, and without its strings */
-    char *owner_page;          /* reads 1 in this process, and 0 in a forked child */
-    int supervisor_fd;         /* an eventfd that wakes the supervisor thread */
-    bool checks_all;           /* $PENSTOCK_CHECKED */
+    penstock_runtime *runtime;         /* the user's handle, to pass to callbacks */
+    penstock_options options;          /* with defaults filled in, and without its strings */
+    char *owner_page;                  /* reads 1 in this process, and 0 in a forked child */
+    int supervisor_fd;                 /* an eventfd that wakes the supervisor thread */
+    bool checks_all;                   /* $PENSTOCK_CHECKED */
+    atomic_bool closing;               /* changed with the lock held */
+    char padding[PS_CACHE_LINE_BYTES]; /* every submit reads the fields above */
 
     /* The lock guards the fields below, and every other module's unless its header says otherwise.
      */
     pthread_mutex_t lock;
+    char more_padding[PS_CACHE_LINE_BYTES]; /* a thread may spin on the tasks */
     struct ps_tasks tasks;
-    atomic_bool closing; /* also read without the lock */
     bool aborting;
     struct ps_error failure; /* set once the last device is lost: nothing more will run */
 };

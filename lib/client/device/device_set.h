@@ -28,8 +28,11 @@ struct ps_device_set {
     bool had_requests;  /* since the last tick */
     uint64_t time_hung; /* spent in kernels, on any device, that went on to time out */
     uint64_t hung_until;
+    char padding[PS_CACHE_LINE_BYTES];
     /* Each reply signal's count before the rings were last emptied. It is read without the lock. */
     _Atomic uint64_t collected[PS_LISTENER_COUNT];
+    _Atomic uint64_t noticed[PS_LISTENER_COUNT]; /* see ps_spin_sees_work() */
+    char more_padding[PS_CACHE_LINE_BYTES];
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares `device`

@@ -14,10 +14,14 @@ struct ps_spin {
     uint32_t waits_to_skip;
 };
 
-/* Whether there are replies to collect or tasks to run. This needs no lock. */
+/* Whether there are tasks to run or replies to collect, which the caller then has to do. Only one
+ * of the threads that look is told of the same replies. This needs no lock. */
 static inline bool ps_spin_sees_work(const struct ps_spin *spin)
 {
-    return spin->tasks->has_due || ps_devices_have_replies(spin->devices, spin->listener);
+    _Atomic uint64_t *noticed = &spin->devices->noticed[spin->listener];
+    uint64_t count = ps_devices_signal(spin->devices, spin->listener)->count;
+    return spin->tasks->has_due || (count != *noticed && atomic_exchange(noticed, count) != count &&
+                                    ps_devices_have_replies(spin->devices, spin->listener));
 }
 
 /* Spins for a moment, if that may pay. Returns whether there is work now. */

@@ -11,17 +11,18 @@
 #include "wire/run.h"
 
 struct ps_memory {
+    /* Every small batch reads the first two and the start of the pool, so they share cache lines
+     * with nothing that changes. */
     struct ps_core *core;
+    struct ps_shared_memory runs; /* a ps_run_memory */
+    struct ps_pool pool;
 
     /* Each of these three has a lock of its own. */
     struct ps_store store;
     struct ps_shadow_area shadows;
     struct ps_copy_pool copy_pool;
 
-    struct ps_shared_memory runs; /* a ps_run_memory */
-    struct ps_ranges run_ranges;  /* of its entries */
-
-    struct ps_pool pool;
+    struct ps_ranges run_ranges;   /* of the entries in `runs` */
     struct ps_waitq staging_queue; /* lends the pool to batches with pageable memory */
     struct ps_waitq shadow_queue;
     struct ps_waiter buffer_waiter; /* stands in the staging queue for all who wait for buffers */

@@ -72,12 +72,6 @@ struct ps_staging_set {
 /* Where a batch is replayed after its worker was lost. */
 enum { PS_ANY_DEVICE, PS_SAME_DEVICE, PS_OTHER_DEVICE };
 
-/* What the client keeps for each batch besides its record or its entry. */
-struct ps_place {
-    struct ps_member *member; /* or NULL in a queue */
-    uint64_t accepted_at;     /* or 0 if there are no statistics */
-};
-
 /* The arrays of `bound` and `staged` follow it in the same block. */
 struct ps_batch {
     struct ps_node in_pipeline; /* in its pipeline's outstanding batches, or its version's spares */

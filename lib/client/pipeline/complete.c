@@ -151,11 +151,12 @@ static inline void prefetch_buffers(const struct ps_member *member)
         ps_prefetch_to_write(range->buffer);
         ps_prefetch_to_write(range->sets);
         /* The device has just written an output, and the callback will read it. */
-        for (uint64_t at = range->entry.start;
-             range->is_written && range->entry.start < pool->size &&
-             at < ps_min(range->entry.end, range->entry.start + OUTPUT_BYTES_AHEAD);
+        uint64_t start =
+            range->is_staged && range->buffer ? range->buffer->offset : range->entry.start;
+        uint64_t size = ps_min(range->entry.end - range->entry.start, OUTPUT_BYTES_AHEAD);
+        for (uint64_t at = 0; range->is_written && start < pool->size && at < size;
              at += PS_CACHE_LINE_BYTES)
-            __builtin_prefetch((const char *)pool->data + at);
+            __builtin_prefetch((const char *)pool->data + start + at);
     }
 }
 
@@ -178,6 +179,16 @@ static inline void find_used(const struct ps_member *member, uint64_t *used, siz
         used[range->slot] = range->is_written ? range->entry.end - range->entry.start : 0;
 }
 
+static void unstage(const struct ps_place *places, uint32_t count, int status,
+                    const struct ps_memory *memory)
+{
+    for (uint32_t i = 0; status == 0 && i < count; i++) {
+        fetch_ahead(places, i, count);
+        ps_member_copy_out(places[i].member, memory);
+    }
+    ps_overlap_remove_staged(places, count);
+}
+
 /* Calls back members from `index` on, without the lock. Returns where it has stopped. */
 static uint32_t call_members(struct ps_batch *batch, penstock_result result, uint32_t index,
                              uint32_t end)
@@ -191,13 +202,13 @@ static uint32_t call_members(struct ps_batch *batch, penstock_result result, uin
     bool sizes_vary = count > 1 && result.status == 0;
     result.used = sizes_vary ? used : result.used;
     result.id += index;
+    if (batch->run && batch->run->is_staged)
+        unstage(places + index, end - index, result.status, memory);
     for (; index < end; index++, result.id++) {
         struct ps_member *member = places[index].member;
         fetch_ahead(places, index, count);
         if (sizes_vary)
             find_used(member, used, result.slot_count);
-        if (result.status == 0)
-            ps_member_copy_out(member, memory);
         penstock_done_fn *on_done = member->on_done;
         void *user = member->user;
         /* Both come first, so that the callback can use the space for its next batch. */
@@ -235,8 +246,6 @@ static bool call_back(struct ps_batch *batch)
     ps_lock(pipeline->core);
     batch->delivered = end;
     pipeline->outstanding_count -= batch->count > 1 && end == batch->count;
-    if (pipeline->space_wanted)
-        ps_pipeline_notify_space(pipeline);
     if (batch->outcome) {
         ps_error_set(&batch->outcome->error, batch->status, "%s", result.message);
         batch->outcome->ended = true;
@@ -282,6 +291,16 @@ static struct ps_batch *next_to_call_back(const struct ps_feed *feed)
     return node ? PS_CONTAINER(node, struct ps_batch, in_feed) : NULL;
 }
 
+/* A producer that is called for each few free entries is refused as often, and opens short runs. So
+ * while more callbacks follow at once, on_queue_room waits for a part of the queue. */
+static void notify_space(penstock_pipeline *pipeline, bool more_follow)
+{
+    enum { PARTS = 4 };
+    if (pipeline->space_wanted &&
+        (!more_follow || ps_pipeline_free_entries(pipeline) >= pipeline->feed.limit / PARTS))
+        ps_pipeline_notify_space(pipeline);
+}
+
 static void deliver(struct ps_task *task)
 {
     struct ps_batch *batch = PS_CONTAINER(task, struct ps_batch, task);
@@ -289,6 +308,7 @@ static void deliver(struct ps_task *task)
     struct ps_pipeline_set *set = pipeline->set;
     struct ps_feed *feed = batch->feed;
     if (!commit_state(batch) || !call_back(batch)) {
+        notify_space(pipeline, !ps_feed_is_queue(feed));
         ps_tasks_post(feed->tasks, task);
         return;
     }
@@ -303,6 +323,7 @@ static void deliver(struct ps_task *task)
     ps_version_unref(batch->version);
 
     struct ps_batch *next = next_to_call_back(feed);
+    notify_space(pipeline, next && next->run && next->state == PS_ENDED && !ps_feed_is_queue(feed));
     if (next)
         post_if_due(next);
     if (pipeline->drains.first)

@@ -31,6 +31,12 @@ struct ps_member {
     alignas(PS_CACHE_LINE_BYTES) struct ps_member_range ranges[];
 };
 
+/* What the client keeps for each batch besides its record or its entry. */
+struct ps_place {
+    struct ps_member *member; /* or NULL in a queue */
+    uint64_t accepted_at;     /* or 0 if there are no statistics */
+};
+
 /* Returns a member that has no ranges yet, or NULL if memory runs out. `cache` is locked. */
 struct ps_member *ps_member_new(struct ps_thread_cache *cache, size_t most_ranges);
 

@@ -113,24 +113,34 @@ static struct ps_range_sets *sets_of(const struct ps_member *member,
                                                                     : bound->buffers[range->slot]);
 }
 
+/* Neighbouring ranges of the same memory share one turn with its lock. */
+static inline void switch_lock(struct ps_range_sets **held, struct ps_range_sets *wanted)
+{
+    if (*held == wanted)
+        return;
+    if (*held)
+        ps_spin_unlock(&(*held)->lock);
+    if (wanted)
+        ps_spin_lock(&wanted->lock);
+    *held = wanted;
+}
+
 static int add_range(struct ps_member *member, struct ps_member_range *range,
                      const struct ps_bound *bound, const struct ps_original_range *origins,
-                     struct ps_error *error)
+                     struct ps_range_sets **held, struct ps_error *error)
 {
     struct ps_range_sets *open = sets_of(member, range, bound, origins);
     bool is_empty = range->entry.start == range->entry.end;
-    range->buffer = bound->buffers[range->slot];
-    if (range->buffer && is_copy(range, origins))
-        ps_buffer_ref(range->buffer);
-    ps_spin_lock(&open->lock);
-    if (range->buffer && !is_copy(range, origins))
+    if ((range->buffer = bound->buffers[range->slot])) {
+        switch_lock(held, &ps_buffer_original(range->buffer)->range_sets);
         ps_buffer_add_references(range->buffer, 1);
+    }
+    switch_lock(held, open);
     int status = origins || is_empty ? 0 : check(open, &range->entry, range->is_written, error);
     if (status == 0 && !is_empty) {
         ps_view_set_add(range->is_written ? &open->written : &open->read, &range->entry);
         range->sets = open;
     }
-    ps_spin_unlock(&open->lock);
     return status;
 }
 
@@ -159,10 +169,32 @@ int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
     describe_ranges(member, bound, origins);
     if (origins && check_copies(member, bound, origins, error) != 0)
         return error->code;
-    for (struct ps_member_range *range = member->ranges;
-         range < member->ranges + member->range_count; range++)
-        if (add_range(member, range, bound, origins, error) != 0)
-            return error ? ps_error_wrap(error, "slot \"%s\"", slot_of(member, range->slot)->name)
-                         : PENSTOCK_EINVAL;
-    return 0;
+    struct ps_range_sets *held = NULL;
+    struct ps_member_range *range = member->ranges;
+    struct ps_member_range *end = range + member->range_count;
+    while (range < end && add_range(member, range, bound, origins, &held, error) == 0)
+        range++;
+    switch_lock(&held, NULL);
+    if (range == end)
+        return 0;
+    return error ? ps_error_wrap(error, "slot \"%s\"", slot_of(member, range->slot)->name)
+                 : PENSTOCK_EINVAL;
+}
+
+void ps_overlap_remove_staged(const struct ps_place *places, uint32_t count)
+{
+    struct ps_range_sets *held = NULL;
+    for (const struct ps_place *place = places; place < places + count; place++) {
+        struct ps_member *member = place->member;
+        for (struct ps_member_range *range = member->ranges;
+             range < member->ranges + member->range_count; range++) {
+            if (!range->is_staged)
+                continue;
+            switch_lock(&held, range->sets);
+            ps_view_set_remove(range->is_written ? &held->written : &held->read, &range->entry);
+            range->sets = NULL;
+            range->is_staged = false;
+        }
+    }
+    switch_lock(&held, NULL);
 }

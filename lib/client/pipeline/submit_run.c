@@ -149,8 +149,15 @@ int ps_submit_to_run(struct ps_feed *feed, const penstock_batch *batch, uint64_t
         return PENSTOCK_EPENDING;
     struct ps_member *member = applicant.member;
     enum ps_joining outcome = PS_NEEDS_NEW_RUN;
-    if (!member || hold_memory(pipeline, batch, most_staged, &applicant))
+    /* Threads that keep trying on a full queue would otherwise keep the locks of their memory from
+     * the callbacks that empty it. Other threads do not pay for the look. */
+    static _Thread_local bool was_refused;
+    if (member && was_refused && ps_feed_space(feed) == 0)
+        outcome = PS_FEED_IS_FULL;
+    else if (!member || hold_memory(pipeline, batch, most_staged, &applicant))
         outcome = join_or_open(feed, &applicant);
+    if (member)
+        was_refused = outcome == PS_FEED_IS_FULL;
     if (outcome == PS_JOINED)
         return 0;
     if (member)
