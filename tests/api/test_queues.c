@@ -121,6 +121,35 @@ TEST(a_range_that_does_not_fit_at_the_slabs_end_goes_to_its_start)
     rig_close(&rig);
 }
 
+TEST(an_unordered_queue_calls_back_at_once_but_frees_space_in_order)
+{
+    enum { LIMIT = 6 };
+    rig_open_for_probes(&rig, for_runs((penstock_options){0}));
+    assert_ok(
+        rig_plan_probes(&rig, (penstock_pipeline_options){.flags = PENSTOCK_PIPELINE_UNORDERED}));
+    open_queue((penstock_queue_options){.limit = LIMIT});
+    rig_warm_up(&rig);
+    prepare_all();
+    pid_t worker = rig_hold_worker(&rig);
+    submit_as_run(&rig, probes, LIMIT);
+    assert_refused(reserve(1), PENSTOCK_EAGAIN, "its limit");
+    for (size_t i = 2; i-- > 0;) {
+        assert_int_equal(room_calls, 0);
+        assert_refused(reserve(1), PENSTOCK_EAGAIN, "its limit");
+        assert_ok(penstock_cancel(rig.runtime, probes[i].id));
+        RUN_UNTIL(&rig, probes[i].calls > 0);
+        assert_failed(&probes[i], PENSTOCK_ECANCELED, "cancelled");
+    }
+    assert_int_equal(room_calls, 1);
+    submit_as_run(&rig, probes + LIMIT, 2);
+    assert_refused(reserve(1), PENSTOCK_EAGAIN, "its limit");
+    release_worker(worker);
+    rig_drain(&rig);
+    assert_right_and_in_order(probes + 2, LIMIT - 2);
+    assert_right_and_in_order(probes + LIMIT, 2);
+    rig_close(&rig);
+}
+
 static void refill(penstock_queue *queue, void *user)
 {
     count_room(queue, user);

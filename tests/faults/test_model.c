@@ -269,8 +269,8 @@ static void check_promises(unsigned seed)
     for (const struct entry *entry = model.entries; entry < model.entries + model.count; entry++) {
         const struct probe *probe = &entry->probe;
         size_t *place = &next_place[entry->lane - model.lanes][probe->queue != NULL];
-        bool in_order = probe->place >= *place ||
-                        (entry->lane->plan.flags & PENSTOCK_PIPELINE_UNORDERED && !probe->queue);
+        bool in_order =
+            probe->place >= *place || entry->lane->plan.flags & PENSTOCK_PIPELINE_UNORDERED;
         *place = probe->place + 1;
         if (probe->calls != 1 || !in_order || !outcome_is_allowed(entry))
             fail_msg("seed %u, batch %ju with deed %d: %u calls, %s in attempt %u: %s", seed,
