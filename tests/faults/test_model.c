@@ -64,8 +64,11 @@ static void ignore_room(penstock_pipeline *pipeline, void *user)
 static void make_queue(struct lane *lane)
 {
     rig.pipeline = lane->pipeline;
-    assert_ok(rig_queue_probes(
-        &rig, (penstock_queue_options){.slot_bytes = 2048 + draw(30000), .limit = 2 + draw(40)}));
+    penstock_queue_options options = {.slot_bytes = 2048 + draw(30000), .limit = 2 + draw(40)};
+    int status;
+    /* Outstanding batches can have taken the space for the slab. */
+    RUN_UNTIL(&rig, (status = rig_queue_probes(&rig, options)) != PENSTOCK_EAGAIN);
+    assert_ok(status);
     lane->queue = rig.queue;
     rig.queue = NULL;
 }
