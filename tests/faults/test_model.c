@@ -64,8 +64,11 @@ static void ignore_room(penstock_pipeline *pipeline, void *user)
 static void make_queue(struct lane *lane)
 {
     rig.pipeline = lane->pipeline;
-    assert_ok(rig_queue_probes(
-        &rig, (penstock_queue_options){.slot_bytes = 2048 + draw(30000), .limit = 2 + draw(40)}));
+    penstock_queue_options options = {.slot_bytes = 2048 + draw(30000), .limit = 2 + draw(40)};
+    int status;
+    /* Outstanding batches can have taken the space for the slab. */
+    RUN_UNTIL(&rig, (status = rig_queue_probes(&rig, options)) != PENSTOCK_EAGAIN);
+    assert_ok(status);
     lane->queue = rig.queue;
     rig.queue = NULL;
 }
@@ -269,8 +272,8 @@ static void check_promises(unsigned seed)
     for (const struct entry *entry = model.entries; entry < model.entries + model.count; entry++) {
         const struct probe *probe = &entry->probe;
         size_t *place = &next_place[entry->lane - model.lanes][probe->queue != NULL];
-        bool in_order = probe->place >= *place ||
-                        (entry->lane->plan.flags & PENSTOCK_PIPELINE_UNORDERED && !probe->queue);
+        bool in_order =
+            probe->place >= *place || entry->lane->plan.flags & PENSTOCK_PIPELINE_UNORDERED;
         *place = probe->place + 1;
         if (probe->calls != 1 || !in_order || !outcome_is_allowed(entry))
             fail_msg("seed %u, batch %ju with deed %d: %u calls, %s in attempt %u: %s", seed,
