@@ -306,3 +306,20 @@ TEST(a_queue_ends_with_its_runtime_if_the_host_closes_every_handle_of_their_loop
         assert_int_equal(closes, closes_queue);
     }
 }
+
+TEST(a_queue_drains_if_the_host_closes_every_handle_of_a_loop_that_is_not_the_runtimes)
+{
+    for (int closes_queue = 0; closes_queue <= 1; closes_queue++) {
+        assert_int_equal(uv_loop_init(&loop), 0);
+        release_worker(open_with_batches(NULL, &loop));
+        if (closes_queue)
+            assert_ok(penstock_queue_close(rig.queue, check_close, &rig));
+        uv_walk(&loop, close_handle, NULL);
+        uv_run(&loop, UV_RUN_DEFAULT);
+        assert_int_equal(uv_loop_close(&loop), 0);
+        assert_all_ended(false);
+        assert_int_equal(closes, closes_queue);
+        rig.queue = NULL;
+        rig_close(&rig);
+    }
+}
