@@ -13,6 +13,20 @@ static void put_back(struct ps_thread_cache *cache, penstock_buffer **buffer)
     *buffer = NULL;
 }
 
+/* The first buffer is usually an input, which is filled at once. The submit would wait for those
+ * writes at its first atomic operation, unless the lines have been fetched by then. */
+static void fetch_ahead(const struct ps_pool *pool, const struct ps_cached *next, size_t count)
+{
+    enum { MOST_BYTES = 512 };
+    next = next && count > 1 ? next->next : next;
+    if (!next)
+        return;
+    const char *data =
+        (char *)pool->memory.data + PS_CONTAINER(next, const penstock_buffer, cached)->offset;
+    for (uint64_t at = 0; at < ps_min(bytes_of(next), MOST_BYTES); at += PS_CACHE_LINE_BYTES)
+        ps_prefetch_to_write(data + at);
+}
+
 bool ps_buffers_take_cached(struct ps_pool *pool, const uint64_t *sizes, size_t count,
                             penstock_buffer **buffers)
 {
@@ -24,6 +38,8 @@ bool ps_buffers_take_cached(struct ps_pool *pool, const uint64_t *sizes, size_t 
         if (!cached)
             break;
         buffers[taken] = PS_CONTAINER(cached, penstock_buffer, cached);
+        if (taken == 0)
+            fetch_ahead(pool, cache->ready[class], count);
     }
     bool has_all = taken == count;
     while (!has_all && taken > 0)

@@ -82,10 +82,11 @@ static inline struct ps_cached *ps_thread_cache_take(struct ps_thread_cache *cac
     struct ps_cached *object = ps_thread_cache_peek(cache, class);
     if (!object)
         return NULL;
-    /* Another core wrote the next object last, and every such object has three cache lines. */
-    const char *next = (const char *)(cache->ready[class] = object->next);
-    for (int line = 0; next && line < 3; line++)
-        ps_prefetch_to_write(next + (ptrdiff_t)line * PS_CACHE_LINE_BYTES);
+    /* Another core may have written the later objects, whose busy parts have up to three cache
+     * lines. The next one was fetched by the call before this. */
+    const struct ps_cached *next = cache->ready[class] = object->next;
+    for (int line = 0; next && next->next && line < 3; line++)
+        ps_prefetch_to_write((const char *)next->next + (ptrdiff_t)line * PS_CACHE_LINE_BYTES);
     return object;
 }
 

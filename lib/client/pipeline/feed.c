@@ -66,10 +66,13 @@ static inline void write_entry(struct ps_open_run *open, struct ps_applicant *ap
     memcpy(entry, draft->entry, draft->format.stride);
     entry->deadline = ps_max(ps_draft_entry(draft)->deadline, open->latest_deadline);
     open->places[open->count] = (struct ps_place){applicant->member, time_of(open, applicant)};
-    /* A worker was the last to read those lines. Only a queue's next batch comes from this core. */
-    for (uint32_t at = 0; !applicant->member && at < draft->format.stride;
+    /* A worker was the last to read the next entries' lines. Fetching them pays if this thread will
+     * be the one to write them, as it is likely to be if it wrote the one before. */
+    uint8_t thread = applicant->member ? applicant->member->cached.home : 0;
+    for (uint32_t at = 0; thread == open->latest_thread && at < draft->format.stride;
          at += PS_CACHE_LINE_BYTES)
         ps_prefetch_to_write((char *)entry + ENTRY_BYTES_AHEAD + at);
+    open->latest_thread = thread;
 }
 
 static inline void count_entry(struct ps_open_run *open, struct ps_applicant *applicant)

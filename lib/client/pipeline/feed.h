@@ -16,6 +16,7 @@
 struct ps_open_run {
     /* Every batch changes the first of these cache lines. */
     alignas(2 * PS_CACHE_LINE_BYTES) struct ps_spinlock lock; /* comes after the lock */
+    uint8_t latest_thread;
     uint32_t count;
     uint32_t capacity; /* or 0 if no run is open */
     uint32_t bytes_left;
