@@ -8,7 +8,7 @@
 _Static_assert((size_t)PS_SMALLEST_ENTRY_BYTES << (PS_ENTRY_SIZE_COUNT - 1) >= PS_MAX_REQUEST_BYTES,
                "every request has a size of entry");
 
-enum { PREFETCH_BYTES = 512 };
+enum { PREFETCH_BYTES = 512, MOST_ENTRIES_SEARCHED = 1024 };
 
 static uint32_t size_class(size_t size)
 {
@@ -83,12 +83,30 @@ void ps_backlog_requeue(struct ps_backlog *backlog, struct ps_run_queue *queue)
     ps_list_insert(queues, before, &queue->node);
 }
 
-static void append(struct ps_backlog *backlog, struct ps_run_queue *queue,
-                   struct ps_queue_entry *entry)
+static struct ps_queue_entry **end_of(struct ps_run_queue *queue)
 {
-    entry->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = entry;
-    queue->last = entry;
+    return queue->first ? &queue->last->next : &queue->first;
+}
+
+/* The search is limited, so that cancelling many batches does not take quadratic time. */
+static struct ps_queue_entry **find_link(struct ps_run_queue *queue, uint64_t id)
+{
+    if (!queue->first || queue->last->id <= id)
+        return end_of(queue);
+    struct ps_queue_entry **link = &queue->first;
+    for (int i = 0; i < MOST_ENTRIES_SEARCHED; i++, link = &(*link)->next)
+        if ((*link)->id > id)
+            return link;
+    return end_of(queue);
+}
+
+static void insert(struct ps_backlog *backlog, struct ps_run_queue *queue,
+                   struct ps_queue_entry **link, struct ps_queue_entry *entry)
+{
+    entry->next = *link;
+    *link = entry;
+    if (!entry->next)
+        queue->last = entry;
     queue->count++;
     queue->weight += entry->weight;
     backlog->count++;
@@ -100,8 +118,10 @@ void ps_backlog_add(struct ps_backlog *backlog, struct ps_run_queue *queue,
 {
     bool waited = waits_for_group(queue);
     entry->weight = weight;
-    entry->arrival = backlog->last_arrival = ps_max(backlog->last_arrival + 1, now);
-    append(backlog, queue, entry);
+    struct ps_queue_entry **link = find_link(queue, entry->id);
+    backlog->last_arrival = ps_max(backlog->last_arrival + 1, now);
+    entry->arrival = *link ? (*link)->arrival : backlog->last_arrival;
+    insert(backlog, queue, link, entry);
     if (!queue->is_listed || waited != waits_for_group(queue))
         ps_backlog_requeue(backlog, queue);
 }
@@ -158,7 +178,7 @@ static void sweep_queue(struct ps_backlog *backlog, struct ps_run_queue *queue,
     for (uint64_t left = queue->count; left > 0 && queue->first; left--) {
         struct ps_queue_entry *entry = ps_run_queue_pop(backlog, queue);
         if (ps_is_on_offer(channel, ps_queue_entry_tag(entry)))
-            append(backlog, queue, entry);
+            insert(backlog, queue, end_of(queue), entry);
         else
             ps_queue_entry_free(backlog, entry);
     }

@@ -13,6 +13,7 @@
 /* A copy of one request from the ring. */
 struct ps_queue_entry {
     struct ps_queue_entry *next;
+    uint64_t id;      /* of its first batch */
     uint64_t arrival; /* a time, made unique so that it also gives the order */
     uint32_t size;
     uint32_t weight; /* the batch's share of a full group */
@@ -58,6 +59,8 @@ static inline uint64_t ps_queue_entry_tag(const struct ps_queue_entry *entry)
 struct ps_queue_entry *ps_queue_entry_new(struct ps_backlog *backlog, size_t size);
 void ps_queue_entry_free(struct ps_backlog *backlog, struct ps_queue_entry *entry);
 
+/* Set the entry's `id` first. An entry that has been sent again, such as the rest of a run after a
+ * cancel, goes before those with later ids, whose callbacks may have to wait for it. */
 void ps_backlog_add(struct ps_backlog *backlog, struct ps_run_queue *queue,
                     struct ps_queue_entry *entry, uint32_t weight, uint64_t now);
 

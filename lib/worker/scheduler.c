@@ -74,7 +74,8 @@ int ps_scheduler_add(struct ps_scheduler *scheduler, struct ps_queue_entry *entr
     const struct ps_loaded_version *version = ps_id_table_get(&registry->versions, header->object);
     struct ps_registered_pipeline *pipeline = ps_registry_pipeline_of(registry, version);
     struct ps_job job;
-    if (!pipeline || (pipeline->queue.delay > 0 && !decode(scheduler, &job, entry))) {
+    if (!pipeline || entry->size < sizeof(struct ps_wire_batch) ||
+        (pipeline->queue.delay > 0 && !decode(scheduler, &job, entry))) {
         /* A withdrawn batch may name objects whose loads were withdrawn with it. */
         bool is_withdrawn = !ps_is_on_offer(scheduler->engine->channel, header->tag);
         ps_queue_entry_free(scheduler->backlog, entry);
@@ -82,6 +83,7 @@ int ps_scheduler_add(struct ps_scheduler *scheduler, struct ps_queue_entry *entr
     }
     ps_prefetch_to_write(ps_offer_of(scheduler->engine->channel, header->tag));
     uint32_t weight = pipeline->queue.delay > 0 ? weigh(scheduler, &job, now) : 0;
+    entry->id = ((const struct ps_wire_batch *)(const void *)entry->record)->seq.id;
     ps_backlog_add(scheduler->backlog, &pipeline->queue, entry, weight, now);
     return 0;
 }

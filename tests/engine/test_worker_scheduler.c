@@ -16,6 +16,7 @@ static void add(struct ps_run_queue *queue, uint64_t tag, uint32_t weight, uint6
     struct ps_queue_entry *entry = ps_queue_entry_new(&backlog, sizeof(struct ps_wire_header));
     assert_non_null(entry);
     memcpy(entry->record, &(struct ps_wire_header){.tag = tag}, entry->size);
+    entry->id = tag;
     ps_offer(&channel, tag);
     ps_backlog_add(&backlog, queue, entry, weight, now);
 }
@@ -41,6 +42,21 @@ TEST(batches_of_many_queues_come_out_in_the_order_of_their_arrival)
     for (uint64_t tag = 1; tag <= 2000; tag++)
         assert_int_equal(take_due(0), tag);
     assert_int_equal(take_due(0), 0);
+}
+
+TEST(a_batch_that_is_sent_again_gets_its_old_place)
+{
+    static const uint64_t ids[] = {3, 7, 8, 5, 1, 6, 2};
+    struct ps_run_queue queue = {0};
+    struct ps_run_queue other = {0};
+    for (size_t i = 0; i < LENGTH(ids); i++) {
+        add(&queue, ids[i], 0, 0);
+        if (i == 0)
+            add(&other, 4, 0, 0);
+    }
+    add(&queue, 9, 0, 0);
+    for (uint64_t id = 1; id <= 9; id++)
+        assert_int_equal(take_due(0), id);
 }
 
 TEST(a_queue_that_waits_for_a_group_delays_no_other_queue)
