@@ -14,8 +14,12 @@
  * Its batches are like any others: they can be cancelled, have deadlines and are replayed, and a
  * drain waits for them. They do not count against the pipeline's queue_limit. They are called back
  * in the queue's order, unless the pipeline is UNORDERED, but their space is always freed in that
- * order. In a pipeline with state they are ordered with all of its batches. A queue's thread must
- * not block in a *_wait() call that waits for the queue's own batches.
+ * order. A queue's thread must not block in a *_wait() call that waits for the queue's own batches.
+ *
+ * In a pipeline with state they are ordered with all of its batches. While a queue without a loop
+ * waits for an earlier one, it dispatches for that batch's queue if that is of the same thread, or
+ * for the runtime if this thread was the last to do so. It cannot run a loop, so on a loop's thread
+ * give the queue that loop.
  */
 #ifndef PENSTOCK_QUEUE_H
 #define PENSTOCK_QUEUE_H
@@ -77,8 +81,8 @@ PENSTOCK_API int penstock_queue_create(penstock_pipeline *pipeline,
                                        const penstock_queue_options *options,
                                        penstock_queue **queue);
 
-/* Reserves the ranges of the next batch, and never waits. A second call replaces a reservation that
- * has not been submitted.
+/* Reserves the ranges of the next batch, and never waits. A second call drops a reservation that
+ * has not been submitted, even if it fails.
  *
  * With NULL `sizes`, each range has what `items` need. Otherwise that array has the bytes for each
  * slot, or PENSTOCK_FITTING_SIZE. An ANY_SIZE slot needs its size, and an OPTIONAL slot of size 0
@@ -95,7 +99,8 @@ PENSTOCK_API int penstock_queue_reserve(penstock_queue *queue, uint64_t items,
  * penstock_bind_size() shortens one. State and constants cannot be written or read through a queue.
  *
  * Returns the codes of penstock_submit(), and keeps the reservation after a refusal. EAGAIN means
- * that there is no space for the batch's shadow, and arms on_room. */
+ * that there is no space for the batch's shadow, and arms on_room. Once the pipeline has been
+ * released, it returns EINVAL. */
 PENSTOCK_API int penstock_queue_submit(penstock_queue *queue, const penstock_batch *batch);
 
 /* For a queue without a loop: runs its due callbacks, for at most about a millisecond. If none is

@@ -25,6 +25,12 @@ static bool has_turn(const penstock_runtime *runtime)
            pthread_equal(runtime->blocking.turn_thread, pthread_self());
 }
 
+bool ps_dispatched_last(const penstock_runtime *runtime)
+{
+    return runtime->blocking.busy_turns > 0 && !runtime->blocking.turn_taken &&
+           pthread_equal(runtime->blocking.turn_thread, pthread_self());
+}
+
 static int enter_to_block(penstock_runtime *runtime)
 {
     int status = check_loopless(runtime);

@@ -365,7 +365,7 @@ static void queue_step(penstock_queue *queue, uint64_t *salt, enum step_action a
                                           penstock_bind_int(action))}));
 }
 
-TEST(state_and_lengths_follow_one_order_across_queues_and_the_pipeline)
+static void assert_one_order(bool only_closes)
 {
     rig_open_for_guarded_streams(&rig, for_runs((penstock_options){0}));
     struct stream stream;
@@ -387,8 +387,23 @@ TEST(state_and_lengths_follow_one_order_across_queues_and_the_pipeline)
         assert_ok(step_submit(&steps[i], &stream, SUCCEED));
     }
     release_worker(worker);
+    if (only_closes) {
+        assert_ok(penstock_queue_close(other, NULL, NULL));
+        assert_int_equal(steps[COUNT - 2].calls, 1);
+        other = NULL;
+    }
     REPEAT_UNTIL(steps[COUNT - 1].calls > 0, (rig_turn(&rig), penstock_queue_dispatch(other, 0)));
     assert_steps(steps, COUNT, 0);
     assert_stream(&stream, 3 * COUNT - 1);
     rig_close(&rig);
+}
+
+TEST(state_and_lengths_follow_one_order_across_queues_and_the_pipeline)
+{
+    assert_one_order(false);
+}
+
+TEST(a_queue_that_waits_runs_the_earlier_callbacks_of_its_own_thread)
+{
+    assert_one_order(true);
 }

@@ -158,6 +158,7 @@ int penstock_queue_create(penstock_pipeline *pipeline, const penstock_queue_opti
                                       .call_back = call_back, .tasks = &made->tasks},
                              .set = ps_queues_of(pipeline->core->runtime),
                              .options = taken,
+                             .thread = pthread_self(),
                              .spin = {pipeline->set->devices, &made->tasks, PS_QUEUE_THREADS},
                              .tasks = {.fd = -1, .awake = !taken.loop},
                              .room_task.run = run_room_task};

@@ -15,10 +15,15 @@ struct ps_queue_set {
 
 struct ps_queue_set *ps_queues_of(penstock_runtime *runtime);
 
+/* Whether the runtime has no loop, and this thread was the last to dispatch for it and is not doing
+ * so now. The caller holds the lock. */
+bool ps_dispatched_last(const penstock_runtime *runtime);
+
 struct penstock_queue {
     struct ps_feed feed;
     struct ps_queue_set *set;
     penstock_queue_options options;
+    pthread_t thread;
 
     /* Only the queue's thread uses these. */
     struct ps_entries entries;

@@ -2,6 +2,7 @@
 #include "client/queue/queue.h"
 
 #include "base/cancel.h"
+#include "client/device/launch_clocks.h"
 
 static bool has_batches(const penstock_queue *queue)
 {
@@ -50,8 +51,44 @@ static bool arm(penstock_queue *queue)
            (!has_batches(queue) || ps_devices_arm(queue->spin.devices, PS_QUEUE_THREADS));
 }
 
+/* In a pipeline with state, returns the other feed whose callback has to come first, or NULL. */
+static struct ps_feed *feed_ahead(const penstock_queue *queue)
+{
+    penstock_pipeline *pipeline = queue->feed.pipeline;
+    struct ps_batch *oldest =
+        pipeline->has_state ? ps_next_batch(pipeline->set, pipeline, NULL) : NULL;
+    return oldest && oldest->feed != &queue->feed ? oldest->feed : NULL;
+}
+
+/* Runs that feed's callbacks if only this thread would, and returns whether that is so. */
+static bool dispatch_for(penstock_queue *queue, struct ps_feed *feed)
+{
+    struct ps_core *core = queue->spin.devices->core;
+    penstock_queue *other =
+        feed->tasks != &core->tasks ? PS_CONTAINER(feed, penstock_queue, feed) : NULL;
+    if (other ? !pthread_equal(other->thread, pthread_self()) || other->options.loop ||
+                    other->is_calling_back
+              : !ps_dispatched_last(core->runtime))
+        return false;
+    queue->is_calling_back = true;
+    ps_unlock(core);
+    if (other)
+        penstock_queue_dispatch(other, 1);
+    else
+        penstock_dispatch(core->runtime, 1);
+    ps_lock(core);
+    queue->is_calling_back = false;
+    return true;
+}
+
 static void await_work(penstock_queue *queue, uint64_t deadline)
 {
+    struct ps_feed *ahead = feed_ahead(queue);
+    if (ahead && dispatch_for(queue, ahead))
+        return;
+    /* Nothing wakes this thread when the turn passes to another of its own feeds. */
+    if (ahead)
+        deadline = ps_min(deadline, ps_now() + PS_TICK_INTERVAL);
     if (has_batches(queue) && ps_spin_for_work(&queue->spin))
         return;
     if (arm(queue))
