@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A released buffer is reused only after 1,024 later releases, so MANY goes well past that. */
-enum { POOL_BYTES = 8 << 20, UNIT = PENSTOCK_BUFFER_ALIGNMENT, KEPT = 1024, MANY = 3 * KEPT };
+enum { POOL_BYTES = 16 << 20, UNIT = PENSTOCK_BUFFER_ALIGNMENT, KEPT = 1024, MANY = 3 * KEPT };
 enum { THREADS = 4, HELD = 64, FILLING = POOL_BYTES / (4 * UNIT) };
 
 static struct rig rig;
@@ -109,11 +109,25 @@ TEST(the_release_of_one_small_buffer_brings_the_room_callback)
         acquire_many(FILLING, 4 * UNIT);
         penstock_buffer *refused;
         assert_refused(penstock_buffer_acquire(rig.runtime, 1, &refused), PENSTOCK_EAGAIN, NULL);
-        assert_ok(penstock_buffer_release(buffers[FILLING - 1]));
+        assert_ok(penstock_buffer_release(buffers[0]));
+        buffers[0] = NULL;
         assert_ok(penstock_dispatch(rig.runtime, 0));
         assert_int_equal(room_calls, round);
-        release_many(FILLING - 1);
+        release_many(FILLING);
     }
+    rig_close(&rig);
+}
+
+/* Each size leaves buffers in the cache, which push the one that stays further into the pool. */
+TEST(buffers_that_stay_are_not_scattered_over_the_pool)
+{
+    open_rig();
+    for (uint64_t units = 1; units <= 8; units++) {
+        acquire_many(KEPT, units * UNIT);
+        release_many(KEPT);
+        rig_buffer(&rig, NULL, 9 * UNIT);
+    }
+    assert_ok(penstock_buffer_acquire(rig.runtime, POOL_BYTES / 4 * 3, buffers));
     rig_close(&rig);
 }
 

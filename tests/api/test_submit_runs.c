@@ -1,4 +1,5 @@
 /* Tests that the rules of penstock_submit() hold for batches that join a run without the lock. */
+#include "client/memory/memory.h"
 #include "support/runs.h"
 
 #include <sched.h>
@@ -244,5 +245,53 @@ TEST(threads_fill_the_queue_limit_exactly_and_each_keeps_its_order)
     assert_int_equal(stats.accepted, rig.ended);
     assert_int_equal(stats.refused, refusals);
     assert_int_equal(pool_used_bytes(), 0);
+    rig_close(&rig);
+}
+
+TEST(the_staging_of_plain_memory_does_not_count_as_later_releases)
+{
+    open_rig((penstock_pipeline_options){0});
+    penstock_buffer *released = rig_buffer(&rig, NULL, 1000);
+    assert_ok(penstock_buffer_release(released));
+    unsigned x[ITEMS] = {0};
+    unsigned y[ITEMS];
+    for (int i = 0; i < 700; i++) {
+        rig_allow_runs(&rig);
+        assert_ok(submit(penstock_bind_memory(x, BYTES), penstock_bind_memory(y, BYTES), COMPUTE,
+                         NULL, NULL));
+        rig_drain(&rig);
+    }
+    rig_buffer(&rig, NULL, 1000);
+    assert_refused(penstock_buffer_release(released), PENSTOCK_EINVAL, "released before");
+    rig_close(&rig);
+}
+
+enum { BURST = 4096, BURSTS = 12 };
+
+static void *submit_burst(void *buffer)
+{
+    for (uint64_t i = 1; i <= BURST; i++)
+        if (submit(penstock_bind_range(buffer, 0, BYTES),
+                   penstock_bind_range(buffer, i * BYTES, BYTES), COMPUTE, NULL, NULL) != 0)
+            return NULL;
+    return buffer;
+}
+
+TEST(threads_that_have_gone_leave_little_memory_behind)
+{
+    open_rig((penstock_pipeline_options){.queue_limit = BURST});
+    const struct ps_thread_caches *caches = ps_memory_of(rig.runtime)->pool.caches;
+    penstock_buffer *buffer = rig_buffer(&rig, NULL, (BURST + 1) * BYTES);
+    for (int i = 0; i < BURSTS; i++) {
+        pthread_t thread;
+        void *result;
+        assert_int_equal(pthread_create(&thread, NULL, submit_burst, buffer), 0);
+        assert_int_equal(pthread_join(thread, &result), 0);
+        assert_non_null(result);
+        rig_drain(&rig);
+        assert_in_range(caches->member_count, 1, 7 * BURST);
+    }
+    penstock_pipeline_release(rig.pipeline);
+    assert_int_equal(caches->member_count, 0);
     rig_close(&rig);
 }

@@ -2,11 +2,6 @@
 
 #include "base/numbers.h"
 
-static uint64_t bytes_of(const struct ps_cached *cached)
-{
-    return (uint64_t)cached->class * PENSTOCK_BUFFER_ALIGNMENT;
-}
-
 static void put_back(struct ps_thread_cache *cache, penstock_buffer **buffer)
 {
     ps_thread_cache_put(cache, &(*buffer)->cached);
@@ -23,7 +18,7 @@ static void fetch_ahead(const struct ps_pool *pool, const struct ps_cached *next
         return;
     const char *data =
         (char *)pool->memory.data + PS_CONTAINER(next, const penstock_buffer, cached)->offset;
-    for (uint64_t at = 0; at < ps_min(bytes_of(next), MOST_BYTES); at += PS_CACHE_LINE_BYTES)
+    for (uint64_t at = 0; at < ps_min(ps_cached_bytes(next), MOST_BYTES); at += PS_CACHE_LINE_BYTES)
         ps_prefetch_to_write(data + at);
 }
 
@@ -46,7 +41,8 @@ bool ps_buffers_take_cached(struct ps_pool *pool, const uint64_t *sizes, size_t 
         put_back(cache, &buffers[--taken]);
     for (size_t i = 0; i < taken; i++) {
         penstock_buffer *buffer = buffers[i];
-        cache->bytes -= bytes_of(&buffer->cached);
+        cache->bytes -= ps_cached_bytes(&buffer->cached);
+        buffer->is_for_staging = false;
         atomic_store_explicit(&buffer->size, sizes[i], memory_order_relaxed);
         atomic_store_explicit(&buffer->references, 1, memory_order_relaxed);
         atomic_store_explicit(&buffer->data, (char *)pool->memory.data + buffer->offset,
@@ -70,33 +66,42 @@ penstock_buffer *ps_buffer_take_small(struct ps_memory *memory, uint64_t size)
         ps_unlock(memory->core);
     }
     /* The user never has this handle, so it counts as released from the start. */
-    if (buffer)
+    if (buffer) {
         atomic_store_explicit(&buffer->data, NULL, memory_order_relaxed);
+        buffer->is_for_staging = true;
+    }
     return buffer;
 }
 
+/* Returns the buffer whose handle may be reused now that this one is held back, or NULL. */
+static struct ps_cached *hold_back(struct ps_thread_cache *cache, struct ps_cached *cached)
+{
+    cached->next = NULL;
+    *(cache->oldest_released ? &cache->newest_released->next : &cache->oldest_released) = cached;
+    cache->newest_released = cached;
+    if (cache->released_count < PS_RELEASED_HANDLES_KEPT) {
+        cache->released_count++;
+        return NULL;
+    }
+    struct ps_cached *oldest = cache->oldest_released;
+    cache->oldest_released = oldest->next;
+    __builtin_prefetch(oldest->next);
+    return oldest;
+}
+
 /* The buffer waits in this thread's cache until its handle may be reused, and then goes home. */
-static bool keep_in_cache(struct ps_pool *pool, struct ps_cached *cached)
+static bool keep_in_cache(struct ps_pool *pool, penstock_buffer *buffer)
 {
     struct ps_thread_cache *cache = ps_thread_cache_enter(pool->caches);
     bool is_kept = !pool->is_short;
     if (is_kept) {
-        cache->bytes += bytes_of(cached);
-        cached->next = NULL;
-        *(cache->oldest_released ? &cache->newest_released->next : &cache->oldest_released) =
-            cached;
-        cache->newest_released = cached;
-        cache->released_count++;
-    }
-    if (cache->released_count > PS_RELEASED_HANDLES_KEPT) {
-        struct ps_cached *oldest = cache->oldest_released;
-        cache->oldest_released = oldest->next;
-        cache->released_count--;
-        __builtin_prefetch(oldest->next);
-        if (oldest->home == cache->index)
-            ps_thread_cache_put(cache, oldest);
-        else
-            ps_thread_caches_give(pool->caches, oldest);
+        cache->bytes += ps_cached_bytes(&buffer->cached);
+        struct ps_cached *reusable =
+            buffer->is_for_staging ? &buffer->cached : hold_back(cache, &buffer->cached);
+        if (reusable && reusable->home == cache->index)
+            ps_thread_cache_put(cache, reusable);
+        else if (reusable)
+            ps_thread_caches_give(pool->caches, reusable);
     }
     ps_thread_cache_leave(cache);
     return is_kept;
@@ -105,7 +110,7 @@ static bool keep_in_cache(struct ps_pool *pool, struct ps_cached *cached)
 void ps_buffer_retire(penstock_buffer *buffer)
 {
     struct ps_memory *memory = buffer->memory;
-    if (buffer->cached.class != 0 && keep_in_cache(&memory->pool, &buffer->cached))
+    if (buffer->cached.class != 0 && keep_in_cache(&memory->pool, buffer))
         return;
     ps_lock(memory->core);
     ps_pool_retire(&memory->pool, buffer);

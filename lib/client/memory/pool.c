@@ -6,8 +6,10 @@
 
 #include <stdlib.h>
 
-/* The released buffers that one cache holds back then take at most a quarter of the pool. */
-enum { POOL_FOR_EACH_CACHED_BYTE = 4 * PS_RELEASED_HANDLES_KEPT };
+/* Buffers that wait in caches push later ones further into the pool, where those that stay would
+ * leave no long range free. So the buffers that caches may have are limited to a part of it, which
+ * has space for those that one cache holds back. */
+enum { POOL_PARTS = 8, POOL_FOR_EACH_CACHED_BYTE = POOL_PARTS * PS_RELEASED_HANDLES_KEPT };
 
 int ps_pool_open(struct ps_pool *pool, uint64_t size, struct ps_tasks *tasks,
                  struct ps_error *error)
@@ -51,7 +53,7 @@ void ps_pool_free(struct ps_pool *pool)
 static penstock_buffer *take_handle(struct ps_pool *pool)
 {
     const penstock_buffer *oldest = pool->retired.first ? buffer_at(pool->retired.first) : NULL;
-    if (oldest && (oldest->retired_at < pool->reusable_before ||
+    if (oldest && (oldest->is_for_staging || oldest->retired_at < pool->reusable_before ||
                    pool->releases - oldest->retired_at > PS_RELEASED_HANDLES_KEPT))
         return buffer_at(ps_list_pop(&pool->retired));
     return aligned_alloc(alignof(penstock_buffer), sizeof(penstock_buffer));
@@ -84,6 +86,25 @@ static int check_space(struct ps_pool *pool, const uint64_t *sizes, size_t count
                    (uintmax_t)total);
 }
 
+/* The limit may be used up by sizes or threads that have gone. So the caches are emptied when they
+ * have been passed over for long enough to pay for that. */
+static uint8_t choose_class(struct ps_pool *pool, uint64_t size)
+{
+    uint64_t capacity = pool->ranges.capacity;
+    if (size > pool->most_cached_bytes)
+        return 0;
+    if (pool->cacheable_bytes + size <= capacity / POOL_PARTS) {
+        pool->cacheable_bytes += size;
+        return (uint8_t)(size / PENSTOCK_BUFFER_ALIGNMENT);
+    }
+    pool->passed_over_bytes += size;
+    if (pool->passed_over_bytes > capacity / 2) {
+        pool->passed_over_bytes = 0;
+        ps_pool_reclaim(pool);
+    }
+    return 0;
+}
+
 /* The caller has checked for space, so NULL means that host memory has run out. */
 static penstock_buffer *take_buffer(struct ps_pool *pool, uint64_t size)
 {
@@ -95,9 +116,8 @@ static penstock_buffer *take_buffer(struct ps_pool *pool, uint64_t size)
         ps_ranges_give(&pool->ranges, range);
         return NULL;
     }
-    uint64_t class =
-        range->size <= pool->most_cached_bytes ? range->size / PENSTOCK_BUFFER_ALIGNMENT : 0;
-    *buffer = (penstock_buffer){.cached = {NULL, ps_thread_cache_index(), (uint8_t) class},
+    uint8_t class = choose_class(pool, range->size);
+    *buffer = (penstock_buffer){.cached = {NULL, ps_thread_cache_index(), class},
                                 .data = (char *)pool->memory.data + range->offset,
                                 .size = size,
                                 .offset = range->offset,
@@ -215,8 +235,9 @@ static void retire_handle(struct ps_pool *pool, penstock_buffer *buffer)
 {
     ps_range_sets_free(&buffer->range_sets);
     ps_list_remove(&pool->in_use, &buffer->node);
-    ps_list_append(&pool->retired, &buffer->node);
-    buffer->retired_at = ++pool->releases;
+    ps_list_insert(&pool->retired, buffer->is_for_staging ? NULL : pool->retired.last,
+                   &buffer->node);
+    buffer->retired_at = pool->releases += !buffer->is_for_staging;
 }
 
 void ps_pool_retire(struct ps_pool *pool, penstock_buffer *buffer)
@@ -228,6 +249,7 @@ void ps_pool_retire(struct ps_pool *pool, penstock_buffer *buffer)
         if (!ps_buffer_unref(buffer))
             return;
     }
+    pool->cacheable_bytes -= ps_cached_bytes(&buffer->cached);
     ps_view_set_remove(&pool->extents, &buffer->extent);
     ps_ranges_give(&pool->ranges, buffer->range);
     retire_handle(pool, buffer);
@@ -238,11 +260,11 @@ static void retire_all(struct ps_pool *pool, struct ps_thread_cache *cache, stru
 {
     for (struct ps_cached *next; list; list = next) {
         next = list->next;
-        cache->bytes -= (uint64_t)list->class * PENSTOCK_BUFFER_ALIGNMENT;
+        cache->bytes -= ps_cached_bytes(list);
         penstock_buffer *buffer = PS_CONTAINER(list, penstock_buffer, cached);
         ps_pool_retire(pool, buffer);
-        buffer->retired_at = --pool->releases;
-        pool->reclaimed_count++;
+        buffer->retired_at = pool->releases -= !buffer->is_for_staging;
+        pool->reclaimed_count += !buffer->is_for_staging;
     }
 }
 

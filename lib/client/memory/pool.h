@@ -33,6 +33,7 @@ struct penstock_buffer {
     uint64_t offset;             /* a copy of its range's, which saves each batch a cache miss */
     _Atomic uint64_t references; /* the user's, and one for each range that a batch binds */
     penstock_buffer *original;   /* for an alias, which references this in place of a range */
+    bool is_for_staging;         /* the user never had this handle, so it can be reused at once */
     struct ps_range_sets range_sets; /* an alias uses those of its original */
     struct ps_range *range;
     struct ps_node node;         /* a buffer in a cache is still in the pool's `in_use` */
@@ -45,6 +46,11 @@ struct penstock_buffer {
 /* A handle is not reused before this many others have been released, so that a second release can
  * be refused. */
 enum { PS_RELEASED_HANDLES_KEPT = 1024 };
+
+static inline uint64_t ps_cached_bytes(const struct ps_cached *cached)
+{
+    return (uint64_t)cached->class * PENSTOCK_BUFFER_ALIGNMENT;
+}
 
 /* Returns the buffer that owns the range: this one, unless it is an alias. */
 static inline penstock_buffer *ps_buffer_original(penstock_buffer *buffer)
@@ -71,8 +77,10 @@ struct ps_pool {
     struct ps_ranges ranges;
     struct ps_list in_use;
     struct ps_view_set extents;
-    struct ps_list retired; /* handles */
-    uint64_t releases;      /* of handles that went straight to that list */
+    uint64_t cacheable_bytes;   /* of the buffers that have a class, in a cache or not */
+    uint64_t passed_over_bytes; /* of those that have none, because of the limit on that sum */
+    struct ps_list retired;     /* handles */
+    uint64_t releases;          /* of handles that went straight to that list */
     /* Those that came through the caches may have been released earlier than others in the list. So
      * they count only for the handles that were there before the previous ones came. */
     uint64_t reclaimed_count;

@@ -46,6 +46,9 @@ struct ps_thread_cache {
 
 struct ps_thread_caches {
     struct ps_thread_cache all[PS_THREAD_CACHE_COUNT];
+    /* These are for member.c: how many members exist, and how many the last trim has left. */
+    _Atomic uint64_t member_count;
+    uint64_t members_left;
 };
 
 /* Returns NULL if memory runs out. The owners of the objects take them out before the free(). */

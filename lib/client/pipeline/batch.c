@@ -276,6 +276,7 @@ void ps_batch_accept(struct ps_batch *batch, uint32_t id_count)
     if (batch->bound.has_pageable)
         ps_staging_fill(batch, on_staged);
     ps_batch_send(batch);
+    ps_members_trim(set->memory);
 }
 
 static struct ps_batch *copy_batch(struct ps_batch *batch)

@@ -5,9 +5,10 @@
 
 #include <stdlib.h>
 
-enum { CACHED_RANGES = PS_MAX_RUN_RANGES };
+enum { CACHED_RANGES = PS_MAX_RUN_RANGES, SPARE_MEMBERS = 16384 };
 
-struct ps_member *ps_member_new(struct ps_thread_cache *cache, size_t most_ranges)
+struct ps_member *ps_member_new(struct ps_memory *memory, struct ps_thread_cache *cache,
+                                size_t most_ranges)
 {
     bool is_cached = most_ranges <= CACHED_RANGES;
     struct ps_cached *cached = is_cached ? ps_thread_cache_take(cache, PS_MEMBER_CLASS) : NULL;
@@ -18,6 +19,8 @@ struct ps_member *ps_member_new(struct ps_thread_cache *cache, size_t most_range
                : aligned_alloc(PS_CACHE_LINE_BYTES, ps_round_up(size, PS_CACHE_LINE_BYTES));
     if (!member)
         return NULL;
+    if (is_cached && !cached)
+        memory->pool.caches->member_count++;
     member->cached = (struct ps_cached){NULL, cache->index, PS_MEMBER_CLASS};
     atomic_init(&member->id, 0);
     member->range_count = 0;
@@ -91,8 +94,21 @@ void ps_member_free(struct ps_member *member, struct ps_memory *memory, bool has
 
 void ps_members_free_cached(struct ps_memory *memory)
 {
-    for (size_t i = 0; memory->pool.caches && i < PS_THREAD_CACHE_COUNT; i++)
+    struct ps_thread_caches *caches = memory->pool.caches;
+    for (size_t i = 0; caches && i < PS_THREAD_CACHE_COUNT; i++) {
+        ps_spin_lock(&caches->all[i].lock);
+        uint64_t count = 0;
         for (struct ps_cached *cached;
-             (cached = ps_thread_cache_take(&memory->pool.caches->all[i], PS_MEMBER_CLASS));)
+             (cached = ps_thread_cache_take(&caches->all[i], PS_MEMBER_CLASS)); count++)
             free(PS_CONTAINER(cached, struct ps_member, cached));
+        caches->members_left = caches->member_count -= count;
+        ps_spin_unlock(&caches->all[i].lock);
+    }
+}
+
+void ps_members_trim(struct ps_memory *memory)
+{
+    const struct ps_thread_caches *caches = memory->pool.caches;
+    if (caches->member_count > 2 * caches->members_left + SPARE_MEMBERS)
+        ps_members_free_cached(memory);
 }

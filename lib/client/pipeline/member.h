@@ -38,7 +38,8 @@ struct ps_place {
 };
 
 /* Returns a member that has no ranges yet, or NULL if memory runs out. `cache` is locked. */
-struct ps_member *ps_member_new(struct ps_thread_cache *cache, size_t most_ranges);
+struct ps_member *ps_member_new(struct ps_memory *memory, struct ps_thread_cache *cache,
+                                size_t most_ranges);
 
 /* Gives the member a buffer with a copy of each pageable range, and fills those of inputs. Returns
  * false if the pool cannot do that at once. The caller does not hold the lock. */
@@ -53,7 +54,11 @@ void ps_member_quarantine(struct ps_member *member, struct ps_memory *memory);
 /* Lets go of the member's memory, and frees it. */
 void ps_member_free(struct ps_member *member, struct ps_memory *memory, bool has_lock);
 
-/* Frees the members that the caches of a closed runtime have. */
+/* Frees the members that the caches have. The caller holds the lock, or the runtime has closed. */
 void ps_members_free_cached(struct ps_memory *memory);
+
+/* Does that if their number has doubled since the last time, since each cache would otherwise keep
+ * as many as its thread ever had outstanding. The caller holds the lock. */
+void ps_members_trim(struct ps_memory *memory);
 
 #endif

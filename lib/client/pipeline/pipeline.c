@@ -63,6 +63,7 @@ void ps_pipeline_unref(penstock_pipeline *pipeline)
     if (--pipeline->references > 0)
         return;
     ps_feed_close(&pipeline->feed);
+    ps_members_free_cached(pipeline->set->memory);
     ps_unbind_pipeline(pipeline);
     ps_version_unref(pipeline->version);
     ps_remote_object_remove(&pipeline->remote);

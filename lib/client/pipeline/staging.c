@@ -290,6 +290,7 @@ void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
 /* Only the thread that calls a feed back takes its ended batches away. */
 void ps_staging_copy_out(struct ps_batch *first)
 {
+    struct ps_pipeline_set *set = first->pipeline->set;
     struct ps_list batches = {0};
     uint64_t cost = 0;
     uint32_t count = 0;
@@ -303,5 +304,5 @@ void ps_staging_copy_out(struct ps_batch *first)
         cost += load_of(batch, PS_D2H).cost;
         ps_list_append(&batches, &batch->staged->in_set);
     }
-    copy_together(first->pipeline->set, batches, PS_D2H);
+    copy_together(set, batches, PS_D2H);
 }

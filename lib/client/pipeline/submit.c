@@ -100,7 +100,8 @@ static int add_member(struct ps_batch *batch, const penstock_batch *given,
     for (size_t i = 0; i < pipeline->slot_count; i++)
         range_count += ps_bound_slots(&batch->bound)[i].directions != 0;
     struct ps_thread_cache *cache = ps_thread_cache_enter(pipeline->set->memory->pool.caches);
-    struct ps_member *member = batch->own.member = ps_member_new(cache, range_count);
+    struct ps_member *member = batch->own.member =
+        ps_member_new(pipeline->set->memory, cache, range_count);
     ps_thread_cache_leave(cache);
     if (!member)
         return ps_fail_no_memory(error);

@@ -48,7 +48,8 @@ static bool draft(struct ps_feed *feed, const penstock_batch *batch, struct scra
     applicant->is_timed = pipeline->set->records->is_on;
     applicant->member = NULL;
     if (is_drafted && !ps_feed_is_queue(feed))
-        is_drafted = (applicant->member = ps_member_new(cache, PS_MAX_RUN_RANGES)) != NULL;
+        is_drafted = (applicant->member =
+                          ps_member_new(pipeline->set->memory, cache, PS_MAX_RUN_RANGES)) != NULL;
     ps_thread_cache_leave(cache);
     return is_drafted;
 }

@@ -10,11 +10,11 @@ static void list_pointers(const struct ps_loaded_pipeline *pipeline,
                           struct ps_loaded_launch *launch)
 {
     launch->pointer_count = 0;
-    for (uint16_t i = 0; i < launch->layout.param_count; i++) {
+    for (uint32_t i = 0; i < launch->layout.param_count; i++) {
         struct ps_wire_param param = launch->layout.params[i];
         if (ps_is_address(pipeline, param))
             launch->pointers[launch->pointer_count++] = (struct ps_pointer_param){
-                i, param.offset,
+                (uint16_t)i, param.offset,
                 param.slot == PS_WORKSPACE ? (uint16_t)pipeline->slot_count : param.slot};
     }
 }
