@@ -123,22 +123,31 @@ static void acquire_space(struct connection *connection)
     if (status == 0) {
         list_remove(&connection->in_waiters);
         enter(connection, READING_BODY);
+        work_reserve(connection->incoming);
     } else if (status != PENSTOCK_EAGAIN) {
         request_fail(skip_incoming(connection), status, "there is no memory for the request");
     }
 }
 
-static void take_step(struct connection *connection)
+static void read_body(struct connection *connection)
 {
     struct request *request = connection->incoming;
+    bool is_whole = take_input(connection, request->body, request->length);
+    request->received = connection->received;
+    if (is_whole) {
+        enter(connection, READING_HEADER);
+        work_add(take_incoming(connection));
+    }
+}
+
+static void take_step(struct connection *connection)
+{
     if (connection->stage == READING_HEADER) {
         parse_header(connection);
     } else if (connection->stage == AWAITING_SPACE) {
         acquire_space(connection);
-    } else if (connection->stage == READING_BODY &&
-               take_input(connection, request->buffer, request->length)) {
-        enter(connection, READING_HEADER);
-        work_add(take_incoming(connection));
+    } else if (connection->stage == READING_BODY) {
+        read_body(connection);
     } else if (connection->stage == SKIPPING_BODY &&
                take_input(connection, NULL, connection->bytes_to_skip)) {
         enter(connection, READING_HEADER);
@@ -146,7 +155,7 @@ static void take_step(struct connection *connection)
 }
 
 /* A socket is read only when its earlier input has been parsed, or is to be discarded. The rest of
- * a long body goes straight to its buffer, which saves a copy. */
+ * a long body goes straight to its place, which saves a copy. */
 static void on_alloc(uv_handle_t *socket, size_t suggested, uv_buf_t *buffer)
 {
     (void)suggested;
@@ -154,7 +163,7 @@ static void on_alloc(uv_handle_t *socket, size_t suggested, uv_buf_t *buffer)
     struct request *request = connection->incoming;
     size_t missing = connection->stage == READING_BODY ? request->length - connection->received : 0;
     if (missing >= sizeof connection->input)
-        *buffer = (uv_buf_t){.base = request->buffer + connection->received, .len = missing};
+        *buffer = (uv_buf_t){.base = request->body + connection->received, .len = missing};
     else
         *buffer = (uv_buf_t){.base = connection->input, .len = sizeof connection->input};
 }

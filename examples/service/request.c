@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 static _Thread_local uint64_t thread_buffer_bytes;
+static _Thread_local struct request *borrower;
 
 struct request *request_new(struct connection *connection, struct frame frame)
 {
@@ -31,6 +32,7 @@ int request_take_buffer(struct request *request, uint64_t size)
         return PENSTOCK_EAGAIN;
     if (!(request->buffer = malloc(size > 0 ? size : 1)))
         return PENSTOCK_ENOMEM;
+    request->body = request->buffer;
     request->buffer_bytes = size;
     request->connection->buffer_bytes += size;
     thread_buffer_bytes += size;
@@ -38,8 +40,28 @@ int request_take_buffer(struct request *request, uint64_t size)
     return 0;
 }
 
+static void move_body(struct request *request, char *memory)
+{
+    request->body = memcpy(memory, request->body, request->received);
+}
+
+void request_begin_loan(struct request *request, char *memory)
+{
+    move_body(request, memory);
+    borrower = request;
+}
+
+void request_end_loan(void)
+{
+    if (borrower)
+        move_body(borrower, borrower->buffer);
+    borrower = NULL;
+}
+
 static void release_buffer(struct request *request)
 {
+    if (borrower == request)
+        borrower = NULL;
     uint64_t size = request->buffer_bytes;
     free(request->buffer);
     request->buffer = NULL;

@@ -13,9 +13,12 @@ struct request {
     uint64_t deadline; /* in loop time, or 0 for none */
     char *buffer;      /* holds the body, and later the output */
     uint64_t buffer_bytes;
+    char *body;            /* where the body is read to: `buffer`, or memory on loan */
+    size_t received;       /* the bytes there that a move has to keep */
     penstock_entry *entry; /* once it is submitted */
 
     char reply_header[FRAME_HEADER_BYTES];
+    unsigned header_sent;
     uv_buf_t reply_body; /* points into `buffer`, or to `cause` */
     char *cause;
 };
@@ -28,10 +31,15 @@ void request_free(struct request *request);
  * of its allowance. */
 int request_take_buffer(struct request *request, uint64_t size);
 
+/* These move a body to other memory, and back to its buffer. A thread has one loan at a time, and
+ * a request that fails or is freed gives it up. */
+void request_begin_loan(struct request *request, char *memory);
+void request_end_loan(void);
+
 bool request_is_late(const struct request *request);
 
-/* Each queues the request on its connection, as a reply to be sent. A success sends the first
- * `length` bytes of the buffer. */
+/* Each queues the request on its connection, as a reply to be sent. A success sends `length`
+ * bytes: see writer_take_output(). */
 void request_succeed(struct request *request, uint32_t length);
 __attribute__((format(printf, 3, 4))) void request_fail(struct request *request, int status,
                                                         const char *format, ...);

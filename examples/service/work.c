@@ -2,9 +2,11 @@
 
 #include "counts.h"
 #include "pipeline.h"
+#include "writer.h"
 
 static _Thread_local struct {
     penstock_queue *queue;
+    penstock_entry *reserved;
     struct list waiting; /* for space in the queue */
     bool is_full;
 } work;
@@ -19,8 +21,8 @@ static void on_done(const penstock_result *result, const penstock_entry *const *
         if (!request)
             continue;
         if (result->status == 0) {
-            memcpy(request->buffer, entry->data[SLOT_OUTPUT], entry->sizes[SLOT_OUTPUT]);
             request_succeed(request, (uint32_t)entry->sizes[SLOT_OUTPUT]);
+            writer_take_output(request, entry->data[SLOT_OUTPUT]);
         } else {
             request_fail(request, result->status, "%s", result->message);
         }
@@ -61,22 +63,44 @@ static bool drop_if_late(struct request *request)
     return true;
 }
 
-static int submit(struct request *request)
+static uint64_t items_of(const struct request *request)
 {
-    uint64_t items = request->length / pipeline.input_element_bytes;
-    penstock_entry *entry;
-    int status = penstock_queue_reserve(work.queue, items, NULL, &entry);
+    return request->length / pipeline.input_element_bytes;
+}
+
+static int reserve(struct request *request)
+{
+    request_end_loan();
+    int status = penstock_queue_reserve(work.queue, items_of(request), NULL, &work.reserved);
     if (status == PENSTOCK_EDEVICELOST)
         service.has_lost_queue = true;
+    work.is_full = status == PENSTOCK_EAGAIN;
+    if (status == 0)
+        request_begin_loan(request, work.reserved->data[SLOT_INPUT]);
+    return status;
+}
+
+/* After a refusal the body goes to the request's buffer, and its submit tries again. */
+void work_reserve(struct request *request)
+{
+    if (!service.settings.echoes)
+        reserve(request);
+}
+
+static int submit(struct request *request)
+{
+    int status = request->body == request->buffer ? reserve(request) : 0;
     if (status != 0)
         return status;
-    memcpy(entry->data[SLOT_INPUT], request->buffer, request->length);
-    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = items, .user = request};
+    penstock_batch batch = {PENSTOCK_BATCH_INIT, .items = items_of(request), .user = request};
     if (request->deadline != 0)
         batch.deadline_ms = request->deadline - uv_now(thread_loop);
     status = penstock_queue_submit(work.queue, &batch);
-    if (status == 0)
-        request->entry = entry;
+    if (status == 0) {
+        request->entry = work.reserved;
+        request->received = 0;
+    }
+    request_end_loan();
     return status;
 }
 

@@ -1,8 +1,8 @@
 /* The calling thread's queue: it takes requests that have been read, and turns them into replies.
  *
- * A request is copied into the queue once it is whole, and its output is copied out in the
- * callback. A queue has one reservation at a time and frees its space in order, so a slow client
- * would hold up all others if sockets used that space directly. */
+ * A queue has one reservation at a time and frees its space in order, so a slow client must not
+ * hold any of it. A body is therefore read into the queue only until another request needs the
+ * reservation, and an output stays there only for as much as the socket takes at once. */
 #ifndef SERVICE_WORK_H
 #define SERVICE_WORK_H
 
@@ -15,7 +15,10 @@ bool work_open(void);
 /* Returns true from an EAGAIN until the queue has space again. */
 bool work_is_full(void);
 
-/* Submits a request whose body is in its buffer, or keeps it until the queue has space. */
+/* Has the request's body read straight into the queue, if that has space. */
+void work_reserve(struct request *request);
+
+/* Submits a request whose body has been read, or keeps it until the queue has space. */
 void work_add(struct request *request);
 
 /* Submits as many of the kept requests as the queue accepts. */
