@@ -206,7 +206,8 @@ static uint32_t call_members(struct ps_batch *batch, penstock_result result, uin
         unstage(places + index, end - index, result.status, memory);
     for (; index < end; index++, result.id++) {
         struct ps_member *member = places[index].member;
-        fetch_ahead(places, index, count);
+        if (count > 1)
+            fetch_ahead(places, index, count);
         if (sizes_vary)
             find_used(member, used, result.slot_count);
         penstock_done_fn *on_done = member->on_done;
@@ -301,12 +302,27 @@ static void notify_space(penstock_pipeline *pipeline, bool more_follow)
         ps_pipeline_notify_space(pipeline);
 }
 
+/* Batches that are in no run have a member and a record each, which have left the processor's cache
+ * by now. The next submit reuses this one's record. */
+static void fetch_for_single(const struct ps_batch *batch)
+{
+    for (const char *at = (char *)batch->bound.record; at < (char *)batch->bound.needed_bytes;
+         at += PS_CACHE_LINE_BYTES)
+        __builtin_prefetch(at);
+    const struct ps_node *node = batch->in_feed.next;
+    const struct ps_batch *next = node ? PS_CONTAINER(node, const struct ps_batch, in_feed) : NULL;
+    if (next && !next->run && next->own.member)
+        prefetch_member(next->own.member);
+}
+
 static void deliver(struct ps_task *task)
 {
     struct ps_batch *batch = PS_CONTAINER(task, struct ps_batch, task);
     penstock_pipeline *pipeline = batch->pipeline;
     struct ps_pipeline_set *set = pipeline->set;
     struct ps_feed *feed = batch->feed;
+    if (!batch->run)
+        fetch_for_single(batch);
     if (!commit_state(batch) || !call_back(batch)) {
         notify_space(pipeline, !ps_feed_is_queue(feed));
         ps_tasks_post(feed->tasks, task);

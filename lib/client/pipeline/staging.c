@@ -301,6 +301,7 @@ void ps_staging_copy_out(struct ps_batch *first)
         if (!batch->copies_out_inline)
             break;
         batch->copies_out_inline = false;
+        __builtin_prefetch(batch->shadow.range);
         cost += load_of(batch, PS_D2H).cost;
         ps_list_append(&batches, &batch->staged->in_set);
     }
