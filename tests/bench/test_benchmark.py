@@ -99,7 +99,11 @@ class Benchmark(Case):
         done = run(MEASURE, "--only", "timelines", "--traces", ".")
         self.assertEqual(done.returncode, 0, done.stderr)
         events = json.loads(Path("serial.json").read_text())["traceEvents"]
-        spans = sorted((e["ts"], e["args"]["batch"]) for e in events if e["ph"] == "X")
+        # The zeroing of an output is an upload that has no bytes.
+        stages = [
+            e for e in events if e["ph"] == "X" and (e["cat"] == "kernel" or "bytes" in e["args"])
+        ]
+        spans = sorted((e["ts"], e["args"]["batch"]) for e in stages)
         self.assertEqual(len(spans), 8 * 3)
         self.assertEqual([batch for _, batch in spans], sorted(batch for _, batch in spans))
         labels = [bar[2] for bar in self.draw("serial.json", "overlapped.json")]
