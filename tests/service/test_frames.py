@@ -36,6 +36,16 @@ class GoodFrames(ServiceCase):
             client.send(request(1, count), request(2, 8))
             self.assertEqual(client.receive_sorted(2), [answer(1, count), answer(2, 8)])
 
+    def test_an_answer_that_the_socket_takes_in_parts_outlasts_its_space_in_the_queue(self):
+        count = 7 << 18  # more than a socket's largest send buffer, and almost half of the slab
+        self.start(pool=32 << 20, max_request=4 * count)
+        slow = self.connect(receive_buffer=4096)
+        slow.send(request(1, count))
+        slow.input.peek(1)
+        for id in 2, 3:
+            self.assertTrue(self.connect().ask(request(id, count)) == answer(id, count))
+        self.assertTrue(slow.receive() == answer(1, count))
+
     def test_an_answer_has_nothing_of_an_earlier_request(self):
         self.start()
         client = self.connect()
