@@ -101,7 +101,7 @@ void ps_members_free_cached(struct ps_memory *memory)
         for (struct ps_cached *cached;
              (cached = ps_thread_cache_take(&caches->all[i], PS_MEMBER_CLASS)); count++)
             free(PS_CONTAINER(cached, struct ps_member, cached));
-        caches->members_left = caches->member_count -= count;
+        caches->members_left = atomic_fetch_sub(&caches->member_count, count) - count;
         ps_spin_unlock(&caches->all[i].lock);
     }
 }

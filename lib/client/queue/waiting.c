@@ -60,6 +60,8 @@ static struct ps_feed *feed_ahead(const penstock_queue *queue)
     return oldest && oldest->feed != &queue->feed ? oldest->feed : NULL;
 }
 
+// NOLINTBEGIN(misc-no-recursion): is_calling_back lets each queue into the chain only once.
+
 /* Runs that feed's callbacks if only this thread would, and returns whether that is so. */
 static bool dispatch_for(penstock_queue *queue, struct ps_feed *feed)
 {
@@ -128,6 +130,8 @@ int penstock_queue_dispatch(penstock_queue *queue, int timeout_ms)
         await_work(queue, deadline);
     return ps_leave(core, 0);
 }
+
+// NOLINTEND(misc-no-recursion)
 
 static bool on_readable(void *owner)
 {
