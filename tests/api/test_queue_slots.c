@@ -183,6 +183,15 @@ TEST(batches_keep_the_kernel_and_the_constant_that_they_were_accepted_with)
     rig_close(&rig);
 }
 
+static void assert_one_run_adds(int change)
+{
+    pid_t worker = hold_for_a_run();
+    for (unsigned i = 0; i < COUNT; i++)
+        send_message(i, 1 + 50 * i, change);
+    release_worker(worker);
+    assert_messages(COUNT);
+}
+
 TEST(scratch_passes_between_the_launches_of_each_batch)
 {
     rig_open(&rig, for_runs((penstock_options){0}), source);
@@ -190,11 +199,7 @@ TEST(scratch_passes_between_the_launches_of_each_batch)
         SLOTS(x_slot, y_slot, n_slot, c_slot, {"t", PENSTOCK_SLOT_SCRATCH}),
         LAUNCHES({rig.program, "add", ARGS("x", "t", "n", "c")},
                  {rig.program, "add", ARGS("t", "y", "n", "c")})});
-    pid_t worker = hold_for_a_run();
-    for (unsigned i = 0; i < COUNT; i++)
-        send_message(i, 1 + 50 * i, 6);
-    release_worker(worker);
-    assert_messages(COUNT);
+    assert_one_run_adds(6);
     rig_close(&rig);
 }
 
@@ -214,11 +219,7 @@ TEST(an_operation_forms_runs_too)
     compile_copying_map();
     plan_with_queue((penstock_pipeline_options){SLOTS(x_slot, y_slot)});
     REPEAT_UNTIL(forms_runs(&rig), (send_message(0, 1, 0), rig_drain(&rig)));
-    pid_t worker = hold_for_a_run();
-    for (unsigned i = 0; i < COUNT; i++)
-        send_message(i, 1 + 50 * i, 0);
-    release_worker(worker);
-    assert_messages(COUNT);
+    assert_one_run_adds(0);
     rig_close(&rig);
 }
 

@@ -55,6 +55,17 @@ static pid_t hold_runs(enum deed deed)
     return worker;
 }
 
+static pid_t have_run_claimed(int way)
+{
+    rig.queue = way == QUEUED ? queue : NULL;
+    pid_t worker = rig_hold_worker(&rig);
+    rig_allow_runs(&rig);
+    submit_as_run(&rig, probes[way], COUNT);
+    release_worker(worker);
+    rig_await_claims(&rig);
+    return worker;
+}
+
 static void cancel_both(size_t index, int expected)
 {
     for (int way = 0; way < WAYS; way++)
@@ -170,12 +181,7 @@ TEST(a_hanging_batch_of_a_claimed_run_is_stopped_alone)
     open_rig((penstock_options){0}, (penstock_pipeline_options){0});
     prepare(HANG);
     for (int way = 0; way < WAYS; way++) {
-        rig.queue = way == QUEUED ? queue : NULL;
-        pid_t worker = rig_hold_worker(&rig);
-        rig_allow_runs(&rig);
-        submit_as_run(&rig, probes[way], COUNT);
-        release_worker(worker);
-        rig_await_claims(&rig);
+        have_run_claimed(way);
         assert_refused(penstock_cancel(rig.runtime, probes[way][CULPRIT].id), PENSTOCK_EBUSY,
                        "is being stopped");
         rig_drain(&rig);
@@ -247,12 +253,7 @@ TEST(a_claimed_run_is_replayed_without_its_cancelled_batch)
     rig.may_replay = true;
     prepare(HANG);
     for (int way = 0; way < WAYS; way++) {
-        rig.queue = way == QUEUED ? queue : NULL;
-        pid_t worker = rig_hold_worker(&rig);
-        rig_allow_runs(&rig);
-        submit_as_run(&rig, probes[way], COUNT);
-        release_worker(worker);
-        rig_await_claims(&rig);
+        pid_t worker = have_run_claimed(way);
         rig_hold_worker(&rig);
         assert_refused(penstock_cancel(rig.runtime, probes[way][CULPRIT].id), PENSTOCK_EBUSY, NULL);
         kill(worker, SIGKILL);
