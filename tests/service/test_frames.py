@@ -38,11 +38,12 @@ class GoodFrames(ServiceCase):
 
     def test_an_answer_that_the_socket_takes_in_parts_outlasts_its_space_in_the_queue(self):
         count = 7 << 18  # more than a socket's largest send buffer, and almost half of the slab
-        self.start(pool=32 << 20, max_request=4 * count)
+        self.start(pool=self.threads * (32 << 20), max_request=4 * count)
         slow = self.connect(receive_buffer=4096)
         slow.send(request(1, count))
         slow.input.peek(1)
-        for id in 2, 3:
+        # Connections go to the threads in turn, so two of these use the slow client's slab.
+        for id in range(2, 2 + 2 * self.threads):
             self.assertTrue(self.connect().ask(request(id, count)) == answer(id, count))
         self.assertTrue(slow.receive() == answer(1, count))
 
