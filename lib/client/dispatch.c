@@ -48,7 +48,7 @@ static bool run_tasks(penstock_runtime *runtime)
     tasks->slice = ps_slice_begin();
     uint64_t next_look = 0;
     for (struct ps_task *task; (task = find_task(runtime, &next_look));) {
-        task->run(task);
+        ps_task_run(task);
         if (ps_slice_advance(&tasks->slice))
             break;
     }

@@ -15,6 +15,7 @@ client_sources = files(
   'core/attachment.c',
   'core/core.c',
   'core/events.c',
+  'core/tasks.c',
   'counters/counters.c',
   'counters/histogram.c',
   'counters/records.c',

@@ -327,6 +327,34 @@ static void block_and_resubmit(struct probe *probe)
         assert_ok(probe_submit(probe + 2));
 }
 
+static penstock_queue *other;
+
+static void block_for_other(struct probe *probe)
+{
+    (void)probe;
+    assert_ok(penstock_queue_dispatch(other, 0));
+    assert_refused(penstock_queue_dispatch(other, 1), PENSTOCK_EINVAL, "must not block");
+    assert_refused(penstock_queue_close(other, NULL, NULL), PENSTOCK_EINVAL, "must not block");
+}
+
+TEST(no_callback_can_block_for_a_queue)
+{
+    open_rig((penstock_queue_options){0});
+    other = rig.queue;
+    for (size_t i = 0; i < 2; i++) {
+        rig.queue = NULL;
+        if (i == 1)
+            assert_ok(rig_queue_probes(&rig, (penstock_queue_options){0}));
+        assert_ok(probe_prepare(&probes[i], &rig, 10, COMPUTE));
+        probes[i].then = block_for_other;
+        assert_ok(probe_submit(&probes[i]));
+        rig_drain(&rig);
+    }
+    assert_right_and_in_order(probes, 2);
+    assert_ok(penstock_queue_close(other, NULL, NULL));
+    rig_close(&rig);
+}
+
 TEST(a_callback_can_submit_but_not_block)
 {
     open_rig((penstock_queue_options){.limit = 4});

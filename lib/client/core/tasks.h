@@ -81,6 +81,12 @@ static inline void ps_tasks_end_run(struct ps_tasks *tasks)
     tasks->awake = false;
 }
 
+/* Runs a task that has been taken. */
+void ps_task_run(struct ps_task *task);
+
+/* Whether the calling thread is in a task, of any list of any runtime. This needs no lock. */
+bool ps_is_in_task(void);
+
 static inline struct ps_task *ps_tasks_take(struct ps_tasks *tasks)
 {
     struct ps_node *node = ps_list_pop(&tasks->due);

@@ -266,11 +266,11 @@ int penstock_queue_close(penstock_queue *queue, penstock_closed_fn *on_closed, v
         return status;
     if (queue->is_closing)
         return ps_leave(core, PS_FAIL(ps_thread_error(), PENSTOCK_ECLOSED, "the queue is closing"));
-    if (!queue->attachment && queue->is_calling_back)
-        return ps_leave(core,
-                        PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "a callback must not block"));
     if (queue->feed.tasks != &queue->tasks)
         return ps_leave(core, ps_check_open(core));
+    bool blocks = !queue->options.loop || (!queue->attachment && queue->is_calling_back);
+    if (blocks && (status = ps_queue_check_may_block()) != 0)
+        return ps_leave(core, status);
     queue->is_closing = true;
     queue->on_closed = on_closed;
     queue->closed_user = user;

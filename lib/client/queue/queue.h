@@ -48,6 +48,14 @@ struct penstock_queue {
  * callback. */
 void ps_queue_destroy(penstock_queue *queue);
 
+/* In a pipeline with state, a callback that waited for any queue could be waiting for itself. */
+static inline int ps_queue_check_may_block(void)
+{
+    return ps_is_in_task()
+               ? PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "a callback must not block")
+               : 0;
+}
+
 /* Frees the queues of a closed runtime. */
 void ps_queues_free(struct ps_queue_set *set);
 

@@ -28,7 +28,7 @@ static bool run_due(penstock_queue *queue, bool waits)
     for (collect(queue); !tasks->slice.is_over; collect(queue)) {
         struct ps_task *task = ps_tasks_take(tasks);
         if (task)
-            task->run(task);
+            ps_task_run(task);
         else if (!waits || !has_batches(queue) || !ps_spin_for_work(&queue->spin))
             break;
         tasks->slice.callback_count += task != NULL;
@@ -120,6 +120,8 @@ int penstock_queue_dispatch(penstock_queue *queue, int timeout_ms)
                        "this call is for a queue without a loop: use the callbacks");
     if (queue->is_calling_back)
         return PS_FAIL(ps_thread_error(), PENSTOCK_EINVAL, "a callback must not dispatch");
+    if (timeout_ms != 0 && (status = ps_queue_check_may_block()) != 0)
+        return status;
     if (timeout_ms == 0 && !ps_spin_sees_work(&queue->spin))
         return 0;
     PS_DEFER_CANCEL();
