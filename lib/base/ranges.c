@@ -135,6 +135,16 @@ int ps_ranges_take(struct ps_ranges *ranges, uint64_t size, struct ps_range **ra
     return 0;
 }
 
+struct ps_range *ps_ranges_split(struct ps_ranges *ranges, struct ps_range *range, uint64_t size)
+{
+    struct ps_range *front = add_range(ranges, range->by_address.prev, range->offset, size);
+    if (front) {
+        range->offset += size;
+        range->size -= size;
+    }
+    return front;
+}
+
 static struct ps_range *free_at(struct ps_node *node)
 {
     return node && at_address(node)->free ? at_address(node) : NULL;

@@ -36,6 +36,11 @@ void ps_ranges_free(struct ps_ranges *ranges);
 /* Returns 0, -E2BIG, -ENOMEM, or -EAGAIN if no free range is long enough. */
 int ps_ranges_take(struct ps_ranges *ranges, uint64_t size, struct ps_range **range);
 void ps_ranges_give(struct ps_ranges *ranges, struct ps_range *range);
+
+/* Makes the first `size` bytes of an allocated range one of their own, and returns that, or NULL if
+ * memory runs out. `size` is a multiple of the unit, and neither part may be empty. */
+struct ps_range *ps_ranges_split(struct ps_ranges *ranges, struct ps_range *range, uint64_t size);
+
 bool ps_ranges_has_space(const struct ps_ranges *ranges, uint64_t size);
 
 /* Records that an allocated range will never be given back, which can lower `longest`. */

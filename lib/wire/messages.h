@@ -258,12 +258,6 @@ static inline bool ps_slot_is_copied(uint32_t kind)
     return ps_slot_is_uploaded(kind) || ps_slot_is_downloaded(kind);
 }
 
-/* Whether the slot has a range in the entries of a run. */
-static inline bool ps_slot_is_in_entries(uint32_t kind)
-{
-    return ps_slot_is_copied(kind) || kind == PENSTOCK_SLOT_SCRATCH;
-}
-
 /* An optional output that is left unbound fits any length. */
 static inline uint64_t ps_max_length(const struct ps_view *view, uint64_t element_size)
 {

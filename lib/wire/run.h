@@ -6,6 +6,8 @@
  * when it is ready to start the run. So a batch never waits for others, and yet the busier the
  * worker is, the more batches share a request, a claim and a reply.
  *
+ * The shadows of a run's batches follow each other, so the record's offset locates them all.
+ *
  * The memory of runs belongs to the runtime and outlasts each worker, so the entries also serve for
  * replays. Workers map them read-only.
  */
@@ -15,13 +17,14 @@
 #include "base/numbers.h"
 
 #include <penstock/buffer.h>
+#include <penstock/pipeline.h>
 
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
 enum {
-    PS_MAX_RUN_RANGES = 8, /* inputs, outputs and scratch */
+    PS_MAX_RUN_RANGES = 8, /* inputs, outputs, in-outs and scratch */
     PS_MAX_RUN_LAUNCHES = 8,
     PS_MAX_ENTRY_RANGE_BYTES = 64 << 10,
     PS_MAX_RUN_BYTES = 2 << 20, /* the sum of ps_range_stride() over a run */
@@ -79,6 +82,47 @@ struct ps_run_entry {
     _Atomic uint32_t is_cancelled; /* after the claim, so that the worker has to stop it */
     struct ps_entry_range ranges[];
 };
+
+/* What the entries of a version's runs hold. Both sides start with ps_entry_layout_begin(), and add
+ * each slot in order. */
+struct ps_entry_layout {
+    uint32_t stride;
+    uint32_t range_count;
+    uint32_t in_outs; /* a bit for each range */
+    uint16_t slots[PS_MAX_RUN_RANGES];
+};
+
+/* `argument_bytes` is the sum over the launches. */
+static inline struct ps_entry_layout ps_entry_layout_begin(size_t launch_count,
+                                                           size_t argument_bytes)
+{
+    return (struct ps_entry_layout){(uint32_t)(sizeof(struct ps_run_entry) + argument_bytes +
+                                               launch_count * sizeof(struct ps_entry_launch))};
+}
+
+static inline bool ps_slot_is_in_entries(uint32_t kind)
+{
+    return kind == PENSTOCK_SLOT_INPUT || kind == PENSTOCK_SLOT_OUTPUT ||
+           kind == PENSTOCK_SLOT_INOUT || kind == PENSTOCK_SLOT_SCRATCH;
+}
+
+/* Returns false if the slot is one too many. */
+static inline bool ps_entry_layout_add(struct ps_entry_layout *layout, size_t slot, uint32_t kind)
+{
+    if (!ps_slot_is_in_entries(kind))
+        return true;
+    if (layout->range_count == PS_MAX_RUN_RANGES)
+        return false;
+    layout->in_outs |= (uint32_t)(kind == PENSTOCK_SLOT_INOUT) << layout->range_count;
+    layout->slots[layout->range_count++] = (uint16_t)slot;
+    layout->stride += sizeof(struct ps_entry_range);
+    return true;
+}
+
+static inline bool ps_entry_has_in_out(const struct ps_entry_layout *layout, uint32_t range)
+{
+    return layout->in_outs >> range & 1;
+}
 
 /* Who waits for a reply: the callback thread, or the thread of a queue. */
 enum ps_listener { PS_CALLBACK_THREAD, PS_QUEUE_THREADS, PS_LISTENER_COUNT };

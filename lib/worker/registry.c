@@ -369,7 +369,8 @@ static void describe_batches(const struct ps_loaded_pipeline *pipeline,
     ps_arguments_plan(pipeline, version);
     version->is_all_zero_copy = version->launch_count == 1;
     for (uint32_t i = 0; i < pipeline->slot_count; i++) {
-        version->zero_copy[i] = zero_copy[i] != 0;
+        /* No worker may write to the original of an in-out, whatever the request says. */
+        version->zero_copy[i] = zero_copy[i] && pipeline->slots[i].kind != PENSTOCK_SLOT_INOUT;
         version->is_all_zero_copy &=
             version->zero_copy[i] || !ps_slot_is_copied(pipeline->slots[i].kind);
     }

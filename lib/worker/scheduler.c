@@ -204,7 +204,7 @@ static uint32_t choose_capacity(const struct ps_scheduler *scheduler, const stru
     if (!may_share || queue->count == 1)
         return first->batch_count;
     /* How many batches the later requests have is not known until they are sealed. */
-    uint64_t most = first->version->runs.most_batches > 0 ? UINT64_MAX : queue->count;
+    uint64_t most = first->version->most_run_batches > 0 ? UINT64_MAX : queue->count;
     return (uint32_t)ps_min(group_limit_of(scheduler, first), most);
 }
 
@@ -224,7 +224,7 @@ struct ps_run_limits ps_scheduler_run_limits(const struct ps_scheduler *schedule
     if (!ps_cost_model_is_known(cost) || pipeline->queue.delay > 0)
         return (struct ps_run_limits){0};
     double time = (double)ps_min(longest_group_of(scheduler, flight->pipeline), LONGEST_RUN);
-    uint64_t most = ps_min(pipeline->group_limit, flight->version->runs.most_batches);
+    uint64_t most = ps_min(pipeline->group_limit, flight->version->most_run_batches);
     return (struct ps_run_limits){(uint16_t)ps_min(most, (uint64_t)(time / cost->per_batch)),
                                   (uint32_t)ps_min(UINT32_MAX, (uint64_t)(time / cost->per_item))};
 }

@@ -27,6 +27,7 @@ c_tests += {'api': {
   'read_only': {},
   'replace': {},
   'replaced_constants': {},
+  'run_copies': {'links': [runs, pageable_jobs]},
   'scheduling': {},
   'staging_space': {'links': pageable_jobs},
   'serial_groups': {'links': client_parts},

@@ -87,7 +87,6 @@ static void make_lane(struct lane *lane)
                                    .device = draw(4) == 0 ? "0" : NULL}};
     /* Most plans rule out runs, so the last lane is made to allow them. */
     if (lane == &model.lanes[LANES - 1]) {
-        lane->adds = false;
         lane->plan.flags &= PENSTOCK_PIPELINE_UNORDERED;
         lane->plan.max_attempts += lane->plan.max_attempts == 1;
         lane->plan.group_delay_us = 0;

@@ -183,7 +183,8 @@ static void check_slots(const struct ps_job *job, uint64_t arena_bytes)
             CHECK(may_share_memory(job, i, earlier) || !ps_views_overlap(&span, &other));
         }
     }
-    CHECK(shadowed == 0 || lies_within(job->shadow, shadowed, job->memory->shadows, SHADOW_BYTES));
+    CHECK(shadowed == 0 ||
+          (job->memory->shadows && ps_range_fits(job->shadow, shadowed, SHADOW_BYTES)));
 }
 
 static void check_launch(const struct ps_job *job, const struct ps_launch *launch)
@@ -211,8 +212,8 @@ static struct ps_group_load measure(struct ps_job *job, struct ps_transfer_rules
                               : ps_group_measure(job, rules);
 }
 
-/* A run has no shadows and no lengths, so all that it transfers lies in the pool. */
-static void check_run_transfers(const struct ps_group *group)
+/* A run has no lengths, so all that it transfers lies in the pool or in the shadows. */
+static void check_run_transfers(const struct ps_group *group, const struct ps_device_memory *memory)
 {
     const struct ps_group_tables *tables = group->memory.tables;
     for (uint32_t i = 0; i < group->gathered; i++) {
@@ -222,12 +223,15 @@ static void check_run_transfers(const struct ps_group *group)
     for (uint32_t i = 0; i < group->scattered; i++) {
         const struct penstock_copy_descriptor *part = &tables->scattered[i];
         CHECK(is_in_arena(part->from, part->size) &&
-              ps_range_fits(part->to - pool_address, part->size, POOL_BYTES));
+              (ps_range_fits(part->to - pool_address, part->size, POOL_BYTES) ||
+               ps_range_fits(part->to - memory->shadow_address, part->size, memory->shadow_bytes)));
     }
     for (uint32_t i = 0; i < group->downloads.count; i++)
         CHECK(is_in_arena(group->downloads.addresses[i], group->downloads.sizes[i]) &&
-              lies_within(group->downloads.hosts[i], group->downloads.sizes[i], group->memory.pool,
-                          POOL_BYTES));
+              (lies_within(group->downloads.hosts[i], group->downloads.sizes[i], group->memory.pool,
+                           POOL_BYTES) ||
+               lies_within(group->downloads.hosts[i], group->downloads.sizes[i], memory->shadows,
+                           memory->shadow_bytes)));
 }
 
 /* Adds the job to a group as many times as it fits. The tables lie between ASan's redzones. */
@@ -253,7 +257,7 @@ static void pack(struct ps_job *job)
             ps_group_add(&group, job, &(struct penstock_guard){0});
     }
     if (ps_job_is_run(job))
-        check_run_transfers(&group);
+        check_run_transfers(&group, job->memory);
     ps_group_close(&group);
     CHECK(group.count > 0 && group.count <= group.capacity && group.used <= PS_GROUP_ARENA_BYTES &&
           group.length_count <= PS_MAX_GROUP_LENGTHS);
@@ -446,8 +450,9 @@ static void put_version(struct ps_bytes *seed)
     ps_bytes_free(&version);
 }
 
-/* The inputs lie as in a queue's slab, and the last output ends where the pool does. */
-static void save_run_seed(uint32_t count, uint32_t bytes, enum ps_listener listener)
+/* The inputs lie as in a queue's slab, and the last output ends where the pool does. If the
+ * inputs are in-outs, the last shadow ends where the shadows do. */
+static void save_run_seed(uint32_t count, uint32_t bytes, enum ps_listener listener, uint32_t kind)
 {
     struct {
         uint64_t deadline;
@@ -466,7 +471,7 @@ static void save_run_seed(uint32_t count, uint32_t bytes, enum ps_listener liste
     }
     struct seed_pipeline pipeline = {
         {{PS_REQUEST_LOAD_PIPELINE}, SEED_SLOTS, .replays = 1, .group_limit = 8},
-        {{PENSTOCK_SLOT_INPUT},
+        {{kind},
          {PENSTOCK_SLOT_CONSTANT},
          {PENSTOCK_SLOT_SCALAR},
          {PENSTOCK_SLOT_OUTPUT},
@@ -476,6 +481,7 @@ static void save_run_seed(uint32_t count, uint32_t bytes, enum ps_listener liste
     struct seed_batch batch = {
         {{PS_REQUEST_BATCH},
          .items = 200,
+         .shadow = SHADOW_BYTES - count * ps_shadow_size(bytes),
          .listener = (uint8_t)listener,
          .followers = listener == PS_QUEUE_THREADS ? PS_STILL_OPEN : count - 1,
          .entry_offset = (uint32_t)(PS_ALL_ENTRY_BYTES - count * sizeof *entries)},
@@ -491,9 +497,9 @@ static void save_run_seed(uint32_t count, uint32_t bytes, enum ps_listener liste
 
 void make_seeds(void)
 {
-    save_run_seed(2, 100, PS_CALLBACK_THREAD);
-    save_run_seed(3, 100, PS_QUEUE_THREADS);
-    save_run_seed(4, 5000, PS_QUEUE_THREADS);
+    save_run_seed(2, 100, PS_CALLBACK_THREAD, PENSTOCK_SLOT_INPUT);
+    save_run_seed(3, 100, PS_QUEUE_THREADS, PENSTOCK_SLOT_INOUT);
+    save_run_seed(4, 5000, PS_QUEUE_THREADS, PENSTOCK_SLOT_INOUT);
     struct ps_wire_reserve reserve = {{PS_REQUEST_RESERVE}, DEVICE_BYTES};
     struct ps_wire_header drop = {PS_REQUEST_DROP_PIPELINE};
     struct seed_batch batch = {{{PS_REQUEST_BATCH}, .items = 1000},

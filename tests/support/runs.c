@@ -40,6 +40,14 @@ size_t open_run_length(const struct rig *rig)
     return length;
 }
 
+size_t count_requests(const struct rig *rig)
+{
+    ps_lock(rig->pipeline->core);
+    size_t count = rig->pipeline->outstanding_count;
+    ps_unlock(rig->pipeline->core);
+    return count;
+}
+
 void submit_as_run(struct rig *rig, struct probe *probes, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -23,6 +23,9 @@ void rig_warm_up(struct rig *rig);
 /* Returns how many batches the open run has, or 0 if none is open. */
 size_t open_run_length(const struct rig *rig);
 
+/* Returns how many runs and single batches of the pipeline are outstanding. */
+size_t count_requests(const struct rig *rig);
+
 /* Submits prepared probes to a worker that is held, and asserts that they form one run. */
 void submit_as_run(struct rig *rig, struct probe *probes, size_t count);
 

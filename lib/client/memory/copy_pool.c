@@ -167,12 +167,18 @@ static void finish_small(struct ps_copy_pool *copy_pool)
 
 void ps_copy_pool_end_small(struct ps_copy_pool *copy_pool)
 {
+    if (!copy_pool)
+        return;
     finish_small(copy_pool);
     ps_spin_unlock(&copy_pool->small_owner);
 }
 
 void ps_copy_pool_add_small(struct ps_copy_pool *copy_pool, struct ps_small_copy copy)
 {
+    if (!copy_pool) {
+        ps_small_copy_make(&copy);
+        return;
+    }
     for (uint32_t left = copy.size; left > 0; left -= copy.size) {
         copy.size = left < 2 * SMALL_CHUNK_BYTES ? left : SMALL_CHUNK_BYTES;
         while (!ps_small_copies_add(&copy_pool->small, copy))

@@ -58,11 +58,11 @@ int ps_copy_pool_start(struct ps_copy_pool *copy_pool, struct ps_error *error);
 
 void ps_copy_pool_add(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy, bool is_urgent);
 
-/* The set of small copies has one owner at a time. Returns false if another thread is that, and the
- * caller then makes its copies by itself. None of these three needs the runtime's lock. */
-static inline bool ps_copy_pool_begin_small(struct ps_copy_pool *copy_pool)
+/* The set of small copies has one owner at a time. This returns the pool, or NULL if another thread
+ * is the owner. Given NULL, the other two make each copy at once. None needs the runtime's lock. */
+static inline struct ps_copy_pool *ps_copy_pool_begin_small(struct ps_copy_pool *copy_pool)
 {
-    return ps_spin_try_lock(&copy_pool->small_owner);
+    return ps_spin_try_lock(&copy_pool->small_owner) ? copy_pool : NULL;
 }
 
 void ps_copy_pool_add_small(struct ps_copy_pool *copy_pool, struct ps_small_copy copy);

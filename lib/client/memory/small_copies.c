@@ -2,13 +2,13 @@
 
 #include <sched.h>
 
-/* Each claim moves a cache line between cores, which takes about as long as copying 1 KiB. */
-enum { COPIES_PER_CLAIM = 2, LEAST_BYTES_TO_SHARE = 1 << 10 };
+/* Each claim moves a cache line between cores. */
+enum { COPIES_PER_CLAIM = 2 };
 
 /* After this many tries, a helper must have lost its core. */
 enum { MOST_SPINS = 4096 };
 
-static void carry_out(const struct ps_small_copy *copy)
+void ps_small_copy_make(const struct ps_small_copy *copy)
 {
     if (copy->packs)
         ps_view_pack(&copy->view, copy->base, copy->at, copy->packed, copy->size);
@@ -18,8 +18,8 @@ static void carry_out(const struct ps_small_copy *copy)
 
 bool ps_small_copies_add(struct ps_small_copies *copies, struct ps_small_copy copy)
 {
-    if (copy.size < LEAST_BYTES_TO_SHARE) {
-        carry_out(&copy);
+    if (copy.size < PS_LEAST_BYTES_TO_SHARE) {
+        ps_small_copy_make(&copy);
         return true;
     }
     if (copies->count == PS_MAX_SMALL_COPIES)
@@ -34,7 +34,7 @@ void ps_small_copies_offer(struct ps_small_copies *copies)
 {
     if (copies->count <= COPIES_PER_CLAIM) {
         for (uint32_t i = 0; i < copies->count; i++)
-            carry_out(&copies->all[i]);
+            ps_small_copy_make(&copies->all[i]);
         return;
     }
     atomic_store_explicit(&copies->unfinished, copies->count, memory_order_relaxed);
@@ -50,7 +50,7 @@ void ps_small_copies_help(struct ps_small_copies *copies)
         if (!atomic_compare_exchange_weak(&copies->unclaimed, &end, first))
             continue;
         for (uint32_t i = first; i < end; i++)
-            carry_out(&copies->all[i]);
+            ps_small_copy_make(&copies->all[i]);
         done += end - first;
         end = copies->unclaimed;
     }

@@ -21,6 +21,11 @@ struct ps_small_copy {
     bool packs;
 };
 
+void ps_small_copy_make(const struct ps_small_copy *copy);
+
+/* Passing a cache line to another core takes about as long as copying this much. */
+enum { PS_LEAST_BYTES_TO_SHARE = 1 << 10 };
+
 enum { PS_MAX_SMALL_COPIES = 256 };
 
 /* A zeroed struct is empty. Only one thread at a time may be its owner. */

@@ -2,6 +2,7 @@
 #include "client/pipeline/outcome.h"
 #include "client/pipeline/placement.h"
 #include "client/pipeline/run.h"
+#include "client/pipeline/shadow.h"
 #include "client/pipeline/staging.h"
 #include "client/pipeline/state_order.h"
 #include "client/pipeline/stop.h"
@@ -279,13 +280,13 @@ void ps_batch_accept(struct ps_batch *batch, uint32_t id_count)
     ps_members_trim(set->memory);
 }
 
-static struct ps_batch *copy_batch(struct ps_batch *batch)
+static struct ps_batch *copy_front(struct ps_batch *batch, uint32_t count)
 {
     struct ps_pipeline_version *version = batch->version;
     struct ps_batch *copy = ps_batch_table_reserve(&batch->pipeline->set->batches)
                                 ? ps_version_find_spare(version, batch->pipeline)
                                 : NULL;
-    if (!copy)
+    if (!copy || !ps_shadow_cut(batch, count, &copy->shadow))
         return NULL;
     ps_list_remove(&version->spare_batches, &copy->in_pipeline);
     size_t start = offsetof(struct ps_batch, copied);
@@ -300,7 +301,7 @@ static struct ps_batch *copy_batch(struct ps_batch *batch)
 
 struct ps_batch *ps_batch_cut(struct ps_batch *batch, uint32_t count)
 {
-    struct ps_batch *front = copy_batch(batch);
+    struct ps_batch *front = copy_front(batch, count);
     if (!front) {
         struct ps_error failure;
         ps_fail_no_memory(&failure);

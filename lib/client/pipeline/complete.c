@@ -112,10 +112,10 @@ static void count_completed(struct ps_batch *batch, uint32_t end)
     for (uint32_t count; batch->counted < end; batch->counted += count) {
         count = (uint32_t)ps_min(step, end - batch->counted);
         uint64_t accepted_at = ps_batch_places(batch)[batch->counted + count / 2].accepted_at;
-        ps_count_completed(
-            &batch->pipeline->records, &batch->device->records,
-            (struct ps_completion){now - accepted_at, count, attempts_of(batch), batch->status,
-                                   batch->run ? batch->run->is_staged : batch->bound.has_pageable});
+        ps_count_completed(&batch->pipeline->records, &batch->device->records,
+                           (struct ps_completion){
+                               now - accepted_at, count, attempts_of(batch), batch->status,
+                               batch->run ? batch->run->pageable != 0 : batch->bound.has_pageable});
     }
 }
 
@@ -137,12 +137,6 @@ static penstock_result result_of(const struct ps_batch *batch)
         .device = batch->device->index};
 }
 
-static inline void prefetch_member(const struct ps_member *member)
-{
-    for (int line = 0; line < 3; line++)
-        ps_prefetch_to_write((const char *)member + (ptrdiff_t)line * PS_CACHE_LINE_BYTES);
-}
-
 static inline void prefetch_buffers(const struct ps_member *member)
 {
     const struct ps_shared_memory *pool = &member->pipeline->set->memory->pool.memory;
@@ -151,8 +145,7 @@ static inline void prefetch_buffers(const struct ps_member *member)
         ps_prefetch_to_write(range->buffer);
         ps_prefetch_to_write(range->sets);
         /* The device has just written an output, and the callback will read it. */
-        uint64_t start =
-            range->is_staged && range->buffer ? range->buffer->offset : range->entry.start;
+        uint64_t start = range->entry.start;
         uint64_t size = ps_min(range->entry.end - range->entry.start, OUTPUT_BYTES_AHEAD);
         for (uint64_t at = 0; range->is_written && start < pool->size && at < size;
              at += PS_CACHE_LINE_BYTES)
@@ -164,7 +157,7 @@ static inline void fetch_ahead(const struct ps_place *places, uint32_t index, ui
 {
     for (uint32_t i = index > 0 ? index + MEMBERS_AHEAD : 0;
          i <= index + MEMBERS_AHEAD && i < count; i++)
-        prefetch_member(places[i].member);
+        ps_member_prefetch(places[i].member);
     for (uint32_t i = index > 0 ? index + BUFFERS_AHEAD : 0;
          i <= index + BUFFERS_AHEAD && i < count; i++)
         prefetch_buffers(places[i].member);
@@ -177,16 +170,6 @@ static inline void find_used(const struct ps_member *member, uint64_t *used, siz
     for (const struct ps_member_range *range = member->ranges;
          range < member->ranges + member->range_count; range++)
         used[range->slot] = range->is_written ? range->entry.end - range->entry.start : 0;
-}
-
-static void unstage(const struct ps_place *places, uint32_t count, int status,
-                    const struct ps_memory *memory)
-{
-    for (uint32_t i = 0; status == 0 && i < count; i++) {
-        fetch_ahead(places, i, count);
-        ps_member_copy_out(places[i].member, memory);
-    }
-    ps_overlap_remove_staged(places, count);
 }
 
 /* Calls back members from `index` on, without the lock. Returns where it has stopped. */
@@ -202,8 +185,8 @@ static uint32_t call_members(struct ps_batch *batch, penstock_result result, uin
     bool sizes_vary = count > 1 && result.status == 0;
     result.used = sizes_vary ? used : result.used;
     result.id += index;
-    if (batch->run && batch->run->is_staged)
-        unstage(places + index, end - index, result.status, memory);
+    if (batch->run && batch->run->pageable)
+        ps_overlap_remove_staged(places + index, end - index);
     for (; index < end; index++, result.id++) {
         struct ps_member *member = places[index].member;
         if (count > 1)
@@ -312,7 +295,7 @@ static void fetch_for_single(const struct ps_batch *batch)
     const struct ps_node *node = batch->in_feed.next;
     const struct ps_batch *next = node ? PS_CONTAINER(node, const struct ps_batch, in_feed) : NULL;
     if (next && !next->run && next->own.member)
-        prefetch_member(next->own.member);
+        ps_member_prefetch(next->own.member);
 }
 
 static void deliver(struct ps_task *task)
@@ -361,7 +344,7 @@ void ps_schedule_callback(struct ps_batch *batch)
 void ps_complete(struct ps_batch *batch)
 {
     batch->task.run = deliver;
-    if (batch->bound.has_pageable || batch->shadow.range)
+    if (batch->bound.has_pageable || batch->shadow.range || (batch->run && batch->run->pageable))
         ps_staging_end(batch, ps_schedule_callback);
     if (!batch->is_being_copied)
         ps_schedule_callback(batch);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "client/pipeline/placement.h"
 #include "client/pipeline/run.h"
+#include "client/pipeline/shadow.h"
 
 enum {
     LEAST_CAPACITY = 32,
@@ -62,14 +63,14 @@ static inline void write_entry(struct ps_open_run *open, struct ps_applicant *ap
 {
     struct ps_draft *draft = &applicant->draft;
     struct ps_run_entry *entry =
-        (void *)(open->entries + (size_t)open->count * draft->format.stride);
-    memcpy(entry, draft->entry, draft->format.stride);
+        (void *)(open->entries + (size_t)open->count * draft->format.layout.stride);
+    memcpy(entry, draft->entry, draft->format.layout.stride);
     entry->deadline = ps_max(ps_draft_entry(draft)->deadline, open->latest_deadline);
     open->places[open->count] = (struct ps_place){applicant->member, time_of(open, applicant)};
     /* A worker was the last to read the next entries' lines. Fetching them pays if this thread will
      * be the one to write them, as it is likely to be if it wrote the one before. */
     uint8_t thread = applicant->member ? applicant->member->cached.home : 0;
-    for (uint32_t at = 0; thread == open->latest_thread && at < draft->format.stride;
+    for (uint32_t at = 0; thread == open->latest_thread && at < draft->format.layout.stride;
          at += PS_CACHE_LINE_BYTES)
         ps_prefetch_to_write((char *)entry + ENTRY_BYTES_AHEAD + at);
     open->latest_thread = thread;
@@ -129,6 +130,8 @@ void ps_feed_seal(struct ps_feed *feed)
     ps_batch_table_trim(&feed->pipeline->set->batches, batch, batch->run->capacity);
     ps_count_accepted(&feed->pipeline->records, &batch->device->records, batch->count - 1);
     ps_place_grown(batch);
+    if (batch->shadow.range)
+        ps_shadow_trim(batch);
 }
 
 static uint32_t choose_capacity(const struct ps_feed *feed)
@@ -155,13 +158,14 @@ static void describe_first(struct ps_batch *batch, struct ps_applicant *applican
 }
 
 /* No other batch joins until the capacity has been set. */
-static void begin(struct ps_open_run *open, struct ps_batch *batch, struct ps_applicant *applicant)
+static void begin(struct ps_open_run *open, struct ps_batch *batch, uint32_t bytes,
+                  struct ps_applicant *applicant)
 {
     struct ps_run_memory *runs = ps_memory_runs(batch->pipeline->set->memory);
     uint32_t offset = batch->bound.record->entry_offset;
     open->count = open->most_threads = 0;
     open->total_threads = open->latest_deadline = 0;
-    open->bytes_left = PS_MAX_RUN_BYTES;
+    open->bytes_left = bytes;
     open->items_left = batch->version->run_items;
     open->first_id = batch->pipeline->set->batches.last_id + 1;
     open->entries = runs->entries + offset;
@@ -182,13 +186,20 @@ bool ps_feed_open_run(struct ps_feed *feed, struct ps_applicant *applicant)
     struct ps_batch *batch = capacity > 0 && ps_batch_table_reserve(&set->batches)
                                  ? ps_version_find_spare(pipeline->version, pipeline)
                                  : NULL;
-    if (!batch || !(batch->run = ps_run_new(set->memory, capacity, applicant->draft.format.stride)))
+    if (!batch ||
+        !(batch->run = ps_run_new(set->memory, capacity, applicant->draft.format.layout.stride)))
         return false;
-    batch->run->is_staged = applicant->draft.key.is_staged;
+    batch->run->pageable = applicant->draft.key.pageable;
     batch->feed = feed;
     describe_first(batch, applicant);
+    uint32_t bytes = PS_MAX_RUN_BYTES;
+    if (applicant->draft.format.layout.in_outs &&
+        !ps_shadow_take_for_run(batch, applicant->draft.bytes, &bytes)) {
+        ps_run_unref(set->memory, batch->run);
+        return false;
+    }
     ps_spin_lock(&feed->open.lock);
-    begin(&feed->open, batch, applicant);
+    begin(&feed->open, batch, bytes, applicant);
     ps_spin_unlock(&feed->open.lock);
     ps_batch_accept(batch, capacity);
     ps_spin_lock(&feed->open.lock);

@@ -35,9 +35,13 @@ static char *pageable_of(const struct ps_member_range *range, const struct ps_me
     return (char *)(uintptr_t)(range->entry.start - memory->pool.memory.size);
 }
 
-static char *copy_of(const struct ps_member_range *range, const struct ps_memory *memory)
+char *ps_member_pageable(const struct ps_member *member, const struct ps_memory *memory,
+                         uint32_t slot)
 {
-    return (char *)memory->pool.memory.data + range->buffer->offset;
+    const struct ps_member_range *range = member->ranges;
+    while (range->slot != slot)
+        range++;
+    return pageable_of(range, memory);
 }
 
 bool ps_member_stage(struct ps_member *member, struct ps_memory *memory)
@@ -50,19 +54,25 @@ bool ps_member_stage(struct ps_member *member, struct ps_memory *memory)
         if (!(range->buffer = ps_buffer_take_small(memory, size)))
             return false;
         range->is_staged = size > 0;
-        if (range->is_staged && !range->is_written)
-            memcpy(copy_of(range, memory), pageable_of(range, memory), size);
     }
     return true;
 }
 
-void ps_member_copy_out(const struct ps_member *member, const struct ps_memory *memory)
+void ps_member_copy_in(const struct ps_member *member, const struct ps_memory *memory,
+                       struct ps_copy_pool *shared)
 {
     for (const struct ps_member_range *range = member->ranges;
-         range < member->ranges + member->range_count; range++)
-        if (range->is_staged && range->is_written)
-            memcpy(pageable_of(range, memory), copy_of(range, memory),
-                   range->entry.end - range->entry.start);
+         range < member->ranges + member->range_count; range++) {
+        uint32_t size = (uint32_t)(range->entry.end - range->entry.start);
+        if (range->is_staged && range->is_read)
+            ps_copy_pool_add_small(shared, (struct ps_small_copy){{.size = size},
+                                                                  pageable_of(range, memory),
+                                                                  0,
+                                                                  (char *)memory->pool.memory.data +
+                                                                      range->buffer->offset,
+                                                                  size,
+                                                                  true});
+    }
 }
 
 void ps_member_quarantine(struct ps_member *member, struct ps_memory *memory)

@@ -6,6 +6,7 @@
 #ifndef PS_CLIENT_PIPELINE_MEMBER_H
 #define PS_CLIENT_PIPELINE_MEMBER_H
 
+#include "client/memory/copy_pool.h"
 #include "client/memory/pool.h"
 
 #include <penstock/batch.h>
@@ -16,6 +17,7 @@ struct ps_member_range {
     penstock_buffer *buffer;    /* that it references, or NULL */
     uint16_t slot;
     uint16_t index; /* among its member's ranges */
+    bool is_read;
     bool is_written;
     bool is_staged; /* `entry` is of pageable memory, and `buffer` has its copy */
 };
@@ -41,12 +43,23 @@ struct ps_place {
 struct ps_member *ps_member_new(struct ps_memory *memory, struct ps_thread_cache *cache,
                                 size_t most_ranges);
 
-/* Gives the member a buffer with a copy of each pageable range, and fills those of inputs. Returns
- * false if the pool cannot do that at once. The caller does not hold the lock. */
+/* Gives the member a buffer for each pageable range. Returns false if the pool cannot do that at
+ * once. The caller does not hold the lock. */
 bool ps_member_stage(struct ps_member *member, struct ps_memory *memory);
 
-/* Copies its staged outputs back. */
-void ps_member_copy_out(const struct ps_member *member, const struct ps_memory *memory);
+/* Fills those of inputs and in-outs. `shared` is as ps_copy_pool_add_small() takes it. */
+void ps_member_copy_in(const struct ps_member *member, const struct ps_memory *memory,
+                       struct ps_copy_pool *shared);
+
+/* Returns the pageable memory that the slot is bound to. */
+char *ps_member_pageable(const struct ps_member *member, const struct ps_memory *memory,
+                         uint32_t slot);
+
+static inline void ps_member_prefetch(const struct ps_member *member)
+{
+    for (int line = 0; line < 3; line++)
+        ps_prefetch_to_write((const char *)member + (ptrdiff_t)line * PS_CACHE_LINE_BYTES);
+}
 
 /* Keeps its buffers out of the pool forever. The caller holds the lock. */
 void ps_member_quarantine(struct ps_member *member, struct ps_memory *memory);

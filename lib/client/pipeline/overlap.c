@@ -94,6 +94,7 @@ static void describe_ranges(struct ps_member *member, const struct ps_bound *bou
         range->buffer = NULL;
         range->slot = (uint16_t)i;
         range->index = (uint16_t)member->range_count++;
+        range->is_read = bindings[i].directions & PS_H2D;
         range->is_written = bindings[i].directions & PS_D2H;
         range->is_staged = false;
     }

@@ -39,7 +39,7 @@ int ps_overlap_check_read(penstock_runtime *runtime, const struct ps_original_ra
 int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
                    const struct ps_original_range *origins, struct ps_error *error);
 
-/* Removes the ranges that members have staged, and have copied out if they are to. All pageable
+/* Removes the ranges that members have staged, which nothing is copied to any more. All pageable
  * memory has one lock, which this takes once. */
 void ps_overlap_remove_staged(const struct ps_place *places, uint32_t count);
 

@@ -27,7 +27,7 @@ void ps_run_unref(struct ps_memory *memory, struct ps_run *run)
 static uint32_t offset_of(const struct ps_batch *batch, uint32_t index)
 {
     return (uint32_t)batch->run->range->offset +
-           (batch->first + index) * batch->version->format.stride;
+           (batch->first + index) * batch->version->format.layout.stride;
 }
 
 struct ps_run_entry *ps_batch_entry(const struct ps_batch *batch, uint32_t index)
@@ -42,6 +42,96 @@ void ps_batch_load(struct ps_batch *batch, uint32_t index)
                   &batch->bound);
 }
 
+uint64_t ps_run_shadow_bytes(const struct ps_batch *batch, uint32_t count)
+{
+    const struct ps_entry_layout *layout = &batch->version->format.layout;
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < layout->range_count; i++)
+        for (uint32_t index = 0; ps_entry_has_in_out(layout, i) && index < count; index++)
+            bytes += ps_shadow_size(ps_entry_size_of(ps_batch_entry(batch, index)->ranges[i]));
+    return bytes;
+}
+
+static bool is_pageable(const struct ps_batch *batch, uint32_t slot)
+{
+    return batch->run->pageable >> slot & 1;
+}
+
+/* Returns a bit for each range of an entry that is copied out. */
+static uint32_t ranges_to_copy_out(const struct ps_batch *batch)
+{
+    const struct ps_entry_layout *layout = &batch->version->format.layout;
+    uint32_t ranges = layout->in_outs;
+    for (uint32_t i = 0; i < layout->range_count; i++)
+        if (is_pageable(batch, layout->slots[i]) &&
+            batch->version->plan.slots[layout->slots[i]].directions & PS_D2H)
+            ranges |= 1U << i;
+    return ranges;
+}
+
+uint64_t ps_run_bytes_to_copy_out(const struct ps_batch *batch)
+{
+    uint64_t bytes = 0;
+    for (uint32_t left = ranges_to_copy_out(batch); left; left &= left - 1)
+        for (uint32_t index = 0; index < batch->count; index++)
+            bytes += ps_entry_size_of(ps_batch_entry(batch, index)->ranges[__builtin_ctz(left)]);
+    return bytes;
+}
+
+/* Other cores wrote the member, and the device the outputs. Only short ones need the help. */
+static inline void fetch_ahead(const struct ps_batch *batch, uint32_t index, uint32_t ranges)
+{
+    enum { MOST_BYTES = 512 };
+    const char *pool = batch->pipeline->set->memory->pool.memory.data;
+    ps_member_prefetch(batch->run->places[batch->first + index].member);
+    for (ranges &= ~batch->version->format.layout.in_outs; ranges; ranges &= ranges - 1) {
+        struct ps_entry_range range = ps_batch_entry(batch, index)->ranges[__builtin_ctz(ranges)];
+        for (uint64_t at = 0; at < ps_min(ps_entry_size_of(range), MOST_BYTES);
+             at += PS_CACHE_LINE_BYTES)
+            __builtin_prefetch(pool + ps_entry_offset_of(range) + at);
+    }
+}
+
+/* Describes the copy for range `i` of a batch. An in-out's result is at the offset `shadow`. */
+static inline struct ps_small_copy copy_of(const struct ps_batch *batch, uint32_t index, uint32_t i,
+                                           uint64_t shadow)
+{
+    const struct ps_entry_layout *layout = &batch->version->format.layout;
+    const struct ps_memory *memory = batch->pipeline->set->memory;
+    struct ps_entry_range range = ps_batch_entry(batch, index)->ranges[i];
+    uint32_t size = (uint32_t)ps_entry_size_of(range);
+    char *in_pool = (char *)memory->pool.memory.data + ps_entry_offset_of(range);
+    struct ps_small_copy copy = {{.size = size}, .base = in_pool, .packed = in_pool, .size = size};
+    if (is_pageable(batch, layout->slots[i]))
+        copy.base = ps_member_pageable(batch->run->places[batch->first + index].member, memory,
+                                       layout->slots[i]);
+    if (ps_entry_has_in_out(layout, i))
+        copy.packed = (char *)memory->shadows.memory.data + shadow;
+    return copy;
+}
+
+void ps_run_copy_out(const struct ps_batch *batch, uint64_t from, uint64_t to,
+                     struct ps_copy_pool *shared)
+{
+    enum { BATCHES_AHEAD = 4 };
+    const struct ps_entry_layout *layout = &batch->version->format.layout;
+    uint32_t ranges = ranges_to_copy_out(batch);
+    uint64_t shadow = batch->bound.record->shadow;
+    uint64_t position = 0;
+    for (uint32_t index = 0; ranges && index < batch->count && position < to; index++) {
+        if (batch->run->pageable && position >= from && index + BATCHES_AHEAD < batch->count)
+            fetch_ahead(batch, index + BATCHES_AHEAD, ranges);
+        for (uint32_t left = ranges; left; left &= left - 1) {
+            uint32_t i = (uint32_t)__builtin_ctz(left);
+            uint64_t size = ps_entry_size_of(ps_batch_entry(batch, index)->ranges[i]);
+            if (size > 0 && position >= from && position < to)
+                ps_copy_pool_add_small(shared, copy_of(batch, index, i, shadow));
+            position += size;
+            shadow += ps_entry_has_in_out(layout, i) ? ps_shadow_size(size) : 0;
+        }
+    }
+}
+
 static void describe(struct ps_batch *batch)
 {
     struct ps_wire_batch *record = batch->bound.record;
@@ -50,6 +140,7 @@ static void describe(struct ps_batch *batch)
     record->followers = batch->count - 1;
     record->entry_offset = offset_of(batch, 0);
     record->seq.id = batch->id;
+    record->shadow = batch->shadow.range ? batch->shadow.range->offset : 0;
     batch->is_cancelled = batch->count == 1 && ps_batch_entry(batch, 0)->is_cancelled;
 }
 

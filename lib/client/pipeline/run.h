@@ -13,7 +13,7 @@
 struct ps_run {
     uint32_t references; /* one for each ps_batch that stands for a part of it */
     uint32_t capacity;
-    bool is_staged;
+    uint32_t pageable;      /* as in ps_run_key */
     struct ps_range *range; /* of its entries */
     struct ps_place places[];
 };
@@ -33,6 +33,17 @@ struct ps_run_entry *ps_batch_entry(const struct ps_batch *batch, uint32_t index
 
 /* Makes the record describe one of them. */
 void ps_batch_load(struct ps_batch *batch, uint32_t index);
+
+/* Returns the size of the shadows of the first `count` of them. */
+uint64_t ps_run_shadow_bytes(const struct ps_batch *batch, uint32_t count);
+
+/* Returns how many bytes they copy out after a success: their in-outs, and pageable outputs. */
+uint64_t ps_run_bytes_to_copy_out(const struct ps_batch *batch);
+
+/* Copies out the ranges that start between `from` and `to` among those bytes. `shared` is as
+ * ps_copy_pool_add_small() takes it. This needs no lock. */
+void ps_run_copy_out(const struct ps_batch *batch, uint64_t from, uint64_t to,
+                     struct ps_copy_pool *shared);
 
 /* This is the part of ps_batch_cut() that divides the entries and the records. */
 void ps_run_cut(struct ps_batch *batch, struct ps_batch *front, uint32_t count);

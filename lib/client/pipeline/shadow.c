@@ -1,6 +1,11 @@
 #include "client/pipeline/shadow.h"
 
+#include "client/pipeline/run.h"
+
 enum { SLICE_BYTES = 1 << 20 };
+
+/* An open run has more shadow than it needs, but only this part of the area. */
+enum { AREA_PARTS = 64 };
 
 static uint64_t shadowed_bytes(const struct ps_batch *batch, size_t slot)
 {
@@ -24,6 +29,9 @@ int ps_shadow_take(struct ps_batch *batch, struct ps_waiter *waiter, struct ps_e
                        (uintmax_t)set->memory->shadows.ranges.capacity);
     if (size > set->memory->shadows.ranges.longest)
         return ps_fail_quarantined(size, "the shadows", &set->memory->shadows.ranges, error);
+    /* Sealing the open runs frees what they have in reserve. */
+    if (!ps_ranges_has_space(&set->memory->shadows.ranges, size))
+        ps_feeds_count(set);
     if (!ps_waitq_admits(&set->memory->shadow_queue, waiter, size)) {
         ps_waitq_join(&set->memory->shadow_queue, waiter, size);
         return PS_FAIL(error, PENSTOCK_EAGAIN,
@@ -47,6 +55,43 @@ void ps_shadow_release(struct ps_batch *batch)
 void ps_shadow_quarantine(struct ps_batch *batch)
 {
     ps_waitq_quarantine(&batch->pipeline->set->memory->shadow_queue, &batch->shadow.range);
+}
+
+bool ps_shadow_take_for_run(struct ps_batch *batch, uint32_t least, uint32_t *bytes)
+{
+    struct ps_waitq *queue = &batch->pipeline->set->memory->shadow_queue;
+    *bytes = (uint32_t)ps_max(least, ps_min(*bytes, queue->ranges->capacity / AREA_PARTS));
+    if (queue->waiters.first ||
+        ps_waitq_borrow(queue, &batch->feed->waiters->shadow, *bytes, &batch->shadow.range) != 0)
+        return false;
+    batch->bound.record->shadow = batch->shadow.range->offset;
+    return true;
+}
+
+bool ps_shadow_cut(struct ps_batch *batch, uint32_t count, struct ps_shadow *front)
+{
+    struct ps_range *whole = batch->shadow.range;
+    uint64_t size = whole ? ps_run_shadow_bytes(batch, count) : 0;
+    *front = (struct ps_shadow){0};
+    if (size == 0)
+        return true;
+    if (size == whole->size)
+        batch->shadow.range = NULL;
+    front->range =
+        size == whole->size
+            ? whole
+            : ps_ranges_split(&batch->pipeline->set->memory->shadows.ranges, whole, size);
+    return front->range != NULL;
+}
+
+void ps_shadow_trim(struct ps_batch *batch)
+{
+    struct ps_shadow used;
+    if (!ps_shadow_cut(batch, batch->count, &used))
+        return;
+    if (batch->shadow.range)
+        ps_shadow_release(batch);
+    batch->shadow = used;
 }
 
 char *ps_shadow_of(const struct ps_batch *batch, size_t slot)

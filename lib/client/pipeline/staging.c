@@ -1,5 +1,6 @@
 #include "client/pipeline/staging.h"
 
+#include "client/pipeline/run.h"
 #include "client/pipeline/shadow.h"
 
 enum {
@@ -42,6 +43,10 @@ static uint64_t bytes_to_move(const struct ps_batch *batch, size_t slot, uint64_
 static inline struct load load_of(const struct ps_batch *batch, uint64_t direction)
 {
     struct load load = {0};
+    if (batch->run) {
+        load.bytes = load.cost = ps_run_bytes_to_copy_out(batch);
+        return load;
+    }
     for (size_t i = 0; i < batch->pipeline->slot_count; i++) {
         uint64_t bytes = bytes_to_move(batch, i, direction);
         uint64_t width = bytes > 0 ? original_of(batch, i).view->width : 0;
@@ -61,10 +66,15 @@ static inline char *packed_of(const struct ps_batch *batch, size_t slot, uint64_
     return (char *)batch->pipeline->set->memory->pool.memory.data + binding->view.offset;
 }
 
-/* `from` and `to` count bytes through all the slots, one after another. This needs no lock. */
-static inline void move(const struct ps_batch *batch, uint64_t direction, uint64_t from,
-                        uint64_t to)
+/* `from` and `to` count bytes through all the slots, one after another. `shared` is as
+ * ps_copy_pool_add_small() takes it. This needs no lock. */
+static void move(const struct ps_batch *batch, uint64_t direction, uint64_t from, uint64_t to,
+                 struct ps_copy_pool *shared)
 {
+    if (batch->run) {
+        ps_run_copy_out(batch, from, to, shared);
+        return;
+    }
     for (uint64_t i = 0, start = 0, next; i < batch->pipeline->slot_count; i++, start = next) {
         next = start + bytes_to_move(batch, i, direction);
         uint64_t first = ps_max(start, from);
@@ -73,31 +83,16 @@ static inline void move(const struct ps_batch *batch, uint64_t direction, uint64
             continue;
         struct original original = original_of(batch, i);
         uint64_t at = first - start;
-        char *packed = packed_of(batch, i, direction) + at;
-        if (direction == PS_H2D)
-            ps_view_pack(original.view, original.base, at, packed, end - first);
-        else
-            ps_view_unpack(original.view, original.base, at, packed, end - first);
+        ps_copy_pool_add_small(shared, (struct ps_small_copy){*original.view, original.base, at,
+                                                              packed_of(batch, i, direction) + at,
+                                                              (uint32_t)(end - first),
+                                                              direction == PS_H2D});
     }
 }
 
 static struct ps_copy_pool *copy_pool_of(const struct ps_batch *batch)
 {
     return &batch->pipeline->set->memory->copy_pool;
-}
-
-static void add_small_copies(const struct ps_batch *batch, uint64_t direction)
-{
-    for (size_t i = 0; i < batch->pipeline->slot_count; i++) {
-        uint64_t size = bytes_to_move(batch, i, direction);
-        if (size == 0)
-            continue;
-        struct original original = original_of(batch, i);
-        struct ps_small_copy copy = {
-            *original.view, original.base,      0, packed_of(batch, i, direction),
-            (uint32_t)size, direction == PS_H2D};
-        ps_copy_pool_add_small(copy_pool_of(batch), copy);
-    }
 }
 
 static int measure(struct ps_batch *batch, uint64_t *size, struct ps_error *error)
@@ -190,12 +185,12 @@ static struct ps_batch *batch_of(struct ps_copy_job *copy)
 
 static void copy_in_chunk(struct ps_copy_job *copy, uint64_t from, uint64_t to)
 {
-    move(batch_of(copy), PS_H2D, from, to);
+    move(batch_of(copy), PS_H2D, from, to, NULL);
 }
 
 static void copy_out_chunk(struct ps_copy_job *copy, uint64_t from, uint64_t to)
 {
-    move(batch_of(copy), PS_D2H, from, to);
+    move(batch_of(copy), PS_D2H, from, to, NULL);
 }
 
 static void note_copied(struct ps_batch *batch, bool was_filled)
@@ -227,18 +222,11 @@ static void hand_over(struct ps_batch *batch, struct ps_copy_job copy, ps_staged
 /* Makes the small copies of the batches in a list, and releases the lock meanwhile. */
 static void copy_together(struct ps_pipeline_set *set, struct ps_list batches, uint64_t direction)
 {
-    struct ps_copy_pool *copy_pool = &set->memory->copy_pool;
     ps_unlock(set->core);
-    bool is_shared = ps_copy_pool_begin_small(copy_pool);
-    for (struct ps_node *node = batches.first; node; node = node->next) {
-        const struct ps_batch *batch = PS_CONTAINER(node, struct ps_staged, in_set)->batch;
-        if (is_shared)
-            add_small_copies(batch, direction);
-        else
-            move(batch, direction, 0, UINT64_MAX);
-    }
-    if (is_shared)
-        ps_copy_pool_end_small(copy_pool);
+    struct ps_copy_pool *shared = ps_copy_pool_begin_small(&set->memory->copy_pool);
+    for (struct ps_node *node = batches.first; node; node = node->next)
+        move(PS_CONTAINER(node, struct ps_staged, in_set)->batch, direction, 0, UINT64_MAX, shared);
+    ps_copy_pool_end_small(shared);
     ps_lock(set->core);
 }
 
@@ -275,6 +263,15 @@ void ps_staging_copy_in(struct ps_pipeline_set *set)
     ps_devices_uncork(set->devices);
 }
 
+/* A single batch has started the threads when it was submitted, but a run's size was not known. */
+static bool is_for_copy_pool(const struct ps_batch *batch, struct load load)
+{
+    struct ps_error unused;
+    return load.cost > MOST_INLINE_COST &&
+           (!batch->run || (load.bytes / batch->count >= PS_LEAST_BYTES_TO_SHARE &&
+                            ps_copy_pool_start(copy_pool_of(batch), &unused) == 0));
+}
+
 void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
 {
     if (batch->is_being_copied)
@@ -282,7 +279,7 @@ void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
     if (batch->status != 0)
         return;
     struct load load = load_of(batch, PS_D2H);
-    batch->copies_out_inline = load.cost <= MOST_INLINE_COST;
+    batch->copies_out_inline = !is_for_copy_pool(batch, load);
     if (!batch->copies_out_inline)
         hand_over(batch, (struct ps_copy_job){load.bytes, copy_out_chunk, on_copied}, then);
 }

@@ -1,9 +1,9 @@
 /*
  * Staging pageable memory through one range of the pool for each batch, so that a worker sees only
  * the pool. No worker writes to a staged input, so a replay needs no second copy. In-outs come
- * back from their shadows in the same way, also to buffers. Large copies are left to the copy pool.
- * The current thread waits for small ones, and shares those of a set of batches with the pool. The
- * caller holds the lock.
+ * back from their shadows in the same way, also to buffers, and so do the results of a run. Large
+ * copies are left to the copy pool. The current thread waits for small ones, and shares those of a
+ * set of batches with the pool. The caller holds the lock.
  */
 #ifndef PS_CLIENT_PIPELINE_STAGING_H
 #define PS_CLIENT_PIPELINE_STAGING_H

@@ -16,9 +16,6 @@ enum { MOST_BATCHES_AT_ONCE = 256 };
 
 enum { BATCHES_AHEAD = 8 };
 
-/* The staging threads share the longer copies of penstock_submit_many() with its caller. */
-enum { MOST_STAGED_ALONE = 1024 };
-
 /* What a call gives besides its batches. */
 struct submission {
     struct ps_feed *feed;
@@ -193,15 +190,6 @@ static int submit_with_lock(const struct submission *call, const penstock_batch 
     return ps_leave(set->core, status);
 }
 
-/* A batch that is not of this release's size, or lacks its callback, is left to submit(). */
-static int try_run(penstock_pipeline *pipeline, const penstock_batch *batch, uint64_t most_staged,
-                   uint64_t *id)
-{
-    return batch && batch->size == sizeof *batch && batch->on_done
-               ? ps_submit_to_run(&pipeline->feed, batch, most_staged, id)
-               : PENSTOCK_EPENDING;
-}
-
 int ps_submit_copies(penstock_pipeline *pipeline, const penstock_batch *batch,
                      const struct ps_copied_slots *copied, uint64_t *id)
 {
@@ -212,7 +200,7 @@ int ps_submit_copies(penstock_pipeline *pipeline, const penstock_batch *batch,
     int status = ps_check_owner(pipeline->core);
     if (status != 0)
         return status;
-    status = copied ? PENSTOCK_EPENDING : try_run(pipeline, batch, UINT64_MAX, id);
+    status = copied ? PENSTOCK_EPENDING : ps_submit_to_run(&pipeline->feed, batch, id);
     return status == PENSTOCK_EPENDING
                ? submit_with_lock(&(struct submission){&pipeline->feed, copied}, batch, id)
                : status;
@@ -225,26 +213,12 @@ int penstock_submit(penstock_pipeline *pipeline, const penstock_batch *batch, ui
 
 int ps_submit_entry(struct ps_feed *feed, const penstock_batch *batch, uint64_t *id)
 {
-    int status = ps_submit_to_run(feed, batch, 0, id);
+    int status = ps_submit_to_run(feed, batch, id);
     return status == PENSTOCK_EPENDING ? submit_with_lock(&(struct submission){feed}, batch, id)
                                        : status;
 }
 
-/* These two continue from `*accepted`. The first returns EPENDING at a batch that joins no run. */
-static int submit_to_runs(penstock_pipeline *pipeline, const penstock_batch *batches, size_t count,
-                          uint64_t *ids, size_t *accepted)
-{
-    if (!batches || batches->size != sizeof *batches)
-        return PENSTOCK_EPENDING;
-    int status = 0;
-    for (size_t next = *accepted; status == 0 && next < count; *accepted = next += status == 0) {
-        if (next + BATCHES_AHEAD < count)
-            __builtin_prefetch(batches[next + BATCHES_AHEAD].bindings);
-        status = try_run(pipeline, &batches[next], MOST_STAGED_ALONE, ids ? &ids[next] : NULL);
-    }
-    return status;
-}
-
+/* This continues from `*accepted`. */
 static int submit_together(penstock_pipeline *pipeline, const penstock_batch *batches, size_t count,
                            uint64_t *ids, size_t *accepted)
 {
@@ -287,7 +261,7 @@ int penstock_submit_many(penstock_pipeline *pipeline, const penstock_batch *batc
     ps_pipeline_ref(pipeline);
     ps_unlock(core);
     while (status == 0 && *accepted < count) {
-        status = submit_to_runs(pipeline, batches, count, ids, accepted);
+        status = ps_submit_to_runs(&pipeline->feed, batches, count, ids, accepted);
         if (status == PENSTOCK_EPENDING)
             status = submit_together(pipeline, batches, count, ids, accepted);
     }

@@ -6,10 +6,14 @@
 #include "client/pipeline/pipeline.h"
 
 /* Returns 0 or EAGAIN as penstock_submit() does. With EPENDING nothing has changed, and the batch
- * has to take the way of submit.c, which also gives the cause of any other refusal. Only a pageable
- * range of up to `most_staged` bytes is staged here. The caller does not hold the lock. */
-int ps_submit_to_run(struct ps_feed *feed, const penstock_batch *batch, uint64_t most_staged,
-                     uint64_t *id);
+ * has to take the way of submit.c, which also gives the cause of any other refusal. The caller does
+ * not hold the lock. */
+int ps_submit_to_run(struct ps_feed *feed, const penstock_batch *batch, uint64_t *id);
+
+/* The same for the batches of penstock_submit_many() from `*accepted` on, up to the first refusal.
+ */
+int ps_submit_to_runs(struct ps_feed *feed, const penstock_batch *batches, size_t count,
+                      uint64_t *ids, size_t *accepted);
 
 static inline uint64_t ps_deadline_of(const penstock_batch *batch, uint64_t start)
 {

@@ -149,7 +149,7 @@ void ps_version_take_limits(struct ps_pipeline_version *version, const struct ps
 {
     version->run_batches = (uint32_t)ps_min(reply->run_batches, PENSTOCK_MAX_GROUP_LIMIT);
     version->run_items = reply->run_items;
-    bool forms_runs = version->run_batches > 1 && version->format.stride > 0;
+    bool forms_runs = version->run_batches > 1 && version->format.layout.stride > 0;
     if (version->forms_runs != forms_runs)
         version->forms_runs = forms_runs;
 }

@@ -8,28 +8,25 @@ enum { MOST_THREADS = 1 << 16 };
 /* The worker has further conditions, which it tells by the limits in its replies. */
 static bool may_form_runs(const struct ps_plan *plan)
 {
-    return !plan->has_shadows && !plan->has_lengths && !plan->traps &&
-           plan->slot_count <= PS_MAX_RUN_SLOTS && plan->launch_count <= PS_MAX_RUN_LAUNCHES &&
+    return !plan->has_lengths && !plan->traps && plan->slot_count <= PS_MAX_RUN_SLOTS &&
+           plan->launch_count <= PS_MAX_RUN_LAUNCHES &&
            ps_batch_record_size(plan) <= PS_MAX_RUN_RECORD_BYTES;
 }
 
 struct ps_entry_format ps_entry_format_of(const struct ps_plan *plan)
 {
     struct ps_entry_format format = {.record_size = (uint32_t)ps_batch_record_size(plan)};
-    size_t stride = sizeof(struct ps_run_entry);
+    size_t argument_bytes = 0;
     for (size_t i = 0; i < plan->launch_count; i++) {
-        stride += sizeof(struct ps_entry_launch) + plan->launches[i].layout.argument_bytes;
+        argument_bytes += plan->launches[i].layout.argument_bytes;
         format.gap |= plan->launches[i].layout.features & PS_NEEDS_RANGES ? PS_GAP_BYTES : 0;
     }
-    for (size_t i = 0; i < plan->slot_count; i++) {
-        if (!ps_slot_is_in_entries(plan->slots[i].kind))
-            continue;
-        if (format.range_count == PS_MAX_RUN_RANGES)
-            return format;
-        format.slots[format.range_count++] = (uint16_t)i;
-        stride += sizeof(struct ps_entry_range);
-    }
-    format.stride = may_form_runs(plan) && stride <= PS_MAX_ENTRY_BYTES ? (uint32_t)stride : 0;
+    struct ps_entry_layout layout = ps_entry_layout_begin(plan->launch_count, argument_bytes);
+    bool fits = may_form_runs(plan);
+    for (size_t i = 0; fits && i < plan->slot_count; i++)
+        fits = ps_entry_layout_add(&layout, i, plan->slots[i].kind);
+    if (fits && layout.stride <= PS_MAX_ENTRY_BYTES)
+        format.layout = layout;
     return format;
 }
 
@@ -38,7 +35,7 @@ static bool write_ranges(struct ps_draft *draft, const struct ps_plan *plan,
 {
     const struct ps_wire_binding *bindings = ps_bound_slots(bound);
     struct ps_entry_range *range = ps_draft_entry(draft)->ranges;
-    draft->bytes = 0;
+    draft->bytes = draft->key.pageable = 0;
     for (size_t i = 0; i < plan->slot_count; i++) {
         const struct ps_view *view = &bindings[i].view;
         if (!ps_slot_is_in_entries(plan->slots[i].kind)) {
@@ -49,6 +46,7 @@ static bool write_ranges(struct ps_draft *draft, const struct ps_plan *plan,
         if (view->width > 0 || view->size > PS_MAX_ENTRY_RANGE_BYTES ||
             (bound->buffers[i] && view->offset >= PS_ENTRY_UNBOUND))
             return false;
+        draft->key.pageable |= (uint32_t)ps_bound_is_pageable(bound, i) << i;
         *range++ = ps_entry_range_of(view->offset, view->size);
         draft->bytes += (uint32_t)ps_range_stride(view->size, draft->format.gap);
     }
@@ -59,7 +57,7 @@ static bool write_launches(struct ps_draft *draft, const struct ps_plan *plan,
                            const struct ps_bound *bound)
 {
     const char *from = (const char *)(ps_bound_slots(bound) + plan->slot_count);
-    char *to = (char *)(ps_draft_entry(draft)->ranges + draft->format.range_count);
+    char *to = (char *)(ps_draft_entry(draft)->ranges + draft->format.layout.range_count);
     draft->threads = 0;
     for (size_t i = 0; i < plan->launch_count; i++) {
         const struct ps_wire_shape *shape = (const void *)from;
@@ -97,7 +95,6 @@ bool ps_draft_write(struct ps_draft *draft, const struct ps_plan *plan,
     draft->value_bytes = plan->value_bytes;
     draft->key_size = (uint32_t)(offsetof(struct ps_run_key, launches) +
                                  plan->launch_count * sizeof(struct ps_launch_key));
-    draft->key.is_staged = bound->has_pageable;
     draft->key.has_deadline = record->deadline != PS_NEVER;
     return record->items - 1 < UINT32_MAX && write_ranges(draft, plan, bound) &&
            write_launches(draft, plan, bound);
@@ -108,8 +105,8 @@ void ps_entry_read(const struct ps_run_entry *entry, const struct ps_plan *plan,
 {
     bound->record->items = entry->items;
     bound->record->deadline = entry->deadline;
-    for (uint32_t i = 0; i < format->range_count; i++) {
-        uint32_t slot = format->slots[i];
+    for (uint32_t i = 0; i < format->layout.range_count; i++) {
+        uint32_t slot = format->layout.slots[i];
         struct ps_entry_range range = entry->ranges[i];
         struct ps_wire_binding *binding = &ps_bound_slots(bound)[slot];
         bool is_bound = ps_entry_offset_of(range) != PS_ENTRY_UNBOUND;
@@ -118,7 +115,7 @@ void ps_entry_read(const struct ps_run_entry *entry, const struct ps_plan *plan,
         binding->directions = is_bound ? plan->slots[slot].directions : 0;
         bound->output_bytes[slot] = binding->directions & PS_D2H ? ps_entry_size_of(range) : 0;
     }
-    const char *from = (const char *)(entry->ranges + format->range_count);
+    const char *from = (const char *)(entry->ranges + format->layout.range_count);
     char *to = (char *)(ps_bound_slots(bound) + plan->slot_count);
     for (size_t i = 0; i < plan->launch_count; i++) {
         const struct ps_entry_launch *launch = (const void *)from;

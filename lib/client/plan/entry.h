@@ -9,19 +9,17 @@
 enum { PS_MAX_RUN_SLOTS = 24, PS_MAX_RUN_RECORD_BYTES = 2048, PS_MAX_ENTRY_BYTES = 512 };
 
 struct ps_entry_format {
-    uint32_t stride; /* or 0 if the plan's batches never form runs */
-    uint32_t gap;    /* for ps_range_stride() */
+    struct ps_entry_layout layout; /* with a stride of 0 if the plan's batches never form runs */
+    uint32_t gap;                  /* for ps_range_stride() */
     uint32_t record_size;
-    uint32_t range_count;
-    uint16_t slots[PS_MAX_RUN_RANGES];
 };
 
 struct ps_entry_format ps_entry_format_of(const struct ps_plan *plan);
 
 /* What all the batches of a run have in common, besides the values of variables. */
 struct ps_run_key {
-    uint64_t version; /* a number that no other version of the runtime has had */
-    uint32_t is_staged;
+    uint64_t version;  /* a number that no other version of the runtime has had */
+    uint32_t pageable; /* a bit for each slot that is bound to pageable memory */
     uint32_t has_deadline;
     struct ps_launch_key {
         uint32_t block[3];

@@ -222,6 +222,17 @@ void ps_group_download(struct ps_group *group, uint64_t address, const struct ps
                                                          address, (uint32_t)view->size});
 }
 
+void ps_group_download_to_shadow(struct ps_group *group, const struct ps_device_memory *memory,
+                                 struct ps_shadow_transfer transfer)
+{
+    if (transfer.size < transfer.long_bytes ||
+        !add_copy(&group->downloads, memory->shadows + transfer.offset, transfer.address,
+                  transfer.size))
+        scatter(group,
+                (struct penstock_copy_descriptor){memory->shadow_address + transfer.offset,
+                                                  transfer.address, (uint32_t)transfer.size});
+}
+
 static void add_upload(struct ps_group *group, struct ps_job *job, uint32_t slot)
 {
     const struct ps_group_memory *memory = &group->memory;
@@ -285,8 +296,8 @@ static void add_downloads(struct ps_group *group, const struct ps_job *job)
         char *host = ps_job_moves(job, i, PS_D2H) ? group->memory.pool + view->offset : NULL;
         uint64_t shadowed_bytes = ps_shadowed_bytes(slot, &job->bindings[i]);
         if (shadowed_bytes > 0) {
-            host = job->shadow + shadowed;
-            whole.to = job->memory->shadow_address + (uint64_t)(host - job->memory->shadows);
+            host = job->memory->shadows + job->shadow + shadowed;
+            whole.to = job->memory->shadow_address + job->shadow + shadowed;
             whole.width = whole.to_gap = 0;
             shadowed += ps_shadow_size(shadowed_bytes);
         }

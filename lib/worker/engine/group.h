@@ -138,6 +138,16 @@ void ps_group_upload(struct ps_group *group, uint64_t address, const struct ps_v
                      bool is_long);
 void ps_group_download(struct ps_group *group, uint64_t address, const struct ps_view *view,
                        bool is_long);
+
+struct ps_shadow_transfer {
+    uint64_t address;
+    uint64_t offset; /* in the shadows */
+    uint64_t size;
+    uint64_t long_bytes; /* from which size on it is for the copy engines */
+};
+
+void ps_group_download_to_shadow(struct ps_group *group, const struct ps_device_memory *memory,
+                                 struct ps_shadow_transfer transfer);
 void ps_group_zero(struct ps_group *group, struct ps_device_span part);
 
 /* Call it after the last job. If anything else is uploaded, the member tables are uploaded too. */

@@ -19,7 +19,7 @@ static bool binding_is_valid(const struct ps_job *job, uint32_t slot, uint64_t p
             ps_range_fits(binding->slot_offset, binding->view.size, persistent->size));
 }
 
-static bool check_host_ranges(struct ps_job *job, uint64_t pool_size, uint64_t shadow_offset)
+static bool check_host_ranges(const struct ps_job *job, uint64_t pool_size)
 {
     uint64_t shadow_bytes = 0;
     for (uint32_t i = 0; i < job->pipeline->slot_count; i++) {
@@ -28,12 +28,7 @@ static bool check_host_ranges(struct ps_job *job, uint64_t pool_size, uint64_t s
         shadow_bytes +=
             ps_shadow_size(ps_shadowed_bytes(&job->pipeline->slots[i], &job->bindings[i]));
     }
-    if (shadow_bytes == 0)
-        return true;
-    if (!ps_range_fits(shadow_offset, shadow_bytes, job->memory->shadow_bytes))
-        return false;
-    job->shadow = job->memory->shadows + shadow_offset;
-    return true;
+    return ps_job_shadow_fits(job, shadow_bytes);
 }
 
 static void find_entries(struct ps_job *job, struct ps_wire_batch *batch)
@@ -65,14 +60,14 @@ bool ps_job_decode(struct ps_job *job, struct ps_loaded_pipeline *pipeline,
     job->is_suspect = batch->is_suspect != 0;
     job->group_cap = batch->group_cap ? batch->group_cap : PENSTOCK_MAX_GROUP_LIMIT;
     job->memory = memory;
-    job->shadow = NULL;
+    job->shadow = batch->shadow;
     job->spare_threads = 0;
     job->bindings = (const void *)(batch + 1);
     job->listener = batch->listener ? PS_QUEUE_THREADS : PS_CALLBACK_THREAD;
     find_entries(job, batch);
 
     bool will_run = pipeline->error.code == 0 && job->version->error.code == 0;
-    bool is_valid = !will_run || check_host_ranges(job, pool_size, batch->shadow);
+    bool is_valid = !will_run || check_host_ranges(job, pool_size);
     char *next = request + sizeof *batch + pipeline->slot_count * sizeof *job->bindings;
     for (uint32_t i = 0; i < job->version->launch_count; i++) {
         struct ps_launch *launch = &job->launches[i];

@@ -26,6 +26,7 @@ struct ps_run_totals {
     uint64_t bytes[PS_MAX_RUN_RANGES];
     uint64_t arena_bytes[PS_MAX_RUN_RANGES];
     uint64_t zero_copy_bytes;
+    uint64_t shadow_bytes;
     uint64_t max_blocks[PS_MAX_RUN_LAUNCHES];
     uint64_t total_blocks[PS_MAX_RUN_LAUNCHES];
 };
@@ -44,8 +45,8 @@ struct ps_job {
     bool has_launches; /* as in ps_wire_batch */
     uint64_t deadline;
     struct ps_wire_sequence seq;
-    char *shadow; /* where its in-outs and state are downloaded to, or NULL */
-    bool alone;   /* both as in ps_wire_batch */
+    uint64_t shadow; /* the offset in the shadows that its in-outs and state are downloaded to */
+    bool alone;      /* both as in ps_wire_batch */
     bool is_suspect;
     uint32_t group_cap;
     uint64_t spare_threads; /* the most that rounding up a default grid added */
@@ -98,6 +99,11 @@ static inline bool ps_job_has_range(const struct ps_job *job, uint32_t slot)
 static inline bool ps_job_commits(const struct ps_job *job, uint32_t slot)
 {
     return ps_slot_is_committed(job->pipeline->slots[slot].kind, job->pipeline->slots[slot].flags);
+}
+
+static inline bool ps_job_shadow_fits(const struct ps_job *job, uint64_t size)
+{
+    return size == 0 || ps_range_fits(job->shadow, size, job->memory->shadow_bytes);
 }
 
 /* Whether the slot has bytes to transfer in `direction`, which is PS_H2D, PS_D2H or both. */

@@ -75,14 +75,6 @@ struct ps_live_range {
     uint8_t end;
 };
 
-/* What the entries of a version's runs hold: see wire/run.h. */
-struct ps_run_format {
-    uint32_t most_batches; /* that fit in a group, or 0 if the version cannot have runs */
-    uint32_t stride;
-    uint32_t range_count;
-    uint16_t slots[PS_MAX_RUN_RANGES];
-};
-
 struct ps_loaded_version {
     struct ps_error error;
     uint32_t id;
@@ -99,7 +91,8 @@ struct ps_loaded_version {
     uint32_t record_bytes; /* the size of each batch's request */
     uint32_t range_count;  /* in the guard of each launch that needs ranges */
     uint32_t entry_bytes;  /* the sum of the launches' strides */
-    struct ps_run_format runs;
+    struct ps_entry_layout runs;
+    uint32_t most_run_batches; /* that fit in a group, or 0 if the version cannot have runs */
     struct ps_cost_model cost;
     struct ps_version_variables variables;
     uint32_t step_count;

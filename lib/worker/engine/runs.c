@@ -22,32 +22,23 @@ static bool can_have_runs(const struct ps_loaded_pipeline *pipeline,
     bool can = version->coalesces && !version->is_serial && !version->traps && pipeline->replays &&
                pipeline->length_count == 0 && version->launch_count <= PS_MAX_RUN_LAUNCHES;
     for (uint32_t i = 0; i < pipeline->slot_count; i++)
-        can &= pipeline->slots[i].kind != PENSTOCK_SLOT_INOUT &&
-               pipeline->slots[i].kind != PENSTOCK_SLOT_LENGTH;
+        can &= pipeline->slots[i].kind != PENSTOCK_SLOT_LENGTH;
     return can;
 }
 
 void ps_runs_plan(const struct ps_loaded_pipeline *pipeline, struct ps_loaded_version *version)
 {
-    struct ps_run_format format = {0};
-    version->runs = format;
-    if (!can_have_runs(pipeline, version))
-        return;
-    for (uint32_t i = 0; i < pipeline->slot_count; i++) {
-        if (!ps_slot_is_in_entries(pipeline->slots[i].kind))
-            continue;
-        if (format.range_count == PS_MAX_RUN_RANGES)
-            return;
-        format.slots[format.range_count++] = (uint16_t)i;
-    }
-    size_t stride =
-        sizeof(struct ps_run_entry) + format.range_count * sizeof(struct ps_entry_range);
+    size_t argument_bytes = 0;
     for (uint32_t i = 0; i < version->launch_count; i++)
-        stride += sizeof(struct ps_entry_launch) + version->launches[i].layout.argument_bytes;
-    format.stride = (uint32_t)stride;
-    format.most_batches = (uint32_t)ps_min(MAX_RANGES_IN_A_RUN / ps_max(format.range_count, 1),
-                                           PS_MEMBER_TABLE_BYTES / version->entry_bytes);
-    version->runs = format;
+        argument_bytes += version->launches[i].layout.argument_bytes;
+    version->runs = ps_entry_layout_begin(version->launch_count, argument_bytes);
+    bool can = can_have_runs(pipeline, version);
+    for (uint32_t i = 0; can && i < pipeline->slot_count; i++)
+        can = ps_entry_layout_add(&version->runs, i, pipeline->slots[i].kind);
+    version->most_run_batches =
+        can ? (uint32_t)ps_min(MAX_RANGES_IN_A_RUN / ps_max(version->runs.range_count, 1),
+                               PS_MEMBER_TABLE_BYTES / version->entry_bytes)
+            : 0;
 }
 
 static inline const struct ps_entry_launch *first_launch_of(const struct ps_job *job,
@@ -87,6 +78,7 @@ static bool sum_ranges(struct ps_job *job, uint32_t index, struct ps_transfer_ru
     uint64_t bytes = 0;
     uint64_t arena_bytes = 0;
     uint64_t zero_copy_bytes = 0;
+    uint64_t shadow_bytes = 0;
     size_t stride = job->version->runs.stride;
     for (const char *at = (const char *)&ps_entry_at(job->version, job->entries, 0)->ranges[index],
                     *last = at + (job->batch_count - 1) * stride;
@@ -97,6 +89,7 @@ static bool sum_ranges(struct ps_job *job, uint32_t index, struct ps_transfer_ru
             continue;
         end = ps_max(end, offset + size);
         bytes += size;
+        shadow_bytes += ps_shadow_size(size);
         if (ps_is_zero_copy(mapped_below, offset, size))
             zero_copy_bytes += size;
         else
@@ -105,6 +98,7 @@ static bool sum_ranges(struct ps_job *job, uint32_t index, struct ps_transfer_ru
     job->run.bytes[index] = bytes;
     job->run.arena_bytes[index] = arena_bytes;
     job->run.zero_copy_bytes += zero_copy_bytes;
+    job->run.shadow_bytes += ps_entry_has_in_out(&job->version->runs, index) ? shadow_bytes : 0;
     return end <= pool_size || ps_job_is_scratch(job, slot);
 }
 
@@ -133,7 +127,7 @@ struct ps_group_load ps_run_measure(struct ps_job *job, struct ps_transfer_rules
 {
     const struct ps_loaded_version *version = job->version;
     const struct ps_group_load none = {0};
-    if (!job->entries || job->batch_count > version->runs.most_batches || ps_job_is_replayed(job) ||
+    if (!job->entries || job->batch_count > version->most_run_batches || ps_job_is_replayed(job) ||
         !job->has_launches)
         return none;
     uint64_t items = 0;
@@ -144,7 +138,7 @@ struct ps_group_load ps_run_measure(struct ps_job *job, struct ps_transfer_rules
         items += entry->items;
     }
     job->items = items;
-    job->run.zero_copy_bytes = 0;
+    job->run.zero_copy_bytes = job->run.shadow_bytes = 0;
     uint64_t arena_bytes = 1;
     for (uint32_t i = 0; i < version->runs.range_count; i++) {
         if (!sum_ranges(job, i, rules, pool_size))
@@ -155,7 +149,7 @@ struct ps_group_load ps_run_measure(struct ps_job *job, struct ps_transfer_rules
     for (uint32_t i = 0; i < version->launch_count; launch = launch_after(job, i++, launch))
         if (!sum_blocks(job, i, launch))
             return none;
-    return arena_bytes <= PS_MAX_MEMBER_BYTES
+    return arena_bytes <= PS_MAX_MEMBER_BYTES && ps_job_shadow_fits(job, job->run.shadow_bytes)
                ? (struct ps_group_load){arena_bytes, job->run.zero_copy_bytes}
                : none;
 }
@@ -166,6 +160,11 @@ uint64_t ps_run_bulk_bytes(const struct ps_job *job)
     for (uint32_t i = 0; i < job->version->runs.range_count; i++)
         bytes += ps_job_is_scratch(job, job->version->runs.slots[i]) ? 0 : job->run.bytes[i];
     return bytes / job->batch_count >= BULK_BATCH_BYTES ? bytes : 0;
+}
+
+static uint64_t long_bytes_of(const struct ps_group *group, const struct ps_job *job)
+{
+    return ps_run_bulk_bytes(job) > 0 ? group->rules.long_bytes : UINT64_MAX;
 }
 
 /* One slot's stretch of the arena, while it is being filled. */
@@ -187,7 +186,7 @@ struct stretch {
 static inline void end_transfer(struct ps_group *group, struct stretch stretch)
 {
     struct ps_view view = {stretch.offset, stretch.end - stretch.offset};
-    if (stretch.kind == PENSTOCK_SLOT_INPUT)
+    if (ps_slot_is_uploaded(stretch.kind))
         ps_group_upload(group, stretch.address, &view, view.size >= stretch.long_bytes);
     else if (stretch.kind == PENSTOCK_SLOT_OUTPUT)
         ps_group_download(group, stretch.address, &view, view.size >= stretch.long_bytes);
@@ -204,15 +203,14 @@ static struct stretch begin_stretch(struct ps_group *group, const struct ps_job 
     struct stretch stretch = {.slot = slot,
                               .kind = job->pipeline->slots[slot].kind,
                               .read_only_bit = ps_read_only_bit(job, slot),
-                              .long_bytes =
-                                  ps_run_bulk_bytes(job) > 0 ? group->rules.long_bytes : UINT64_MAX,
+                              .long_bytes = long_bytes_of(group, job),
                               .covers_padding = job->listener == PS_QUEUE_THREADS,
                               .mapped_below = ps_zero_copy_limit(job->version, slot, group->rules),
                               .next = span.address,
                               .next_offset = PS_ENTRY_UNBOUND};
     group->used += span.size;
     bool has_padding = stretch.covers_padding && span.size > job->run.bytes[index];
-    if (stretch.kind != PENSTOCK_SLOT_INPUT &&
+    if (!ps_slot_is_uploaded(stretch.kind) &&
         (job->bindings[slot].zeroing != PS_ZERO_NOTHING || has_padding))
         ps_group_zero(group, span);
     return stretch;
@@ -254,6 +252,21 @@ static void place(struct ps_group *group, const struct ps_job *job, uint32_t ind
     *kept = stretch;
 }
 
+/* Downloads the in-out at `range` to the next bytes of the run's shadow, of which `pending` has the
+ * latest. Neighbours share a transfer, since nobody reads a shadow's padding. */
+static inline void add_to_shadow(struct ps_group *group, const struct ps_job *job,
+                                 struct ps_shadow_transfer *pending, struct penstock_range range)
+{
+    uint64_t taken = ps_shadow_size(pending->size);
+    if (range.size > 0 && range.start == pending->address + taken) {
+        pending->size = taken + range.size;
+    } else if (range.size > 0) {
+        ps_group_download_to_shadow(group, job->memory, *pending);
+        *pending = (struct ps_shadow_transfer){range.start, pending->offset + taken, range.size,
+                                               pending->long_bytes};
+    }
+}
+
 static void write_members(const struct ps_table_rows *rows, const struct ps_entry_launch *launch)
 {
     const struct ps_loaded_version *version = rows->job->version;
@@ -292,6 +305,8 @@ void ps_run_add(struct ps_group *group, struct ps_job *job, struct penstock_guar
     if (group->count == 0)
         memcpy(group->memory.tables->values, job->values, version->variables.value_bytes);
 
+    struct ps_shadow_transfer shadowed = {.offset = job->shadow,
+                                          .long_bytes = long_bytes_of(group, job)};
     struct penstock_range columns[PS_MAX_RUN_RANGES][BATCHES_AT_ONCE];
     for (uint32_t first = 0, count; first < job->batch_count; first += count) {
         count = (uint32_t)ps_min(job->batch_count - first, BATCHES_AT_ONCE);
@@ -299,6 +314,10 @@ void ps_run_add(struct ps_group *group, struct ps_job *job, struct penstock_guar
             place(group, job, i, first, count, &stretches[i], columns[i]);
             ranges.each[stretches[i].slot] = columns[i];
         }
+        for (uint32_t batch = 0; version->runs.in_outs && batch < count; batch++)
+            for (uint32_t i = 0; i < range_count; i++)
+                if (ps_entry_has_in_out(&version->runs, i))
+                    add_to_shadow(group, job, &shadowed, columns[i][batch]);
         const struct ps_entry_launch *launch =
             first_launch_of(job, ps_entry_at(version, job->entries, first));
         for (uint32_t i = 0; i < version->launch_count; launch = launch_after(job, i++, launch)) {
@@ -312,6 +331,7 @@ void ps_run_add(struct ps_group *group, struct ps_job *job, struct penstock_guar
     }
     for (uint32_t i = 0; i < range_count; i++)
         end_transfer(group, stretches[i]);
+    ps_group_download_to_shadow(group, job->memory, shadowed);
     add_launches(group, job);
     group->zero_copy_bytes += job->run.zero_copy_bytes;
     group->count += job->batch_count;

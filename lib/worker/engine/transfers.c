@@ -48,7 +48,7 @@ int ps_queue_downloads(const struct ps_copy_stream *copy_stream, const struct ps
         uint64_t size = ps_shadowed_bytes(slot, &job->bindings[i]);
         if (size > 0)
             status = device->ops->download(
-                device, copy_stream->stream, job->shadow + shadowed,
+                device, copy_stream->stream, job->memory->shadows + job->shadow + shadowed,
                 ps_job_commits(job, i) ? placed->snapshot : placed->range, size);
         shadowed += ps_shadow_size(size);
         if (slot->length > 0)
