@@ -135,6 +135,44 @@ TEST(small_pageable_memory_joins_runs_and_only_a_success_is_copied_out)
     rig_close(&rig);
 }
 
+enum { LONG_RUN = 150 };
+
+static unsigned long_x[LONG_RUN][ITEMS];
+static unsigned long_y[LONG_RUN][ITEMS];
+
+/* A slow callback ends the thread's turn in the middle of those that were copied out together. */
+static void check_and_reuse(const penstock_result *result, void *user)
+{
+    size_t index = (size_t)((unsigned(*)[ITEMS])user - long_y);
+    assert_int_equal(result->status, 0);
+    assert_int_equal(long_y[index][ITEMS - 1], 3 * index + 1);
+    memset(long_y[index], 0, BYTES);
+    if (index % 40 == 0)
+        sleep_milliseconds(12);
+}
+
+TEST(each_pageable_output_of_a_long_run_is_copied_out_once_before_its_callback)
+{
+    open_rig((penstock_pipeline_options){0});
+    pid_t worker = rig_hold_worker(&rig);
+    for (unsigned i = 0; i < LONG_RUN; i++) {
+        long_x[i][ITEMS - 1] = i;
+        assert_ok(penstock_submit(
+            rig.pipeline,
+            &(penstock_batch){
+                PENSTOCK_BATCH_INIT, .items = ITEMS, .user = long_y[i], .on_done = check_and_reuse,
+                BINDINGS(penstock_bind_const_memory(long_x[i], BYTES),
+                         penstock_bind_memory(long_y[i], BYTES), penstock_bind_nothing(),
+                         penstock_bind_uint(1), penstock_bind_int(COMPUTE), penstock_bind_int(0))},
+            NULL));
+    }
+    assert_true(open_run_length(&rig) > LONG_RUN / 2);
+    release_worker(worker);
+    rig_drain(&rig);
+    assert_true(is_filled(long_y, sizeof long_y, 0));
+    rig_close(&rig);
+}
+
 TEST(a_buffer_that_is_released_in_a_run_returns_only_when_its_batch_ends)
 {
     struct probe probes[COUNT];

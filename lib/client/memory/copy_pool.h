@@ -12,6 +12,7 @@
 #include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { PS_MAX_COPY_THREADS = 64 };
 
@@ -67,6 +68,17 @@ static inline struct ps_copy_pool *ps_copy_pool_begin_small(struct ps_copy_pool 
 
 void ps_copy_pool_add_small(struct ps_copy_pool *copy_pool, struct ps_small_copy copy);
 void ps_copy_pool_end_small(struct ps_copy_pool *copy_pool);
+
+/* Adds a copy of contiguous bytes. A short one takes less time than its description would. */
+static inline void ps_copy_pool_add_bytes(struct ps_copy_pool *copy_pool, char *to, char *from,
+                                          uint32_t size)
+{
+    if (size < PS_LEAST_BYTES_TO_SHARE)
+        memcpy(to, from, size);
+    else
+        ps_copy_pool_add_small(copy_pool,
+                               (struct ps_small_copy){{.size = size}, to, 0, from, size});
+}
 
 /* Skips the chunks that have not begun. The copy's `done` still runs, and soon. */
 void ps_copy_pool_cut_short(struct ps_copy_pool *copy_pool, struct ps_copy_job *copy);

@@ -105,6 +105,7 @@ struct ps_batch {
     enum ps_batch_state state;
     uint32_t attempts;
     uint32_t counted;       /* of its batches, by the statistics */
+    uint32_t unstaged;      /* how many have let go of their pageable memory */
     uint32_t delivered;     /* how many have been called back */
     uint32_t group_peers;   /* how many other batches were in the group in which it ended */
     uint32_t reruns;        /* runs on a failed batch's state, which do not count as attempts */
@@ -116,8 +117,9 @@ struct ps_batch {
     bool owes_fault;        /* a fault or time-out of its launch is not counted yet */
     bool is_cancelled;    /* the cancel came too late for this attempt, so there will be no other */
     bool is_being_copied; /* it can be neither sent nor called back while the copy pool has it */
-    bool copies_out_inline; /* the callback thread copies its outputs and in-outs itself */
-    bool quarantined;       /* a worker that would not exit can still write to its buffers */
+    bool copies_out_inline;   /* the callback thread copies its outputs and in-outs itself */
+    bool copies_out_in_parts; /* or does that just before each few callbacks of a run */
+    bool quarantined;         /* a worker that would not exit can still write to its buffers */
 
     /* See placement.h. */
     uint32_t weight;

@@ -172,6 +172,14 @@ static inline void find_used(const struct ps_member *member, uint64_t *used, siz
         used[range->slot] = range->is_written ? range->entry.end - range->entry.start : 0;
 }
 
+static void unstage(struct ps_batch *batch, uint32_t end)
+{
+    if (batch->copies_out_in_parts)
+        ps_run_copy_out(batch, batch->unstaged, end, NULL);
+    ps_overlap_remove_staged(ps_batch_places(batch) + batch->unstaged, end - batch->unstaged);
+    batch->unstaged = end;
+}
+
 /* Calls back members from `index` on, without the lock. Returns where it has stopped. */
 static uint32_t call_members(struct ps_batch *batch, penstock_result result, uint32_t index,
                              uint32_t end)
@@ -186,7 +194,7 @@ static uint32_t call_members(struct ps_batch *batch, penstock_result result, uin
     result.used = sizes_vary ? used : result.used;
     result.id += index;
     if (batch->run && batch->run->pageable)
-        ps_overlap_remove_staged(places + index, end - index);
+        unstage(batch, end);
     for (; index < end; index++, result.id++) {
         struct ps_member *member = places[index].member;
         if (count > 1)

@@ -65,13 +65,8 @@ void ps_member_copy_in(const struct ps_member *member, const struct ps_memory *m
          range < member->ranges + member->range_count; range++) {
         uint32_t size = (uint32_t)(range->entry.end - range->entry.start);
         if (range->is_staged && range->is_read)
-            ps_copy_pool_add_small(shared, (struct ps_small_copy){{.size = size},
-                                                                  pageable_of(range, memory),
-                                                                  0,
-                                                                  (char *)memory->pool.memory.data +
-                                                                      range->buffer->offset,
-                                                                  size,
-                                                                  true});
+            ps_copy_pool_add_bytes(shared, (char *)memory->pool.memory.data + range->buffer->offset,
+                                   pageable_of(range, memory), size);
     }
 }
 

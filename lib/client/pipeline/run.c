@@ -92,41 +92,38 @@ static inline void fetch_ahead(const struct ps_batch *batch, uint32_t index, uin
     }
 }
 
-/* Describes the copy for range `i` of a batch. An in-out's result is at the offset `shadow`. */
-static inline struct ps_small_copy copy_of(const struct ps_batch *batch, uint32_t index, uint32_t i,
-                                           uint64_t shadow)
+/* Copies range `i` of a batch. An in-out's result is at the offset `shadow`. */
+static inline void copy_range(const struct ps_batch *batch, uint32_t index, uint32_t i,
+                              uint64_t shadow, struct ps_copy_pool *shared)
 {
     const struct ps_entry_layout *layout = &batch->version->format.layout;
     const struct ps_memory *memory = batch->pipeline->set->memory;
     struct ps_entry_range range = ps_batch_entry(batch, index)->ranges[i];
-    uint32_t size = (uint32_t)ps_entry_size_of(range);
     char *in_pool = (char *)memory->pool.memory.data + ps_entry_offset_of(range);
-    struct ps_small_copy copy = {{.size = size}, .base = in_pool, .packed = in_pool, .size = size};
-    if (is_pageable(batch, layout->slots[i]))
-        copy.base = ps_member_pageable(batch->run->places[batch->first + index].member, memory,
-                                       layout->slots[i]);
-    if (ps_entry_has_in_out(layout, i))
-        copy.packed = (char *)memory->shadows.memory.data + shadow;
-    return copy;
+    const struct ps_member *member = batch->run->places[batch->first + index].member;
+    char *to = is_pageable(batch, layout->slots[i])
+                   ? ps_member_pageable(member, memory, layout->slots[i])
+                   : in_pool;
+    char *from =
+        ps_entry_has_in_out(layout, i) ? (char *)memory->shadows.memory.data + shadow : in_pool;
+    ps_copy_pool_add_bytes(shared, to, from, (uint32_t)ps_entry_size_of(range));
 }
 
-void ps_run_copy_out(const struct ps_batch *batch, uint64_t from, uint64_t to,
+void ps_run_copy_out(const struct ps_batch *batch, uint32_t first, uint32_t end,
                      struct ps_copy_pool *shared)
 {
     enum { BATCHES_AHEAD = 4 };
     const struct ps_entry_layout *layout = &batch->version->format.layout;
     uint32_t ranges = ranges_to_copy_out(batch);
-    uint64_t shadow = batch->bound.record->shadow;
-    uint64_t position = 0;
-    for (uint32_t index = 0; ranges && index < batch->count && position < to; index++) {
-        if (batch->run->pageable && position >= from && index + BATCHES_AHEAD < batch->count)
+    uint64_t shadow = batch->bound.record->shadow + ps_run_shadow_bytes(batch, first);
+    for (uint32_t index = first; ranges && index < end; index++) {
+        if (batch->run->pageable && index + BATCHES_AHEAD < batch->count)
             fetch_ahead(batch, index + BATCHES_AHEAD, ranges);
         for (uint32_t left = ranges; left; left &= left - 1) {
             uint32_t i = (uint32_t)__builtin_ctz(left);
             uint64_t size = ps_entry_size_of(ps_batch_entry(batch, index)->ranges[i]);
-            if (size > 0 && position >= from && position < to)
-                ps_copy_pool_add_small(shared, copy_of(batch, index, i, shadow));
-            position += size;
+            if (size > 0)
+                copy_range(batch, index, i, shadow, shared);
             shadow += ps_entry_has_in_out(layout, i) ? ps_shadow_size(size) : 0;
         }
     }

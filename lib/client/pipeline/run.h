@@ -40,9 +40,9 @@ uint64_t ps_run_shadow_bytes(const struct ps_batch *batch, uint32_t count);
 /* Returns how many bytes they copy out after a success: their in-outs, and pageable outputs. */
 uint64_t ps_run_bytes_to_copy_out(const struct ps_batch *batch);
 
-/* Copies out the ranges that start between `from` and `to` among those bytes. `shared` is as
- * ps_copy_pool_add_small() takes it. This needs no lock. */
-void ps_run_copy_out(const struct ps_batch *batch, uint64_t from, uint64_t to,
+/* Does that for those from `first` up to `end`. `shared` is as ps_copy_pool_add_small() takes it.
+ * This needs no lock. */
+void ps_run_copy_out(const struct ps_batch *batch, uint32_t first, uint32_t end,
                      struct ps_copy_pool *shared);
 
 /* This is the part of ps_batch_cut() that divides the entries and the records. */

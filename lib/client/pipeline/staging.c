@@ -71,10 +71,6 @@ static inline char *packed_of(const struct ps_batch *batch, size_t slot, uint64_
 static void move(const struct ps_batch *batch, uint64_t direction, uint64_t from, uint64_t to,
                  struct ps_copy_pool *shared)
 {
-    if (batch->run) {
-        ps_run_copy_out(batch, from, to, shared);
-        return;
-    }
     for (uint64_t i = 0, start = 0, next; i < batch->pipeline->slot_count; i++, start = next) {
         next = start + bytes_to_move(batch, i, direction);
         uint64_t first = ps_max(start, from);
@@ -193,6 +189,14 @@ static void copy_out_chunk(struct ps_copy_job *copy, uint64_t from, uint64_t to)
     move(batch_of(copy), PS_D2H, from, to, NULL);
 }
 
+/* A run is divided between its batches, as if they were of one size. */
+static void copy_out_part_of_run(struct ps_copy_job *copy, uint64_t from, uint64_t to)
+{
+    const struct ps_batch *batch = batch_of(copy);
+    ps_run_copy_out(batch, (uint32_t)(from * batch->count / copy->size),
+                    (uint32_t)(to * batch->count / copy->size), NULL);
+}
+
 static void note_copied(struct ps_batch *batch, bool was_filled)
 {
     if (was_filled)
@@ -224,8 +228,13 @@ static void copy_together(struct ps_pipeline_set *set, struct ps_list batches, u
 {
     ps_unlock(set->core);
     struct ps_copy_pool *shared = ps_copy_pool_begin_small(&set->memory->copy_pool);
-    for (struct ps_node *node = batches.first; node; node = node->next)
-        move(PS_CONTAINER(node, struct ps_staged, in_set)->batch, direction, 0, UINT64_MAX, shared);
+    for (struct ps_node *node = batches.first; node; node = node->next) {
+        const struct ps_batch *batch = PS_CONTAINER(node, struct ps_staged, in_set)->batch;
+        if (batch->run)
+            ps_run_copy_out(batch, 0, batch->count, shared);
+        else
+            move(batch, direction, 0, UINT64_MAX, shared);
+    }
     ps_copy_pool_end_small(shared);
     ps_lock(set->core);
 }
@@ -263,13 +272,19 @@ void ps_staging_copy_in(struct ps_pipeline_set *set)
     ps_devices_uncork(set->devices);
 }
 
-/* A single batch has started the threads when it was submitted, but a run's size was not known. */
-static bool is_for_copy_pool(const struct ps_batch *batch, struct load load)
+/* The threads were started when a single batch was submitted, but a run's size was not known then.
+ * Its small batches are left to the callback thread, which needs their cache lines anyway. */
+static void end_run(struct ps_batch *batch, struct load load, ps_staged_fn *then)
 {
     struct ps_error unused;
-    return load.cost > MOST_INLINE_COST &&
-           (!batch->run || (load.bytes / batch->count >= PS_LEAST_BYTES_TO_SHARE &&
-                            ps_copy_pool_start(copy_pool_of(batch), &unused) == 0));
+    bool is_small = load.bytes / batch->count < PS_LEAST_BYTES_TO_SHARE;
+    if (is_small && !batch->shadow.range)
+        batch->copies_out_in_parts = true;
+    else if (is_small || load.cost <= MOST_INLINE_COST ||
+             ps_copy_pool_start(copy_pool_of(batch), &unused) != 0)
+        batch->copies_out_inline = true;
+    else
+        hand_over(batch, (struct ps_copy_job){load.bytes, copy_out_part_of_run, on_copied}, then);
 }
 
 void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
@@ -279,8 +294,11 @@ void ps_staging_end(struct ps_batch *batch, ps_staged_fn *then)
     if (batch->status != 0)
         return;
     struct load load = load_of(batch, PS_D2H);
-    batch->copies_out_inline = !is_for_copy_pool(batch, load);
-    if (!batch->copies_out_inline)
+    if (batch->run)
+        end_run(batch, load, then);
+    else if (load.cost <= MOST_INLINE_COST)
+        batch->copies_out_inline = true;
+    else
         hand_over(batch, (struct ps_copy_job){load.bytes, copy_out_chunk, on_copied}, then);
 }
 
