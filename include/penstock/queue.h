@@ -106,13 +106,14 @@ PENSTOCK_API int penstock_queue_submit(penstock_queue *queue, const penstock_bat
 /* For a queue without a loop: runs its due callbacks, for at most about a millisecond. If none is
  * due and a batch is outstanding or on_room is armed, it first waits up to `timeout_ms` for one, or
  * forever if that is negative. Returns 0 whether or not any ran. With a time-out of 0 and nothing
- * to do, it takes a few nanoseconds. A callback can dispatch only for another queue, and only with
- * a time-out of 0; otherwise it gets EINVAL. */
+ * to do, it takes a few nanoseconds. It returns EINVAL within a callback of this queue, and with
+ * another time-out also within any other callback but an on_closed. */
 PENSTOCK_API int penstock_queue_dispatch(penstock_queue *queue, int timeout_ms);
 
 /* Frees the queue once its outstanding batches have been called back, and then calls `on_closed`,
  * which may be NULL. With a loop it returns at once. Without one it blocks and runs those
- * callbacks, so it returns EINVAL within any callback. A second call returns ECLOSED.
+ * callbacks, so it returns EINVAL within any callback but an on_closed. A second call returns
+ * ECLOSED.
  *
  * Closing the runtime closes the queues that are left. It waits for one with a loop to run its last
  * callbacks there. Those of one without a loop run on the callback thread. */

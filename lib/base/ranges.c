@@ -110,9 +110,16 @@ static uint64_t whole_units(const struct ps_ranges *ranges, uint64_t size)
     return ((ps_max(size, 1) - 1) | (ranges->unit - 1)) + 1;
 }
 
+uint64_t ps_ranges_fitting_size(const struct ps_ranges *ranges, uint64_t size)
+{
+    const struct ps_range *found =
+        size <= ranges->capacity ? find_free(ranges, whole_units(ranges, size)) : NULL;
+    return found ? found->size : 0;
+}
+
 bool ps_ranges_has_space(const struct ps_ranges *ranges, uint64_t size)
 {
-    return size <= ranges->capacity && find_free(ranges, whole_units(ranges, size));
+    return ps_ranges_fitting_size(ranges, size) > 0;
 }
 
 int ps_ranges_take(struct ps_ranges *ranges, uint64_t size, struct ps_range **range)

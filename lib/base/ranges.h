@@ -43,6 +43,10 @@ struct ps_range *ps_ranges_split(struct ps_ranges *ranges, struct ps_range *rang
 
 bool ps_ranges_has_space(const struct ps_ranges *ranges, uint64_t size);
 
+/* Returns the size of the free range that so many bytes would be taken from, or 0 if there is none.
+ */
+uint64_t ps_ranges_fitting_size(const struct ps_ranges *ranges, uint64_t size);
+
 /* Records that an allocated range will never be given back, which can lower `longest`. */
 void ps_ranges_quarantine(struct ps_ranges *ranges, struct ps_range *range);
 

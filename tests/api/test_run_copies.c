@@ -275,33 +275,72 @@ TEST(a_long_run_is_copied_although_no_thread_can_start)
     close_rig();
 }
 
+/* Submits a batch whose in-out has `size` bytes. The caller frees the result after its callback. */
+static char *submit_large(penstock_pipeline *pipeline, size_t size)
+{
+    char *memory = calloc(3, size);
+    penstock_binding none = penstock_bind_nothing();
+    penstock_binding zero = penstock_bind_int(0);
+    assert_ok(penstock_submit(
+        pipeline,
+        &(penstock_batch){
+            PENSTOCK_BATCH_INIT, .items = size / sizeof(unsigned), .on_done = expect_success,
+            BINDINGS(penstock_bind_memory(memory, size), none,
+                     penstock_bind_memory(memory + size, size),
+                     penstock_bind_memory(memory + 2 * size, size), none, zero, zero, zero)},
+        NULL));
+    return memory;
+}
+
+TEST(a_large_batch_starts_the_staging_threads_although_its_record_has_served_a_run)
+{
+    open_rig((penstock_options){0}, (penstock_pipeline_options){0});
+    prepare(0, 1, 1);
+    release_worker(hold_runs());
+    finish(COUNT);
+    int allowed_before = threads_allowed;
+    char *large = submit_large(rig.pipeline, MIB);
+    assert_true(threads_allowed < allowed_before);
+    finish(COUNT);
+    free(large);
+    close_rig();
+}
+
 /* An open run has more shadow than it needs, which must not cost another pipeline its turn. */
 TEST(runs_leave_all_the_shadows_that_they_do_not_need)
 {
-    enum { SHADOW_BYTES = MIB, USED_BYTES = PENSTOCK_BUFFER_ALIGNMENT };
-    open_rig((penstock_options){.shadow_bytes = SHADOW_BYTES}, (penstock_pipeline_options){0});
+    open_rig((penstock_options){.shadow_bytes = MIB}, (penstock_pipeline_options){0});
     penstock_pipeline *other = rig.pipeline;
     plan((penstock_pipeline_options){0});
     prepare(0, 1, 1);
     pid_t worker = rig_hold_worker(&rig);
     assert_ok(penstock_submit(rig.pipeline, &batches[0], NULL));
     assert_int_equal(open_run_length(&rig), 1);
-    enum { REST = SHADOW_BYTES - USED_BYTES };
-    char *rest = calloc(3, REST);
-    penstock_binding none = penstock_bind_nothing();
-    penstock_binding zero = penstock_bind_int(0);
-    assert_ok(penstock_submit(
-        other,
-        &(penstock_batch){
-            PENSTOCK_BATCH_INIT, .items = REST / sizeof(unsigned), .on_done = expect_success,
-            BINDINGS(penstock_bind_memory(rest, REST), none,
-                     penstock_bind_memory(rest + REST, REST),
-                     penstock_bind_memory(rest + 2 * REST, REST), none, zero, zero, zero)},
-        NULL));
+    char *large = submit_large(other, MIB - PENSTOCK_BUFFER_ALIGNMENT);
     submit_from(1, PENSTOCK_EAGAIN, "shadow");
     release_worker(worker);
     finish(1);
-    free(rest);
+    free(large);
+    close_rig();
+}
+
+/* Each batch opens a run, since it has a deadline if the one before it in its pipeline had none. */
+TEST(short_runs_of_several_pipelines_do_not_scatter_over_the_shadows)
+{
+    open_rig((penstock_options){.shadow_bytes = 4 * MIB}, (penstock_pipeline_options){0});
+    penstock_pipeline *other = rig.pipeline;
+    plan((penstock_pipeline_options){0});
+    prepare(0, 200, 200);
+    pid_t worker = rig_hold_worker(&rig);
+    for (size_t i = 0; i < COUNT; i++) {
+        batches[i].deadline_ms = i / 2 % 2 * 1000000;
+        assert_ok(penstock_submit(i % 2 ? other : rig.pipeline, &batches[i], NULL));
+    }
+    assert_int_equal(open_run_length(&rig), 1);
+    char *large = submit_large(other, 3 * MIB);
+    release_worker(worker);
+    finish(COUNT);
+    free(large);
     close_rig();
 }
 

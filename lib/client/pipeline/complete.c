@@ -320,7 +320,7 @@ static void deliver(struct ps_task *task)
         return;
     }
     if (batch->run)
-        ps_run_unref(set->memory, batch->run);
+        ps_batch_leave_run(batch);
     ps_list_remove(&feed->outstanding, &batch->in_feed);
     if (batch->message)
         free(batch->message);

@@ -195,7 +195,7 @@ bool ps_feed_open_run(struct ps_feed *feed, struct ps_applicant *applicant)
     uint32_t bytes = PS_MAX_RUN_BYTES;
     if (applicant->draft.format.layout.in_outs &&
         !ps_shadow_take_for_run(batch, applicant->draft.bytes, &bytes)) {
-        ps_run_unref(set->memory, batch->run);
+        ps_batch_leave_run(batch);
         return false;
     }
     ps_spin_lock(&feed->open.lock);

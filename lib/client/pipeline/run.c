@@ -16,11 +16,13 @@ struct ps_run *ps_run_new(struct ps_memory *memory, uint32_t capacity, uint32_t 
     return NULL;
 }
 
-void ps_run_unref(struct ps_memory *memory, struct ps_run *run)
+void ps_batch_leave_run(struct ps_batch *batch)
 {
+    struct ps_run *run = batch->run;
+    batch->run = NULL;
     if (--run->references > 0)
         return;
-    ps_ranges_give(&memory->run_ranges, run->range);
+    ps_ranges_give(&batch->pipeline->set->memory->run_ranges, run->range);
     free(run);
 }
 

@@ -20,7 +20,9 @@ struct ps_run {
 
 /* Returns NULL if there is no memory for its entries at the moment. */
 struct ps_run *ps_run_new(struct ps_memory *memory, uint32_t capacity, uint32_t stride);
-void ps_run_unref(struct ps_memory *memory, struct ps_run *run);
+
+/* Makes the batch one that is in no run, as every spare has to be. */
+void ps_batch_leave_run(struct ps_batch *batch);
 
 /* Returns the places of the batches that `batch` stands for. This needs no lock. */
 static inline struct ps_place *ps_batch_places(struct ps_batch *batch)

@@ -7,6 +7,10 @@ enum { SLICE_BYTES = 1 << 20 };
 /* An open run has more shadow than it needs, but only this part of the area. */
 enum { AREA_PARTS = 64 };
 
+/* What an earlier run gave back is always a little too short for the next. So a run makes do with
+ * this part of what it wants, or runs would scatter over the whole area. */
+enum { WANTED_PARTS = 4 };
+
 static uint64_t shadowed_bytes(const struct ps_batch *batch, size_t slot)
 {
     return ps_shadowed_bytes(&batch->pipeline->slots[slot], &ps_bound_slots(&batch->bound)[slot]);
@@ -60,8 +64,10 @@ void ps_shadow_quarantine(struct ps_batch *batch)
 bool ps_shadow_take_for_run(struct ps_batch *batch, uint32_t least, uint32_t *bytes)
 {
     struct ps_waitq *queue = &batch->pipeline->set->memory->shadow_queue;
-    *bytes = (uint32_t)ps_max(least, ps_min(*bytes, queue->ranges->capacity / AREA_PARTS));
-    if (queue->waiters.first ||
+    uint64_t wanted = ps_max(least, ps_min(*bytes, queue->ranges->capacity / AREA_PARTS));
+    uint64_t found = ps_ranges_fitting_size(queue->ranges, ps_max(least, wanted / WANTED_PARTS));
+    *bytes = (uint32_t)ps_min(wanted, found);
+    if (found == 0 || queue->waiters.first ||
         ps_waitq_borrow(queue, &batch->feed->waiters->shadow, *bytes, &batch->shadow.range) != 0)
         return false;
     batch->bound.record->shadow = batch->shadow.range->offset;

@@ -48,7 +48,6 @@ static void accept_batch(struct ps_batch *batch, const penstock_batch *given,
     batch->feed = call->feed;
     batch->copied = call->copied;
     batch->outcome = call->outcome;
-    batch->run = NULL;
     batch->own.accepted_at = pipeline->set->records->is_on ? ps_now() : 0;
     batch->bound.record->deadline =
         ps_deadline_of(given, call->outcome ? call->outcome->start : batch->own.accepted_at);
