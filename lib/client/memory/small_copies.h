@@ -26,6 +26,9 @@ void ps_small_copy_make(const struct ps_small_copy *copy);
 /* Passing a cache line to another core takes about as long as copying this much. */
 enum { PS_LEAST_BYTES_TO_SHARE = 1 << 10 };
 
+/* The first batch of a set waits for all of its copies, so no batch is added past this size. */
+enum { PS_MOST_BYTES_OF_A_SET = 256 << 10 };
+
 enum { PS_MAX_SMALL_COPIES = 256 };
 
 /* A zeroed struct is empty. Only one thread at a time may be its owner. */

@@ -81,12 +81,12 @@ bool ps_shadow_cut(struct ps_batch *batch, uint32_t count, struct ps_shadow *fro
     *front = (struct ps_shadow){0};
     if (size == 0)
         return true;
-    if (size == whole->size)
+    if (size == whole->size) {
+        front->range = whole;
         batch->shadow.range = NULL;
-    front->range =
-        size == whole->size
-            ? whole
-            : ps_ranges_split(&batch->pipeline->set->memory->shadows.ranges, whole, size);
+        return true;
+    }
+    front->range = ps_ranges_split(&batch->pipeline->set->memory->shadows.ranges, whole, size);
     return front->range != NULL;
 }
 

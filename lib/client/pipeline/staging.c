@@ -6,8 +6,6 @@
 enum {
     /* This takes a few microseconds, as handing a batch to a thread does. */
     MOST_INLINE_COST = 64 << 10,
-    /* The first batch of a set waits for all of its copies. */
-    MOST_COST_OF_A_SET = 256 << 10,
     ROW_COST = 32 /* starting a row of a view costs as much as this many bytes */
 };
 
@@ -256,7 +254,7 @@ void ps_staging_fill(struct ps_batch *batch, ps_staged_fn *then)
 
 bool ps_staging_set_is_full(const struct ps_pipeline_set *set)
 {
-    return set->staging_set.cost >= MOST_COST_OF_A_SET;
+    return set->staging_set.cost >= PS_MOST_BYTES_OF_A_SET;
 }
 
 void ps_staging_copy_in(struct ps_pipeline_set *set)
@@ -310,7 +308,7 @@ void ps_staging_copy_out(struct ps_batch *first)
     uint64_t cost = 0;
     uint32_t count = 0;
     for (struct ps_node *node = &first->in_feed;
-         node && count < PS_MAX_SMALL_COPIES && cost < MOST_COST_OF_A_SET;
+         node && count < PS_MAX_SMALL_COPIES && cost < PS_MOST_BYTES_OF_A_SET;
          node = node->next, count++) {
         struct ps_batch *batch = PS_CONTAINER(node, struct ps_batch, in_feed);
         if (!batch->copies_out_inline)

@@ -1,11 +1,6 @@
 #include "client/pipeline/submit_run.h"
 
-enum {
-    BATCHES_AHEAD = 8,
-    /* The first batch of a set waits for the copies of all. */
-    MOST_STAGED_TOGETHER = 64,
-    MOST_BYTES_STAGED_TOGETHER = 256 << 10
-};
+enum { BATCHES_AHEAD = 8, MOST_STAGED_TOGETHER = 64 };
 
 /* A bound batch, and the memory that it points to. */
 struct scratch {
@@ -219,7 +214,7 @@ static void hold_set(struct ps_feed *feed, const penstock_batch *batches, size_t
         }
         set->members[set->count++] = applicant->member;
         bytes += longest_pageable(applicant->bound, feed->pipeline->slot_count, PS_H2D);
-    } while (set->count < count && bytes < MOST_BYTES_STAGED_TOGETHER &&
+    } while (set->count < count && bytes < PS_MOST_BYTES_OF_A_SET &&
              apply(feed, &batches[set->count], scratch, applicant));
 }
 

@@ -213,24 +213,29 @@ void ps_group_upload(struct ps_group *group, uint64_t address, const struct ps_v
                           .from_gap = (uint32_t)(view->pitch - view->width)});
 }
 
+/* `host` and `to` are the same memory, as the host and as the device address it. */
+static void download(struct ps_group *group, char *host, uint64_t to, struct ps_device_span from,
+                     bool is_long)
+{
+    if (!is_long || !add_copy(&group->downloads, host, from.address, from.size))
+        scatter(group, (struct penstock_copy_descriptor){to, from.address, (uint32_t)from.size});
+}
+
 void ps_group_download(struct ps_group *group, uint64_t address, const struct ps_view *view,
                        bool is_long)
 {
     const struct ps_group_memory *memory = &group->memory;
-    if (!is_long || !add_copy(&group->downloads, memory->pool + view->offset, address, view->size))
-        scatter(group, (struct penstock_copy_descriptor){memory->pool_address + view->offset,
-                                                         address, (uint32_t)view->size});
+    download(group, memory->pool + view->offset, memory->pool_address + view->offset,
+             (struct ps_device_span){address, view->size}, is_long);
 }
 
 void ps_group_download_to_shadow(struct ps_group *group, const struct ps_device_memory *memory,
                                  struct ps_shadow_transfer transfer)
 {
-    if (transfer.size < transfer.long_bytes ||
-        !add_copy(&group->downloads, memory->shadows + transfer.offset, transfer.address,
-                  transfer.size))
-        scatter(group,
-                (struct penstock_copy_descriptor){memory->shadow_address + transfer.offset,
-                                                  transfer.address, (uint32_t)transfer.size});
+    if (transfer.size > 0)
+        download(group, memory->shadows + transfer.offset, memory->shadow_address + transfer.offset,
+                 (struct ps_device_span){transfer.address, transfer.size},
+                 transfer.size >= transfer.long_bytes);
 }
 
 static void add_upload(struct ps_group *group, struct ps_job *job, uint32_t slot)

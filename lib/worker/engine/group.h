@@ -133,7 +133,7 @@ bool ps_group_admits(const struct ps_group *group, const struct ps_job *job,
  * ps_arguments_write(). */
 void ps_group_add(struct ps_group *group, struct ps_job *job, const struct penstock_guard *guard);
 
-/* These three add transfers for runs.c. `view` is of the pool, and contiguous. */
+/* These four add transfers for runs.c. `view` is of the pool, and contiguous. */
 void ps_group_upload(struct ps_group *group, uint64_t address, const struct ps_view *view,
                      bool is_long);
 void ps_group_download(struct ps_group *group, uint64_t address, const struct ps_view *view,
