@@ -45,13 +45,6 @@ static int reserve(uint64_t items)
     return status;
 }
 
-static penstock_stats pipeline_stats(void)
-{
-    penstock_stats stats = {PENSTOCK_STATS_INIT};
-    assert_ok(penstock_get_pipeline_stats(rig.pipeline, &stats));
-    return stats;
-}
-
 TEST(batches_with_their_own_lengths_and_scalars_share_one_callback)
 {
     open_rig((penstock_queue_options){0});
@@ -165,13 +158,13 @@ TEST(the_limit_is_the_queues_own_and_on_room_comes_once)
     assert_ok(probe_prepare(&plain, &rig, 10, COMPUTE));
     open_queue((penstock_queue_options){.limit = COUNT - 1, .on_room = refill});
     prepare_all();
-    penstock_stats before = pipeline_stats();
+    penstock_stats before = rig_pipeline_stats(&rig);
     pid_t worker = rig_hold_worker(&rig);
     submit_as_run(&rig, probes, COUNT - 1);
     for (int i = 0; i < 3; i++)
         assert_refused(reserve(1), PENSTOCK_EAGAIN, "its limit");
     assert_ok(probe_submit(&plain));
-    penstock_stats held = pipeline_stats();
+    penstock_stats held = rig_pipeline_stats(&rig);
     assert_int_equal(held.accepted - before.accepted, COUNT);
     assert_int_equal(held.open, COUNT);
     assert_int_equal(held.refused, 3);
@@ -180,7 +173,7 @@ TEST(the_limit_is_the_queues_own_and_on_room_comes_once)
     assert_right_and_in_order(probes, COUNT);
     assert_true(plain.right);
     assert_int_equal(room_calls, 1);
-    penstock_stats after = pipeline_stats();
+    penstock_stats after = rig_pipeline_stats(&rig);
     assert_int_equal(after.succeeded - before.succeeded, COUNT + 1);
     assert_int_equal(after.open, 0);
     rig_close(&rig);
@@ -188,7 +181,7 @@ TEST(the_limit_is_the_queues_own_and_on_room_comes_once)
 
 static void check_counted(struct probe *probe)
 {
-    assert_true(pipeline_stats().succeeded >= probe->place + 1);
+    assert_true(rig_pipeline_stats(&rig).succeeded >= probe->place + 1);
 }
 
 TEST(statistics_have_a_batch_by_its_callback_and_no_padding)
@@ -205,7 +198,7 @@ TEST(statistics_have_a_batch_by_its_callback_and_no_padding)
     submit_as_run(&rig, probes, COUNT);
     release_worker(worker);
     rig_drain(&rig);
-    penstock_stats stats = pipeline_stats();
+    penstock_stats stats = rig_pipeline_stats(&rig);
     assert_int_equal(stats.succeeded, rig.ended);
     assert_int_equal(stats.flights, rig.ended - COUNT + 1);
     assert_int_equal(stats.items, items);
@@ -306,10 +299,10 @@ TEST(a_refused_batch_keeps_its_reservation)
     assert_refused(try_submit(penstock_bind_read(buffer), ten), PENSTOCK_EINVAL, "write or a read");
     assert_refused(try_submit(penstock_bind_size(44), ten), PENSTOCK_EINVAL, "40 were reserved");
     assert_refused(try_submit(penstock_bind_size(36), ten), PENSTOCK_EINVAL, "the range has 36");
-    uint64_t accepted = pipeline_stats().accepted;
+    uint64_t accepted = rig_pipeline_stats(&rig).accepted;
     assert_ok(try_submit(nothing, ten));
     assert_refused(try_submit(nothing, ten), PENSTOCK_EINVAL, "no batch is reserved");
-    assert_int_equal(pipeline_stats().accepted, accepted + 1);
+    assert_int_equal(rig_pipeline_stats(&rig).accepted, accepted + 1);
 
     assert_ok(reserve(10));
     penstock_pipeline_release(rig.pipeline);

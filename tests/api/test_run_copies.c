@@ -177,13 +177,6 @@ static pid_t hold_runs(void)
     return worker;
 }
 
-static penstock_runtime_stats runtime_stats(void)
-{
-    penstock_runtime_stats stats = {PENSTOCK_RUNTIME_STATS_INIT};
-    assert_ok(penstock_get_runtime_stats(rig.runtime, &stats));
-    return stats;
-}
-
 /* Only the ranges of the batches that have succeeded may have changed. */
 static void finish(size_t successes)
 {
@@ -195,8 +188,8 @@ static void finish(size_t successes)
     assert_int_equal(successes, 0);
     for (int i = 0; i < 2; i++)
         assert_true(memcmp(actual(i), expected[i], WORDS * sizeof(unsigned)) == 0);
-    assert_int_equal(runtime_stats().shadow_used_bytes, 0);
-    assert_in_range(runtime_stats().pool_used_bytes - WORDS * sizeof(unsigned), 0,
+    assert_int_equal(rig_runtime_stats(&rig).shadow_used_bytes, 0);
+    assert_in_range(rig_runtime_stats(&rig).pool_used_bytes - WORDS * sizeof(unsigned), 0,
                     PENSTOCK_BUFFER_ALIGNMENT - 1);
 }
 

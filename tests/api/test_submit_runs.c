@@ -39,13 +39,6 @@ static int try_ranges(penstock_binding x, penstock_binding y)
     return submit(x, y, COMPUTE, NULL, NULL);
 }
 
-static uint64_t pool_used_bytes(void)
-{
-    penstock_runtime_stats stats = {PENSTOCK_RUNTIME_STATS_INIT};
-    assert_ok(penstock_get_runtime_stats(rig.runtime, &stats));
-    return stats.pool_used_bytes;
-}
-
 TEST(a_range_that_overlaps_one_of_a_runs_batches_is_refused)
 {
     open_rig((penstock_pipeline_options){0});
@@ -131,7 +124,7 @@ TEST(small_pageable_memory_joins_runs_and_only_a_success_is_copied_out)
             assert_int_equal(y[i][item], statuses[i] == 0 && item < ITEMS ? 3 * x[i][item] + 1
                                                                           : POISON * 0x01010101U);
     }
-    assert_int_equal(pool_used_bytes(), 0);
+    assert_int_equal(rig_runtime_stats(&rig).pool_used_bytes, 0);
     rig_close(&rig);
 }
 
@@ -183,13 +176,14 @@ TEST(a_buffer_that_is_released_in_a_run_returns_only_when_its_batch_ends)
     submit_as_run(&rig, probes, COUNT);
     for (size_t i = 0; i < COUNT; i++)
         assert_ok(penstock_buffer_release(probes[i].in));
-    assert_int_equal(pool_used_bytes(), 2 * COUNT * PENSTOCK_BUFFER_ALIGNMENT);
+    assert_int_equal(rig_runtime_stats(&rig).pool_used_bytes,
+                     2 * COUNT * PENSTOCK_BUFFER_ALIGNMENT);
     for (int i = 0; i < 3000; i++)
         assert_ok(penstock_buffer_release(rig_buffer(&rig, NULL, BYTES)));
     release_worker(worker);
     rig_drain(&rig);
     assert_right_and_in_order(probes, COUNT);
-    assert_int_equal(pool_used_bytes(), COUNT * PENSTOCK_BUFFER_ALIGNMENT);
+    assert_int_equal(rig_runtime_stats(&rig).pool_used_bytes, COUNT * PENSTOCK_BUFFER_ALIGNMENT);
     rig_close(&rig);
 }
 
@@ -282,7 +276,7 @@ TEST(threads_fill_the_queue_limit_exactly_and_each_keeps_its_order)
     assert_ok(penstock_get_pipeline_stats(rig.pipeline, &stats));
     assert_int_equal(stats.accepted, rig.ended);
     assert_int_equal(stats.refused, refusals);
-    assert_int_equal(pool_used_bytes(), 0);
+    assert_int_equal(rig_runtime_stats(&rig).pool_used_bytes, 0);
     rig_close(&rig);
 }
 

@@ -94,13 +94,6 @@ static void finish(unsigned failed, int status, const char *words)
     assert_outcomes(failed, status, words);
 }
 
-static penstock_stats pipeline_stats(void)
-{
-    penstock_stats stats = {PENSTOCK_STATS_INIT};
-    assert_ok(penstock_get_pipeline_stats(rig.pipeline, &stats));
-    return stats;
-}
-
 TEST(a_violation_fails_only_its_batch_and_costs_no_worker)
 {
     static const enum deed deeds[] = {WRITE_BAD_ADDRESS, TRAP, FAIL_ASSERTION, MISALIGN};
@@ -112,7 +105,7 @@ TEST(a_violation_fails_only_its_batch_and_costs_no_worker)
         assert_int_equal(probes[QUEUED][0].called_with, CULPRIT);
         assert_int_equal(probes[QUEUED][COUNT - 1].called_with, COUNT - CULPRIT - 1);
     }
-    assert_int_equal(pipeline_stats().faulted, WAYS * LENGTH(deeds));
+    assert_int_equal(rig_pipeline_stats(&rig).faulted, WAYS * LENGTH(deeds));
     assert_int_equal(rig_health(&rig).workers_lost, 0);
     rig_close(&rig);
 }
@@ -160,7 +153,7 @@ TEST(any_batches_of_an_unclaimed_run_can_be_cancelled)
             for (size_t i = 0; i < COUNT; i++)
                 assert_int_equal(probe_is_untouched(&probes[way][i]), *chosen >> i & 1);
     }
-    assert_int_equal(pipeline_stats().open, 0);
+    assert_int_equal(rig_pipeline_stats(&rig).open, 0);
     rig_close(&rig);
 }
 
@@ -232,7 +225,7 @@ TEST(a_time_out_fails_only_its_batch)
     rig.may_replay = true;
     release_worker(hold_runs(HANG));
     finish(1 << CULPRIT, PENSTOCK_ETIMEDOUT, "the kernel probe timed out");
-    assert_int_equal(pipeline_stats().timed_out, WAYS);
+    assert_int_equal(rig_pipeline_stats(&rig).timed_out, WAYS);
     rig_close(&rig);
 }
 
@@ -306,13 +299,6 @@ TEST(an_abort_cancels_every_batch_of_a_run)
     }
 }
 
-static uint64_t pool_used_bytes(void)
-{
-    penstock_runtime_stats stats = {PENSTOCK_RUNTIME_STATS_INIT};
-    assert_ok(penstock_get_runtime_stats(rig.runtime, &stats));
-    return stats.pool_used_bytes;
-}
-
 TEST(the_memory_of_runs_stays_out_of_the_pool_if_their_worker_never_exits)
 {
     open_rig((penstock_options){.worker_timeout_ms = device_is("cpu") ? 2000 : 15000},
@@ -321,7 +307,7 @@ TEST(the_memory_of_runs_stays_out_of_the_pool_if_their_worker_never_exits)
     release_worker(worker);
     rig_await_claims(&rig);
     pid_t held = rig_hold_exit(&rig, worker);
-    uint64_t used = pool_used_bytes();
+    uint64_t used = rig_runtime_stats(&rig).pool_used_bytes;
     kill(worker, SIGKILL);
     finish(ALL, PENSTOCK_EDEVICELOST, "had not exited");
     assert_refused(probe_submit(&probes[QUEUED][0]), PENSTOCK_EDEVICELOST, "the queue's slab");
@@ -329,7 +315,7 @@ TEST(the_memory_of_runs_stays_out_of_the_pool_if_their_worker_never_exits)
     rig.queue = NULL;
     for (size_t i = 0; i < COUNT; i++)
         probe_release(&probes[SUBMITTED][i]);
-    assert_int_equal(pool_used_bytes(), used);
+    assert_int_equal(rig_runtime_stats(&rig).pool_used_bytes, used);
     /* A close would wait for the worker once more. It may or may not reap one that has exited. */
     allow_exit(held);
     rig_close(&rig);
@@ -364,6 +350,6 @@ TEST(a_run_that_the_worker_cannot_start_as_one_is_split)
     release_worker(hold_runs(TRAP));
     finish(1 << CULPRIT, PENSTOCK_EFAULT, "probe");
     assert_int_equal(probes[QUEUED][0].called_with, 1);
-    assert_int_equal(pipeline_stats().replays, 0);
+    assert_int_equal(rig_pipeline_stats(&rig).replays, 0);
     rig_close(&rig);
 }

@@ -50,6 +50,20 @@ penstock_health health_of(struct rig *rig, size_t device)
     return health;
 }
 
+penstock_runtime_stats rig_runtime_stats(const struct rig *rig)
+{
+    penstock_runtime_stats stats = {PENSTOCK_RUNTIME_STATS_INIT};
+    assert_ok(penstock_get_runtime_stats(rig->runtime, &stats));
+    return stats;
+}
+
+penstock_stats rig_pipeline_stats(const struct rig *rig)
+{
+    penstock_stats stats = {PENSTOCK_STATS_INIT};
+    assert_ok(penstock_get_pipeline_stats(rig->pipeline, &stats));
+    return stats;
+}
+
 pid_t worker_of(struct rig *rig, size_t device)
 {
     pid_t pid;

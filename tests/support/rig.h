@@ -87,6 +87,8 @@ void rig_turn(struct rig *rig);
 #define RUN_UNTIL(rig, condition) REPEAT_UNTIL(condition, rig_turn(rig))
 
 penstock_health health_of(struct rig *rig, size_t device);
+penstock_runtime_stats rig_runtime_stats(const struct rig *rig);
+penstock_stats rig_pipeline_stats(const struct rig *rig);
 pid_t worker_of(struct rig *rig, size_t device); /* once one is ready */
 
 /* A stopped worker reads nothing, so on its release it reads all that was submitted at once. */

@@ -19,13 +19,6 @@ static penstock_stats stats_of(penstock_pipeline *pipeline)
     return stats;
 }
 
-static penstock_runtime_stats runtime_stats(void)
-{
-    penstock_runtime_stats stats = {PENSTOCK_RUNTIME_STATS_INIT};
-    assert_ok(penstock_get_runtime_stats(rig.runtime, &stats));
-    return stats;
-}
-
 static int run_probe(unsigned items, enum deed deed)
 {
     struct probe probe;
@@ -261,7 +254,7 @@ TEST(compiles_are_counted_by_where_they_came_from_and_the_pool_by_its_use)
         rig.runtime, &(penstock_compile_options){PENSTOCK_COMPILE_INIT, .source = "?"}, &broken));
     assert_int_equal(penstock_program_wait(broken, -1), PENSTOCK_ECOMPILE);
     rig_buffer(&rig, NULL, 1000);
-    penstock_runtime_stats stats = runtime_stats();
+    penstock_runtime_stats stats = rig_runtime_stats(&rig);
     assert_int_equal(stats.compiled, 1);
     assert_int_equal(stats.memory_cache_hits, 1);
     assert_int_equal(stats.failed_compiles, 1);
@@ -271,8 +264,8 @@ TEST(compiles_are_counted_by_where_they_came_from_and_the_pool_by_its_use)
     rig_close(&rig);
 
     rig_open(&rig, options, source);
-    assert_int_equal(runtime_stats().disk_cache_hits, 1);
-    assert_int_equal(runtime_stats().compiled, 0);
+    assert_int_equal(rig_runtime_stats(&rig).disk_cache_hits, 1);
+    assert_int_equal(rig_runtime_stats(&rig).compiled, 0);
     rig_close(&rig);
 }
 
