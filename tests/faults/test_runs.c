@@ -327,6 +327,7 @@ TEST(runs_spread_over_devices_and_move_whole_from_a_lost_one)
 {
     open_rig(losable_devices(2), (penstock_pipeline_options){0});
     prepare(COMPUTE);
+    rig_await_idle_devices(&rig);
     hold_device(&rig, 0);
     pid_t survivor = hold_device(&rig, 1);
     submit_runs();

@@ -67,6 +67,22 @@ static bool all_are_claimed(penstock_pipeline *pipeline)
     return all;
 }
 
+static bool are_settled(const struct ps_pipeline_set *set, struct ps_core *core)
+{
+    bool all = true;
+    ps_lock(core);
+    PS_EACH_DEVICE (device, set->devices)
+        all &= ps_device_is_ready(device) && !device->is_in_long_kernel &&
+               ps_channel_is_idle(&device->active->channel);
+    ps_unlock(core);
+    return all;
+}
+
+void rig_await_idle_devices(struct rig *rig)
+{
+    WAIT_UNTIL(are_settled(rig->pipeline->set, rig->pipeline->core));
+}
+
 void rig_await_claims(struct rig *rig)
 {
     WAIT_UNTIL(all_are_claimed(rig->pipeline));

@@ -29,6 +29,10 @@ size_t count_requests(const struct rig *rig);
 /* Submits prepared probes to a worker that is held, and asserts that they form one run. */
 void submit_as_run(struct rig *rig, struct probe *probes, size_t count);
 
+/* Waits until no device has a load or a batch under way. One that has could seem stalled as soon as
+ * it is held, and batches would avoid it. */
+void rig_await_idle_devices(struct rig *rig);
+
 /* Waits until a worker has claimed every batch of the pipeline, including those of its queues. */
 void rig_await_claims(struct rig *rig);
 
