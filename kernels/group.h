@@ -14,7 +14,7 @@ enum { PENSTOCK_MOVE_THREADS = 256 };
 
 /* What one block of the gather/scatter kernel, penstock_move(), copies at a time. A descriptor of
  * size 0 is a progress marker: it writes the number in `from` to the word at `to`, and makes it
- * visible to the host at once. */
+ * visible to the host at once. One that is all zeros does nothing. */
 struct penstock_copy_descriptor {
     unsigned long long to;
     unsigned long long from; /* or 0 for zeros */
@@ -31,16 +31,42 @@ struct penstock_copy_descriptor {
     unsigned to_gap;
     unsigned from_gap;
 
-    /* If the host sets this flag, the block clears it once all its writes are visible to the
-     * host. */
+    /* If the host sets this flag, the block clears it in the table's `originals` once all its
+     * writes are visible to the host. */
     unsigned is_awaited;
+};
+
+enum { PENSTOCK_MESSAGE_WORDS = 1024, PENSTOCK_RECEIVING_BLOCKS = 32 };
+
+/*
+ * The host's messages to launches that wait, in pinned memory. Such launches are numbered from 1,
+ * and that number is a message's tag. Each 32-bit word of a message has the tag above it, so a
+ * launch needs no second round trip over PCIe after it has seen a flag. A word with a later tag
+ * counts as 0: the host overwrites a message of zeros without waiting for it to be read.
+ */
+struct penstock_mailbox {
+    unsigned long long messages[2][PENSTOCK_MESSAGE_WORDS]; /* by the tag's lowest bit */
+};
+
+/* In device memory. The launches that follow one which waited read their tables from `message`. */
+struct penstock_inbox {
+    unsigned tags[PENSTOCK_RECEIVING_BLOCKS]; /* of the latest launch, for each of its blocks */
+    unsigned message[PENSTOCK_MESSAGE_WORDS];
 };
 
 /* The kernel's parameter. */
 struct penstock_move_table {
     unsigned long long descriptors;
     unsigned count;
-    unsigned first; /* the descriptor to start with; the order wraps around */
+    unsigned first;               /* the descriptor to start with; the order wraps around */
+    unsigned long long originals; /* the descriptors as the host wrote them, in its memory */
+
+    /* Unless `mailbox` is 0, the launch has PENSTOCK_RECEIVING_BLOCKS, and waits for a message of
+     * `word_count` words. That starts with its descriptors, one for each of the first `count`
+     * blocks. The next block copies the rest to the inbox. */
+    unsigned long long mailbox;
+    unsigned long long inbox;
+    unsigned long long word_count;
 };
 
 #endif

@@ -8,7 +8,7 @@ failing_malloc = declare_dependency(
   link_args: '-Wl,--wrap=malloc,--wrap=aligned_alloc,--wrap=calloc,--wrap=realloc,--wrap=strdup')
 
 test_worker = executable('test-worker',
-  'support/injection.c', 'support/lingering.c', 'support/reordering.c',
+  'support/injection.c', 'support/lingering.c', 'support/prelaunches.c', 'support/reordering.c',
   'support/straggling.c', 'support/test_worker.c', 'support/withholding.c',
   dependencies: [worker_parts, failing_malloc], link_args: '-Wl,--wrap=send')
 

@@ -44,29 +44,72 @@ __device__ inline void penstock_move_range(const penstock_copy_descriptor &descr
     }
 }
 
+// The load has to acquire, or the block could go on to read a batch's inputs from a stale cache.
+__device__ inline unsigned long long penstock_poll(const unsigned long long *word)
+{
+    unsigned long long value;
+#if __CUDA_ARCH__ >= 700
+    asm volatile("ld.acquire.sys.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+#else
+    value = *static_cast<const volatile unsigned long long *>(word);
+    __threadfence_system();
+#endif
+    return value;
+}
+
+// Waits for the block's part of the next message.
+__device__ inline void penstock_receive(const penstock_move_table &table, unsigned *descriptor)
+{
+    constexpr unsigned descriptor_words = sizeof(penstock_copy_descriptor) / sizeof(unsigned);
+    auto *inbox = reinterpret_cast<penstock_inbox *>(table.inbox);
+    unsigned tag = inbox->tags[blockIdx.x] + 1;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        inbox->tags[blockIdx.x] = tag;
+    bool has_descriptor = blockIdx.x < table.count;
+    unsigned start = blockIdx.x * descriptor_words;
+    unsigned count = has_descriptor              ? descriptor_words
+                     : blockIdx.x == table.count ? unsigned(table.word_count) - start
+                                                 : 0;
+    const unsigned long long *from =
+        reinterpret_cast<penstock_mailbox *>(table.mailbox)->messages[tag % 2] + start;
+    unsigned *to = has_descriptor ? descriptor : inbox->message + start;
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < count; i += PENSTOCK_MOVE_THREADS) {
+        unsigned long long word;
+        do
+            word = penstock_poll(from + i);
+        while (int(unsigned(word >> 32) - tag) < 0);
+        to[i] = word >> 32 == tag ? unsigned(word) : 0;
+    }
+}
+
 extern "C" __global__ void __launch_bounds__(PENSTOCK_MOVE_THREADS)
     penstock_move(penstock_move_table table)
 {
     constexpr unsigned vectors = sizeof(penstock_copy_descriptor) / sizeof(uint4);
     __shared__ uint4 copy[vectors];
+    if (table.mailbox)
+        penstock_receive(table, reinterpret_cast<unsigned *>(copy));
 #pragma unroll 1
     for (unsigned i = blockIdx.x; i < table.count; i += gridDim.x) {
-        // The table is in host memory, so the block reads each descriptor only once.
-        unsigned index = i + table.first;
-        auto *original = reinterpret_cast<penstock_copy_descriptor *>(table.descriptors) +
-                         (index < table.count ? index : index - table.count);
-        if (threadIdx.x < vectors)
-            copy[threadIdx.x] = reinterpret_cast<const uint4 *>(original)[threadIdx.x];
+        // The table can be in host memory, so the block reads each descriptor only once.
+        unsigned index = i + table.first - (i + table.first < table.count ? 0 : table.count);
+        if (threadIdx.x < vectors && !table.mailbox)
+            copy[threadIdx.x] =
+                reinterpret_cast<const uint4 *>(table.descriptors)[index * vectors + threadIdx.x];
         __syncthreads();
         penstock_copy_descriptor descriptor = *reinterpret_cast<penstock_copy_descriptor *>(copy);
-        if (descriptor.size == 0 && threadIdx.x == 0)
+        bool is_marker = descriptor.size == 0 && descriptor.to != 0;
+        if (is_marker && threadIdx.x == 0)
             *reinterpret_cast<volatile unsigned *>(descriptor.to) = unsigned(descriptor.from);
         penstock_move_range(descriptor);
 
         // After the barrier, one thread's fence covers the stores of all threads.
         __syncthreads();
-        if (threadIdx.x == 0 && (descriptor.size == 0 || descriptor.is_awaited)) {
+        if (threadIdx.x == 0 && (is_marker || descriptor.is_awaited)) {
             __threadfence_system();
+            auto *original = reinterpret_cast<penstock_copy_descriptor *>(table.originals) + index;
             if (descriptor.is_awaited)
                 *reinterpret_cast<volatile unsigned *>(&original->is_awaited) = 0;
         }

@@ -15,6 +15,8 @@
 #include "wire/messages.h"
 #include "wire/startup.h"
 
+#include <penstock/runtime.h>
+
 struct ps_stream;
 struct ps_event;
 struct ps_module;
@@ -47,6 +49,9 @@ struct ps_launch {
 /* The longest sequence for a group: its kernels, with a gather/scatter launch before and after
  * each. */
 enum { PS_MAX_LAUNCHES_IN_A_ROW = 2 * PENSTOCK_MAX_LAUNCHES + 1 };
+
+/* A device keeps graphs for each frame of the engine, and under this index for prelaunching. */
+enum { PS_PRELAUNCHED_GRAPH = PENSTOCK_MAX_DEPTH };
 
 enum { PS_MAX_COPIES = 256 };
 

@@ -118,25 +118,34 @@ static int obey_stops(struct server *server)
     return ps_engine_obey_stops(&server->engine);
 }
 
+static void await_stream(struct server *server, struct ps_stream *stream, uint64_t start)
+{
+    struct ps_device *device = server->device;
+    if (!stream || device->ops->record(device, stream, server->kernels_ended) != 0)
+        return;
+    while (device->ops->query(device, server->kernels_ended) == PENSTOCK_EPENDING &&
+           obey_stops(server) == 0)
+        ps_idle((struct ps_idle){.waiting = PENSTOCK_WAIT_ADAPTIVE,
+                                 .waited = ps_now() - start,
+                                 .longest = PS_NEVER,
+                                 .polls = true},
+                &server->idle_history);
+}
+
 /* A failure here is sticky, so the call that follows reports it. A flight's own events will not do,
- * because the newest may still be being queued. */
+ * because the newest may still be being queued. A parked graph belongs to no flight. */
 static void await_kernels(void *user)
 {
     struct server *server = user;
-    struct ps_device *device = server->device;
+    struct ps_engine *engine = &server->engine;
     uint64_t start = ps_now();
-    for (struct ps_node *node = server->engine.in_flight.first; node; node = node->next) {
-        struct ps_stream *stream = ps_flight_at(node)->compute.stream;
-        if (device->ops->record(device, stream, server->kernels_ended) != 0)
-            return;
-        while (device->ops->query(device, server->kernels_ended) == PENSTOCK_EPENDING &&
-               obey_stops(server) == 0)
-            ps_idle((struct ps_idle){.waiting = PENSTOCK_WAIT_ADAPTIVE,
-                                     .waited = ps_now() - start,
-                                     .longest = PS_NEVER,
-                                     .polls = true},
-                    &server->idle_history);
-    }
+    ps_prelaunch_park(&engine->prelaunch);
+    for (struct ps_node *node = engine->in_flight.first; node; node = node->next)
+        await_stream(server, ps_flight_at(node)->compute.stream, start);
+    const struct ps_compute *compute = &engine->frames[PS_PRELAUNCH_FRAME].compute;
+    for (size_t i = 0; ps_prelaunch_is_open(&engine->prelaunch) && i < PS_LENGTH(compute->streams);
+         i++)
+        await_stream(server, compute->streams[i], start);
 }
 
 static int retire_one(struct server *server)
@@ -186,6 +195,7 @@ static int run_control_request(struct server *server)
     int outcome = 0;
     int status = 0;
     uint64_t ceilings[PS_CEILING_COUNT] = {0};
+    ps_prelaunch_reset(&server->engine.prelaunch);
     if (header.type == PS_REQUEST_MEASURE)
         status = measure(server, ceilings, &outcome);
     else if (header.type == PS_REQUEST_RESERVE)
@@ -291,6 +301,7 @@ static int advance(struct server *server)
 
 static void idle(struct server *server, uint64_t waited)
 {
+    ps_prelaunch_park_if_idle(&server->engine.prelaunch, server->now);
     uint64_t due = ps_backlog_next_due(&server->backlog, server->now);
     uint64_t event_due = ps_engine_event_due(&server->engine);
     if (event_due > server->now)
@@ -334,6 +345,7 @@ static int serve_until_dismissed(struct server *server)
         if (status == 0 && !server->progressed)
             idle(server, server->now - server->last_progress);
     }
+    ps_prelaunch_park(&server->engine.prelaunch);
     return status;
 }
 

@@ -4,6 +4,7 @@ c_tests += {'engine': {
                 'links': [penstock, declare_dependency(include_directories: kernels_include)]},
   'engine': {},
   'groups': {},
+  'prelaunch': {},
   'side_by_side': {},
   'single_batches': {},
   'timing': {'devices': ['cpu'], 'links': [penstock, worker_parts]},

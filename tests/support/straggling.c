@@ -18,8 +18,9 @@ static struct {
 
 static int launch_block(struct ps_device *device, uint32_t block)
 {
-    struct penstock_move_table table = {
-        scatter.table.descriptors + block * sizeof(struct penstock_copy_descriptor), 1};
+    uint64_t descriptor =
+        scatter.table.descriptors + block * sizeof(struct penstock_copy_descriptor);
+    struct penstock_move_table table = {descriptor, 1, .originals = descriptor};
     struct ps_launch launch = scatter.launch;
     launch.arguments = (char *)&table;
     launch.shape.grid[0] = 1;

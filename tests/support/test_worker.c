@@ -13,6 +13,7 @@
  *   TEST_POINT
  *   TEST_MISHAP
  *   TEST_LINGERING_WHILE         complete no event while this file exists; see lingering.h
+ *   TEST_PRELAUNCHES             count launches in this file; see prelaunches.h
  *   TEST_STRAGGLING              have one block of a scatter run late; see straggling.h
  *   TEST_WITHHOLDING             buffer printed output until an event ends; see withholding.h
  *   TEST_MALLOC                  fail this allocation of host memory, and print "injected"
@@ -36,6 +37,7 @@
 #include "failing_malloc.h"
 #include "injection.h"
 #include "lingering.h"
+#include "prelaunches.h"
 #include "reordering.h"
 #include "straggling.h"
 #include "withholding.h"
@@ -227,6 +229,8 @@ static int open_altered(struct ps_device_choice choice, struct ps_device **devic
                                                text_setting("TEST_MISHAP")});
     if (getenv("TEST_LINGERING_WHILE"))
         add_lingering(&ops, text_setting("TEST_LINGERING_WHILE"));
+    if (getenv("TEST_PRELAUNCHES"))
+        add_prelaunches(*device, &ops, text_setting("TEST_PRELAUNCHES"));
     if (getenv("TEST_STRAGGLING"))
         add_straggling(&ops);
     if (setting("TEST_WITHHOLDING", 0))

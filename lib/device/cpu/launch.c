@@ -4,6 +4,7 @@
 #include "device/cpu/memory.h"
 #include "device/cpu/stream.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -68,16 +69,36 @@ static void copy_rows(const struct penstock_copy_descriptor *descriptor)
                ps_min(width, size - at));
 }
 
+/* The whole message goes to the inbox, which is also where the launch's `descriptors` are. */
+static void receive(const struct penstock_move_table *table)
+{
+    struct penstock_mailbox *mailbox = ps_cpu_at(table->mailbox);
+    struct penstock_inbox *inbox = ps_cpu_at(table->inbox);
+    uint32_t tag = ++inbox->tags[0];
+    const _Atomic uint64_t *words = (_Atomic uint64_t *)mailbox->messages[tag % 2];
+    for (size_t i = 0; i < table->word_count; i++) {
+        uint64_t word;
+        while ((int32_t)((uint32_t)((word = words[i]) >> 32) - tag) < 0)
+            sched_yield();
+        inbox->message[i] = word >> 32 == tag ? (uint32_t)word : 0;
+    }
+}
+
 static void run_gather_scatter(struct ps_step *step)
 {
     const struct launch_step *launch = (struct launch_step *)step;
     struct penstock_move_table table;
     memcpy(&table, launch->arguments, sizeof table);
-    struct penstock_copy_descriptor *descriptors = ps_cpu_at(table.descriptors);
+    if (table.mailbox)
+        receive(&table);
+    const struct penstock_copy_descriptor *descriptors = ps_cpu_at(table.descriptors);
+    struct penstock_copy_descriptor *originals = ps_cpu_at(table.originals);
     /* Also backwards, so that a marker is written before the copies of its launch, as on a GPU it
      * can be. */
     for (size_t i = table.count; i-- > 0;) {
-        struct penstock_copy_descriptor *descriptor = &descriptors[i];
+        const struct penstock_copy_descriptor *descriptor = &descriptors[i];
+        if (descriptor->to == 0)
+            continue;
         if (descriptor->size == 0)
             atomic_store((_Atomic uint32_t *)ps_cpu_at(descriptor->to), (uint32_t)descriptor->from);
         else if (descriptor->from == 0)
@@ -85,7 +106,7 @@ static void run_gather_scatter(struct ps_step *step)
         else
             copy_rows(descriptor);
         if (descriptor->is_awaited)
-            atomic_store((_Atomic uint32_t *)&descriptor->is_awaited, 0);
+            atomic_store((_Atomic uint32_t *)&originals[i].is_awaited, 0);
     }
 }
 

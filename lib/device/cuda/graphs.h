@@ -5,11 +5,9 @@
 #include "device/cuda/driver.h"
 #include "device/device.h"
 
-#include <penstock/runtime.h>
-
 /* One graph for each frame and number of launches. A zeroed struct is valid and empty. */
 struct ps_graphs {
-    struct ps_graph *kept[PENSTOCK_MAX_DEPTH][PS_MAX_LAUNCHES_IN_A_ROW + 1];
+    struct ps_graph *kept[PS_PRELAUNCHED_GRAPH + 1][PS_MAX_LAUNCHES_IN_A_ROW + 1];
 };
 
 CUresult ps_graphs_replay(struct ps_graphs *graphs, const struct ps_driver *driver, CUstream stream,

@@ -72,6 +72,11 @@ static int add_arena(struct ps_arenas *arenas, uint64_t size, struct ps_arena **
     return status;
 }
 
+bool ps_arenas_have_spare(struct ps_arenas *arenas, uint64_t size)
+{
+    return find_unused(arenas, ps_max(size, 1)) != NULL;
+}
+
 int ps_arenas_take(struct ps_arenas *arenas, uint64_t size, struct ps_arena **arena)
 {
     size = ps_round_up(ps_max(size, 1), GRANULE_BYTES);

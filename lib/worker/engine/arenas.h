@@ -29,6 +29,9 @@ struct ps_arenas {
  * the device is full but would have more free space once a flight has retired. */
 int ps_arenas_take(struct ps_arenas *arenas, uint64_t size, struct ps_arena **arena);
 
+/* Whether ps_arenas_take() would need no call to the device. */
+bool ps_arenas_have_spare(struct ps_arenas *arenas, uint64_t size);
+
 static inline void ps_arena_release(struct ps_arena *arena)
 {
     arena->in_use = false;

@@ -67,6 +67,10 @@ int ps_engine_open(struct ps_engine *engine, struct ps_device *device, uint32_t 
         status = device->ops->create_event(device, &engine->deferred_event);
     if (status == 0)
         status = ps_stop_flags_open(&engine->stop_flags, device, depth);
+    /* Under MPS, a worker that is killed with a kernel running can harm the other clients. */
+    if (status == 0 && channel->waiting == PENSTOCK_WAIT_SPIN && device->facts.has_graphs &&
+        !device->facts.under_mps)
+        status = ps_prelaunch_open(&engine->prelaunch, device, engine->upload.stream);
     return status == 0 ? open_frames(engine, markers_address) : status;
 }
 
@@ -176,6 +180,8 @@ struct ps_flight *ps_engine_begin_flight(struct ps_engine *engine, const struct 
 
 int ps_engine_take_arena(struct ps_engine *engine, struct ps_flight *flight, uint64_t bytes)
 {
+    if (!ps_arenas_have_spare(&engine->arenas, bytes))
+        ps_prelaunch_park(&engine->prelaunch);
     int status = ps_arenas_take(&engine->arenas, bytes, &flight->arena);
     if (engine->channel->arena_bytes < engine->arenas.largest_wanted)
         engine->channel->arena_bytes = engine->arenas.largest_wanted;

@@ -33,6 +33,7 @@
 #include "worker/engine/compute.h"
 #include "worker/engine/group.h"
 #include "worker/engine/ordering.h"
+#include "worker/engine/prelaunch.h"
 #include "worker/engine/redzones.h"
 #include "worker/engine/stop_flags.h"
 #include "worker/engine/telemetry.h"
@@ -132,6 +133,7 @@ struct ps_engine {
     uint64_t deferred_since;
 
     struct ps_stop_flags stop_flags;
+    struct ps_prelaunch prelaunch; /* open only if the worker spins */
     struct ps_redzones redzones;
     struct ps_telemetry_writer telemetry;
     struct ps_group group; /* the contents of `begun_group` */

@@ -169,7 +169,8 @@ ps_group_append_marker(struct ps_group *group, struct penstock_copy_descriptor *
 {
     table[count] = (struct penstock_copy_descriptor){.to = address, .from = marker};
     uint64_t offset = (uint64_t)((char *)table - (char *)group->memory.tables);
-    return (struct penstock_move_table){group->memory.tables_address + offset, count + 1};
+    uint64_t start = group->memory.tables_address + offset;
+    return (struct penstock_move_table){start, count + 1, .originals = start};
 }
 
 /* Has the first `count` descriptors of the last scatter each tell the host when they are done. */

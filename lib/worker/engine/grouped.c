@@ -6,44 +6,9 @@
 #include "worker/engine/runs.h"
 #include "worker/engine/state.h"
 
-static const struct ps_wire_launch table_layout = {.argument_bytes =
-                                                       sizeof(struct penstock_move_table),
-                                                   .param_count = 1,
-                                                   .params = {{PS_NO_SLOT, 0}}};
-
-/* Thresholds for occupancy padding, counting a zero-copy map's input plus output bytes. A wave is
- * two of the map's blocks on each multiprocessor. */
-enum { PART_OF_A_WAVE_BYTES = 2 << 20, FEW_WAVES_BYTES = 48 << 20 };
-
-enum { LARGE_GATHER_BYTES = 256 << 10 };
-
-/* A gather's read requests queue behind the writes of another flight's scatter, so that is held
- * back where both directions are busy. */
-enum { BLOCKS_BESIDE_GATHER = 32 };
-
 /* About two round trips. A chain that takes less is bound by overhead, not by its slowest
  * kernel. */
 #define LONG_KERNELS (40 * PS_MICROSECOND)
-
-/* A flight's launches, in the order that grouped.h shows. */
-struct sequence {
-    uint32_t count;
-    struct ps_launch launches[PS_MAX_LAUNCHES_IN_A_ROW];
-    struct penstock_move_table tables[PS_MAX_LAUNCHES_IN_A_ROW];
-    /* Which of the version's launches each one serves. */
-    uint32_t indices[PS_MAX_LAUNCHES_IN_A_ROW];
-    /* In a serial group: the member whose launches are being added, and that of each launch. */
-    uint32_t member;
-    uint32_t members[PS_MAX_LAUNCHES_IN_A_ROW];
-};
-
-/* One launch of the gather/scatter kernel: `count` descriptors, and then a progress marker. */
-struct move {
-    struct penstock_copy_descriptor *table;
-    uint32_t count;
-    uint32_t marked_launch;
-    uint32_t most_blocks; /* default: one for each multiprocessor, which leaves room for others */
-};
 
 int ps_engine_begin_group(struct ps_engine *engine, const struct ps_job *first,
                           struct ps_transfer_rules rules, uint32_t capacity, uint64_t bytes)
@@ -88,117 +53,6 @@ void ps_engine_add_to_group(struct ps_engine *engine, struct ps_job *job)
         ps_group_add(&engine->group, job, &guard);
 }
 
-static void add_launch(struct sequence *sequence, uint32_t index, struct ps_launch launch)
-{
-    sequence->indices[sequence->count] = index;
-    sequence->members[sequence->count] = sequence->member;
-    sequence->launches[sequence->count++] = launch;
-}
-
-/* Occupancy padding. Resident blocks all read and then all write, so at full occupancy they use
- * PCIe in one direction at a time. Unused shared memory limits a multiprocessor to two blocks, or
- * four. */
-static uint64_t smem_padding(const struct ps_function *function, uint64_t zero_copy_bytes)
-{
-    uint64_t blocks = zero_copy_bytes < FEW_WAVES_BYTES ? 2 : 4;
-    return (uint64_t)function->max_shared_bytes * 2 / (2 * blocks + 1);
-}
-
-/* With a table, the kernel reads nothing else of its parameters. */
-static char *point_to_table(struct ps_group *group, uint32_t index)
-{
-    const struct ps_loaded_launch *loaded = &group->version->launches[index];
-    char *arguments = group->shared_arguments[index];
-    *ps_launch_table(&loaded->layout, arguments) = (struct penstock_table){
-        group->members_address + group->launches[index].table, loaded->stride};
-    return arguments;
-}
-
-static void add_kernel(struct sequence *sequence, struct ps_group *group, uint32_t index)
-{
-    const struct ps_loaded_launch *loaded = &group->version->launches[index];
-    const struct ps_group_launch *shared = &group->launches[index];
-    struct ps_launch launch = {&loaded->function, shared->shape, &loaded->layout,
-                               group->memory.tables->members + shared->table +
-                                   sizeof(struct penstock_member)};
-    if (group->count > 1) {
-        launch.arguments = point_to_table(group, index);
-        memcpy(launch.shape.grid, (uint32_t[]){(uint32_t)shared->max_blocks, group->count, 1},
-               sizeof launch.shape.grid);
-    }
-    /* Short batches have a block each, so a group of them can fill the device with few bytes. */
-    uint64_t too_few_bytes = group->count == 1 ? PART_OF_A_WAVE_BYTES : 0;
-    if (group->zero_copy_bytes > too_few_bytes && group->version->launch_count == 1)
-        launch.shape.shared_bytes = smem_padding(launch.function, group->zero_copy_bytes);
-    add_launch(sequence, index, launch);
-}
-
-/* The marker is one more descriptor. That saves a driver call, and a graph needs no update for
- * it. */
-static void add_move(struct sequence *sequence, const struct ps_compute *compute,
-                     struct ps_group *group, uint32_t index, struct move move)
-{
-    struct penstock_move_table *table = &sequence->tables[sequence->count];
-    *table = ps_group_append_marker(group, move.table, move.count, compute->marker_address,
-                                    ps_marker(compute->flight, move.marked_launch));
-    /* Neither transfer is to count against the time limit of a kernel. */
-    table->first = move.marked_launch == PS_NO_LAUNCH ? move.count : 0;
-    uint64_t most_blocks =
-        move.most_blocks ? move.most_blocks : compute->device->facts.multiprocessors;
-    struct ps_wire_shape shape = {.grid = {(uint32_t)ps_min(table->count, most_blocks), 1, 1},
-                                  .block = {PENSTOCK_MOVE_THREADS, 1, 1}};
-    add_launch(
-        sequence, index,
-        (struct ps_launch){&group->version->gather_scatter, shape, &table_layout, (char *)table});
-}
-
-static void plan_with_moves(struct sequence *sequence, const struct ps_compute *compute,
-                            struct ps_group *group)
-{
-    struct ps_group_tables *tables = group->memory.tables;
-    uint32_t last = 0;
-    for (uint32_t i = 0; i < group->version->launch_count; i++) {
-        if (group->launches[i].max_blocks == 0)
-            continue;
-        add_move(sequence, compute, group, i,
-                 sequence->count == 0 ? (struct move){tables->gathered, group->gathered, i}
-                                      : (struct move){&tables->markers[i], 0, i});
-        add_kernel(sequence, group, i);
-        last = i;
-    }
-    if (sequence->count == 0)
-        add_move(sequence, compute, group, last,
-                 (struct move){tables->gathered, group->gathered, PS_NO_LAUNCH});
-    add_move(sequence, compute, group, last,
-             (struct move){tables->scattered, group->scattered, PS_NO_LAUNCH,
-                           group->gathered_bytes >= LARGE_GATHER_BYTES ? BLOCKS_BESIDE_GATHER : 0});
-}
-
-static bool takes_turns(const struct ps_group *group)
-{
-    return group->version->is_serial && group->count > 1;
-}
-
-/* One marker covers all of the kernels, as it does those of a shared launch. */
-static void plan_in_turns(struct sequence *sequence, const struct ps_compute *compute,
-                          struct ps_group *group)
-{
-    struct ps_group_tables *tables = group->memory.tables;
-    uint32_t launch_count = group->version->launch_count;
-    add_move(sequence, compute, group, 0, (struct move){tables->gathered, group->gathered, 0});
-    for (uint32_t i = 0; i < group->count * launch_count; i++) {
-        const struct ps_loaded_launch *loaded = &group->version->launches[i % launch_count];
-        sequence->member = i / launch_count;
-        char *entry = tables->members + ps_entry_offset(loaded, group->capacity, sequence->member);
-        if (ps_shape_blocks(&group->shapes[i]) > 0)
-            add_launch(sequence, i % launch_count,
-                       (struct ps_launch){&loaded->function, group->shapes[i], &loaded->layout,
-                                          entry + sizeof(struct penstock_member)});
-    }
-    add_move(sequence, compute, group, launch_count - 1,
-             (struct move){tables->scattered, group->scattered, PS_NO_LAUNCH});
-}
-
 static void begin_move_span(struct ps_compute *compute, enum ps_stage direction,
                             const struct penstock_copy_descriptor *descriptors, uint32_t count)
 {
@@ -209,7 +63,7 @@ static void begin_move_span(struct ps_compute *compute, enum ps_stage direction,
 }
 
 /* Reports the launch without its padding, which the bottleneck report would blame on the kernel. */
-static void begin_unpadded_span(struct ps_compute *compute, const struct sequence *sequence,
+static void begin_unpadded_span(struct ps_compute *compute, const struct ps_sequence *sequence,
                                 const struct ps_group *group, uint32_t at)
 {
     uint32_t index = sequence->indices[at];
@@ -219,20 +73,20 @@ static void begin_unpadded_span(struct ps_compute *compute, const struct sequenc
 }
 
 /* Kernels that take turns share a span. */
-static bool continues_span(const struct sequence *sequence, const struct ps_group *group,
+static bool continues_span(const struct ps_sequence *sequence, const struct ps_group *group,
                            uint32_t at)
 {
-    return takes_turns(group) && at > 1 && at + 1 < sequence->count;
+    return ps_group_takes_turns(group) && at > 1 && at + 1 < sequence->count;
 }
 
 /* A move between two kernels only writes a marker, and gets no span. */
-static void begin_span(struct ps_compute *compute, const struct sequence *sequence,
+static void begin_span(struct ps_compute *compute, const struct ps_sequence *sequence,
                        const struct ps_group *group, uint32_t at)
 {
     bool is_kernel = sequence->launches[at].function != &group->version->gather_scatter;
     if (continues_span(sequence, group, at))
         return;
-    if (is_kernel && takes_turns(group) && group->version->launch_count > 1)
+    if (is_kernel && ps_group_takes_turns(group) && group->version->launch_count > 1)
         ps_begin_kernel_span(compute->timer, compute->stream, PS_ON_COMPUTE, PS_EVERY_LAUNCH, NULL);
     else if (is_kernel)
         begin_unpadded_span(compute, sequence, group, at);
@@ -244,7 +98,7 @@ static void begin_span(struct ps_compute *compute, const struct sequence *sequen
 
 /* If the compute stream waits for nothing, the host writes the first marker itself, which saves a
  * driver call. */
-static int queue_each(struct ps_flight *flight, const struct sequence *sequence,
+static int queue_each(struct ps_flight *flight, const struct ps_sequence *sequence,
                       const struct ps_group *group, struct ps_refusal *refusal)
 {
     struct ps_compute *compute = &flight->compute;
@@ -288,7 +142,7 @@ static bool suits_graph(const struct ps_compute *compute, const struct ps_group 
              !ps_cost_model_allows(&group->version->cost, LONG_KERNELS, 1, 0));
 }
 
-static int queue_graph(struct ps_compute *compute, const struct sequence *sequence,
+static int queue_graph(struct ps_compute *compute, const struct ps_sequence *sequence,
                        const struct ps_group *group, uint32_t frame)
 {
     struct ps_device *device = compute->device;
@@ -311,17 +165,11 @@ static int queue_kernels(struct ps_engine *engine, struct ps_flight *flight,
 {
     struct ps_compute *compute = &flight->compute;
     struct ps_group *group = &engine->group;
-    struct sequence sequence;
-    sequence.count = sequence.member = 0;
-    if (!ps_group_needs_gather_scatter(group)) {
-        for (uint32_t i = 0; i < group->version->launch_count; i++)
-            if (group->launches[i].max_blocks > 0)
-                add_kernel(&sequence, group, i);
-        return queue_each(flight, &sequence, group, refusal);
-    }
-    (takes_turns(group) ? plan_in_turns : plan_with_moves)(&sequence, compute, group);
+    bool has_moves = ps_group_needs_gather_scatter(group);
+    struct ps_sequence sequence;
+    ps_sequence_plan(&sequence, compute, group, has_moves);
     ps_group_await_scatter(group, flight->awaited_descriptors);
-    if (!flight->gathers_in_turn && suits_graph(compute, group)) {
+    if (has_moves && !flight->gathers_in_turn && suits_graph(compute, group)) {
         int status = queue_graph(compute, &sequence, group, flight->frame);
         if (status == 0 || status == PENSTOCK_EFAULT)
             return status;
@@ -368,7 +216,7 @@ static int queue_wait_for_gather(struct ps_engine *engine, struct ps_flight *fli
 {
     flight->gathers_in_turn = flight->demand.is_short && ps_is_wide(&flight->demand) &&
                               flight->follows == 0 &&
-                              engine->group.gathered_bytes >= LARGE_GATHER_BYTES;
+                              engine->group.gathered_bytes >= PS_LARGE_GATHER_BYTES;
     for (struct ps_node *node = flight->node.prev; flight->gathers_in_turn && node;
          node = node->prev)
         if (ps_flight_at(node)->gathers_in_turn)
@@ -379,11 +227,10 @@ static int queue_wait_for_gather(struct ps_engine *engine, struct ps_flight *fli
 
 /* Signalling through descriptors costs each block a memory fence, so it is only for a single batch
  * on an idle device. */
-static bool ends_by_descriptors(const struct ps_engine *engine)
+static bool may_end_by_descriptors(const struct ps_engine *engine)
 {
     const struct ps_group *group = &engine->group;
-    return engine->flight_count == 1 && group->count == 1 && group->downloads.count == 0 &&
-           ps_group_needs_gather_scatter(group);
+    return engine->flight_count == 1 && group->count == 1 && group->downloads.count == 0;
 }
 
 static int queue_group(struct ps_engine *engine, struct ps_flight *flight)
@@ -392,7 +239,7 @@ static int queue_group(struct ps_engine *engine, struct ps_flight *flight)
     struct ps_refusal refusal = {&flight->outcome, 0};
     /* Timing events can be read only after a later event has completed. */
     bool needs_event = flight->stats.timer.is_on;
-    if (!needs_event && ends_by_descriptors(engine))
+    if (!needs_event && may_end_by_descriptors(engine) && ps_group_needs_gather_scatter(group))
         flight->awaited_descriptors = group->scattered + 1;
     int status = ps_variables_queue_fill(engine->device, flight->compute.stream, flight->pipeline,
                                          flight->version, flight->tables->values);
@@ -416,6 +263,41 @@ static int queue_group(struct ps_engine *engine, struct ps_flight *flight)
     return status == 0 && !flight->ends_on_compute ? queue_group_downloads(engine, flight) : status;
 }
 
+/* Returns whether the flight needs nothing but the launches of one graph, and is of the kind that a
+ * prelaunched graph could serve. */
+static bool suits_prelaunch(const struct ps_engine *engine, const struct ps_flight *flight)
+{
+    return ps_prelaunch_is_open(&engine->prelaunch) && may_end_by_descriptors(engine) &&
+           flight->frame == PS_PRELAUNCH_FRAME && !engine->begun_single &&
+           engine->group.uploads.count == 0 && !ps_is_exclusive(&flight->demand) &&
+           !flight->demand.changes_variables;
+}
+
+/* The next graph is launched while the device works on this batch, so that no batch waits for a
+ * launch. */
+static int post_or_queue_group(struct ps_engine *engine, struct ps_flight *flight)
+{
+    struct ps_prelaunch *prelaunch = &engine->prelaunch;
+    struct ps_group *group = &engine->group;
+    struct ps_sequence sequence;
+    ps_sequence_plan(&sequence, &flight->compute, group, true);
+    struct ps_lone_batch batch = {flight->version, flight->compute.stream, &sequence};
+    int status = 0;
+    if (!flight->stats.timer.is_on && ps_prelaunch_can_serve(prelaunch, batch)) {
+        flight->awaited_descriptors = group->scattered + 1;
+        ps_group_await_scatter(group, flight->awaited_descriptors);
+        ps_prelaunch_post(prelaunch, batch);
+        flight->ends_on_compute = true;
+        status = engine->device->ops->record(engine->device, batch.stream, flight->computed);
+    } else {
+        ps_prelaunch_park(prelaunch);
+        status = queue_group(engine, flight);
+    }
+    return status == 0 && flight->failed_launch == 0
+               ? ps_prelaunch_launch_like(prelaunch, batch, flight->start_time)
+               : status;
+}
+
 int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked, bool is_short)
 {
     struct ps_flight *flight = engine->begun_group;
@@ -436,8 +318,12 @@ int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked, bool is_
                                          (struct ps_submission){is_outranked, is_short,
                                                                 .blocks = ps_group_blocks(group),
                                                                 .values = flight->tables->values});
-    if (status == 0)
+    if (status == 0 && suits_prelaunch(engine, flight)) {
+        status = post_or_queue_group(engine, flight);
+    } else if (status == 0) {
+        ps_prelaunch_park(&engine->prelaunch);
         status = queue_group(engine, flight);
+    }
     ps_nvtx_pop();
     return status;
 }

@@ -1,13 +1,7 @@
 /*
- * The engine's path for small batches: a flight that is a group (group.h), even a group of one.
- * The compute stream gets one of these two sequences, where "move" is the gather/scatter kernel:
- *
- *     move (gather, marker), kernel, move (marker), kernel, ..., move (scatter, marker)
- *     marker, kernel, marker, kernel, ..., marker        if there is nothing to gather or scatter
- *
- * A group of one replays the first sequence as a graph. A serial group of several has a third:
- *
- *     move (gather, marker), each member's kernels in turn, move (scatter, marker)
+ * The engine's path for small batches: a flight that is a group (group.h), even a group of one. The
+ * compute stream gets the launches of sequence.h. A group of one replays them as a graph, unless
+ * such a graph is waiting for it already (prelaunch.h).
  */
 #ifndef PS_WORKER_ENGINE_GROUPED_H
 #define PS_WORKER_ENGINE_GROUPED_H

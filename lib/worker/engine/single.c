@@ -118,6 +118,7 @@ static void write_arguments(const struct ps_engine *engine, const struct ps_flig
 int ps_engine_begin_single(struct ps_engine *engine, struct ps_job *job)
 {
     struct ps_device *device = engine->device;
+    ps_prelaunch_park(&engine->prelaunch);
     /* After EAGAIN the same job begins again, so free the frame that it took. */
     if (engine->begun_single)
         engine->begun_single->is_taken = false;
