@@ -281,14 +281,15 @@ static int post_or_queue_group(struct ps_engine *engine, struct ps_flight *fligh
     struct ps_group *group = &engine->group;
     struct ps_sequence sequence;
     ps_sequence_plan(&sequence, &flight->compute, group, true);
-    struct ps_lone_batch batch = {flight->version, flight->compute.stream, &sequence};
+    struct ps_lone_batch batch = {flight->version, &flight->compute, &sequence};
     int status = 0;
     if (!flight->stats.timer.is_on && ps_prelaunch_can_serve(prelaunch, batch)) {
         flight->awaited_descriptors = group->scattered + 1;
         ps_group_await_scatter(group, flight->awaited_descriptors);
         ps_prelaunch_post(prelaunch, batch);
         flight->ends_on_compute = true;
-        status = engine->device->ops->record(engine->device, batch.stream, flight->computed);
+        status =
+            engine->device->ops->record(engine->device, flight->compute.stream, flight->computed);
     } else {
         ps_prelaunch_park(prelaunch);
         status = queue_group(engine, flight);

@@ -31,10 +31,11 @@ int ps_prelaunch_open(struct ps_prelaunch *prelaunch, struct ps_device *device,
     return status;
 }
 
-/* A move has a block for each descriptor, so that none waits for another's round trip. */
+/* A move has a block for each descriptor, so that none waits for another's round trip. The first
+ * move's marker is left out, since the host can write that itself. */
 static uint64_t blocks_of(const struct ps_sequence *sequence, uint32_t at)
 {
-    return sequence->descriptors[at] ? sequence->tables[at].count
+    return sequence->descriptors[at] ? sequence->tables[at].count - (at == 0)
                                      : ps_shape_blocks(&sequence->launches[at].shape);
 }
 
@@ -46,7 +47,8 @@ static uint32_t blocks_for(const struct ps_prelaunch *prelaunch, uint32_t at)
 /* Whether the batch differs from the graph at most in its numbers of blocks. */
 static bool is_alike(const struct ps_prelaunch *prelaunch, struct ps_lone_batch batch)
 {
-    bool alike = batch.version == prelaunch->version && batch.stream == prelaunch->stream &&
+    bool alike = batch.version == prelaunch->version &&
+                 batch.compute->stream == prelaunch->stream &&
                  batch.sequence->count == prelaunch->count;
     for (uint32_t i = 0; alike && i < prelaunch->count; i++) {
         const struct ps_launch *own = &prelaunch->launches[i];
@@ -97,12 +99,15 @@ static uint32_t entry_bytes_of(struct ps_lone_batch batch, uint32_t at)
 void ps_prelaunch_post(struct ps_prelaunch *prelaunch, struct ps_lone_batch batch)
 {
     const struct ps_sequence *sequence = batch.sequence;
+    atomic_store_explicit(batch.compute->marker,
+                          (uint32_t)sequence->descriptors[0][blocks_of(sequence, 0)].from,
+                          memory_order_release);
     for (uint32_t i = 0; i < prelaunch->count; i++) {
         const struct penstock_copy_descriptor *descriptors = sequence->descriptors[i];
         write_words(prelaunch, prelaunch->tag, prelaunch->starts[i], prelaunch->starts[i + 1],
                     descriptors ? (const char *)descriptors
                                 : sequence->launches[i].arguments - sizeof(struct penstock_member),
-                    descriptors ? sequence->tables[i].count * sizeof *descriptors
+                    descriptors ? blocks_of(sequence, i) * sizeof *descriptors
                                 : entry_bytes_of(batch, i));
     }
     prelaunch->is_waiting = false;
@@ -162,7 +167,7 @@ static bool remodel(struct ps_prelaunch *prelaunch, struct ps_lone_batch batch)
     if (!is_within_limits(batch, blocks))
         return false;
     prelaunch->version = batch.version;
-    prelaunch->stream = batch.stream;
+    prelaunch->stream = batch.compute->stream;
     prelaunch->count = count;
     for (uint32_t i = 0; i < count; i++)
         add_launch(prelaunch, batch, i, blocks[i]);
@@ -188,7 +193,7 @@ int ps_prelaunch_launch_like(struct ps_prelaunch *prelaunch, struct ps_lone_batc
     if (!fits(prelaunch, batch) && !remodel(prelaunch, batch))
         return 0;
     struct ps_device *device = prelaunch->device;
-    int status = device->ops->replay(device, batch.stream, PS_PRELAUNCHED_GRAPH,
+    int status = device->ops->replay(device, batch.compute->stream, PS_PRELAUNCHED_GRAPH,
                                      prelaunch->launches, prelaunch->count);
     prelaunch->is_waiting = status == 0;
     prelaunch->tag += status == 0;

@@ -21,7 +21,7 @@ enum { PS_MAX_PRELAUNCHED_KERNELS = 8, PS_MAX_PRELAUNCHES = 2 * PS_MAX_PRELAUNCH
 /* A group of one, planned with moves. */
 struct ps_lone_batch {
     const struct ps_loaded_version *version;
-    struct ps_stream *stream;
+    const struct ps_compute *compute;
     const struct ps_sequence *sequence;
 };
 
