@@ -24,4 +24,8 @@ static inline void ps_prefetch_to_write(const void *address)
 #endif
 }
 
+/* Inlines all that a function calls. A small batch's time is mostly that of its instructions, and
+ * calls between small functions would be a good part of those. */
+#define PS_FLATTEN __attribute__((flatten))
+
 #endif

@@ -80,6 +80,7 @@ client_sources = files(
   'plan/scalar.c',
   'plan/shape.c',
   'plan/slot.c',
+  'plan/template.c',
   'plan/typecheck.c',
   'plan/variable_slots.c',
   'plan/zeroing.c',

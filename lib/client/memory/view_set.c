@@ -109,10 +109,14 @@ static int cell_bits_of(const struct ps_view_entry *entry)
 
 /* Neighbouring cells get neighbouring trees, for cache locality. The upper bits are added so that
  * cells at a regular stride spread out too. */
-static struct ps_view_entry **tree_of_cell(struct ps_view_table *table, uint64_t cell)
+static inline size_t index_of_cell(uint64_t cell, int bits)
 {
-    int bits = table->bits;
-    return &table->trees[(cell + (cell >> bits) + (cell >> 2 * bits)) & ((1U << bits) - 1)];
+    return (cell + ((cell + (cell >> bits)) >> bits)) & ((1U << bits) - 1);
+}
+
+static inline struct ps_view_entry **tree_of_cell(struct ps_view_table *table, uint64_t cell)
+{
+    return &table->trees[index_of_cell(cell, table->bits)];
 }
 
 static inline void put_in_table(struct ps_view_table *table, struct ps_view_entry *entry)
@@ -210,6 +214,8 @@ const struct ps_view_entry *ps_view_set_find(struct ps_view_set *set,
         make_table(set);
     if (!set->table)
         return search_list(set, sought);
+    struct ps_view_entry *const *trees = set->table->trees;
+    int table_bits = set->table->bits;
     for (uint64_t sizes = set->table->cell_sizes; sizes != 0; sizes &= sizes - 1) {
         int bits = __builtin_ctzll(sizes);
         /* An entry can reach into the cell after its own. */
@@ -218,7 +224,7 @@ const struct ps_view_entry *ps_view_set_find(struct ps_view_set *set,
         if (last - cell > 8 * (uint64_t)set->count)
             return search_every_tree(set, sought);
         for (; cell <= last; cell++) {
-            const struct ps_view_entry *tree = *tree_of_cell(set->table, cell);
+            const struct ps_view_entry *tree = trees[index_of_cell(cell, table_bits)];
             const struct ps_view_entry *found =
                 tree && tree->subtree_end > sought->start ? search(tree, sought) : NULL;
             if (found)

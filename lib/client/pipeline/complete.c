@@ -137,30 +137,35 @@ static penstock_result result_of(const struct ps_batch *batch)
         .device = batch->device->index};
 }
 
-static inline void prefetch_buffers(const struct ps_member *member)
+static inline void prefetch_buffers(const struct ps_member *member,
+                                    const struct ps_shared_memory *pool)
 {
-    const struct ps_shared_memory *pool = &member->pipeline->set->memory->pool.memory;
-    for (uint32_t i = 0; i < member->range_count; i++) {
-        const struct ps_member_range *range = &member->ranges[i];
+    for (const struct ps_member_range *range = member->ranges, *end = range + member->range_count;
+         range < end; range++) {
         ps_prefetch_to_write(range->buffer);
         ps_prefetch_to_write(range->sets);
+        if (!range->is_written || range->entry.start >= pool->size)
+            continue;
         /* The device has just written an output, and the callback will read it. */
-        uint64_t start = range->entry.start;
-        uint64_t size = ps_min(range->entry.end - range->entry.start, OUTPUT_BYTES_AHEAD);
-        for (uint64_t at = 0; range->is_written && start < pool->size && at < size;
-             at += PS_CACHE_LINE_BYTES)
-            __builtin_prefetch((const char *)pool->data + start + at);
+        const char *at = (const char *)pool->data + range->entry.start;
+        for (const char *last =
+                 at + ps_min(range->entry.end - range->entry.start, OUTPUT_BYTES_AHEAD);
+             at < last; at += PS_CACHE_LINE_BYTES)
+            __builtin_prefetch(at);
     }
 }
 
-static inline void fetch_ahead(const struct ps_place *places, uint32_t index, uint32_t count)
+static inline void fetch_ahead(const struct ps_place *places, uint32_t index, uint32_t count,
+                               const struct ps_shared_memory *pool)
 {
-    for (uint32_t i = index > 0 ? index + MEMBERS_AHEAD : 0;
-         i <= index + MEMBERS_AHEAD && i < count; i++)
+    for (uint32_t i = 0; index == 0 && i < ps_min(MEMBERS_AHEAD, count); i++)
         ps_member_prefetch(places[i].member);
-    for (uint32_t i = index > 0 ? index + BUFFERS_AHEAD : 0;
-         i <= index + BUFFERS_AHEAD && i < count; i++)
-        prefetch_buffers(places[i].member);
+    for (uint32_t i = 0; index == 0 && i < ps_min(BUFFERS_AHEAD, count); i++)
+        prefetch_buffers(places[i].member, pool);
+    if (index + MEMBERS_AHEAD < count)
+        ps_member_prefetch(places[index + MEMBERS_AHEAD].member);
+    if (index + BUFFERS_AHEAD < count)
+        prefetch_buffers(places[index + BUFFERS_AHEAD].member, pool);
 }
 
 /* A run's outputs have no lengths, so all of each has come back. */
@@ -198,7 +203,7 @@ static uint32_t call_members(struct ps_batch *batch, penstock_result result, uin
     for (; index < end; index++, result.id++) {
         struct ps_member *member = places[index].member;
         if (count > 1)
-            fetch_ahead(places, index, count);
+            fetch_ahead(places, index, count, &memory->pool.memory);
         if (sizes_vary)
             find_used(member, used, result.slot_count);
         penstock_done_fn *on_done = member->on_done;

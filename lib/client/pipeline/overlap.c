@@ -82,10 +82,10 @@ static void describe_ranges(struct ps_member *member, const struct ps_bound *bou
                             const struct ps_original_range *origins)
 {
     const struct ps_wire_binding *bindings = ps_bound_slots(bound);
-    for (size_t i = 0, count = member->pipeline->slot_count; i < count; i++) {
-        if (!bindings[i].directions)
-            continue;
-        struct ps_member_range *range = &member->ranges[member->range_count];
+    uint32_t count = member->range_count = bound->range_count;
+    for (uint32_t index = 0; index < count; index++) {
+        size_t i = bound->ranges[index];
+        struct ps_member_range *range = &member->ranges[index];
         struct ps_view view = origins && origins[i].view.size > 0
                                   ? view_of(member->pipeline->set, &origins[i])
                                   : bindings[i].view;
@@ -93,7 +93,7 @@ static void describe_ranges(struct ps_member *member, const struct ps_bound *bou
         range->sets = NULL;
         range->buffer = NULL;
         range->slot = (uint16_t)i;
-        range->index = (uint16_t)member->range_count++;
+        range->index = (uint16_t)index;
         range->is_read = bindings[i].directions & PS_H2D;
         range->is_written = bindings[i].directions & PS_D2H;
         range->is_staged = false;
@@ -164,8 +164,8 @@ static int check_copies(struct ps_member *member, const struct ps_bound *bound,
     return check_own_writes(member, error);
 }
 
-int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
-                   const struct ps_original_range *origins, struct ps_error *error)
+static inline int add_ranges(struct ps_member *member, const struct ps_bound *bound,
+                             const struct ps_original_range *origins, struct ps_error *error)
 {
     describe_ranges(member, bound, origins);
     if (origins && check_copies(member, bound, origins, error) != 0)
@@ -180,6 +180,14 @@ int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
         return 0;
     return error ? ps_error_wrap(error, "slot \"%s\"", slot_of(member, range->slot)->name)
                  : PENSTOCK_EINVAL;
+}
+
+/* Few batches have copies, and the others get code of their own that leaves those out. */
+PS_FLATTEN int ps_overlap_add(struct ps_member *member, const struct ps_bound *bound,
+                              const struct ps_original_range *origins, struct ps_error *error)
+{
+    return origins ? add_ranges(member, bound, origins, error)
+                   : add_ranges(member, bound, NULL, error);
 }
 
 void ps_overlap_remove_staged(const struct ps_place *places, uint32_t count)

@@ -92,12 +92,9 @@ static int add_member(struct ps_batch *batch, const penstock_batch *given,
                       const struct submission *call, struct ps_error *error)
 {
     penstock_pipeline *pipeline = batch->pipeline;
-    size_t range_count = 0;
-    for (size_t i = 0; i < pipeline->slot_count; i++)
-        range_count += ps_bound_slots(&batch->bound)[i].directions != 0;
     struct ps_thread_cache *cache = ps_thread_cache_enter(pipeline->set->memory->pool.caches);
     struct ps_member *member = batch->own.member =
-        ps_member_new(pipeline->set->memory, cache, range_count);
+        ps_member_new(pipeline->set->memory, cache, batch->bound.range_count);
     ps_thread_cache_leave(cache);
     if (!member)
         return ps_fail_no_memory(error);
@@ -155,7 +152,7 @@ static int submit(const struct submission *call, const penstock_batch *array, si
     if (!batch)
         return ps_fail_no_memory(error);
     int status =
-        ps_bind(&pipeline->version->plan, given, call->feed->reserved, &batch->bound, error);
+        ps_bind(&pipeline->version->template, given, call->feed->reserved, &batch->bound, error);
     if (status == 0)
         status = reserve_space(batch, given, call, error);
     if (status == 0)

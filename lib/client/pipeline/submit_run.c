@@ -8,6 +8,7 @@ struct scratch {
     penstock_buffer *buffers[PS_MAX_RUN_SLOTS];
     uint64_t output_bytes[PS_MAX_RUN_SLOTS];
     struct ps_pageable pageable[PS_MAX_RUN_SLOTS];
+    uint8_t ranges[PS_MAX_RUN_SLOTS];
     alignas(struct ps_wire_batch) char record[PS_MAX_RUN_RECORD_BYTES];
 };
 
@@ -19,14 +20,14 @@ static inline bool takes_batches(const penstock_pipeline *pipeline)
 }
 
 /* Returns the size of the longest pageable range, of those in one of `directions`. */
-static uint64_t longest_pageable(const struct ps_bound *bound, size_t slot_count,
-                                 uint32_t directions)
+static inline uint64_t longest_pageable(const struct ps_bound *bound, uint32_t directions)
 {
-    const struct ps_wire_binding *bindings = ps_bound_slots(bound);
     uint64_t longest = 0;
-    for (size_t i = 0; bound->has_pageable && i < slot_count; i++)
-        if (ps_bound_is_pageable(bound, i) && bindings[i].directions & directions)
-            longest = ps_max(longest, bindings[i].view.size);
+    for (size_t i = 0; bound->has_pageable && i < bound->range_count; i++) {
+        const struct ps_wire_binding *binding = &ps_bound_slots(bound)[bound->ranges[i]];
+        if (!bound->buffers[bound->ranges[i]] && binding->directions & directions)
+            longest = ps_max(longest, binding->view.size);
+    }
     return longest;
 }
 
@@ -37,17 +38,19 @@ static bool draft(struct ps_feed *feed, const penstock_batch *batch, struct scra
 {
     penstock_pipeline *pipeline = feed->pipeline;
     struct ps_bound *bound = &scratch->bound;
-    *bound = (struct ps_bound){(struct ps_wire_batch *)scratch->record, scratch->buffers,
-                               scratch->output_bytes, NULL, scratch->pageable};
+    *bound = (struct ps_bound){(struct ps_wire_batch *)scratch->record,
+                               scratch->buffers,
+                               scratch->output_bytes,
+                               NULL,
+                               scratch->pageable,
+                               scratch->ranges};
     struct ps_error unused;
     struct ps_thread_cache *cache = ps_thread_cache_enter(pipeline->set->memory->pool.caches);
     const struct ps_pipeline_version *version = pipeline->version;
     bool is_drafted = version->forms_runs;
     if (is_drafted) {
-        /* The worker copies the arguments whole, so no byte of this stack may be left in them. */
-        memset(scratch->record, 0, version->format.record_size);
-        bound->record->deadline = ps_deadline_of(batch, 0);
-        is_drafted = ps_bind(&version->plan, batch, feed->reserved, bound, &unused) == 0 &&
+        *bound->record = (struct ps_wire_batch){.deadline = ps_deadline_of(batch, 0)};
+        is_drafted = ps_bind(&version->template, batch, feed->reserved, bound, &unused) == 0 &&
                      ps_draft_write(&applicant->draft, &version->plan, &version->format, bound);
     }
     applicant->draft.key.version = version->number;
@@ -82,8 +85,7 @@ static bool hold_memory(penstock_pipeline *pipeline, const penstock_batch *batch
     member->pipeline = pipeline;
     member->on_done = batch->on_done;
     member->user = batch->user;
-    return longest_pageable(bound, pipeline->slot_count, PS_H2D | PS_D2H) <=
-               memory->pool.most_cached_bytes &&
+    return longest_pageable(bound, PS_H2D | PS_D2H) <= memory->pool.most_cached_bytes &&
            ps_overlap_add(member, bound, NULL, NULL) == 0 &&
            (!bound->has_pageable || ps_member_stage(member, memory));
 }
@@ -182,7 +184,7 @@ static bool apply(struct ps_feed *feed, const penstock_batch *batch, struct scra
            takes_batches(feed->pipeline) && draft(feed, batch, scratch, applicant);
 }
 
-int ps_submit_to_run(struct ps_feed *feed, const penstock_batch *batch, uint64_t *id)
+PS_FLATTEN int ps_submit_to_run(struct ps_feed *feed, const penstock_batch *batch, uint64_t *id)
 {
     struct scratch scratch;
     struct ps_applicant applicant;
@@ -213,7 +215,7 @@ static void hold_set(struct ps_feed *feed, const penstock_batch *batches, size_t
             return;
         }
         set->members[set->count++] = applicant->member;
-        bytes += longest_pageable(applicant->bound, feed->pipeline->slot_count, PS_H2D);
+        bytes += longest_pageable(applicant->bound, PS_H2D);
     } while (set->count < count && bytes < PS_MOST_BYTES_OF_A_SET &&
              apply(feed, &batches[set->count], scratch, applicant));
 }
@@ -253,8 +255,7 @@ static int submit_some(struct ps_feed *feed, const penstock_batch *batches, size
     applicant.id = ids;
     if (!apply(feed, batches, &scratch, &applicant))
         return PENSTOCK_EPENDING;
-    size_t most = longest_pageable(&scratch.bound, feed->pipeline->slot_count, PS_H2D) >
-                          PS_LEAST_BYTES_TO_SHARE
+    size_t most = longest_pageable(&scratch.bound, PS_H2D) > PS_LEAST_BYTES_TO_SHARE
                       ? ps_min(ps_min(count, MOST_STAGED_TOGETHER), ps_feed_space(feed))
                       : 1;
     if (most <= 1) {
@@ -269,8 +270,8 @@ static int submit_some(struct ps_feed *feed, const penstock_batch *batches, size
     return taken > 0 && taken == set.count ? 0 : PENSTOCK_EPENDING;
 }
 
-int ps_submit_to_runs(struct ps_feed *feed, const penstock_batch *batches, size_t count,
-                      uint64_t *ids, size_t *accepted)
+PS_FLATTEN int ps_submit_to_runs(struct ps_feed *feed, const penstock_batch *batches, size_t count,
+                                 uint64_t *ids, size_t *accepted)
 {
     int status = batches && batches->size == sizeof *batches ? 0 : PENSTOCK_EPENDING;
     for (size_t next; status == 0 && (next = *accepted) < count;) {

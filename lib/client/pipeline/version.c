@@ -19,6 +19,7 @@ void ps_version_free(struct ps_pipeline_version *version)
     for (struct ps_node *spare; (spare = ps_list_pop(&version->spare_batches));)
         free(spare);
     ps_bytes_free(&version->load_record);
+    ps_template_free(&version->template);
     ps_plan_free(&version->plan);
     free(version);
 }
@@ -121,7 +122,8 @@ int ps_version_enter(struct ps_pipeline_version *version, uint32_t pipeline_id,
         ps_bytes_put(record, &plan->variables[i].layout, sizeof plan->variables[i].layout);
         ps_bytes_put_string(record, plan->variables[i].global->symbol);
     }
-    if (record->failed || !ps_id_table_add(&version->set->versions, version, &version->id))
+    if (record->failed || ps_template_make(&version->template, plan, error) != 0 ||
+        !ps_id_table_add(&version->set->versions, version, &version->id))
         return ps_fail_no_memory(error);
     for (size_t i = 0; i < plan->launch_count; i++)
         ps_program_hold_for_pipeline(plan->launches[i].program);
@@ -130,7 +132,7 @@ int ps_version_enter(struct ps_pipeline_version *version, uint32_t pipeline_id,
             ps_constant_hold_for_pipeline(plan->slots[i].constant);
     init_remote_object(version);
     version->number = ++version->set->versions_made;
-    version->format = ps_entry_format_of(plan);
+    version->format = ps_entry_format_of(&version->template);
     return 0;
 }
 
@@ -160,8 +162,8 @@ static struct ps_batch *make_spare(struct ps_pipeline_version *version, penstock
     size_t slot_count = version->plan.slot_count;
     size_t record_size = version->format.record_size;
     size_t slot_size = sizeof(void *) + 2 * sizeof(uint64_t) + sizeof(struct ps_pageable);
-    struct ps_batch *batch =
-        calloc(1, sizeof *batch + slot_count * slot_size + record_size + sizeof(struct ps_staged));
+    struct ps_batch *batch = calloc(1, sizeof *batch + slot_count * slot_size + record_size +
+                                           sizeof(struct ps_staged) + slot_count);
     if (!batch)
         return NULL;
     batch->pipeline = pipeline;
@@ -172,6 +174,7 @@ static struct ps_batch *make_spare(struct ps_pipeline_version *version, penstock
     batch->bound.needed_bytes = (uint64_t *)batch->bound.record + record_size / sizeof(uint64_t);
     batch->bound.pageable = (struct ps_pageable *)(batch->bound.needed_bytes + slot_count);
     batch->staged = (struct ps_staged *)(batch->bound.pageable + slot_count);
+    batch->bound.ranges = (uint8_t *)(batch->staged + 1);
     batch->staged->batch = batch;
     batch->request =
         (struct ps_request){.record = &batch->bound.record->header,

@@ -14,6 +14,7 @@ struct ps_pipeline_version {
     uint32_t id;
     uint64_t number; /* unlike the id, it is never reused */
     struct ps_plan plan;
+    struct ps_template template;
     struct ps_entry_format format;
     atomic_bool forms_runs; /* `run_batches` is at least 2; this is read without the lock */
     char padding[PS_CACHE_LINE_BYTES];

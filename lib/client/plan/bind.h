@@ -2,7 +2,7 @@
 #ifndef PS_CLIENT_PLAN_BIND_H
 #define PS_CLIENT_PLAN_BIND_H
 
-#include "client/plan/plan.h"
+#include "client/plan/template.h"
 
 #include <penstock/batch.h>
 
@@ -19,6 +19,11 @@ struct ps_bound {
     uint64_t *output_bytes;
     uint64_t *needed_bytes; /* for EOVERFLOW */
     struct ps_pageable *pageable;
+    /* The slots that have directions, in order. These three hold only until the batch is accepted.
+     */
+    uint8_t *ranges;
+    uint8_t range_count;
+    bool moves_held; /* one is a write or a read */
     bool has_pageable;
 };
 
@@ -32,12 +37,10 @@ static inline bool ps_bound_is_pageable(const struct ps_bound *bound, size_t slo
     return ps_bound_slots(bound)[slot].directions && !bound->buffers[slot];
 }
 
-size_t ps_batch_record_size(const struct ps_plan *plan);
-
-/* The caller keeps the plan alive, and fills in the record's header. For a queue's batch, `slab`
- * has the range that is reserved for each slot, and otherwise it is NULL. This changes nothing but
- * `bound`, and the sizes in `slab` that the batch shortens. */
-int ps_bind(const struct ps_plan *plan, const penstock_batch *batch, penstock_binding *slab,
+/* The caller keeps the template alive, and fills in the record's header. For a queue's batch,
+ * `slab` has the range that is reserved for each slot, and otherwise it is NULL. This changes
+ * nothing but `bound`, and the sizes in `slab` that the batch shortens. */
+int ps_bind(const struct ps_template *template, const penstock_batch *batch, penstock_binding *slab,
             struct ps_bound *bound, struct ps_error *error);
 
 #endif

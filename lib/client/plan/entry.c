@@ -6,23 +6,25 @@
 enum { MOST_THREADS = 1 << 16 };
 
 /* The worker has further conditions, which it tells by the limits in its replies. */
-static bool may_form_runs(const struct ps_plan *plan)
+static bool may_form_runs(const struct ps_template *template)
 {
+    const struct ps_plan *plan = template->plan;
     return !plan->has_lengths && !plan->traps && plan->slot_count <= PS_MAX_RUN_SLOTS &&
            plan->launch_count <= PS_MAX_RUN_LAUNCHES &&
-           ps_batch_record_size(plan) <= PS_MAX_RUN_RECORD_BYTES;
+           template->record_size <= PS_MAX_RUN_RECORD_BYTES;
 }
 
-struct ps_entry_format ps_entry_format_of(const struct ps_plan *plan)
+struct ps_entry_format ps_entry_format_of(const struct ps_template *template)
 {
-    struct ps_entry_format format = {.record_size = (uint32_t)ps_batch_record_size(plan)};
+    const struct ps_plan *plan = template->plan;
+    struct ps_entry_format format = {.record_size = (uint32_t) template->record_size};
     size_t argument_bytes = 0;
     for (size_t i = 0; i < plan->launch_count; i++) {
         argument_bytes += plan->launches[i].layout.argument_bytes;
         format.gap |= plan->launches[i].layout.features & PS_NEEDS_RANGES ? PS_GAP_BYTES : 0;
     }
     struct ps_entry_layout layout = ps_entry_layout_begin(plan->launch_count, argument_bytes);
-    bool fits = may_form_runs(plan);
+    bool fits = may_form_runs(template);
     for (size_t i = 0; fits && i < plan->slot_count; i++)
         fits = ps_entry_layout_add(&layout, i, plan->slots[i].kind);
     if (fits && layout.stride <= PS_MAX_ENTRY_BYTES)
@@ -30,27 +32,26 @@ struct ps_entry_format ps_entry_format_of(const struct ps_plan *plan)
     return format;
 }
 
-static bool write_ranges(struct ps_draft *draft, const struct ps_plan *plan,
+static bool write_ranges(struct ps_draft *draft, const struct ps_entry_format *format,
                          const struct ps_bound *bound)
 {
     const struct ps_wire_binding *bindings = ps_bound_slots(bound);
     struct ps_entry_range *range = ps_draft_entry(draft)->ranges;
-    draft->bytes = draft->key.pageable = 0;
-    for (size_t i = 0; i < plan->slot_count; i++) {
-        const struct ps_view *view = &bindings[i].view;
-        if (!ps_slot_is_in_entries(plan->slots[i].kind)) {
-            if (bindings[i].directions)
-                return false;
-            continue;
-        }
+    uint64_t bytes = 0;
+    for (const uint16_t *slot = format->layout.slots, *end = slot + format->layout.range_count;
+         slot < end; slot++) {
+        const struct ps_view *view = &bindings[*slot].view;
         if (view->width > 0 || view->size > PS_MAX_ENTRY_RANGE_BYTES ||
-            (bound->buffers[i] && view->offset >= PS_ENTRY_UNBOUND))
+            (view->offset >= PS_ENTRY_UNBOUND && bound->buffers[*slot]))
             return false;
-        draft->key.pageable |= (uint32_t)ps_bound_is_pageable(bound, i) << i;
         *range++ = ps_entry_range_of(view->offset, view->size);
-        draft->bytes += (uint32_t)ps_range_stride(view->size, draft->format.gap);
+        bytes += ps_range_stride(view->size, format->gap);
     }
-    return true;
+    draft->bytes = (uint32_t)bytes;
+    draft->key.pageable = 0;
+    for (size_t i = 0; bound->has_pageable && i < bound->range_count; i++)
+        draft->key.pageable |= (uint32_t)!bound->buffers[bound->ranges[i]] << bound->ranges[i];
+    return !bound->moves_held;
 }
 
 static bool write_launches(struct ps_draft *draft, const struct ps_plan *plan,
@@ -96,7 +97,7 @@ bool ps_draft_write(struct ps_draft *draft, const struct ps_plan *plan,
     draft->key_size = (uint32_t)(offsetof(struct ps_run_key, launches) +
                                  plan->launch_count * sizeof(struct ps_launch_key));
     draft->key.has_deadline = record->deadline != PS_NEVER;
-    return record->items - 1 < UINT32_MAX && write_ranges(draft, plan, bound) &&
+    return record->items - 1 < UINT32_MAX && write_ranges(draft, format, bound) &&
            write_launches(draft, plan, bound);
 }
 

@@ -14,7 +14,7 @@ struct ps_entry_format {
     uint32_t record_size;
 };
 
-struct ps_entry_format ps_entry_format_of(const struct ps_plan *plan);
+struct ps_entry_format ps_entry_format_of(const struct ps_template *template);
 
 /* What all the batches of a run have in common, besides the values of variables. */
 struct ps_run_key {

@@ -60,7 +60,6 @@ struct ps_plan {
     bool has_transient_variables;
 
     /* These follow from the rest, and are kept so that no batch has to work them out. */
-    bool has_counts;
     bool has_shadows;
     bool has_lengths;
     bool keeps_variables; /* it has variables whose loss must be reported */

@@ -1,6 +1,7 @@
 #include "client/plan/scalar.h"
 
 #include "base/failure.h"
+#include "base/numbers.h"
 
 #include <float.h>
 #include <math.h>
@@ -38,6 +39,21 @@ static int as_integer(const penstock_binding *binding, struct integer *integer,
     return 0;
 }
 
+static uint64_t highest_of(const penstock_param *param)
+{
+    return param->type == PENSTOCK_TYPE_BOOL
+               ? 1
+               : UINT64_MAX >> (64 - 8 * param->element_size + (param->type == PENSTOCK_TYPE_INT));
+}
+
+uint64_t ps_scalar_bound(const penstock_param *param)
+{
+    bool is_integer = param->type != PENSTOCK_TYPE_OPAQUE && param->type != PENSTOCK_TYPE_FLOAT;
+    return is_integer && param->element_size <= sizeof(uint64_t)
+               ? ps_min(highest_of(param), INT64_MAX) + 1
+               : 0;
+}
+
 static int convert_to_integer(const penstock_binding *binding, const penstock_param *param,
                               void *out, struct ps_error *error)
 {
@@ -46,17 +62,15 @@ static int convert_to_integer(const penstock_binding *binding, const penstock_pa
     if (status != 0)
         return status;
     bool is_signed = param->type == PENSTOCK_TYPE_INT;
-    uint64_t highest = param->type == PENSTOCK_TYPE_BOOL
-                           ? 1
-                           : UINT64_MAX >> (64 - 8 * param->element_size + is_signed);
+    uint64_t highest = highest_of(param);
     uint64_t lowest = is_signed ? highest + 1 : 0;
     if (integer.magnitude > (integer.negative ? lowest : highest))
         return PS_FAIL(error, PENSTOCK_EINVAL,
                        "the %s %s%ju does not fit: the range is %s%ju to %ju", type_of(binding),
                        integer.negative ? "-" : "", (uintmax_t)integer.magnitude,
                        is_signed ? "-" : "", (uintmax_t)lowest, (uintmax_t)highest);
-    uint64_t bits = integer.negative ? 0 - integer.magnitude : integer.magnitude;
-    memcpy(out, &bits, param->element_size);
+    ps_scalar_store(out, integer.negative ? 0 - integer.magnitude : integer.magnitude,
+                    param->element_size);
     return 0;
 }
 

@@ -84,7 +84,6 @@ static void summarise(struct ps_plan *plan)
     plan->has_checks = plan->traps = false;
     for (size_t i = 0; i < plan->slot_count; i++) {
         const struct ps_plan_slot *slot = &plan->slots[i];
-        plan->has_counts |= slot->kind == PENSTOCK_SLOT_COUNT;
         plan->has_lengths |= slot->length != 0;
         plan->has_shadows |=
             slot->kind == PENSTOCK_SLOT_INOUT || ps_slot_is_committed(slot->kind, slot->flags);
