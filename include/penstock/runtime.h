@@ -36,7 +36,8 @@ enum {
 typedef enum penstock_waiting {
     PENSTOCK_WAIT_ADAPTIVE = 0, /* spin for a moment where that pays, and then sleep */
     /* The lowest latency. The worker takes a core from the first batch on, and so does the callback
-     * thread while batches are outstanding. A loop's other handles are still served. */
+     * thread while batches are outstanding. A loop's other handles are still served. After a small
+     * batch, a kernel waits on the GPU for the next one, for up to 10 ms. */
     PENSTOCK_WAIT_SPIN = 1,
     PENSTOCK_WAIT_SLEEP = 2 /* the least processor time */
 } penstock_waiting;

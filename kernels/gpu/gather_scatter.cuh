@@ -48,12 +48,7 @@ __device__ inline void penstock_move_range(const penstock_copy_descriptor &descr
 __device__ inline unsigned long long penstock_poll(const unsigned long long *word)
 {
     unsigned long long value;
-#if __CUDA_ARCH__ >= 700
     asm volatile("ld.acquire.sys.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
-#else
-    value = *static_cast<const volatile unsigned long long *>(word);
-    __threadfence_system();
-#endif
     return value;
 }
 

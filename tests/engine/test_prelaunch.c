@@ -168,6 +168,88 @@ TEST(a_chain_with_state_runs_once_for_each_batch)
     close_rig();
 }
 
+static unsigned term;
+static penstock_shape shape;
+
+static void run_with_settings(void)
+{
+    unsigned items = refill();
+    assert_ok(rig_run(
+        &rig, (penstock_batch){.items = items,
+                               .shapes = &shape,
+                               .shape_count = 1,
+                               BINDINGS(penstock_bind_buffer(same.x), penstock_bind_buffer(same.y),
+                                        penstock_bind_nothing(), penstock_bind_uint(term),
+                                        penstock_bind_uint(shape.shared_bytes))}));
+    const unsigned *x = penstock_buffer_data(same.x);
+    const unsigned *y = penstock_buffer_data(same.y);
+    for (unsigned i = 0; i < items; i++)
+        assert_int_equal(y[i], x[i] + term + shape.block[0]);
+}
+
+TEST(a_batch_gets_its_own_variables_block_and_shared_memory)
+{
+    rig_open(&rig, spinning(""),
+             "__constant__ unsigned term;\n"
+             "__global__ void k(const unsigned *x, unsigned *y, unsigned n, unsigned bytes) {\n"
+             "    extern __shared__ char staged[];\n"
+             "    if (threadIdx.x == 0) staged[bytes - 1] = 1;\n"
+             "    __syncthreads();\n"
+             "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+             "    if (i < n) y[i] = x[i] + term * staged[bytes - 1] + blockDim.x;\n"
+             "}\n");
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){
+                                 SLOTS({"x", PENSTOCK_SLOT_INPUT}, {"y", PENSTOCK_SLOT_OUTPUT},
+                                       {"n", PENSTOCK_SLOT_COUNT},
+                                       {"term", PENSTOCK_SLOT_SCALAR, .variable = "term"},
+                                       {"bytes", PENSTOCK_SLOT_SCALAR}),
+                                 LAUNCHES({rig.program, ARGS("x", "y", "n", "bytes")})}));
+    take_buffers();
+    shape = (penstock_shape){.block = {128}, .shared_bytes = 16};
+    for (int change = 0; change < 4; change++) {
+        term = change > 0 ? 7 : 5;
+        shape.block[0] = change > 1 ? 256 : 128;
+        shape.shared_bytes = change > 2 ? 32768 : 16;
+        unsigned before = counts->launched;
+        run_with_settings();
+        assert_int_not_equal(counts->launched, before);
+        repeat_until_served(run_with_settings, 3);
+    }
+    close_rig();
+}
+
+/* The first has more descriptors than there are blocks to receive them, the second has more
+ * arguments than a message holds, and the third cannot take its arguments from a table. */
+TEST(a_batch_that_fits_no_message_is_launched)
+{
+    static const char *const sources[] = {
+        "__global__ void k(unsigned *y, char *s) { *y = 7 + s[599999]; }",
+        "struct Big { char c[4000]; };\n"
+        "__global__ void k(unsigned *y, Big big) { *y = 7 + big.c[3999]; }",
+        "__global__ void k(unsigned *y, char *s) { char *volatile p = (char *)malloc(1 + *s); "
+        "free(p); *y = 7; }"};
+    static const char zeros[4000];
+    for (size_t i = 0; i < LENGTH(sources); i++) {
+        rig_open(&rig, spinning(""), sources[i]);
+        penstock_slot second =
+            i == 1 ? (penstock_slot){"s", PENSTOCK_SLOT_SCALAR}
+                   : (penstock_slot){"s", PENSTOCK_SLOT_SCRATCH, .per_batch = i == 0 ? 600000 : 1};
+        assert_ok(rig_plan(
+            &rig, (penstock_pipeline_options){SLOTS({"y", PENSTOCK_SLOT_OUTPUT}, second)}));
+        for (int round = 0; round < 3; round++) {
+            penstock_buffer *y = rig_buffer(&rig, NULL, sizeof(unsigned));
+            assert_ok(rig_run(
+                &rig, (penstock_batch){.items = 1,
+                                       BINDINGS(penstock_bind_buffer(y),
+                                                i == 1 ? penstock_bind_bytes(zeros, sizeof zeros)
+                                                       : penstock_bind_nothing())}));
+            assert_int_equal(*(unsigned *)penstock_buffer_data(y), 7);
+        }
+        assert_int_equal(counts->prelaunched, 0);
+        close_rig();
+    }
+}
+
 static enum deed deed;
 static int expected_status;
 
