@@ -226,8 +226,15 @@ TEST(a_batch_that_fits_no_message_is_launched)
         "__global__ void k(unsigned *y, char *s) { *y = 7 + s[599999]; }",
         "struct Big { char c[4000]; };\n"
         "__global__ void k(unsigned *y, Big big) { *y = 7 + big.c[3999]; }",
-        "__global__ void k(unsigned *y, char *s) { char *volatile p = (char *)malloc(1 + *s); "
-        "free(p); *y = 7; }"};
+        "__global__ void k(unsigned *y, char *s) {\n"
+        "#ifdef PENSTOCK_CPU\n"
+        "    char *volatile block = (char *)malloc(1);\n"
+        "    free(block);\n"
+        "#else\n"
+        "    asm volatile(\"{ .reg .u64 id; mov.u64 id, %%gridid; }\" :: \"r\"(0));\n"
+        "#endif\n"
+        "    *y = 7 + *s;\n"
+        "}\n"};
     static const char zeros[4000];
     for (size_t i = 0; i < LENGTH(sources); i++) {
         rig_open(&rig, spinning(""), sources[i]);
@@ -298,6 +305,12 @@ TEST(the_graph_is_parked_for_loads_frees_and_other_batches)
     assert_probe_works(&rig, 400000);
     warm_up();
     assert_probe_works(&rig, 3000000);
+    /* This one needs no new memory, and cannot be in a group. */
+    struct probe large;
+    assert_ok(probe_prepare(&large, &rig, 400000, COMPUTE));
+    warm_up();
+    assert_ok(probe_submit_wait(&large));
+    assert_true(large.right);
 
     struct probe probes[8];
     for (size_t i = 0; i < LENGTH(probes); i++)
