@@ -38,6 +38,9 @@ struct penstock_copy_descriptor {
 
 enum { PENSTOCK_MESSAGE_WORDS = 1024, PENSTOCK_RECEIVING_BLOCKS = 32 };
 
+/* In nanoseconds. After that, a word that has not come counts as 0. */
+#define PENSTOCK_MAILBOX_TIMEOUT 1000000000ULL
+
 /*
  * The host's messages to launches that wait, in pinned memory. Such launches are numbered from 1,
  * and that number is a message's tag. Each 32-bit word of a message has the tag above it, so a

@@ -52,6 +52,13 @@ __device__ inline unsigned long long penstock_poll(const unsigned long long *wor
     return value;
 }
 
+__device__ inline unsigned long long penstock_nanoseconds()
+{
+    unsigned long long now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
 // Waits for the block's part of the next message.
 __device__ inline void penstock_receive(const penstock_move_table &table, unsigned *descriptor)
 {
@@ -69,12 +76,13 @@ __device__ inline void penstock_receive(const penstock_move_table &table, unsign
     const unsigned long long *from =
         reinterpret_cast<penstock_mailbox *>(table.mailbox)->messages[tag % 2] + start;
     unsigned *to = has_descriptor ? descriptor : inbox->message + start;
+    unsigned long long end = penstock_nanoseconds() + PENSTOCK_MAILBOX_TIMEOUT;
 #pragma unroll 1
     for (unsigned i = threadIdx.x; i < count; i += PENSTOCK_MOVE_THREADS) {
         unsigned long long word;
         do
             word = penstock_poll(from + i);
-        while (int(unsigned(word >> 32) - tag) < 0);
+        while (int(unsigned(word >> 32) - tag) < 0 && penstock_nanoseconds() < end);
         to[i] = word >> 32 == tag ? unsigned(word) : 0;
     }
 }

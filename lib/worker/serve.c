@@ -142,10 +142,7 @@ static void await_kernels(void *user)
     ps_prelaunch_park(&engine->prelaunch);
     for (struct ps_node *node = engine->in_flight.first; node; node = node->next)
         await_stream(server, ps_flight_at(node)->compute.stream, start);
-    const struct ps_compute *compute = &engine->frames[PS_PRELAUNCH_FRAME].compute;
-    for (size_t i = 0; ps_prelaunch_is_open(&engine->prelaunch) && i < PS_LENGTH(compute->streams);
-         i++)
-        await_stream(server, compute->streams[i], start);
+    await_stream(server, engine->prelaunch.stream, start);
 }
 
 static int retire_one(struct server *server)

@@ -3,7 +3,8 @@
 #include "support/probes.h"
 
 #include <fcntl.h>
-#include <signal.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -30,6 +31,7 @@ static void close_rig(void)
 {
     rig_close(&rig);
     assert_int_equal(counts->blocked, 0);
+    assert_int_equal(counts->unordered, 0);
     assert_int_equal(munmap(counts, sizeof *counts), 0);
 }
 
@@ -349,6 +351,72 @@ TEST(pipelines_that_alternate_waste_few_graphs)
     }
     assert_in_range(counts->prelaunched, 1, 20);
     warm_up();
+    close_rig();
+}
+
+/* An urgent pipeline has another stream. */
+TEST(graphs_keep_their_order_across_priorities)
+{
+    rig_open_for_probes(&rig, spinning(""));
+    penstock_pipeline *pipelines[2] = {rig.pipeline};
+    assert_ok(
+        rig_plan_probes(&rig, (penstock_pipeline_options){.priority = PENSTOCK_PRIORITY_URGENT}));
+    pipelines[1] = rig.pipeline;
+    for (unsigned i = 0; i < (device_is("cpu") ? ROUNDS : 2000); i++) {
+        rig.pipeline = pipelines[i % 2];
+        warm_up();
+    }
+    assert_int_equal(rig_health(&rig).workers_lost, 0);
+    close_rig();
+}
+
+TEST(a_graph_that_has_timed_out_gets_no_batch)
+{
+    penstock_options options = spinning("");
+    options.stall_timeout_ms = PENSTOCK_OFF;
+    rig_open_for_probes(&rig, options);
+    REPEAT_UNTIL(counts->is_waiting, run_probe());
+    pid_t worker = rig_hold_worker(&rig);
+    sleep_milliseconds(1200);
+    struct probe probe;
+    probe_start(&probe, &rig, ITEMS, COMPUTE);
+    release_worker(worker);
+    rig_drain(&rig);
+    assert_right_and_in_order(&probe, 1);
+    warm_up();
+    assert_int_equal(rig_health(&rig).workers_lost, 0);
+    close_rig();
+}
+
+TEST(launches_that_block_end_the_prelaunching)
+{
+    penstock_options options = spinning("");
+    counts->launches_block = device_is("cpu");
+    set_variable("CUDA_LAUNCH_BLOCKING", "1");
+    rig_open_for_probes(&rig, options);
+    for (int i = 0; i < ROUNDS; i++)
+        run_probe();
+    assert_true(counts->prelaunched == 1 || !device_is("cpu"));
+    assert_int_equal(rig_health(&rig).workers_lost, 0);
+    close_rig();
+}
+
+TEST(what_a_served_batch_prints_is_logged)
+{
+    rig_open(&rig, spinning(""),
+             "__global__ void k(const unsigned *x, unsigned *y, unsigned n) {\n"
+             "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+             "    if (i < n) y[i] = 3 * x[i];\n"
+             "    if (i == 0) printf(\"%u\\n\", *x / 1024);\n"
+             "}\n");
+    assert_ok(rig_plan(&rig, (penstock_pipeline_options){SLOTS({"x", PENSTOCK_SLOT_INPUT},
+                                                               {"y", PENSTOCK_SLOT_OUTPUT},
+                                                               {"n", PENSTOCK_SLOT_COUNT})}));
+    take_buffers();
+    repeat_until_served(run_map, 3);
+    char line[16];
+    (void)snprintf(line, sizeof line, "\n%u\n", same.round);
+    RUN_UNTIL(&rig, strstr(rig.log, line));
     close_rig();
 }
 

@@ -14,6 +14,10 @@ static struct prelaunch_counts *counts;
 static struct penstock_mailbox *mailbox;
 static atomic_uint latest_tag;
 
+/* The stream that the latest graph is on, or one that has since been made to wait for it. */
+static struct ps_stream *latest_stream;
+static struct ps_event *latest_event; /* recorded there after that graph */
+
 static bool is_waiting(void)
 {
     unsigned tag = latest_tag;
@@ -66,17 +70,33 @@ static int launch(struct ps_device *device, struct ps_stream *stream, const stru
     return real.launch(device, stream, work);
 }
 
+static int record(struct ps_device *device, struct ps_stream *stream, struct ps_event *event)
+{
+    latest_event = stream == latest_stream ? event : latest_event;
+    return real.record(device, stream, event);
+}
+
+static int wait_for(struct ps_device *device, struct ps_stream *stream, struct ps_event *event)
+{
+    latest_stream = event == latest_event ? stream : latest_stream;
+    return real.wait(device, stream, event);
+}
+
 static int replay(struct ps_device *device, struct ps_stream *stream, uint32_t frame,
                   const struct ps_launch *launches, uint32_t count)
 {
     counts->blocked += is_waiting();
+    bool prelaunches = frame == PS_PRELAUNCHED_GRAPH;
+    counts->unordered += prelaunches && latest_stream && stream != latest_stream;
+    latest_stream = prelaunches ? stream : latest_stream;
+    latest_event = prelaunches ? NULL : latest_event;
     int status = has_real_graphs ? real.replay(device, stream, frame, launches, count) : 0;
     for (uint32_t i = 0; !has_real_graphs && status == 0 && i < count; i++)
         status = real.launch(device, stream, &launches[i]);
-    latest_tag += frame == PS_PRELAUNCHED_GRAPH;
-    counts->prelaunched += frame == PS_PRELAUNCHED_GRAPH;
-    counts->launched += frame != PS_PRELAUNCHED_GRAPH;
-    return status;
+    latest_tag += prelaunches;
+    counts->prelaunched += prelaunches;
+    counts->launched += !prelaunches;
+    return status == 0 && counts->launches_block ? real.synchronize(device, stream) : status;
 }
 
 void add_prelaunches(struct ps_device *device, struct ps_device_ops *ops, const char *path)
@@ -96,5 +116,7 @@ void add_prelaunches(struct ps_device *device, struct ps_device_ops *ops, const 
     ops->load = load;
     ops->unload = unload;
     ops->launch = launch;
+    ops->record = record;
+    ops->wait = wait_for;
     ops->replay = replay;
 }

@@ -9,9 +9,11 @@
 /* The contents of a file that the test makes, and that both sides map. */
 struct prelaunch_counts {
     atomic_uint prelaunched;
-    atomic_uint launched;   /* calls for other graphs and kernels */
-    atomic_uint blocked;    /* calls that can wait for a kernel, made while one was waiting */
-    atomic_bool is_waiting; /* as of the last millisecond */
+    atomic_uint launched;       /* calls for other graphs and kernels */
+    atomic_uint blocked;        /* calls that can wait for a kernel, made while one was waiting */
+    atomic_uint unordered;      /* graphs that could have overtaken the one before */
+    atomic_bool launches_block; /* the test sets this, to imitate a profiler */
+    atomic_bool is_waiting;     /* as of the last millisecond */
 };
 
 struct ps_device;

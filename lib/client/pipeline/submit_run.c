@@ -25,7 +25,7 @@ static inline uint64_t longest_pageable(const struct ps_bound *bound, uint32_t d
     uint64_t longest = 0;
     for (size_t i = 0; bound->has_pageable && i < bound->range_count; i++) {
         const struct ps_wire_binding *binding = &ps_bound_slots(bound)[bound->ranges[i]];
-        if (!bound->buffers[bound->ranges[i]] && binding->directions & directions)
+        if (ps_bound_is_pageable(bound, bound->ranges[i]) && binding->directions & directions)
             longest = ps_max(longest, binding->view.size);
     }
     return longest;

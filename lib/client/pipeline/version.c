@@ -122,7 +122,7 @@ int ps_version_enter(struct ps_pipeline_version *version, uint32_t pipeline_id,
         ps_bytes_put(record, &plan->variables[i].layout, sizeof plan->variables[i].layout);
         ps_bytes_put_string(record, plan->variables[i].global->symbol);
     }
-    if (record->failed || ps_template_make(&version->template, plan, error) != 0 ||
+    if (record->failed || !ps_template_make(&version->template, plan) ||
         !ps_id_table_add(&version->set->versions, version, &version->id))
         return ps_fail_no_memory(error);
     for (size_t i = 0; i < plan->launch_count; i++)

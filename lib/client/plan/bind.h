@@ -19,11 +19,11 @@ struct ps_bound {
     uint64_t *output_bytes;
     uint64_t *needed_bytes; /* for EOVERFLOW */
     struct ps_pageable *pageable;
-    /* The slots that have directions, in order. These three hold only until the batch is accepted.
-     */
-    uint8_t *ranges;
+    /* These three hold only until the batch is accepted. */
+    uint8_t *ranges; /* the slots that have directions, in order */
     uint8_t range_count;
-    bool moves_held; /* one is a write or a read */
+    bool moves_held; /* one of them is a write or a read */
+
     bool has_pageable;
 };
 

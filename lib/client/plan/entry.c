@@ -50,7 +50,8 @@ static bool write_ranges(struct ps_draft *draft, const struct ps_entry_format *f
     draft->bytes = (uint32_t)bytes;
     draft->key.pageable = 0;
     for (size_t i = 0; bound->has_pageable && i < bound->range_count; i++)
-        draft->key.pageable |= (uint32_t)!bound->buffers[bound->ranges[i]] << bound->ranges[i];
+        draft->key.pageable |= (uint32_t)ps_bound_is_pageable(bound, bound->ranges[i])
+                               << bound->ranges[i];
     return !bound->moves_held;
 }
 

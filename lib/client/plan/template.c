@@ -64,8 +64,7 @@ static void add_launches_and_variables(struct ps_template *template)
     template->starts[plan->launch_count + 1] = end;
 }
 
-int ps_template_make(struct ps_template *template, const struct ps_plan *plan,
-                     struct ps_error *error)
+bool ps_template_make(struct ps_template *template, const struct ps_plan *plan)
 {
     size_t most_places = plan->variable_count;
     for (size_t i = 0; i < plan->launch_count; i++)
@@ -75,10 +74,10 @@ int ps_template_make(struct ps_template *template, const struct ps_plan *plan,
     template->elements = calloc(plan->slot_count + 1, sizeof *template->elements);
     template->places = calloc(most_places + 1, sizeof *template->places);
     if (!template->blank || !template->elements || !template->places)
-        return ps_fail_no_memory(error);
+        return false;
     add_slots(template);
     add_launches_and_variables(template);
-    return 0;
+    return true;
 }
 
 void ps_template_free(struct ps_template *template)

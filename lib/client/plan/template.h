@@ -32,9 +32,8 @@ struct ps_template {
     uint8_t counts[PENSTOCK_MAX_SLOTS]; /* the slots of that kind */
 };
 
-/* The plan has to outlast the template. Free the template even if this fails. */
-int ps_template_make(struct ps_template *template, const struct ps_plan *plan,
-                     struct ps_error *error);
+/* Returns false if memory runs out. The plan has to outlast the template. Free that in any case. */
+bool ps_template_make(struct ps_template *template, const struct ps_plan *plan);
 void ps_template_free(struct ps_template *template);
 
 #endif

@@ -1,5 +1,6 @@
 #include "device/cpu/launch.h"
 
+#include "base/clock.h"
 #include "device/cpu/grid.h"
 #include "device/cpu/memory.h"
 #include "device/cpu/stream.h"
@@ -76,9 +77,10 @@ static void receive(const struct penstock_move_table *table)
     struct penstock_inbox *inbox = ps_cpu_at(table->inbox);
     uint32_t tag = ++inbox->tags[0];
     const _Atomic uint64_t *words = (_Atomic uint64_t *)mailbox->messages[tag % 2];
+    uint64_t end = ps_now() + PENSTOCK_MAILBOX_TIMEOUT;
     for (size_t i = 0; i < table->word_count; i++) {
         uint64_t word;
-        while ((int32_t)((uint32_t)((word = words[i]) >> 32) - tag) < 0)
+        while ((int32_t)((uint32_t)((word = words[i]) >> 32) - tag) < 0 && ps_now() < end)
             sched_yield();
         inbox->message[i] = word >> 32 == tag ? (uint32_t)word : 0;
     }

@@ -268,9 +268,8 @@ static int queue_group(struct ps_engine *engine, struct ps_flight *flight)
 static bool suits_prelaunch(const struct ps_engine *engine, const struct ps_flight *flight)
 {
     return ps_prelaunch_is_open(&engine->prelaunch) && may_end_by_descriptors(engine) &&
-           flight->frame == PS_PRELAUNCH_FRAME && !engine->begun_single &&
-           engine->group.uploads.count == 0 && !ps_is_exclusive(&flight->demand) &&
-           !flight->demand.changes_variables;
+           !engine->begun_single && engine->group.uploads.count == 0 &&
+           !ps_is_exclusive(&flight->demand) && !flight->demand.changes_variables;
 }
 
 /* The next graph is launched while the device works on this batch, so that no batch waits for a
@@ -281,22 +280,22 @@ static int post_or_queue_group(struct ps_engine *engine, struct ps_flight *fligh
     struct ps_group *group = &engine->group;
     struct ps_sequence sequence;
     ps_sequence_plan(&sequence, &flight->compute, group, true);
-    struct ps_lone_batch batch = {flight->version, &flight->compute, &sequence};
+    struct ps_lone_batch batch = {flight->version, &flight->compute, &sequence, flight->start_time};
     int status = 0;
     if (!flight->stats.timer.is_on && ps_prelaunch_can_serve(prelaunch, batch)) {
         flight->awaited_descriptors = group->scattered + 1;
         ps_group_await_scatter(group, flight->awaited_descriptors);
-        ps_prelaunch_post(prelaunch, batch);
         flight->ends_on_compute = true;
-        status =
-            engine->device->ops->record(engine->device, flight->compute.stream, flight->computed);
+        status = ps_prelaunch_post(prelaunch, batch);
+        if (status == 0)
+            status = engine->device->ops->record(engine->device, flight->compute.stream,
+                                                 flight->computed);
     } else {
         ps_prelaunch_park(prelaunch);
         status = queue_group(engine, flight);
     }
-    return status == 0 && flight->failed_launch == 0
-               ? ps_prelaunch_launch_like(prelaunch, batch, flight->start_time)
-               : status;
+    return status == 0 && flight->failed_launch == 0 ? ps_prelaunch_launch_like(prelaunch, batch)
+                                                     : status;
 }
 
 int ps_engine_submit_group(struct ps_engine *engine, bool is_outranked, bool is_short)

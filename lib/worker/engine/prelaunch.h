@@ -6,15 +6,12 @@
  *
  * A graph serves one batch, and is modelled on the batches before it. To park it is to post zeros,
  * with which all its kernels exit at once. Park it before anything else is queued, and before any
- * call that can wait for running kernels: nothing else ends its wait.
+ * call that can wait for running kernels: it times out by itself only after a second.
  */
 #ifndef PS_WORKER_ENGINE_PRELAUNCH_H
 #define PS_WORKER_ENGINE_PRELAUNCH_H
 
 #include "worker/engine/sequence.h"
-
-/* A single batch on an idle device takes the lowest frame. */
-enum { PS_PRELAUNCH_FRAME = 0 };
 
 enum { PS_MAX_PRELAUNCHED_KERNELS = 8, PS_MAX_PRELAUNCHES = 2 * PS_MAX_PRELAUNCHED_KERNELS + 1 };
 
@@ -23,6 +20,7 @@ struct ps_lone_batch {
     const struct ps_loaded_version *version;
     const struct ps_compute *compute;
     const struct ps_sequence *sequence;
+    uint64_t time; /* at which its flight started */
 };
 
 /* A zeroed struct is valid, and never launches. */
@@ -41,7 +39,8 @@ struct ps_prelaunch {
     /* The graph. Each launch has as many blocks as any of the batches so far has needed, and its
      * part of the message has the words from its `start` to the next one. */
     const struct ps_loaded_version *version; /* or NULL */
-    struct ps_stream *stream;
+    struct ps_stream *stream; /* or NULL; its end implies that of all graphs so far */
+    struct ps_event *ended;   /* for changing streams */
     uint32_t count;
     struct ps_launch launches[PS_MAX_PRELAUNCHES];
     uint32_t starts[PS_MAX_PRELAUNCHES + 1];
@@ -61,13 +60,13 @@ static inline bool ps_prelaunch_is_open(const struct ps_prelaunch *prelaunch)
 /* Whether a graph is waiting that fits the batch. */
 bool ps_prelaunch_can_serve(const struct ps_prelaunch *prelaunch, struct ps_lone_batch batch);
 
-/* Hands the batch to that graph. Its descriptors' `is_awaited` flags are cleared in place. */
-void ps_prelaunch_post(struct ps_prelaunch *prelaunch, struct ps_lone_batch batch);
+/* Hands the batch to that graph, which will clear the `is_awaited` flags in the batch's own table.
+ */
+int ps_prelaunch_post(struct ps_prelaunch *prelaunch, struct ps_lone_batch batch);
 
 /* Launches a graph for the next batch, behind this one on its stream. It does nothing if such a
  * batch is too large, or if recent graphs have waited in vain. No graph may be waiting. */
-int ps_prelaunch_launch_like(struct ps_prelaunch *prelaunch, struct ps_lone_batch batch,
-                             uint64_t now);
+int ps_prelaunch_launch_like(struct ps_prelaunch *prelaunch, struct ps_lone_batch batch);
 
 /* These do nothing unless a graph is waiting. */
 void ps_prelaunch_park(struct ps_prelaunch *prelaunch);
