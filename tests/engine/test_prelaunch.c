@@ -375,8 +375,8 @@ TEST(a_graph_that_has_timed_out_gets_no_batch)
     penstock_options options = spinning("");
     options.stall_timeout_ms = PENSTOCK_OFF;
     rig_open_for_probes(&rig, options);
-    REPEAT_UNTIL(counts->is_waiting, run_probe());
-    pid_t worker = rig_hold_worker(&rig);
+    pid_t worker = rig_worker(&rig);
+    REPEAT_UNTIL((warm_up(), rig_hold_worker(&rig), counts->is_waiting), release_worker(worker));
     sleep_milliseconds(1200);
     struct probe probe;
     probe_start(&probe, &rig, ITEMS, COMPUTE);
