@@ -1,8 +1,10 @@
 /* With PENSTOCK_WAIT_SPIN, a single small batch goes to a graph that is waiting on the device. */
 #include "support/prelaunches.h"
 #include "support/probes.h"
+#include "support/processes.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -370,16 +372,25 @@ TEST(graphs_keep_their_order_across_priorities)
     close_rig();
 }
 
+/* rig_hold_worker() would send a health probe, for which the graph is parked. */
+static bool stop_while_waiting(pid_t worker)
+{
+    warm_up();
+    kill(worker, SIGSTOP);
+    WAIT_UNTIL(is_stopped(worker));
+    return counts->is_waiting;
+}
+
 TEST(a_graph_that_has_timed_out_gets_no_batch)
 {
     penstock_options options = spinning("");
     options.stall_timeout_ms = PENSTOCK_OFF;
     rig_open_for_probes(&rig, options);
     pid_t worker = rig_worker(&rig);
-    REPEAT_UNTIL((warm_up(), rig_hold_worker(&rig), counts->is_waiting), release_worker(worker));
-    sleep_milliseconds(1200);
+    REPEAT_UNTIL(stop_while_waiting(worker), release_worker(worker));
     struct probe probe;
     probe_start(&probe, &rig, ITEMS, COMPUTE);
+    sleep_milliseconds(1200);
     release_worker(worker);
     rig_drain(&rig);
     assert_right_and_in_order(&probe, 1);
