@@ -21,7 +21,7 @@ test_flags = [
 test_libraries = [cmocka, libuv, threads]
 support = static_library('support',
   'support/answers.c', 'support/devices.c', 'support/harness.c', 'support/probes.c',
-  'support/processes.c', 'support/rig.c', 'support/stream.c',
+  'support/processes.c', 'support/rig.c', 'support/spinning.c', 'support/stream.c',
   c_args: test_flags,
   include_directories: public_include,
   dependencies: test_libraries)

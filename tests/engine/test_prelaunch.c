@@ -1,14 +1,11 @@
 /* With PENSTOCK_WAIT_SPIN, a single small batch goes to a graph that is waiting on the device. */
-#include "support/prelaunches.h"
 #include "support/probes.h"
 #include "support/processes.h"
+#include "support/spinning.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { ITEMS = 1024, ROUNDS = 40 };
 
@@ -18,23 +15,15 @@ static struct prelaunch_counts *counts;
 /* A flight that is timed for the statistics is launched in the usual way. */
 static penstock_options spinning(const char *orders)
 {
-    const char *path = scratch_file("counts", "");
-    int fd = open(path, O_RDWR | O_CLOEXEC);
-    assert_int_equal(ftruncate(fd, sizeof *counts), 0);
-    counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    assert_true(counts != MAP_FAILED && close(fd) == 0);
-    give_orders("TEST_PRELAUNCHES=%s %s", path, orders);
-    return (penstock_options){.worker_path = TEST_WORKER_PATH,
-                              .waiting = PENSTOCK_WAIT_SPIN,
-                              .flags = PENSTOCK_NO_STATISTICS | PENSTOCK_NO_STANDBY};
+    penstock_options options = {.flags = PENSTOCK_NO_STATISTICS | PENSTOCK_NO_STANDBY};
+    counts = watch_prelaunches(&options, orders);
+    return options;
 }
 
 static void close_rig(void)
 {
     rig_close(&rig);
-    assert_int_equal(counts->blocked, 0);
-    assert_int_equal(counts->unordered, 0);
-    assert_int_equal(munmap(counts, sizeof *counts), 0);
+    check_prelaunches(counts);
 }
 
 /* A busy machine can hold up the test until the graph has been parked. So a test repeats its step

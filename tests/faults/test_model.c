@@ -4,6 +4,7 @@
 #include "support/devices.h"
 #include "support/probes.h"
 #include "support/processes.h"
+#include "support/spinning.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -44,10 +45,12 @@ static struct model {
     struct drain drains[MAX_DRAINS];
     size_t drain_count;
     unsigned kills;
+    bool prelaunches;
     bool aborted;
 } model;
 static size_t outcomes[32];
 static size_t ended_in_runs;
+static size_t prelaunched;
 
 static unsigned draw(size_t bound)
 {
@@ -193,6 +196,17 @@ static void dispatch_all(int timeout_ms)
         assert_ok(penstock_queue_dispatch(model.lanes[i].queue, 0));
 }
 
+/* Only a batch that finds the device idle goes to a waiting graph. */
+static void submit_one_at_a_time(const struct lane *lane)
+{
+    for (unsigned left = 2 + draw(LONGEST_BURST); left > 0; left--) {
+        REPEAT_UNTIL(rig.ended == model.count, dispatch_all(0));
+        submit(lane, draw(3) == 0);
+        if (model.count > 0 && draw(8) == 0)
+            cancel_recent();
+    }
+}
+
 static void replace_queue(struct lane *lane)
 {
     assert_ok(penstock_queue_close(lane->queue, NULL, NULL));
@@ -206,7 +220,9 @@ static void take_step(void)
 {
     struct lane *lane = &model.lanes[draw(LANES)];
     unsigned choice = draw(200);
-    if (choice < 112)
+    if (choice < 5 && model.prelaunches)
+        submit_one_at_a_time(lane);
+    else if (choice < 112)
         submit(lane, draw(3) == 0);
     else if (choice < 119)
         submit_burst();
@@ -309,15 +325,17 @@ static void run_model(unsigned seed)
     memset(&model, 0, sizeof model);
     model.seed = seed;
     model.devices = seed % 2 ? 1 : 2 + draw(2);
-    rig_open_for_group_faults(&rig,
-                              (penstock_options){.device = several_devices(model.devices),
-                                                 .pool_bytes = 4 * MIB,
-                                                 .shadow_bytes = SHADOW_BYTES,
-                                                 .depth = 1 + draw(8),
-                                                 .flags = draw(3) == 0 ? PENSTOCK_NO_STANDBY : 0,
-                                                 .restart_limit = PENSTOCK_OFF,
-                                                 .restart_delay_ms = PENSTOCK_OFF,
-                                                 .waiting = draw(3)});
+    penstock_options options = {.device = several_devices(model.devices),
+                                .pool_bytes = 4 * MIB,
+                                .shadow_bytes = SHADOW_BYTES,
+                                .depth = 1 + draw(8),
+                                .flags = draw(3) == 0 ? PENSTOCK_NO_STANDBY : 0,
+                                .restart_limit = PENSTOCK_OFF,
+                                .restart_delay_ms = PENSTOCK_OFF,
+                                .waiting = draw(3)};
+    struct prelaunch_counts *counts = seed % 4 == 1 ? watch_prelaunches(&options, "") : NULL;
+    model.prelaunches = counts != NULL;
+    rig_open_for_group_faults(&rig, options);
     rig.may_replay = true;
     /* Guarded lanes run side by side, and take turns with the others. */
     for (size_t i = 0; i < LANES; i++) {
@@ -337,6 +355,10 @@ static void run_model(unsigned seed)
         assert_ok(penstock_close(rig.runtime, PENSTOCK_CLOSE_ABORT, NULL, NULL));
     rig_await_close(&rig);
     check_promises(seed);
+    if (counts) {
+        prelaunched += counts->prelaunched;
+        check_prelaunches(counts);
+    }
 }
 
 TEST(random_histories_keep_the_promises)
@@ -349,5 +371,5 @@ TEST(random_histories_keep_the_promises)
                                    PENSTOCK_ESUSPENDED};
     for (size_t i = 0; runs >= DEFAULT_RUNS && i < LENGTH(expected); i++)
         assert_true(outcomes[-expected[i]] > 0);
-    assert_true(runs < DEFAULT_RUNS || ended_in_runs > 0);
+    assert_true(runs < DEFAULT_RUNS || (ended_in_runs > 0 && prelaunched > 0));
 }

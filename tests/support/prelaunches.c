@@ -14,9 +14,13 @@ static struct prelaunch_counts *counts;
 static struct penstock_mailbox *mailbox;
 static atomic_uint latest_tag;
 
-/* The stream that the latest graph is on, or one that has since been made to wait for it. */
-static struct ps_stream *latest_stream;
-static struct ps_event *latest_event; /* recorded there after that graph */
+/* The latest graph's stream, the latest event there since, and the latest stream to wait for that.
+ */
+static struct order {
+    struct ps_stream *stream;
+    struct ps_event *event;
+    struct ps_stream *follower;
+} latest;
 
 static bool is_waiting(void)
 {
@@ -72,13 +76,13 @@ static int launch(struct ps_device *device, struct ps_stream *stream, const stru
 
 static int record(struct ps_device *device, struct ps_stream *stream, struct ps_event *event)
 {
-    latest_event = stream == latest_stream ? event : latest_event;
+    latest.event = stream == latest.stream ? event : latest.event;
     return real.record(device, stream, event);
 }
 
 static int wait_for(struct ps_device *device, struct ps_stream *stream, struct ps_event *event)
 {
-    latest_stream = event == latest_event ? stream : latest_stream;
+    latest.follower = event == latest.event ? stream : latest.follower;
     return real.wait(device, stream, event);
 }
 
@@ -87,9 +91,10 @@ static int replay(struct ps_device *device, struct ps_stream *stream, uint32_t f
 {
     counts->blocked += is_waiting();
     bool prelaunches = frame == PS_PRELAUNCHED_GRAPH;
-    counts->unordered += prelaunches && latest_stream && stream != latest_stream;
-    latest_stream = prelaunches ? stream : latest_stream;
-    latest_event = prelaunches ? NULL : latest_event;
+    if (prelaunches) {
+        counts->unordered += latest.stream && stream != latest.stream && stream != latest.follower;
+        latest = (struct order){stream};
+    }
     int status = has_real_graphs ? real.replay(device, stream, frame, launches, count) : 0;
     for (uint32_t i = 0; !has_real_graphs && status == 0 && i < count; i++)
         status = real.launch(device, stream, &launches[i]);
