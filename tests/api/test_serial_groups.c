@@ -3,6 +3,7 @@
 #include "support/stream.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { STEPS = 12, ODD_ONE = 6 };
 
@@ -19,26 +20,58 @@ static void plan(penstock_pipeline_options options, penstock_slot state)
     assert_ok(stream_plan(&stream, &rig, options, state));
 }
 
+static void open_rig_with(const char *orders)
+{
+    give_orders("TEST_LINGERING_WHILE=%s/held %s", scratch_folder(), orders);
+    rig_open_for_guarded_streams(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH});
+}
+
 static void open_rig(void)
 {
-    rig_open_for_guarded_streams(&rig, (penstock_options){.worker_path = TEST_WORKER_PATH});
+    open_rig_with("");
+}
+
+static bool is_claimed(const struct step *step)
+{
+    struct ps_pipeline_set *set = stream.pipeline->set;
+    pthread_mutex_lock(&set->core->lock);
+    const struct ps_batch *batch = ps_batch_table_find(&set->batches, step->id);
+    bool is_taken = !ps_is_on_offer(batch->device->active->channel.shared, batch->request.tag);
+    pthread_mutex_unlock(&set->core->lock);
+    return is_taken;
+}
+
+/* No flight ends while this file exists. The first step's time would otherwise limit the group that
+ * follows it, on a busy machine. */
+static const char *hold_flights(void)
+{
+    return scratch_file("held", "");
+}
+
+static void drain_once_grouped(const char *held)
+{
+    WAIT_UNTIL(is_claimed(&steps[1]));
+    assert_int_equal(unlink(held), 0);
+    rig_drain(&rig);
 }
 
 static void run_steps(size_t count, enum step_action odd_action)
 {
+    const char *held = hold_flights();
     steps_start_together(steps, count, &stream, ODD_ONE, odd_action);
-    rig_drain(&rig);
+    drain_once_grouped(held);
 }
 
 /* The last three of these four steps form a group. */
 static void run_third_and_fourth(enum step_action third, enum step_action fourth)
 {
     const enum step_action actions[] = {SUCCEED, SUCCEED, third, fourth};
+    const char *held = hold_flights();
     pid_t worker = rig_hold_worker(&rig);
     for (size_t i = 0; i < LENGTH(actions); i++)
         assert_ok(step_submit(&steps[i], &stream, actions[i]));
     release_worker(worker);
-    rig_drain(&rig);
+    drain_once_grouped(held);
 }
 
 static void close_rig(void)
@@ -96,8 +129,7 @@ TEST(a_failure_in_the_middle_keeps_the_batches_before_it)
 /* The first step ends on the download stream, and the group on the compute stream. */
 TEST(a_group_that_ends_first_still_waits_for_the_outcome_before_it)
 {
-    give_orders("TEST_SEED=1");
-    open_rig();
+    open_rig_with("TEST_SEED=1");
     for (int round = 0; round < (device_is("cpu") ? 100 : 10); round++) {
         plan((penstock_pipeline_options){0}, (penstock_slot){0});
         steps_start_together(steps, 3, &stream, 0, OVERFLOW);
@@ -150,16 +182,6 @@ TEST(frequent_failures_do_not_make_good_batches_run_again_and_again)
         runs += steps[i].attempts;
     assert_in_range(runs, LENGTH(steps), 4 * LENGTH(steps));
     close_rig();
-}
-
-static bool is_claimed(const struct step *step)
-{
-    struct ps_pipeline_set *set = stream.pipeline->set;
-    pthread_mutex_lock(&set->core->lock);
-    const struct ps_batch *batch = ps_batch_table_find(&set->batches, step->id);
-    bool is_taken = !ps_is_on_offer(batch->device->active->channel.shared, batch->request.tag);
-    pthread_mutex_unlock(&set->core->lock);
-    return is_taken;
 }
 
 TEST(a_cancel_or_a_time_limit_ends_only_the_slow_member)
