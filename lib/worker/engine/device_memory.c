@@ -65,8 +65,9 @@ int ps_device_span_fill(const struct ps_device_memory *memory, const struct ps_d
     if (status != 0)
         return status;
     status = device->ops->upload(device, memory->stream, span->address, data, span->size);
-    if (status == 0)
-        status = device->ops->synchronize(device, memory->stream);
+    /* If the wait fails, the upload may still be reading. The worker is about to end then. */
+    if (status == 0 && (status = device->ops->synchronize(device, memory->stream)) != 0)
+        return status;
     munmap(data, span->size);
     return status;
 }
