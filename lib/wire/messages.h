@@ -290,6 +290,12 @@ static inline uint64_t ps_shadow_size(uint64_t bytes)
     return ps_round_up(bytes, PENSTOCK_BUFFER_ALIGNMENT);
 }
 
+/* Whether the slot is a constant or state, whose device memory outlasts a batch. */
+static inline bool ps_slot_is_persistent(uint32_t kind)
+{
+    return kind == PENSTOCK_SLOT_STATE || kind == PENSTOCK_SLOT_CONSTANT;
+}
+
 static inline bool ps_slot_is_pointer(uint32_t kind)
 {
     return kind != PENSTOCK_SLOT_SCALAR && kind != PENSTOCK_SLOT_COUNT;

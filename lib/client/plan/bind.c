@@ -65,7 +65,7 @@ static int check_rare_fields(const struct ps_plan_slot *slot, const penstock_bin
         return error->code;
     if (is_queued && given->kind >= PENSTOCK_BIND_WRITE)
         return PS_FAIL(error, PENSTOCK_EINVAL, "only penstock_submit() takes a write or a read");
-    if (given->slot_offset != 0 && !ps_slot_is_held(slot))
+    if (given->slot_offset != 0 && !ps_slot_is_persistent(slot->kind))
         return PS_FAIL(error, PENSTOCK_EINVAL, "a slot_offset is only for state and constants");
     return 0;
 }
@@ -164,7 +164,7 @@ static int bind_held(const struct binder *binder, size_t index, const penstock_b
         return PS_FAIL(
             error, PENSTOCK_EINVAL, "%ju bytes at the slot_offset %ju do not fit in its %ju bytes",
             (uintmax_t)wire->view.size, (uintmax_t)given->slot_offset, (uintmax_t)slot->data_size);
-    binder->bound->moves_held = true;
+    binder->bound->moves_persistent = true;
     return note_range(binder, index, given, given->kind == PENSTOCK_BIND_READ ? PS_D2H : PS_H2D,
                       error);
 }
@@ -181,10 +181,11 @@ static int bind_slot(const struct binder *binder, size_t index, const struct ps_
         return bind_scratch(binder, index, given, error);
     if (slot->kind == PENSTOCK_SLOT_SCALAR || given->kind == PENSTOCK_BIND_NOTHING)
         return 0;
-    return ps_slot_is_held(slot) ? bind_held(binder, index, given, error)
-                                 : PS_FAIL(error, PENSTOCK_EINVAL,
-                                           "%s is filled in for you: use penstock_bind_nothing()",
-                                           ps_slot_kind_name(slot->kind));
+    return ps_slot_is_persistent(slot->kind)
+               ? bind_held(binder, index, given, error)
+               : PS_FAIL(error, PENSTOCK_EINVAL,
+                         "%s is filled in for you: use penstock_bind_nothing()",
+                         ps_slot_kind_name(slot->kind));
 }
 
 /* `copies` has space for each slot's binding, in case the caller's are of another size. */
@@ -353,7 +354,7 @@ PS_FLATTEN int ps_bind(const struct ps_template *template, const penstock_batch 
     /* The worker copies arguments and compares values whole, so their padding has to be zeros. */
     memcpy(ps_bound_slots(bound), template->blank, template->record_size - sizeof *bound->record);
     bound->record->items = batch->items;
-    bound->has_pageable = bound->moves_held = false;
+    bound->has_pageable = bound->moves_persistent = false;
     bound->range_count = 0;
 
     /* The arrays are left uninitialised, since most of each goes unused. */

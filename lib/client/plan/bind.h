@@ -22,7 +22,7 @@ struct ps_bound {
     /* These three hold only until the batch is accepted. */
     uint8_t *ranges; /* the slots that have directions, in order */
     uint8_t range_count;
-    bool moves_held; /* one of them is a write or a read */
+    bool moves_persistent; /* one of them is a write or a read */
 
     bool has_pageable;
 };

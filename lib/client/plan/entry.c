@@ -52,7 +52,7 @@ static bool write_ranges(struct ps_draft *draft, const struct ps_entry_format *f
     for (size_t i = 0; bound->has_pageable && i < bound->range_count; i++)
         draft->key.pageable |= (uint32_t)ps_bound_is_pageable(bound, bound->ranges[i])
                                << bound->ranges[i];
-    return !bound->moves_held;
+    return !bound->moves_persistent;
 }
 
 static bool write_launches(struct ps_draft *draft, const struct ps_plan *plan,

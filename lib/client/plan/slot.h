@@ -71,12 +71,6 @@ static inline bool ps_slot_starts_empty(const struct ps_plan_slot *slot)
     return slot->kind == PENSTOCK_SLOT_OUTPUT || slot->kind == PENSTOCK_SLOT_SCRATCH;
 }
 
-/* Whether its memory stays on the device from batch to batch. */
-static inline bool ps_slot_is_held(const struct ps_plan_slot *slot)
-{
-    return slot->kind == PENSTOCK_SLOT_CONSTANT || slot->kind == PENSTOCK_SLOT_STATE;
-}
-
 /* Returns a name such as "an input". */
 const char *ps_slot_kind_name(uint32_t kind);
 

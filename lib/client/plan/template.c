@@ -18,8 +18,9 @@ static void add_slots(struct ps_template *template)
     for (size_t i = 0; i < template->plan->slot_count; i++) {
         const struct ps_plan_slot *slot = &template->plan->slots[i];
         bindings[i] = (struct ps_wire_binding){.view.offset = PS_UNBOUND, .zeroing = slot->zeroing};
-        template->elements[i] = ps_slot_is_held(slot) ? slot->data_size / slot->element_size
-                                                      : slot->kind == PENSTOCK_SLOT_LENGTH;
+        template->elements[i] = ps_slot_is_persistent(slot->kind)
+                                    ? slot->data_size / slot->element_size
+                                    : slot->kind == PENSTOCK_SLOT_LENGTH;
         template->reads_elements |= slot->count_of != 0;
         if (slot->kind == PENSTOCK_SLOT_COUNT)
             template->counts[template->count_count++] = (uint8_t)i;

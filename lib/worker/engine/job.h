@@ -67,14 +67,12 @@ static inline bool ps_job_is_replayed(const struct ps_job *job)
     return job->alone || job->is_suspect;
 }
 
-/* Whether the slot is a constant or state, whose device memory outlasts the batch. */
 static inline bool ps_job_is_persistent(const struct ps_job *job, uint32_t slot)
 {
-    uint32_t kind = job->pipeline->slots[slot].kind;
-    return kind == PENSTOCK_SLOT_STATE || kind == PENSTOCK_SLOT_CONSTANT;
+    return ps_slot_is_persistent(job->pipeline->slots[slot].kind);
 }
 
-/* That memory, or NULL for other slots. */
+/* The device memory of such a slot, or NULL for other slots. */
 static inline const struct ps_device_span *ps_job_persistent(const struct ps_job *job,
                                                              uint32_t slot)
 {
